@@ -1,0 +1,19 @@
+"""``.venv/bin/python -m benchmarks [NAME...]``. Exits 1 if a target is missed."""
+
+import sys
+
+from benchmarks import importing
+from benchmarks.harness import Bench
+
+BENCHMARKS = {"import": importing.run, "import-large": importing.run_large}
+
+names = sys.argv[1:] or list(BENCHMARKS)
+if unknown := set(names) - set(BENCHMARKS):
+    sys.exit(f"There is no benchmark {', '.join(unknown)}. Choose from {', '.join(BENCHMARKS)}.")
+bench = Bench()
+try:
+    for name in names:
+        BENCHMARKS[name](bench)
+finally:
+    bench.close()
+sys.exit(bool(bench.missed))

@@ -1,0 +1,121 @@
+"""A real installation in a scratch folder, and ways to time whole processes in it."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+CHECKOUT = Path(__file__).parents[1]
+
+# Linux counts a parent's memory in its child's peak, so a small process does the starting.
+_MEASURE = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("\\n", time.perf_counter() - started, usage.ru_maxrss, file=sys.stderr)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+class Bench:
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="byheart-bench-")).resolve()
+        self.missed: list[str] = []
+        self.python = self.install("byheart", str(CHECKOUT))
+        self.byheart = str(Path(self.python).with_name("byheart"))
+
+    def install(self, name: str, requirement: str) -> str:
+        """Make an environment with nothing else in it, and return its Python."""
+        uv, python = Path(sys.executable).with_name("uv"), self.folder / name / "bin/python"
+        subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, self.folder / name], check=True)
+        install = ["pip", "install", "--quiet", "--compile-bytecode", "--reinstall-package", "byheart"]
+        subprocess.run([uv, *install, "--python", python, requirement], check=True)
+        return str(python)
+
+    def home(self, name: str) -> Path:
+        (self.folder / name / ".claude").mkdir(parents=True, exist_ok=True)
+        return self.folder / name
+
+    def env(self, home: Path) -> dict[str, str]:
+        return {"HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
+
+    def run(self, home: Path, *command: object, stdin: str = "") -> Cost:
+        measured = [self.python, "-IS", "-c", _MEASURE, *map(str, command)]
+        result = subprocess.run(
+            measured, input=stdin, env=self.env(home), cwd=home, capture_output=True, text=True, check=False
+        )
+        if result.returncode:
+            sys.exit(f"{command} failed: {result.stderr}")
+        seconds, peak = result.stderr.split()[-2:]
+        return Cost(float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e3), result.stdout)
+
+    def hook(self, home: Path, prompt: str) -> Cost:
+        """The installed prompt hook, through a shell as the agent runs it, in a new conversation."""
+        hooks = json.loads((home / ".claude/settings.json").read_text())["hooks"]
+        payload = {
+            "hook_event_name": "UserPromptSubmit",
+            "session_id": os.urandom(8).hex(),
+            "cwd": str(home),
+            "prompt": prompt,
+        }
+        return self.run(
+            home,
+            "/bin/sh",
+            "-c",
+            hooks["UserPromptSubmit"][0]["hooks"][0]["command"],
+            stdin=json.dumps(payload),
+        )
+
+    def report(
+        self,
+        what: str,
+        value: float,
+        at_most: float | None = None,
+        at_least: float | None = None,
+        detail: str = "",
+    ) -> None:
+        met = (at_most is None or value <= at_most) and (at_least is None or value >= at_least)
+        target = (
+            f"at most {at_most:g}" if at_most is not None else f"at least {at_least:g}" if at_least else ""
+        )
+        print(f"{what:<62}{value:>9.4g}  {target:<14}{'' if met else 'MISSED  '}{detail}", flush=True)
+        if not met:
+            self.missed.append(what)
+
+    def close(self) -> None:
+        shutil.rmtree(self.folder)
+
+
+def medians(rounds: int, *measures: Callable[[], Cost]) -> list[Cost]:
+    """Each measure's median time and peak memory. They take turns, so that all meet the same noise."""
+    costs = [[measure() for measure in measures] for _ in range(rounds)]
+    return [
+        Cost(
+            statistics.median(cost.seconds for cost in column),
+            max(cost.megabytes for cost in column),
+            column[-1].output,
+        )
+        for column in zip(*costs, strict=True)
+    ]
+
+
+def ms(cost: Cost) -> str:
+    return f"{cost.seconds * 1000:,.0f} ms"
+
+
+def shared_data() -> Path:
+    if "BYHEART_TEST_DATA" not in os.environ:
+        sys.exit("Set BYHEART_TEST_DATA to the folder of third-party test data; see docs/development.md.")
+    return Path(os.environ["BYHEART_TEST_DATA"])

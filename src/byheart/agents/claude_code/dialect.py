@@ -1,0 +1,3 @@
+from byheart.agents.dialect import Dialect
+
+DIALECT = Dialect()

@@ -1,0 +1,60 @@
+"""Claude Code's own memory: ``projects/<slug>/memory/*.md``."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from byheart import folders
+from byheart.agents.base import MemoryFile
+from byheart.files import entries, find_files
+from byheart.markdown import split_front_matter
+from byheart.model import AgentMemory
+
+_NOT_IN_SLUGS = re.compile("[^A-Za-z0-9]")
+
+
+def find(home: str, known_folders: list[str]) -> Iterator[MemoryFile]:
+    by_slug: dict[str, str] = {}
+    for project in entries(os.path.join(home, "projects")):
+        paths = list(find_files(os.path.join(project.path, "memory"), (".md",)))
+        if not paths:
+            continue
+        if not by_slug:
+            # Memory belongs to the repository, which may be above every folder that was worked in.
+            above = {outer for folder in known_folders for outer in folders.lineage(folder)}
+            by_slug = {_slug(folder): folder for folder in [*sorted(above), *known_folders]}
+        if folder := by_slug.get(_slug(project.name)) or _folder_on_disk(_slug(project.name)):
+            yield from (MemoryFile(path, folder) for path in paths)
+
+
+def read(file: MemoryFile, text: str) -> Iterator[AgentMemory]:
+    header, body = split_front_matter(text)
+    # Read by pattern: a model writes this front matter, and often not as valid YAML.
+    fields = {key: value.strip("\"' ") for key, value in re.findall(r"(?m)^[ \t]*(\w+): *(.*)$", header)}
+    description = fields.get("description", "")
+    yield AgentMemory(
+        file.folder,
+        body.strip(),
+        description=description if len(description) > 2 else "",
+        topic=fields.get("type", ""),
+        session_id=fields.get("originSessionId", ""),
+    )
+
+
+def _slug(folder: str) -> str:
+    return _NOT_IN_SLUGS.sub("-", folder)
+
+
+def _folder_on_disk(slug: str) -> str:
+    """The folder that a slug stands for. Memory outlives the transcripts that would have told us."""
+    drive = re.match("([A-Za-z])--", slug)
+    trails = [(f"{drive[1]}:/", slug[3:]) if drive else ("/", slug[1:])]
+    while trails:
+        folder, rest = trails.pop()
+        for entry in entries(folder):
+            part = _slug(entry.name)
+            if rest == part and os.path.isdir(entry):
+                return folders.normal(entry.path)
+            if rest.startswith(part + "-"):
+                trails.append((entry.path, rest[len(part) + 1 :]))
+    return ""

@@ -1,0 +1,148 @@
+"""Conversations and their messages. Callers pass text that is already redacted."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from byheart.archive.store import Archive
+from byheart.model import Kind, Place
+
+
+class StoredMessage(NamedTuple):
+    id: int
+    kind: str
+    time: int
+    text: str
+    label: str
+    ok: bool | None
+    exit_code: int | None
+    output: str
+
+
+class Conversation(NamedTuple):
+    id: int
+    agent: str
+    session_id: str
+    parent: str
+    title: str
+    started: int
+    ended: int
+    spoken: bool
+    worked: int  # when real work was last done in it; 0 for small talk
+    has_milestones: bool
+    has_description: bool
+    places: list[Place]  # where it began, first
+
+
+class MessageWriter:
+    """Adds to conversations. Reading a record twice stores it once."""
+
+    def __init__(self, archive: Archive) -> None:
+        self._db = archive.db
+        # A tool's result nearly always follows its call closely, and joins the row before it is written.
+        self._pending: dict[tuple[int, int], list[Any]] = {}
+        self._changed: set[int] = set()
+        self.added = 0
+        self.conversations: set[int] = set()
+
+    def open(self, agent: str, session_id: str, parent: str, forked_from: str) -> int:
+        found = self.find(agent, session_id)
+        if found is not None:
+            return found
+        query = "INSERT INTO conversation (agent, session_id, parent, forked_from) VALUES (?, ?, ?, ?)"
+        return self._db.execute(query, (agent, session_id, parent, forked_from)).lastrowid or 0
+
+    def find(self, agent: str, session_id: str) -> int | None:
+        query = "SELECT id FROM conversation WHERE agent = ? AND session_id = ?"
+        row = self._db.execute(query, (agent, session_id)).fetchone()
+        return row[0] if row else None
+
+    def visit(self, conversation: int, place: Place) -> None:
+        self._db.execute(
+            """INSERT INTO visit (conversation_id, folder, branch, remote) VALUES (?, ?, ?, ?)
+               ON CONFLICT (conversation_id, folder) DO UPDATE
+               SET branch = coalesce(nullif(excluded.branch, ''), branch),
+                   remote = coalesce(nullif(excluded.remote, ''), remote)""",
+            (conversation, *place),
+        )
+
+    def set_title(self, conversation: int, title: str, by_user: bool) -> None:
+        query = "UPDATE conversation SET title = ?, title_by_user = ? WHERE id = ? AND title_by_user <= ?"
+        self._db.execute(query, (title, by_user, conversation, by_user))
+
+    def add(self, conversation: int, key: int, kind: Kind, time: int, text: str, label: str) -> None:
+        row = [conversation, key, kind.value, time, text, label, None, None, ""]
+        self._pending.setdefault((conversation, key), row)
+
+    def finish(
+        self, conversation: int, key: int, ok: bool | None, exit_code: int | None, output: str
+    ) -> None:
+        """Record a tool call's result. A second report of it fills in only what the first left open."""
+        row = self._pending.get((conversation, key))
+        if row is None:
+            updated = self._db.execute(
+                """UPDATE message SET ok = coalesce(ok, ?), output = coalesce(nullif(output, ''), ?),
+                       exit_code = CASE kind WHEN 'command' THEN coalesce(exit_code, ?) END
+                   WHERE conversation_id = ? AND key = ? AND kind IN ('command', 'edit', 'tool')""",
+                (ok, output, exit_code, conversation, key),
+            )
+            if updated.rowcount:
+                self._changed.add(conversation)
+        elif row[2] in ("command", "edit", "tool"):
+            row[6] = ok if row[6] is None else row[6]
+            row[7] = exit_code if row[7] is None and row[2] == "command" else row[7]
+            row[8] = row[8] or output
+
+    def flush(self) -> None:
+        """Write what is pending, into the open transaction."""
+        db = self._db
+        (before,) = db.execute("SELECT coalesce(max(id), 0) FROM message").fetchone()
+        db.executemany(
+            """INSERT INTO message (conversation_id, key, kind, time, text, label, ok, exit_code, output)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+               ON CONFLICT (conversation_id, key) DO UPDATE
+               SET text = excluded.text, ok = coalesce(excluded.ok, ok),
+                   exit_code = coalesce(excluded.exit_code, exit_code),
+                   output = coalesce(nullif(excluded.output, ''), output)""",
+            self._pending.values(),
+        )
+        self._changed.update(conversation for conversation, _ in self._pending)
+        self._pending.clear()
+        grown = db.execute(
+            """SELECT conversation_id, count(*), coalesce(min(nullif(time, 0)), 0), max(time)
+               FROM message NOT INDEXED WHERE id > ? GROUP BY conversation_id""",
+            (before,),
+        ).fetchall()
+        for conversation, count, first, last in grown:
+            self.added += count
+            self.conversations.add(conversation)
+            db.execute(
+                """UPDATE conversation SET ended = max(ended, :last),
+                       started = CASE WHEN started = 0 OR :first BETWEEN 1 AND started THEN :first ELSE started END
+                   WHERE id = :id""",
+                {"id": conversation, "first": first, "last": last},
+            )
+        db.executemany("UPDATE episode SET current = 0 WHERE conversation_id = ?", zip(self._changed))
+        self._changed.clear()
+
+
+def load(archive: Archive) -> list[Conversation]:
+    """Every conversation, oldest first, without its words."""
+    places: dict[int, list[Place]] = {}
+    for row in archive.db.execute("SELECT conversation_id, folder, branch, remote FROM visit ORDER BY id"):
+        places.setdefault(row[0], []).append(Place._make(row[1:]))
+    rows = archive.db.execute(
+        """SELECT id, agent, session_id, parent, title, started, ended,
+                  spoken, episode.time, has_milestones, has_description
+           FROM conversation JOIN episode ON conversation_id = id ORDER BY ended, agent, session_id"""
+    )
+    return [Conversation._make((*row, places.get(row[0], []))) for row in rows]
+
+
+def messages(archive: Archive, conversation: int, after: int = 0) -> Iterator[StoredMessage]:
+    """A conversation's messages in the order they were stored, from the one after the id ``after``."""
+    rows = archive.db.execute(
+        """SELECT id, kind, time, text, label, ok, exit_code, output FROM message
+           WHERE id IN (SELECT id FROM message WHERE conversation_id = ? AND id > ?) ORDER BY id""",
+        (conversation, after),
+    )
+    return map(StoredMessage._make, rows)

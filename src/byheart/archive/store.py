@@ -1,0 +1,72 @@
+"""Opening the archive, and the facts kept in it beside the conversations."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from byheart.archive import schema
+from byheart.errors import ByheartError
+from byheart.locations import Locations
+from byheart.locks import Lock
+
+
+class Archive:
+    """A connection. Writes collect in one transaction until ``commit``."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.db = connection
+
+    def commit(self) -> None:
+        self.db.commit()
+
+    def size(self) -> tuple[int, int]:
+        """How many conversations, sub-agents' aside, and how many messages."""
+        query = "SELECT (SELECT count(*) FROM conversation WHERE parent = ''), (SELECT count(*) FROM message)"
+        conversations, messages = self.db.execute(query).fetchone()
+        return conversations, messages
+
+    def facts(self, topic: str) -> dict[str, Any]:
+        rows = self.db.execute("SELECT key, value FROM fact WHERE topic = ?", (topic,)).fetchall()
+        # One call of the decoder, not one for each of thousands of rows.
+        values = json.loads(f"[{','.join(value for _, value in rows)}]")
+        return {key: value for (key, _), value in zip(rows, values, strict=True)}
+
+    def set_fact(self, topic: str, key: str, value: object) -> None:
+        self.db.execute("REPLACE INTO fact VALUES (?, ?, ?)", (topic, key, json.dumps(value)))
+
+
+@contextmanager
+def writing(locations: Locations) -> Iterator[Archive]:
+    """The archive, created or migrated as needed, once it is this process's turn to write.
+
+    The lock also covers the checkpoint at closing: some SQLite releases can corrupt a WAL
+    database when two connections write or checkpoint at once.
+    """
+    locations.create()
+    with Lock(locations.write_lock), _explained(locations.archive):
+        os.close(os.open(locations.archive, os.O_RDWR | os.O_CREAT, 0o600))
+        with closing(sqlite3.connect(locations.archive, timeout=30, isolation_level="IMMEDIATE")) as db:
+            schema.migrate(db, locations.archive)
+            db.execute("PRAGMA synchronous = FULL")
+            db.execute("PRAGMA cache_size = -32000")
+            yield Archive(db)
+            db.commit()
+
+
+@contextmanager
+def _explained(path: str) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            remedy = "Move it aside and run byheart ingest; keep it, as it may hold deleted transcripts."
+            raise ByheartError(f"{path} is damaged ({error}). {remedy}") from error
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            raise ByheartError(f"Can't write {path}: {error}. Free some space and try again.") from error
+        if name.startswith(("SQLITE_BUSY", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
+            raise ByheartError(f"Can't use {path}: {error}. Check who has it open, and its mode.") from error
+        raise

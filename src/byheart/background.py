@@ -1,0 +1,47 @@
+"""The detached, short-lived process that the hook starts: ``python -m byheart.background HOME``.
+
+The hook leaves a request file before it starts one. Only one runs at a time, and it looks for
+that file again after letting go of the lock, so a request that arrives meanwhile is never lost.
+"""
+
+import os
+import sys
+import time
+
+from byheart import log
+from byheart.locations import Locations
+from byheart.locks import Lock
+
+_KEEP_STATE_SECONDS = 60 * 86_400
+
+
+def main(locations: Locations) -> None:
+    lock = Lock(locations.refresh_lock)
+    while os.path.exists(locations.refresh_request) and lock.acquire(timeout=0):
+        try:
+            if os.path.exists(locations.refresh_request):
+                os.unlink(locations.refresh_request)
+                _refresh(locations)
+        finally:
+            lock.release()
+
+
+def _refresh(locations: Locations) -> None:
+    try:
+        from byheart.files import entries
+        from byheart.ingest.refresh import refresh
+
+        refresh(locations)
+        for state in entries(locations.conversations):
+            if state.stat().st_mtime < time.time() - _KEEP_STATE_SECONDS:
+                os.unlink(state)
+    except Exception as error:  # noqa: BLE001 - nobody is watching, so doctor has to tell
+        log.failure(locations, "refresh", error)
+
+
+if __name__ == "__main__":
+    os.closerange(3, 256)  # whatever else the agent left open
+    os.chdir(sys.argv[1])  # the project folder may be about to be deleted
+    if hasattr(os, "nice"):
+        os.nice(5)
+    main(Locations(sys.argv[1]))

@@ -1,0 +1,31 @@
+import os
+import tempfile
+from argparse import Namespace
+
+from byheart.cli.ingest import run_import, summary
+from byheart.cli.look import print_entities
+from byheart.cli.output import styled
+from byheart.locations import Locations
+from byheart.memory import demo as made_up
+from byheart.recognition.context import with_cards
+from byheart.recognition.index import Index
+from byheart.recognition.matcher import match
+
+
+def demo(options: Namespace) -> None:
+    with tempfile.TemporaryDirectory(prefix="byheart-demo-") as folder:
+        home = os.path.realpath(folder)
+        locations = Locations(environ={"HOME": home, "USERPROFILE": home})
+        made_up.write_history(home)
+        print("This is a made-up history of Claude Code and Codex, in a temp folder. Yours isn't touched.")
+        print(summary(run_import(locations, None)), end="\n\n")
+        index = Index.open(locations)
+        try:
+            view = index.view(home)
+            print_entities(list(view.all_cards()), locations)
+            print(f"\nIn either agent, in any folder, you ask: {styled(made_up.QUESTION, 'bold')}")
+            print("Before it answers, the model is handed this:\n")
+            print(with_cards([each.card for each in match(view, made_up.QUESTION)])[0])
+        finally:
+            index.close()
+    print("\nTo do this with your own history: byheart setup")

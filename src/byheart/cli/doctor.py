@@ -1,0 +1,20 @@
+from argparse import Namespace
+
+from byheart.cli.output import print_json, styled
+from byheart.locations import Locations
+from byheart.memory.doctor import examine
+from byheart.redact import redact
+
+_STYLES = {"ok": "green", "warning": "yellow", "problem": "bold red"}
+
+
+def doctor(options: Namespace) -> int:
+    checks = [check._replace(finding=redact(check.finding)) for check in examine(Locations(), options.agent)]
+    if options.json:
+        print_json([check._asdict() for check in checks])
+    else:
+        for check in checks:
+            print(f"{styled(check.level.ljust(7), _STYLES[check.level])}  {check.subject}: {check.finding}")
+            if check.remedy:
+                print(f"{'':9}{check.remedy}")
+    return int(any(check.level == "problem" for check in checks))

@@ -1,0 +1,52 @@
+import os
+from argparse import Namespace
+
+from byheart.cli.output import count, note, print_json, progress_bar
+from byheart.errors import ByheartError
+from byheart.ingest import overlay
+from byheart.ingest.refresh import Report, refresh
+from byheart.locations import Locations
+from byheart.locks import Lock
+from byheart.settings import add_overlay
+
+_SHOWN_PROBLEMS = 10
+
+
+def ingest(options: Namespace) -> None:
+    locations = Locations()
+    if options.overlay:
+        folder = locations.expand(options.overlay)
+        if not os.path.isdir(folder):
+            raise ByheartError(
+                f"{folder} is not a folder. Give --overlay the one that holds PROJECTS/ and LOG/."
+            )
+        if not overlay.is_overlay(folder):
+            raise ByheartError(
+                f"{folder} has no PROJECTS/ or LOG/. Give --overlay the folder that holds them."
+            )
+        locations.create()
+        with Lock(locations.write_lock):
+            add_overlay(locations, folder)
+        note(f"{folder} is registered in {locations.config}, and is read at every import.")
+    report = run_import(locations, options.agent)
+    if options.json:
+        problems = [{"path": each.path, "reason": each.reason} for each in report.problems]
+        print_json({"conversations": report.conversations, "messages": report.messages, "problems": problems})
+    else:
+        print(summary(report))
+
+
+def run_import(locations: Locations, agents: list[str] | None) -> Report:
+    with progress_bar("Importing") as advance:
+        report = refresh(locations, agents, advance)
+    for problem in report.problems[:_SHOWN_PROBLEMS]:
+        note(f"{'Skipped ' if problem.whole_file else ''}{problem.path}: {problem.reason}")
+    if more := report.problems[_SHOWN_PROBLEMS:]:
+        note(f"... and {count(len(more), 'more problem')}; byheart doctor lists them.")
+    return report
+
+
+def summary(report: Report) -> str:
+    if not report.messages:
+        return "No new messages. The memory is up to date."
+    return f"Imported {count(report.messages, 'message')} from {count(report.conversations, 'conversation')}."

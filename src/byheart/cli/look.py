@@ -1,0 +1,109 @@
+"""The commands that show what is known."""
+
+import os
+import sys
+from argparse import Namespace
+
+from byheart.cli.output import count, note, print_json, print_table, tilde
+from byheart.locations import Locations
+from byheart.memory.context_files import write_context_files
+from byheart.memory.reading import Reader
+from byheart.recognition.budget import clip, tokens
+from byheart.recognition.context import hot_cache, with_cards
+from byheart.recognition.frame import one_line
+from byheart.recognition.index import Card, View
+from byheart.recognition.matcher import match
+
+
+def open_view(options: Namespace) -> tuple[Reader, View]:
+    reader = Reader(Locations())
+    try:
+        cwd = reader.locations.expand(getattr(options, "cwd", None) or ".")
+    except FileNotFoundError:  # the current folder has been deleted
+        cwd = ""
+    return reader, reader.view(cwd, options.access, owner=True)
+
+
+def list_entities(options: Namespace) -> None:
+    reader, view = open_view(options)
+    cards = [
+        card
+        for card in view.all_cards()
+        if not options.agent or {*options.agent} & {*card.entity()["agents"]}
+    ]
+    if options.json:
+        print_json([card.entity() for card in cards])
+    elif cards:
+        print_entities(cards, reader.locations)
+    else:
+        note(
+            "Nothing is known here yet. Run byheart setup to import your history, or byheart demo to try it."
+        )
+
+
+def print_entities(cards: list[Card], locations: Locations) -> None:
+    rows = []
+    for card in cards:
+        entity = card.entity()
+        marks = [
+            entity["status"],
+            *(["private"] if card.level == "private" else ["isolated"] if card.group else []),
+        ]
+        where = (
+            tilde(entity["path"], locations.user_home)
+            if entity["path"]
+            else f"({entity.get('type', 'entity')})"
+        )
+        cells = [
+            card.name,
+            ", ".join(marks),
+            entity.get("last_touched", ""),
+            where,
+            clip(entity.get("summary", ""), 30),
+        ]
+        rows.append([one_line(cell) for cell in cells])
+    print_table(["NAME", "STATUS", "LAST WORK", "WHERE", "WHAT"], rows)
+
+
+def show(options: Namespace) -> None:
+    reader, view = open_view(options)
+    cards = reader.find(view, " ".join(options.name))
+    if options.json:
+        first, *others = ({**card.entity(), "card": card.text, "sources": card.sources()} for card in cards)
+        print_json({**first, "namesakes": others} if others else first)
+        return
+    for card in cards:
+        sources = "".join(f"\n- {one_line(source)}" for source in card.sources())
+        print(
+            ("\n" if card is not cards[0] else "") + card.text + (f"\n\nSources:{sources}" if sources else "")
+        )
+
+
+def recognize(options: Namespace) -> None:
+    _, view = open_view(options)
+    prompt = sys.stdin.read() if options.prompt == ["-"] else " ".join(options.prompt)
+    matches = match(view, prompt)
+    text, _ = with_cards([each.card for each in matches])
+    if options.json:
+        print_json({"matched_entities": [each.card.entity() for each in matches], "context": text})
+    elif text:
+        print(text)
+    else:
+        note("Nothing was recognised, so the hook would stay silent.")
+
+
+def context(options: Namespace) -> None:
+    reader, view = open_view(options)
+    text = hot_cache(view)
+    written = (
+        write_context_files(view, text, reader.locations.expand(options.out_dir)) if options.out_dir else []
+    )
+    if options.json:
+        cards = [{"name": card.name, "card": card.text} for card in view.all_cards()]
+        print_json({"l0": text, "l0_tokens": tokens(text), "l1": cards})
+    elif written:
+        print(f"Wrote l0.md and {count(len(written) - 1, 'card')} in {os.path.dirname(written[0])}")
+    elif text:
+        print(text)
+    else:
+        note("There is nothing to tell a new conversation in this folder.")

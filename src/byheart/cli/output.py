@@ -1,0 +1,90 @@
+"""Results go to stdout and progress to stderr. Rich is loaded only to draw on a terminal."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+_PROGRESS_FROM_BYTES = 1_000_000
+
+
+def print_json(value: object) -> None:
+    import json
+
+    print(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def note(text: str) -> None:
+    sys.stdout.flush()
+    print(text, file=sys.stderr)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tilde(path: str, user_home: str) -> str:
+    return "~" + path[len(user_home) :] if path.startswith((user_home + "/", user_home + "\\")) else path
+
+
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    """Aligned columns. On a terminal the last one is cut to fit; in a pipe nothing is."""
+    from rich.cells import cell_len, set_cell_size
+
+    widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
+    lines = ["  ".join([*map(set_cell_size, row[:-1], widths), row[-1]]).rstrip() for row in (header, *rows)]
+    if not sys.stdout.isatty():
+        print("\n".join(lines))
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console()
+    for line in lines:
+        console.print(Text(line, style="bold" if line is lines[0] else ""), no_wrap=True, overflow="ellipsis")
+
+
+def styled(text: str, style: str) -> str:
+    if not sys.stdout.isatty():
+        return text
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console()
+    with console.capture() as captured:
+        console.print(Text(text, style=style), end="")
+    return captured.get()
+
+
+def confirm(question: str) -> bool:
+    try:
+        return input(f"{question} [Y/n] ").strip().lower() in ("", "y", "yes")
+    except EOFError:
+        return False
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A function to call with the bytes done and in all. The bar appears when there is enough to do."""
+    bar: list[Any] = []
+    with ExitStack() as stack:
+
+        def advance(done: int, total: int) -> None:
+            if not bar and total >= _PROGRESS_FROM_BYTES and sys.stderr.isatty():
+                from rich import progress
+                from rich.console import Console
+
+                columns = (
+                    label,
+                    progress.BarColumn(),
+                    progress.DownloadColumn(),
+                    progress.TimeRemainingColumn(),
+                )
+                display = stack.enter_context(
+                    progress.Progress(*columns, console=Console(stderr=True), transient=True)
+                )
+                bar.extend((display, display.add_task(label, total=total)))
+            if bar:
+                bar[0].update(bar[1], completed=done)
+
+        yield advance

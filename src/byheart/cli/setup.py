@@ -1,0 +1,138 @@
+"""``setup`` and ``uninstall``."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+
+from byheart import settings
+from byheart.agents import agent_ids, load_agent
+from byheart.agents.hook_settings import BACKUP_SUFFIX
+from byheart.cli.ingest import run_import, summary
+from byheart.cli.look import print_entities
+from byheart.cli.output import confirm, count, note, styled, tilde
+from byheart.errors import ByheartError
+from byheart.locations import Locations
+from byheart.memory import wiring
+from byheart.memory.reading import Reader
+from byheart.memory.wiring import Change
+
+_SHOWN_PROJECTS = 12
+
+
+def setup(options: Namespace) -> int:
+    locations = Locations()
+    settings.load(locations)  # a mistake there is better heard of before anything is changed
+    agents = wiring.present_agents(locations, options.agent)
+    if not agents:
+        looked = ", ".join(load_agent(each).home(locations) for each in options.agent or agent_ids())
+        print(f"No agent was found, and so no history (looked for {looked}).")
+        print("Run byheart setup again once you have used one. To see what byheart does: byheart demo")
+        return 1 if options.agent else 0
+    changes = wiring.plan_setup(locations, agents)
+    _print_plan(changes, locations)
+    if options.dry_run:
+        print("This was a dry run: nothing was changed.")
+        return 0
+    if not _agreed(options, "Go ahead?", "No settings were changed and nothing was imported", "setup"):
+        return 0
+    locations.create(locations.notes)
+    settings.create_template(locations)
+    done = _apply(changes, lambda change: wiring.wire(locations, change))
+    print(summary(run_import(locations, options.agent)))
+    _print_result(locations, [change for change in done if change.needed])
+    return 0 if len(done) == len(changes) else 1
+
+
+def _print_plan(changes: list[Change], locations: Locations) -> None:
+    print(styled("The plan", "bold"))
+    for change in changes:
+        path = tilde(change.path, locations.user_home)
+        backup = f" (backup: {path}{BACKUP_SUFFIX})" if os.path.exists(change.path) else ""
+        action = (
+            f"add {len(change.agent.hooks)} hooks to {path}{backup}"
+            if change.needed
+            else f"{path} is wired already"
+        )
+        print(f"  {change.agent.name}: {f'{path} cannot be edited' if change.refusal else action}")
+    names = " and ".join(change.agent.name for change in changes)
+    print(
+        f"  Import the history of {names} into {tilde(locations.home, locations.user_home)}. Nothing leaves this machine."
+    )
+    config = tilde(locations.config, locations.user_home)
+    print(f"\nTo keep folders out, list them in {config} under exclude (never read),")
+    print("private (shown only to you) or isolate (known only inside their own group).\n")
+
+
+def _agreed(options: Namespace, question: str, otherwise: str, command: str) -> bool:
+    if options.yes:
+        return True
+    if not sys.stdin.isatty():
+        print(f"{otherwise}: there is no terminal to ask on. Run byheart {command} --yes to go ahead.")
+        return False
+    if not confirm(question):
+        print(f"{otherwise}.")
+        return False
+    return True
+
+
+def _apply(changes: list[Change], action: Callable[[Change], None]) -> list[Change]:
+    """Those that succeeded. One agent's broken settings don't hold up the others."""
+    done = []
+    for change in changes:
+        try:
+            if change.refusal:
+                raise ByheartError(change.refusal)
+            action(change)
+            done.append(change)
+        except ByheartError as error:
+            note(f"byheart: {error}")
+        except OSError as error:
+            note(
+                f"byheart: {change.path} was left alone: {error.strerror}. Make it writable and run this again."
+            )
+    return done
+
+
+def _print_result(locations: Locations, wired: list[Change]) -> None:
+    projects = [card for card in Reader(locations).view().all_cards() if card.brief]
+    if projects:
+        print(f"\n{styled('Found ' + count(len(projects), 'project'), 'bold')}")
+        print_entities(projects[:_SHOWN_PROJECTS], locations)
+        if projects[_SHOWN_PROJECTS:]:
+            print("... byheart list shows them all.")
+    for change in wired:
+        if change.agent.after_setup:
+            print(
+                f"\n{styled(f'One more step for {change.agent.name}:', 'bold yellow')} {change.agent.after_setup}"
+            )
+    if projects:
+        print(
+            f"\nStart an agent in any folder and ask: {styled(f'What do you know about {projects[0].name}?', 'bold')}"
+        )
+    else:
+        print("\nThere is no history of any project yet; byheart learns as you work.")
+        print("To see what it does: byheart demo")
+
+
+def uninstall(options: Namespace) -> int:
+    locations = Locations()
+    planned = (
+        each
+        for each in wiring.plan_uninstall(locations)
+        if not options.agent or each.agent.id in options.agent
+    )
+    changes = [change for change in planned if change.needed or change.refusal]
+    done: list[Change] = []
+    for change in changes:
+        print(f"{change.agent.name}: remove byheart's hooks from {tilde(change.path, locations.user_home)}")
+    if not changes:
+        print("No agent has byheart's hooks.")
+    elif _agreed(options, "Go ahead?", "No settings were changed", "uninstall"):
+        done = _apply(changes, wiring.unwire)
+        print(f"Removed the hooks of {count(len(done), 'agent')}.")
+    else:
+        return 0
+    if os.path.isdir(locations.home):
+        print(f"Your memory is kept in {locations.home}. Delete that folder to erase it.")
+    return 0 if len(done) == len(changes) else 1

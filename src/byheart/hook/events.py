@@ -1,0 +1,107 @@
+"""What the hook does at each event."""
+
+import os
+
+from byheart import log
+from byheart.agents.dialect import BEFORE_TOOL, END, PROMPT, START, STOP, Dialect, HookEvent
+from byheart.hook.refresh import request_refresh
+from byheart.hook.told import Told
+from byheart.locations import Locations, digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.recognition.index import View
+
+# Doctor adds this key to a payload. The hook then changes nothing, and always replies.
+PROBE = "byheart_probe"
+_HOT_CACHE = "L0"
+
+
+class Handler:
+    def __init__(self, agent: str, dialect: Dialect, locations: Locations) -> None:
+        self._agent, self._dialect, self._locations = agent, dialect, locations
+        self._told: Told | None = None
+        self._probing = False
+
+    def handle(self, payload: dict[str, object]) -> dict[str, object] | None:
+        """The reply for the agent, if there is anything to say."""
+        event = self._dialect.parse(payload, self._locations)
+        if event is None:
+            return None
+        self._probing = payload.get(PROBE) is True
+        if self._probing:
+            return {PROBE: "ok", "reply": self._answer(event)}
+        if self._locations.environ.get("BYHEART_OFF", "").strip().lower() not in ("", "0", "false", "no"):
+            self._mark_off(event)
+            return None
+        try:
+            return self._answer(event)
+        finally:
+            if event.kind in (START, STOP, END):
+                self._refresh()
+
+    def delivered(self) -> None:
+        """The reply has been written, so the conversation has it."""
+        if self._told and not self._probing:
+            self._told.save()
+
+    def _mark_off(self, event: HookEvent) -> None:
+        if event.session_id:
+            self._locations.create(self._locations.off)
+            os.close(os.open(self._locations.off_mark(self._agent, event.session_id), os.O_CREAT, 0o600))
+
+    def _refresh(self) -> None:
+        try:
+            request_refresh(self._locations)
+        except OSError as error:
+            log.failure(self._locations, "hook", error)
+
+    def _answer(self, event: HookEvent) -> dict[str, object] | None:
+        if event.kind in (BEFORE_TOOL, STOP, END):
+            return None
+        from byheart.recognition.index import DatabaseError, Index, StaleIndex
+
+        self._told = Told(self._locations, self._agent, event)
+        if event.kind == START and not event.resumed:
+            self._told.forget()
+        try:
+            view = Index.open(self._locations).view(event.cwd)
+            return (
+                self._recognize(event, view, self._told)
+                if event.kind == PROMPT
+                else self._start(event, view, self._told)
+            )
+        except (StaleIndex, DatabaseError) as error:
+            if not self._probing:
+                log.record(self._locations, "hook", f"{error}; a refresh was requested")
+                if event.kind != START:
+                    self._refresh()
+            return None
+
+    def _start(self, event: HookEvent, view: "View", told: Told) -> dict[str, object] | None:
+        from byheart.recognition.context import hot_cache
+
+        text = hot_cache(view)
+        version = (digest(text), "")
+        if not text or (event.resumed and told.has(_HOT_CACHE, version)):
+            return None
+        told.add(_HOT_CACHE, version)
+        return self._dialect.inject(event, text, "")
+
+    def _recognize(self, event: HookEvent, view: "View", told: Told) -> dict[str, object] | None:
+        from byheart.recognition.matcher import match
+
+        conversation = digest(f"{self._agent}\0{event.session_id}")
+        matched = [each.card for each in match(view, event.prompt)]
+        new = [card for card in matched if not told.has(card.uid, card.version_for(conversation))]
+        if not new:
+            return None
+        from byheart.recognition.context import with_cards
+
+        text, shown = with_cards(new)
+        for card in shown:
+            told.add(card.uid, card.version_for(conversation))
+        names = ", ".join(card.name[:40] for card in shown[:3]) + (
+            f" and {len(shown) - 3} more" if shown[3:] else ""
+        )
+        return self._dialect.inject(event, text, f"byheart: recognised {names}")

@@ -1,0 +1,75 @@
+"""The hook's entry: whatever happens, it exits 0, within a second, having said all or nothing."""
+
+import _thread
+import os
+import time
+
+from byheart import fastjson, log
+from byheart.locations import Locations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+DEADLINE_SECONDS = 0.85  # with the interpreter's start, under one second
+MAX_INPUT_BYTES = 64 * 1024 * 1024
+
+
+def main(arguments: list[str]) -> "NoReturn":
+    """``arguments`` are the agent's id and, if setup had a ``BYHEART_HOME``, that folder."""
+    finishing = _thread.allocate_lock()
+    try:
+        usual = len(arguments) != 2 or os.environ.get("BYHEART_HOME") or not os.path.isabs(arguments[1])
+        locations = Locations(None if usual else arguments[1])
+        try:
+            _thread.start_new_thread(_give_up_in_time, (locations, finishing))
+            _run(arguments, locations, finishing)
+        except BaseException as error:  # noqa: BLE001 - nothing may reach the agent
+            log.failure(locations, "hook", error)
+    finally:
+        # Not sys.exit: the interpreter's orderly shutdown takes longer than the look-up.
+        os._exit(0)
+
+
+def _run(arguments: list[str], locations: Locations, finishing: _thread.LockType) -> None:
+    from byheart.agents import load_dialect
+    from byheart.hook.events import Handler
+
+    payload = _read_payload()
+    if not 1 <= len(arguments) <= 2 or not all(map(os.path.isabs, arguments[1:])):
+        raise ValueError("the hook's command has unknown arguments; run byheart setup")
+    handler = Handler(arguments[0], load_dialect(arguments[0]), locations)
+    reply = handler.handle(payload)
+    if reply and finishing.acquire(False):
+        _thread.start_new_thread(_exit_after, (0.1,))  # in case nobody reads
+        data = fastjson.dumps(reply).encode() + b"\n"
+        while data:
+            data = data[os.write(1, data) :]
+    handler.delivered()
+
+
+def _read_payload() -> dict[str, object]:
+    chunks, size = [], 0
+    while chunk := os.read(0, 1 << 20):
+        size += len(chunk)
+        if size <= MAX_INPUT_BYTES:
+            chunks.append(chunk)
+    if size > MAX_INPUT_BYTES:
+        raise ValueError(f"the hook's input is over {MAX_INPUT_BYTES >> 20} MiB")
+    payload = fastjson.loads(b"".join(chunks).decode("utf-8", "replace"))
+    if not isinstance(payload, dict):
+        raise ValueError("the hook's input is not a JSON object")
+    return payload
+
+
+def _give_up_in_time(locations: Locations, finishing: _thread.LockType) -> None:
+    time.sleep(DEADLINE_SECONDS)
+    if finishing.acquire(False):
+        _thread.start_new_thread(_exit_after, (0.08,))  # the log may be on the disk that hangs
+        log.record(locations, "hook", "gave up at its deadline of one second")
+        os._exit(0)
+
+
+def _exit_after(seconds: float) -> None:
+    time.sleep(seconds)
+    os._exit(0)

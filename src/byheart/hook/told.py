@@ -1,0 +1,40 @@
+"""What a conversation has been told already, so that it isn't told twice."""
+
+import os
+
+from byheart.agents.dialect import HookEvent
+from byheart.locations import Locations, digest
+
+
+class Told:
+    """A file of lines "subject substance git-state", in the cache: losing it costs one repeat."""
+
+    def __init__(self, locations: Locations, agent: str, event: HookEvent) -> None:
+        self._locations = locations
+        name = digest(f"{agent}\0{event.session_id}\0{event.subagent_id}")
+        self._path = os.path.join(locations.conversations, name) if event.session_id else ""
+        self._versions: dict[str, list[str]] = {}
+        self._changed = False
+        try:
+            with open(self._path, "rb") as file:
+                lines = file.read().decode("ascii", "replace").split("\n")
+        except OSError:
+            return
+        self._versions = {fields[0]: fields[1:] for line in lines if len(fields := line.split(" ")) == 3}
+
+    def has(self, subject: str, version: tuple[str, str]) -> bool:
+        substance, git_state = self._versions.get(subject, ("", ""))
+        return substance == version[0] and version[1] in ("", git_state)
+
+    def add(self, subject: str, version: tuple[str, str]) -> None:
+        self._versions[subject], self._changed = list(version), True
+
+    def forget(self) -> None:
+        self._changed, self._versions = bool(self._versions), {}
+
+    def save(self) -> None:
+        if self._changed and self._path:
+            self._locations.create(self._locations.cache, self._locations.conversations)
+            text = "".join(f"{subject} {' '.join(version)}\n" for subject, version in self._versions.items())
+            with open(self._path, "wb") as file:
+                file.write(text.encode("ascii", "replace"))

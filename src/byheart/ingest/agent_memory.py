@@ -1,0 +1,54 @@
+"""Importing the agents' own memory files."""
+
+import os
+from collections.abc import Callable
+
+from byheart import folders
+from byheart.agents.base import Agent
+from byheart.archive import memories, sources
+from byheart.archive.sources import Source
+from byheart.archive.store import Archive
+from byheart.files import UnreadableFile, read_text
+from byheart.locations import Locations, digest, stamp
+from byheart.model import AgentMemory, Problem
+from byheart.redact import redact
+
+MAX_BYTES = 16 * 1024 * 1024
+
+
+def import_memories(
+    archive: Archive,
+    locations: Locations,
+    agent: Agent,
+    homes: list[str],
+    known: dict[str, Source],
+    exclusions: tuple[str, ...],
+    is_excluded: Callable[[str], bool],
+) -> list[Problem]:
+    visited = [folder for (folder,) in archive.db.execute("SELECT DISTINCT folder FROM visit")]
+    present, problems = set(), []
+    for file in (file for home in homes for file in agent.memory_files(home, visited)):
+        if file.folder and is_excluded(file.folder):
+            continue
+        key, current = digest(file.path), digest("\0".join((stamp(file.path), file.folder, *exclusions)))
+        present.add(key)
+        if key in known and known[key].stamp == current and not known[key].error:
+            continue
+        source = Source(key, redact(file.path), current)
+        try:
+            text = redact(read_text(file.path, MAX_BYTES))
+            modified = int(os.path.getmtime(file.path) * 1000)
+        except (UnreadableFile, OSError) as error:
+            source = source._replace(error=str(error))
+            problems.append(Problem(source.path, source.error))
+        else:
+            passages: list[AgentMemory] = []
+            for passage in agent.memories(file, text):
+                folder = folders.normal(passage.folder)
+                off = os.path.exists(locations.off_mark(agent.id, passage.session_id))
+                if not off and not (folder and is_excluded(folder)):
+                    passages.append(passage._replace(folder=redact(folder)))
+            memories.replace(archive, key, agent.id, source.path, modified, passages)
+        sources.save(archive, source)
+    memories.retire_all_but(archive, agent.id, present)
+    return problems

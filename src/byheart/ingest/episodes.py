@@ -1,0 +1,164 @@
+"""A conversation in brief, made without a model: what was asked, how it ended, and what is open.
+
+The digest is folded over the messages, and goes on from the user's last prompt when more arrive.
+Folding a turn again must therefore change nothing.
+"""
+
+import json
+import re
+from typing import Any
+
+from byheart import folders
+from byheart.archive import conversations, episodes
+from byheart.archive.conversations import Conversation, StoredMessage
+from byheart.archive.store import Archive
+from byheart.ingest import statements
+from byheart.model import Episode, Kind, Quote
+
+# Raise this when the digest changes: all are then made again from the archive.
+VERSION = 1
+
+_KEPT_CHARACTERS = 700
+_KEPT_FILES = 50
+_KEPT_COMMITS = 5
+
+# Prompts that start no work: greetings, thanks, pings, and questions put to this memory. The
+# answer to such a question is our own card, which must not come back as news.
+_SMALL_TALK = r"""(?ix)\W*(?:
+    (?: hi|hello|hey|yo|test(?:ing)?|ping|thanks?|thank\ you|thx|great|nice|cool|perfect|bye|exit|quit
+      | nothing|never\ ?mind|that'?s\ all|ls|pwd|there|a\ lot|so\ much|ok(?:ay)?(?=\W+\w) )\b\W*
+  ){1,4}$
+  | \W*(?: (?:reply|respond|answer)\ (?:with\ )?(?:exactly|only|just)\b.{0,90} | say\ \w+(?:\ \w+)?\W* )$
+  | \W*(?: what\ do\ (?:you|we)\ (?:know|remember)\ about | remind\ me\ (?:what|where|about) | tell\ me\ about
+         | where\ (?:were\ we|did\ (?:we|i|work)\ (?:leave|stop)) | what(?:'s|\ is)\ the\ (?:status|state)\ of
+         | do\ you\ (?:know|remember) )\b.{0,60}$
+  | \W*what(?:'s|\ is|\ was)\ \S+(?:\ \S+)?\W*$
+"""
+_GO_ON = r"""(?ix)\W*(?:(?:
+    y|yes|yep|yeah|no|ok|okay|sure|please|continue|go\ on|go\ ahead|proceed|do\ it|keep\ going|carry\ on
+  | next|again|try\ again|lgtm|looks\ good|sounds\ good|\d{1,2}
+)\b\W*){1,3}$"""
+_COMMITTED = r"(?m)^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] (.+)$"
+
+
+class Digest:
+    def __init__(self, saved: str) -> None:
+        state: dict[str, Any] = json.loads(saved) if saved else {}
+        self.spoken: bool = state.get("spoken", False)
+        self.time: int = state.get("time", 0)
+        self.chatting: bool = state.get("chatting", False)
+        self.opening: str = state.get("opening", "")  # the first prompt, even if it was small talk
+        self.request: str = state.get("request", "")
+        self.last_request: str = state.get("last_request", "")
+        self.outcome: str = state.get("outcome", "")
+        self.todos: list[str] = state.get("todos", [])
+        self.tasks: dict[str, list[Any]] = state.get("tasks", {})
+        self.files: list[str] = state.get("files", [])
+        self.commits: dict[str, int] = state.get("commits", {})
+        self.readme: list[Any] = state.get("readme", [])
+        self.statements: dict[str, list[Any]] = state.get("statements", {})
+
+    def fold(self, message: StoredMessage, folder: str) -> None:
+        kind = message.kind
+        if kind == Kind.USER:
+            self._prompted(message, folder)
+        elif kind == Kind.ASSISTANT:
+            if not self.chatting:
+                self._note_statements(message, folder)
+            if not self.chatting or not self.time:
+                self.outcome = _ends_of(message.text)
+        elif kind == Kind.TODOS:
+            self.todos = [line[4:200] for line in message.text.split("\n") if line.startswith("[ ] ")][:50]
+        elif kind == Kind.TASK:
+            text = message.text[4:200] or self.tasks.get(message.label, [""])[0]
+            self.tasks[message.label] = [text, message.text.startswith("[ ]")]
+        elif kind in (Kind.EDIT, Kind.COMMAND, Kind.TOOL) and message.ok != 0:
+            self._acted(message, folder)
+        if not self.chatting and kind != Kind.SUMMARY:
+            self.time = max(self.time, message.time, 1)
+
+    def _prompted(self, message: StoredMessage, folder: str) -> None:
+        text = message.text.strip()
+        self.spoken = True
+        self.opening = self.opening or text[:200]
+        short = len(text) < 120
+        self.chatting = short and bool(re.match(_SMALL_TALK, text))
+        if short and re.match(_GO_ON, text):
+            self.chatting = not self.time
+        elif not self.chatting:
+            self._note_statements(message, folder)
+            self.outcome = ""
+            self.request = self.request or text[:_KEPT_CHARACTERS]
+            self.last_request = "" if text[:_KEPT_CHARACTERS] == self.request else text[:_KEPT_CHARACTERS]
+
+    def _acted(self, message: StoredMessage, folder: str) -> None:
+        if message.kind == Kind.EDIT:
+            self.chatting = False
+            self.files = list(dict.fromkeys([*self.files, *message.text.split("\n")]))[-_KEPT_FILES:]
+        elif message.kind == Kind.COMMAND and "commit" in message.text and "git" in message.text:
+            for subject in re.findall(_COMMITTED, message.output):
+                self.chatting = False
+                self.commits[subject[:200]] = message.time
+            self.commits = dict(list(self.commits.items())[-_KEPT_COMMITS:])
+        elif len(message.text) < 500 and "readme" in message.text.lower() and message.output:
+            if text := statements.readme_shown(message.text, message.output, folder):
+                self.readme = [text, message.time]
+
+    def _note_statements(self, message: StoredMessage, folder: str) -> None:
+        opening = message.kind == Kind.USER and not self.request
+        for subject, sentence in statements.find(message.text, folder, opening):
+            self.statements[subject] = [sentence, message.kind, message.time]
+
+    def episode(self, conversation: Conversation) -> Episode:
+        tasks = [text for text, is_open in self.tasks.values() if is_open and text]
+        branches = [place.branch for place in conversation.places if place.branch]
+        return Episode(
+            agent=conversation.agent,
+            session_id=conversation.session_id,
+            time=conversation.worked if conversation.worked > 1 else conversation.ended,
+            title=conversation.title,
+            branch=branches[-1] if branches else "",
+            request=self.request or self.opening,
+            last_request=self.last_request,
+            outcome=self.outcome,
+            todos=tuple(dict.fromkeys([*self.todos, *tasks])),
+            files=tuple(self.files),
+        )
+
+    def commit_quotes(self) -> list[Quote]:
+        return [Quote(subject, "commit", time) for subject, time in self.commits.items()]
+
+
+def _ends_of(text: str) -> str:
+    """An answer opens with what was done and closes with what is next."""
+    if len(text) <= 3 * _KEPT_CHARACTERS:
+        return text
+    head = text[: 2 * _KEPT_CHARACTERS]
+    closing = text.rstrip().rpartition("\n\n")[2]
+    fence = "\n```" if head.count("```") % 2 else ""
+    return f"{head}{fence}\n\n{closing if len(closing) <= _KEPT_CHARACTERS and '```' not in closing else ''}"
+
+
+def update(archive: Archive) -> None:
+    """Bring every conversation's digest up to date."""
+    for conversation, folder, saved, folded in episodes.outdated(archive, VERSION):
+        digest, settled = Digest(saved), folded
+        for message in conversations.messages(archive, conversation, after=folded):
+            digest.fold(message, folders.normal(folder))
+            if message.kind == Kind.USER:
+                settled = message.id - 1  # results of this turn's calls may still arrive
+        stored = episodes.StoredEpisode(
+            conversation,
+            VERSION,
+            last_message_id=settled,
+            spoken=digest.spoken,
+            time=digest.time,
+            has_milestones=bool(digest.files or digest.commits),
+            has_description=bool(digest.readme or digest.statements),
+            digest=json.dumps({key: value for key, value in vars(digest).items() if value}),
+        )
+        episodes.save(archive, stored)
+
+
+def digest_of(archive: Archive, conversation: Conversation) -> Digest:
+    return Digest(episodes.digest(archive, conversation.id))

@@ -1,0 +1,225 @@
+"""The owner's Markdown notes, which add entities and outrank what was inferred."""
+
+import datetime
+import os
+import re
+from typing import Any, NamedTuple
+
+from byheart import folders, markdown, visibility
+from byheart.files import UnreadableFile, find_files, read_text
+from byheart.ingest.metadata import opening
+from byheart.locations import Locations
+from byheart.model import Problem, Quote, day
+from byheart.redact import redact
+
+MAX_NAME = 128
+_ENDED = r"(?i)\W*(?:status\W*)?(?:\d{4}-\d\d-\d\d\W*)?(?:(?:this |the )?(?:project )?(?:is |was |has been |now )+)?(archived|cancell?ed)\b"
+_ISO_DATE = r"\b(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)"
+
+
+class Note(NamedTuple):
+    file: str
+    time: int
+    names: tuple[str, ...]  # what it may be about, likeliest first
+    named: bool = False  # by its front matter, and not just by its heading or its file
+    type: str = ""
+    aliases: tuple[str, ...] = ()
+    summary: str = ""
+    summary_stated: bool = False  # in the front matter
+    details: str = ""
+    body: str = ""
+    tags: tuple[str, ...] = ()
+    visibility: str = ""
+    status: str = ""
+    valid_from: str = ""
+    valid_to: str = ""
+    last_touched: str = ""
+    path: str = ""
+    pinned: bool = False
+    supersedes: tuple[str, ...] = ()
+    superseded_by: str = ""
+    log: tuple[Quote, ...] = ()
+
+
+def read_all(locations: Locations, problems: list[Problem]) -> list[Note]:
+    return [
+        read(path, os.path.splitext(os.path.basename(path))[0], locations, problems)
+        for path in find_files(locations.notes, (".md", ".markdown"))
+    ]
+
+
+def read(path: str, name: str, locations: Locations, problems: list[Problem]) -> Note:
+    """The note in a file. One that can't be understood may have said "private", and is taken so."""
+    file, name = redact(path), redact(name)[:MAX_NAME]
+    try:
+        text = read_text(path)
+        time = int(os.path.getmtime(path) * 1000)
+    except (UnreadableFile, OSError) as error:
+        problems.append(Problem(file, f"{error}; {name} is kept private until this is fixed"))
+        return Note(file, 0, (name,), visibility=visibility.PRIVATE)
+    header, body = markdown.split_front_matter(text)
+    if not header and re.match(r"\s*---[ \t]*\n[\w-]+ *:", text):
+        header, _, body = text.strip().partition("\n")[2].partition("\n\n")  # never closed
+    fields = _Fields(header, file, problems)
+    body = redact(body)
+    blocks = list(markdown.blocks(body))
+    heading = blocks[0].text if blocks and blocks[0].kind == "heading" and blocks[0].level == 1 else ""
+    heading = re.split(r" [-–—] |: ", heading)[0]
+    stated = fields.text("name") or fields.text("title")
+    names = [stated] if fields.text("name") else [stated, heading if len(heading.split()) <= 6 else "", name]
+    summary, details = _summary_and_details(blocks)
+    given = fields.text("summary") or fields.text("description")
+    ended, ended_on = _ending(blocks)
+    tags = fields.list("tags")
+    status = fields.text("status").lower()
+    valid_to = fields.date("valid_to")
+    if ended or re.match(_ENDED, status) or any(re.fullmatch(_ENDED, tag) for tag in tags):
+        status, valid_to = "archived", valid_to or ended_on or day(time)
+    return Note(
+        file=file,
+        time=time,
+        names=tuple(dict.fromkeys(each[:MAX_NAME] for each in names if each)),
+        named=bool(fields.text("name")),
+        type=fields.text("type")[:64],
+        aliases=tuple(each[:MAX_NAME] for each in (*fields.list("aliases"), *fields.list("alias"))),
+        summary=given[:2000] or summary,
+        summary_stated=bool(given),
+        details=f"{summary} {details}".strip() if given else details,
+        body=markdown.prose(body) or given,
+        tags=tags,
+        status={"paused": "dormant"}.get(
+            status, status if status in ("active", "dormant", "archived") else ""
+        ),
+        valid_from=fields.date("valid_from"),
+        valid_to=valid_to,
+        last_touched=fields.date("last_touched"),
+        path=folders.normal(locations.expand(fields.text("path"))) if fields.text("path") else "",
+        pinned=any(fields.text(key).lower() in ("true", "yes", "on", "1") for key in ("pinned", "pin")),
+        supersedes=fields.list("supersedes"),
+        superseded_by=fields.text("superseded_by"),
+        visibility=fields.visibility(tags),
+    )
+
+
+class _Fields:
+    """Front matter. A bad field costs that field."""
+
+    def __init__(self, header: str, file: str, problems: list[Problem]) -> None:
+        self._file, self._problems, self._header = file, problems, header
+        self._doubtful = False
+        self._values: dict[str, Any] = {}
+        if header.strip():
+            loaded = self._load(
+                re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), header.replace("\xa0", " "))
+            )
+            self._values = {re.sub("[ -]", "_", key.strip().lower()): value for key, value in loaded.items()}
+
+    def _load(self, header: str) -> dict[str, Any]:
+        from byheart import yamltext
+
+        # People write "summary: Payouts: daily" and "tags: #work", which YAML rejects or misreads.
+        mended = re.sub(r"(?m)^(\w+):(?=[^\s/])", r"\1: ", header)
+        mended = re.sub(
+            r"""(?m)^(\w+): +(?!["'\[{|>])([#@`*].*|.*: .*)$""",
+            lambda line: "{}: '{}'".format(line[1], line[2].strip().replace("'", "''")),
+            mended,
+        )
+        try:
+            loaded = yamltext.load("\n" + mended)  # the blank line stands for "---", for line numbers
+            if not isinstance(loaded, dict | None):
+                raise ValueError("it is not a list of fields")
+        except ValueError as error:
+            self._doubtful = True
+            self._report(f"the front matter can't be read, so the note is kept private: {error}")
+            return dict(re.findall(r"""(?m)^(name|path): *["']?([^\n"']+)""", header))
+        return loaded or {}
+
+    def _report(self, reason: str) -> None:
+        problem = Problem(self._file, redact(reason), whole_file=False)
+        if problem not in self._problems:
+            self._problems.append(problem)
+
+    def text(self, key: str) -> str:
+        value = self._values.get(key)
+        if isinstance(value, list) and len(value) == 1:
+            value = value[0]
+        if value is not None and not isinstance(value, str):
+            self._report(f"{key} was ignored: it must be one line of text")
+            return ""
+        return " ".join(redact(value or "").split()).removeprefix("“").removesuffix("”")
+
+    def list(self, key: str) -> tuple[str, ...]:
+        value = self._values.get(key) or []
+        if isinstance(value, str):
+            value = re.split(r"[,;]|\s(?=#)", value)
+        if not isinstance(value, list) or not all(isinstance(item, str | None) for item in value):
+            self._doubtful |= key == "tags"
+            self._report(f"{key} was ignored: it must be a list of names")
+            return ()
+        items = (" ".join(redact(item or "").split()).strip("“”") for item in value[:100])
+        return tuple(item.lstrip("#") if key == "tags" else item for item in items if item)
+
+    def date(self, key: str) -> str:
+        text = self.text(key)
+        found = iso_date(text)
+        if text and not found:
+            self._report(f"{key} was ignored: {text[:40]!r} is not a date like 2026-04-14")
+        return found
+
+    def visibility(self, tags: tuple[str, ...]) -> str:
+        stated = self._values.get("visibility") or None
+        if self.text("private").lower() in ("true", "yes"):
+            stated = visibility.PRIVATE
+        level = visibility.level_of(stated, tags)
+        if level is None:
+            self._report("visibility must be public, team or private, so the note is kept private")
+        if level is None or self._doubtful:
+            return visibility.PRIVATE
+        return level if stated or level == visibility.PRIVATE else ""
+
+
+def iso_date(text: str) -> str:
+    """The first real date in ``text`` that is written year first."""
+    for year, month, day_of_month in re.findall(_ISO_DATE, text):
+        try:
+            return datetime.date(int(year), int(month), int(day_of_month)).isoformat()
+        except ValueError:
+            continue
+    return ""
+
+
+def _sections(blocks: list[markdown.Block]) -> list[tuple[bool, markdown.Block]]:
+    """Each block of prose, and whether it stands under the heading "Status"."""
+    found, status_level = [], 0
+    for block in blocks:
+        if block.kind != "heading":
+            found.append((bool(status_level) or block.text.lower().startswith("status:"), block))
+        elif heading := re.fullmatch(r"(?i)\W*(?:current |project )?status\b\W*(.*)", block.text):
+            status_level = block.level
+            if heading[1]:
+                found.append((True, block._replace(text=heading[1])))
+        elif block.level <= status_level:
+            status_level = 0
+    return found
+
+
+def _ending(blocks: list[markdown.Block]) -> tuple[bool, str]:
+    """Whether the status opens with "archived" or "canceled": "Active; v1 was archived" doesn't."""
+    status = [block.text for in_status, block in _sections(blocks) if in_status]
+    return bool(status and re.match(_ENDED, status[0])), iso_date(" ".join(status))
+
+
+def _summary_and_details(blocks: list[markdown.Block]) -> tuple[str, str]:
+    sections = _sections(blocks)
+    first = next((block for in_status, block in sections if not in_status and block.kind != "item"), None)
+    summary = opening(first.text) if first else ""
+    rest = [
+        block.text[len(summary) :].strip()
+        if block is first
+        else f"Status: {block.text}"
+        if in_status
+        else block.text
+        for in_status, block in sections
+    ]
+    details = markdown.prose("\n\n".join(part.replace("Status: Status:", "Status:") for part in rest if part))
+    return summary, details[:2000]

@@ -1,0 +1,146 @@
+"""Importing what is new in the agents' transcripts.
+
+A file's position is committed together with the rows read up to it, so an import that is killed
+at any moment is simply continued by the next.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from byheart.agents.base import Agent, BadLine
+from byheart.archive import sources
+from byheart.archive.conversations import MessageWriter
+from byheart.archive.sources import Source
+from byheart.archive.store import Archive
+from byheart.ingest.lines import MAX_LINE_BYTES, TranscriptFile
+from byheart.locations import Locations, digest, stamp
+from byheart.model import Problem
+from byheart.redact import redact
+
+# How much input is read between commits. This bounds memory, and the work that a kill can undo.
+BATCH_BYTES = 16 * 1024 * 1024
+
+Progress = Callable[[int, int], None]
+
+
+class Changed(NamedTuple):
+    agent: Agent
+    path: str
+    stamp: str
+    size: int
+    source: Source
+
+
+class TranscriptImport:
+    def __init__(
+        self,
+        archive: Archive,
+        locations: Locations,
+        known: dict[str, Source],
+        exclusions: tuple[str, ...],
+        is_excluded: Callable[[str], bool],
+    ) -> None:
+        self._archive, self._locations, self._known, self._is_excluded = (
+            archive,
+            locations,
+            known,
+            is_excluded,
+        )
+        self._exclusions = digest("\0".join(exclusions))
+        self._progress: Progress = lambda done, total: None
+        self._done = self._total = self._uncommitted = 0
+        self.writer = MessageWriter(archive)
+        self.problems: list[Problem] = []
+
+    def run(self, homes: Iterable[tuple[Agent, str]], progress: Progress | None = None) -> None:
+        changed = [each for agent, home in homes for each in self._changed(agent, home)]
+        self._total = sum(each.size for each in changed)
+        self._progress = progress or self._progress
+        for each in changed:
+            done = self._done + each.size
+            source = self._read(each)
+            sources.save(self._archive, source)
+            if problem := problem_of(source):
+                self.problems.append(problem)
+            self._done = done
+            if self._uncommitted >= BATCH_BYTES:
+                self._commit()
+            self._progress(done, self._total)
+        if changed:
+            self._commit()
+
+    def _changed(self, agent: Agent, home: str) -> Iterable[Changed]:
+        for path in agent.transcripts(home):
+            key, current = digest(path), stamp(path)
+            source = self._known.get(key)
+            if source is None or source.skipped_under not in ("", self._exclusions):
+                source = Source(key, redact(path))
+            elif source.stamp == current and not source.error:
+                continue
+            yield Changed(agent, path, current, int(current.split(":")[1]) if current else 0, source)
+
+    def _commit(self) -> None:
+        self.writer.flush()
+        self._archive.commit()
+        self._uncommitted = 0
+
+    def _read(self, changed: Changed) -> Source:
+        try:
+            with TranscriptFile(changed.path) as file:
+                source = changed.source
+                if source.position and file.checksum(source.position) != source.checksum:
+                    source = Source(source.key, source.path)  # rewritten: rows that we have are kept
+                return self._follow(changed, file, source)
+        except OSError as error:
+            if not os.path.lexists(changed.path):
+                return changed.source  # its agent has just moved or deleted it
+            return changed.source._replace(error=redact(error.strerror or str(error)))
+
+    def _follow(self, changed: Changed, file: TranscriptFile, source: Source) -> Source:
+        from byheart.ingest.recorder import Recorder
+
+        recorder_state, _, reader_state = source.state.partition("\n")
+        reader = changed.agent.reader(changed.path, reader_state)
+        recorder = Recorder(changed.agent.id, self.writer, self._locations, self._is_excluded, recorder_state)
+        position, bad_lines = source.position, source.bad_lines
+
+        def reached() -> Source:
+            return source._replace(
+                stamp="",
+                position=position,
+                checksum=file.checksum(position),
+                state=redact(f"{recorder.save()}\n{reader.save()}"),
+                skipped_under=self._exclusions if recorder.met_exclusion else source.skipped_under,
+                bad_lines=bad_lines,
+                error="",
+            )
+
+        for line, size in file.lines(position):
+            try:
+                if line is None:
+                    raise BadLine
+                for event in reader.read(line):
+                    recorder.record(event)
+            except BadLine:
+                if line is not None and not line.endswith(b"\n") and not file.compressed:
+                    break  # still being written
+                bad_lines += line is None or bool(line.strip())
+            position += size
+            self._uncommitted += size
+            if self._uncommitted >= BATCH_BYTES:
+                sources.save(self._archive, reached())
+                self._commit()
+                self._progress(self._done + min(position, changed.size), self._total)
+        return reached()._replace(stamp=changed.stamp)
+
+
+def problem_of(source: Source) -> Problem | None:
+    if source.error:
+        return Problem(source.path, source.error)
+    if source.bad_lines:
+        count = f"{source.bad_lines:,} bad line{'s' if source.bad_lines > 1 else ''}"
+        return Problem(
+            source.path, f"{count} skipped (not a record, or over {MAX_LINE_BYTES >> 20} MiB)", False
+        )
+    return None

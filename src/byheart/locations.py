@@ -1,0 +1,61 @@
+"""Where byheart keeps its files. On the hook's path, so paths are plain strings."""
+
+import os
+
+
+class Locations:
+    """The folders of one user's memory, and the environment that named them."""
+
+    def __init__(self, home: str | None = None, environ: dict[str, str] | None = None) -> None:
+        self.environ = dict(os.environ) if environ is None else environ
+        user_home = self.environ.get("USERPROFILE" if os.name == "nt" else "HOME")
+        self.user_home = os.path.abspath(user_home or os.path.expanduser("~"))
+        self.home = self.expand(home) if home else self.folder("BYHEART_HOME", ".byheart")
+        self.config = os.path.join(self.home, "config.toml")
+        self.notes = os.path.join(self.home, "notes")
+        self.archive = os.path.join(self.home, "archive.db")
+        self.log = os.path.join(self.home, "log")
+        # Not in the cache: if these marks were lost, the conversations would be recorded after all.
+        self.off = os.path.join(self.home, "off")
+        self.write_lock = os.path.join(self.home, "write.lock")
+        self.refresh_lock = os.path.join(self.home, "refresh.lock")
+        self.refresh_request = os.path.join(self.home, "refresh.wanted")
+        self.cache = os.path.join(self.home, "cache")
+        self.index = os.path.join(self.cache, "index.db")
+        self.conversations = os.path.join(self.cache, "conversations")
+
+    def folder(self, variable: str, default: str) -> str:
+        """The folder that ``variable`` names, else ``default`` in the user's home."""
+        return self.expand(self.environ.get(variable) or os.path.join(self.user_home, default))
+
+    def expand(self, path: str) -> str:
+        if path == "~" or path.startswith(("~/", "~\\")):
+            path = self.user_home + path[1:]
+        return os.path.abspath(path)
+
+    def create(self, *folders: str) -> None:
+        """Make the home, and ``folders`` in it, readable by the user alone."""
+        for folder in (self.home, *folders):
+            os.makedirs(folder, mode=0o700, exist_ok=True)
+
+    def off_mark(self, agent: str, session_id: str) -> str:
+        """The file whose presence says that a conversation is never to be recorded."""
+        return os.path.join(self.off, digest(f"{agent}\0{session_id}"))
+
+
+def digest(text: str) -> str:
+    """A short fingerprint, safe as a file name whatever the text."""
+    try:
+        from _blake2 import blake2b  # hashlib would load OpenSSL
+    except ImportError:
+        from hashlib import blake2b
+    return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=12).hexdigest()
+
+
+def stamp(path: str) -> str:
+    """A value that changes whenever the file does; empty if there is no such file."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_mtime_ns}:{status.st_size}:{status.st_ino}"

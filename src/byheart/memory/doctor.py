@@ -1,0 +1,148 @@
+"""Finding what keeps byheart from working, and what to do about it."""
+
+import json
+import os
+import subprocess
+import time
+from collections.abc import Iterator
+
+from byheart import log
+from byheart.agents.base import Agent, Check
+from byheart.agents.hook_settings import our_hooks, read_settings
+from byheart.archive import store
+from byheart.errors import ByheartError
+from byheart.ingest.refresh import refresh
+from byheart.locations import Locations
+from byheart.memory import wiring
+from byheart.model import Problem
+
+_RECENT_DAYS = 7
+_SHOWN_ERRORS = 3
+_SHOWN_FILES = 20
+_REMEDIES = (
+    ("index", "It is rebuilt by itself. If this goes on, run byheart ingest."),
+    ("deadline", "Check that the machine isn't overloaded, and that byheart's home is on a local disk."),
+    ("config.toml", "Correct that file."),
+    ("refresh:", "Run byheart ingest to see the error in full."),
+    ("", "If this goes on, run byheart setup; if that doesn't help, report it with this line."),
+)
+
+
+def examine(locations: Locations, only: list[str] | None = None) -> list[Check]:
+    checks = list(_memory(locations, only))
+    homes = [(agent, home) for agent, home in wiring.wired_homes(locations) if not only or agent.id in only]
+    if not homes:
+        checks.append(
+            Check("warning", "Agents", "none was found", "Use an agent once, then run byheart setup.")
+        )
+    for agent, home in homes:
+        try:
+            checks += _hooks(agent, home, locations)
+        except ByheartError as error:
+            finding, _, remedy = str(error).rpartition(". ")
+            checks.append(Check("problem", agent.name, finding, remedy))
+    return [*checks, *_recent_errors(locations)]
+
+
+def _memory(locations: Locations, only: list[str] | None) -> Iterator[Check]:
+    """A real import is the only sure way to find the files that can't be read."""
+    if not os.path.exists(locations.archive):
+        yield Check("problem", "Memory", f"there is none yet in {locations.home}", "Run byheart setup.")
+        return
+    try:
+        report = refresh(locations, only)
+        with store.writing(locations) as archive:
+            conversations, messages = archive.size()
+    except ByheartError as error:
+        finding, _, remedy = str(error).partition(". ")
+        yield Check("problem", "Memory", finding, remedy or "Correct that, then run byheart ingest.")
+        return
+    yield Check(
+        "ok", "Memory", f"{conversations:,} conversations and {messages:,} messages in {locations.home}"
+    )
+    if os.name != "nt" and os.stat(locations.home).st_mode & 0o077:
+        yield Check(
+            "warning", "Memory", "other users can look into its folder", f"Run chmod 700 {locations.home}"
+        )
+    problems = sorted([*report.problems, *report.earlier_problems], key=lambda each: not each.whole_file)
+    yield from (_file_check(problem) for problem in problems[:_SHOWN_FILES])
+    if more := problems[_SHOWN_FILES:]:
+        yield Check(
+            "warning", "Files", f"{len(more)} more have problems", "Fix those above, and run this again."
+        )
+
+
+def _file_check(problem: Problem) -> Check:
+    finding = f"{problem.path}: {problem.reason}"
+    if problem.whole_file:
+        return Check(
+            "problem", "Files", finding, "Make it readable or move it away; it is tried again by itself."
+        )
+    written_by_hand = not problem.path.endswith((".jsonl", ".zst"))
+    return Check(
+        "warning",
+        "Files",
+        finding,
+        "Correct it." if written_by_hand else "Nothing to do: the rest was imported.",
+    )
+
+
+def _hooks(agent: Agent, home: str, locations: Locations) -> Iterator[Check]:
+    installed = list(our_hooks(read_settings(agent.hook_file(home))))
+    missing = [hook.event for hook in agent.hooks if all(hook.event != each.event for each in installed)]
+    if missing:
+        finding = f"hooks are missing from {agent.hook_file(home)}" + (
+            f": {', '.join(missing)}" if installed else ""
+        )
+        yield Check("problem", agent.name, finding, "Run byheart setup.")
+    if not installed:
+        return
+    results = {hook.event: _run_hook(str(hook.entry["command"]), hook.event, locations) for hook in installed}
+    failures = {event: result for event, result in results.items() if isinstance(result, str)}
+    if failures:
+        finding = f"the hook doesn't run at {', '.join(failures)}: {next(iter(failures.values()))}"
+        yield Check("problem", agent.name, finding, "Run byheart setup.")
+    else:
+        slowest = max(result for result in results.values() if isinstance(result, float))
+        yield Check("ok", agent.name, f"{len(results)} hooks ran, the slowest in {slowest * 1000:.0f} ms")
+    yield from agent.check(home)
+
+
+def _run_hook(command: str, event: str, locations: Locations) -> float | str:
+    """Run a command as the agent would. Returns how long it took, or what went wrong."""
+    payload = {"hook_event_name": event, "cwd": os.getcwd(), "prompt": "doctor", "byheart_probe": True}
+    started = time.perf_counter()
+    try:
+        result = subprocess.run(
+            command,
+            shell=True,
+            input=json.dumps(payload).encode(),
+            env=locations.environ,
+            capture_output=True,
+            timeout=10,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return "it didn't end"
+    if b'"byheart_probe":"ok"' in result.stdout:
+        return time.perf_counter() - started
+    return " ".join(result.stderr.decode("utf-8", "replace").split())[-200:] or "it gave no answer"
+
+
+def _recent_errors(locations: Locations) -> Iterator[Check]:
+    since = time.strftime("%Y-%m-%d", time.gmtime(time.time() - _RECENT_DAYS * 86_400))
+    latest: dict[str, str] = {}
+    for line in log.lines(locations, log.ERRORS):
+        when, _, what = line.partition(" ")
+        if when >= since:
+            latest.pop(what, None)
+            latest[what] = when
+    if not latest:
+        yield Check("ok", "Hook log", f"no errors in the last {_RECENT_DAYS} days")
+    for what, when in list(latest.items())[-_SHOWN_ERRORS:]:
+        yield Check(
+            "warning",
+            "Hook log",
+            f"{when} {what}",
+            next(remedy for sign, remedy in _REMEDIES if sign in what),
+        )

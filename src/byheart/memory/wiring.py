@@ -1,0 +1,112 @@
+"""Putting our hooks into the agents' settings, and taking them out."""
+
+import os
+import shlex
+import sys
+import sysconfig
+from typing import NamedTuple
+
+from byheart.agents import agent_ids, load_agent
+from byheart.agents.base import Agent
+from byheart.agents.hook_settings import LAUNCHER, SettingsFile, our_hooks
+from byheart.archive import store
+from byheart.errors import ByheartError
+from byheart.ingest.refresh import agent_homes
+from byheart.locations import Locations
+
+
+class Change(NamedTuple):
+    """What setup or uninstall would do to one settings file."""
+
+    agent: Agent
+    home: str
+    path: str
+    needed: bool
+    refusal: str = ""  # why the file has to be left alone
+
+
+def present_agents(locations: Locations, only: list[str] | None = None) -> list[Agent]:
+    return [agent for agent in map(load_agent, only or agent_ids()) if os.path.isdir(agent.home(locations))]
+
+
+def hook_command(agent: Agent, locations: Locations) -> str:
+    """One command for all of an agent's events. It stays the same from release to release.
+
+    Exit status 2 from a hook erases the user's prompt, and is what Python gives when the
+    launcher has been removed; hence ``|| exit 0``.
+    """
+    arguments = [sys.executable, "-IS", _launcher(), agent.id]
+    if locations.home != os.path.join(locations.user_home, ".byheart"):
+        arguments.append(locations.home)
+    return f"{shell_line(arguments, windows=os.name == 'nt')} || exit 0"
+
+
+def shell_line(arguments: list[str], *, windows: bool) -> str:
+    if not windows:
+        return shlex.join(arguments)
+    # Both bash and cmd may run it there. Bash would eat backslashes, and cmd knows no single quotes.
+    paths = (argument.replace("\\", "/") for argument in arguments)
+    return " ".join(path if shlex.quote(path) == path else f'"{path}"' for path in paths)
+
+
+def _launcher() -> str:
+    schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
+    for folder in (
+        os.path.dirname(sys.executable),
+        *(sysconfig.get_path("scripts", each) for each in schemes),
+    ):
+        if os.path.isfile(path := os.path.join(folder, LAUNCHER)):
+            return path
+    raise ByheartError(f"{LAUNCHER} is missing from this installation. Install byheart again.")
+
+
+def plan_setup(locations: Locations, agents: list[Agent]) -> list[Change]:
+    changes = []
+    for agent in agents:
+        home = agent.home(locations)
+        change, command = Change(agent, home, agent.hook_file(home), False), hook_command(agent, locations)
+        try:
+            file = SettingsFile(change.path)
+            changes.append(change._replace(needed=file.with_hooks(agent.hooks, command) != file.text))
+        except ByheartError as error:
+            changes.append(change._replace(refusal=str(error)))
+    return changes
+
+
+def wire(locations: Locations, change: Change) -> None:
+    # Read again: the agent may have written to it while the user was looking at the plan.
+    file = SettingsFile(change.path)
+    text = file.with_hooks(change.agent.hooks, hook_command(change.agent, locations))
+    if text != file.text:
+        file.install(text)
+    with store.writing(locations) as archive:
+        archive.set_fact("wired", change.home, change.agent.id)
+
+
+def wired_homes(locations: Locations) -> list[tuple[Agent, str]]:
+    """Every agent home that may hold our hooks. A damaged archive mustn't stand in the way of removing them."""
+    agents = [load_agent(agent_id) for agent_id in agent_ids()]
+    if os.path.exists(locations.archive):
+        try:
+            with store.writing(locations) as archive:
+                return [(agent, home) for agent in agents for home in agent_homes(agent, locations, archive)]
+        except ByheartError:
+            pass
+    return [(agent, agent.home(locations)) for agent in present_agents(locations)]
+
+
+def plan_uninstall(locations: Locations) -> list[Change]:
+    changes = []
+    for agent, home in wired_homes(locations):
+        change = Change(agent, home, agent.hook_file(home), False)
+        try:
+            changes.append(change._replace(needed=any(our_hooks(SettingsFile(change.path).settings))))
+        except ByheartError as error:
+            changes.append(change._replace(refusal=str(error)))
+    return changes
+
+
+def unwire(change: Change) -> None:
+    file = SettingsFile(change.path)
+    if any(our_hooks(file.settings)):
+        file.uninstall(change.agent.hooks)

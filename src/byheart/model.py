@@ -1,0 +1,151 @@
+"""The records that pass between byheart's parts. Times are milliseconds since 1970, UTC; 0 is unknown."""
+
+import time
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Kind(StrEnum):
+    """What a message in the archive is."""
+
+    USER = "user"
+    ASSISTANT = "assistant"
+    DELEGATION = "delegation"  # what an agent asked of its sub-agent
+    SUMMARY = "summary"  # written by the agent at compaction
+    COMMAND = "command"
+    EDIT = "edit"  # the text is the changed files, one a line
+    TOOL = "tool"  # any other tool call
+    TODOS = "todos"  # a whole list, a line each: "[ ] open" or "[x] done"
+    TASK = "task"  # a change to one item of a list, spelled the same way; the label is its id
+
+
+# What a reader reports. All but Title apply to the conversation opened last.
+
+
+class Opened(NamedTuple):
+    session_id: str
+    parents: tuple[str, ...] = ()  # of a sub-agent: its parent's id, then any above that
+    forked_from: str = ""
+
+
+class Place(NamedTuple):
+    folder: str
+    branch: str = ""
+    remote: str = ""
+
+
+class Title(NamedTuple):
+    session_id: str
+    text: str
+    by_user: bool = False
+
+
+class Message(NamedTuple):
+    kind: Kind
+    text: str
+    time: int
+    id: str = ""  # the agent's own id for the record, or for the tool call
+    label: str = ""  # a tool's name, or a task's id
+
+
+class ToolResult(NamedTuple):
+    call_id: str
+    output: str
+    ok: bool | None  # None while it is still running, or if the agent doesn't say
+    exit_code: int | None = None
+
+
+Event = Opened | Place | Title | Message | ToolResult
+
+
+class AgentMemory(NamedTuple):
+    """A passage from an agent's own memory files."""
+
+    folder: str  # empty if it is about no folder in particular
+    text: str
+    description: str = ""
+    topic: str = ""  # the agent's own classification: "project", "feedback", ...
+    session_id: str = ""  # the conversation that wrote it
+
+
+# What is learned.
+
+
+class Quote(NamedTuple):
+    """Remembered words, with who or what said them, and when."""
+
+    text: str
+    source: str
+    time: int = 0
+
+
+class Episode(NamedTuple):
+    """One conversation in brief."""
+
+    agent: str
+    session_id: str
+    time: int
+    title: str = ""
+    branch: str = ""
+    request: str = ""
+    last_request: str = ""  # if there was a later one
+    outcome: str = ""
+    todos: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+
+
+class Entity(NamedTuple):
+    """A project, or anything else that has a name and can be recognised."""
+
+    id: str
+    name: str
+    type: str = "project"
+    aliases: tuple[str, ...] = ()
+    summary: Quote | None = None
+    tags: tuple[str, ...] = ()
+    visibility: str = "team"
+    group: str = ""  # the isolated group that it is known in
+    status: str = ""  # "active", "dormant" or "archived"
+    valid_from: str = ""
+    valid_to: str = ""
+    last_touched: int = 0
+    path: str = ""
+    gone: bool = False
+    folders: tuple[str, ...] = ()  # every checkout and worktree
+    branch: str = ""
+    remote: str = ""
+    agents: tuple[str, ...] = ()
+    conversations: int = 0
+    episodes: tuple[Episode, ...] = ()  # the latest few, newest first
+    context: tuple[Quote, ...] = ()  # the owner's notes, then the agents' memory
+    milestones: tuple[Quote, ...] = ()  # newest first
+    supersedes: tuple[str, ...] = ()
+    superseded_by: str = ""
+    sources: tuple[str, ...] = ()
+
+
+class Pin(NamedTuple):
+    """A note that the owner wants in every conversation."""
+
+    quote: Quote
+    visibility: str = "team"
+    group: str = ""
+
+
+class Problem(NamedTuple):
+    """Something that was skipped, for ``ingest`` and ``doctor`` to report."""
+
+    path: str
+    reason: str
+    whole_file: bool = True
+
+
+def day(milliseconds: int) -> str:
+    """The local date, as ISO; empty for an unknown time."""
+    return time.strftime("%Y-%m-%d", time.localtime(milliseconds // 1000)) if milliseconds > 0 else ""
+
+
+def noon(date: str) -> int:
+    """A time on an ISO date; 0 if that is before 1970."""
+    year, month, day_of_month = map(int, date.split("-"))
+    return int(time.mktime((year, month, day_of_month, 12, 0, 0, 0, 0, -1))) * 1000 if year >= 1970 else 0

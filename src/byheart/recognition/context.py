@@ -1,0 +1,88 @@
+"""What is said to the model: L0 when a conversation starts, and cards with the prompt that names them."""
+
+from byheart.recognition import frame
+from byheart.recognition.budget import clip, tokens
+from byheart.recognition.index import Card, View
+
+# For all the cards that one prompt brings.
+PROMPT_TOKENS = 1500
+_ACTIVE_PROJECTS = 15
+_NAMED_OVERFLOW = 10
+_LEAST_WORTH_QUOTING = 16
+
+
+def hot_cache(view: View) -> str:
+    """L0, within the owner's budget; empty if there is nothing to say."""
+    room = view.settings["hot_cache_tokens"] - tokens(frame.framed([])) - 6
+    others = []
+    for card in view.active_projects():
+        if not (view.here and card.id == view.here.id) and card.name not in others:
+            others.append(card.name)
+        if len(others) > _ACTIVE_PROJECTS:
+            break
+    pins = view.pins()
+    sections = []
+    if view.here:
+        # The rest always keeps a share, however much there is to say about this folder.
+        share = room - (min(room // 3, 150) if pins else 0) - (min(room // 8, 40) if others else 0)
+        sections.append(_leading_lines(["This folder's project:", *view.here.brief.split("\n")], share))
+        room -= tokens(sections[-1])
+    if pins:
+        sections.append(_pinned(pins, room - (min(room // 4, 50) if others else 0)))
+        room -= tokens(sections[-1])
+    if others:
+        sections.append(
+            _listed("Other active projects: " if view.here else "Active projects: ", others, room)
+        )
+    return frame.framed([section for section in sections if section]) if any(sections) else ""
+
+
+def _leading_lines(lines: list[str], budget: int) -> str:
+    while len(lines) > 1 and tokens("\n".join(lines)) > budget:
+        lines = lines[:-1]
+    return "\n".join(lines) if len(lines) > 1 else ""
+
+
+def _pinned(pins: list[tuple[str, str]], budget: int) -> str:
+    lines = ["Notes that the user pinned:"]
+    room = budget - tokens(lines[0]) - 8
+    shown = (
+        pins[: max(room // (2 * _LEAST_WORTH_QUOTING), 1)]
+        if sum(tokens(text) + 12 for text, _ in pins) > room
+        else pins
+    )
+    # Short notes first, so that a long one gets the room that they leave.
+    for done, (text, name) in enumerate(sorted(shown, key=lambda pin: len(pin[0]))):
+        label = f"- {frame.one_line(clip(name, 10))}: "
+        share = room // (len(shown) - done) - tokens(label) - 3
+        if share >= min(_LEAST_WORTH_QUOTING, tokens(text)):
+            lines.append(label + frame.quoted(clip(text, share)))
+            room -= tokens(lines[-1]) + 1
+    left_out = len(pins) - (len(lines) - 1)
+    return "\n".join([*lines, *([f"- and {left_out} more"] if left_out else [])]) if len(lines) > 1 else ""
+
+
+def _listed(label: str, names: list[str], budget: int) -> str:
+    for count in range(min(len(names), _ACTIVE_PROJECTS), 0, -1):
+        line = label + ", ".join(names[:count]) + (" and more." if count < len(names) else ".")
+        if tokens(line) <= budget:
+            return line
+    return ""
+
+
+def with_cards(cards: list[Card]) -> tuple[str, list[Card]]:
+    """The frame for ``cards``, most important first, and those of them that fit. The rest are counted."""
+    sections: list[str] = []
+    room = PROMPT_TOKENS
+    for card in cards:
+        room -= tokens(card.text)
+        if room < 0 and sections:
+            break
+        sections.append(card.text)
+    shown, rest = cards[: len(sections)], cards[len(sections) :]
+    if rest:
+        names = clip(", ".join(card.name for card in rest[:_NAMED_OVERFLOW]), 100)
+        sections.append(
+            f"{len(rest)} more recognised, without room for their cards: {names}{', …' if rest[_NAMED_OVERFLOW:] else '.'}"
+        )
+    return (frame.framed(sections) if sections else ""), shown

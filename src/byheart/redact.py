@@ -1,0 +1,236 @@
+"""The one door for text: whatever byheart learns passes through ``redact`` before it is kept.
+
+It removes secrets, terminal escapes and our own injected frames. Every pattern starts at a
+literal and is bounded, so the time is linear in the text, and most text never meets a regex.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+OUTPUT_HEAD = 1000
+OUTPUT_TAIL = 500
+# How far past a cut a secret that straddles it is still seen whole.
+_CUT_MARGIN = 300
+
+_ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P^_][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[ -/]*[0-~])"
+_INVISIBLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
+_CONTROL_BYTES = bytes([*range(9), *range(11, 32), 127])
+
+_WORD = "[A-Za-z0-9_-]"
+# Tokens that their prefix gives away: (a part of the prefix, the pattern).
+_TOKENS = (
+    ("sk-", rf"sk-(?<![A-Za-z0-9]sk-)(?:(?:ant|proj|or|svcacct|live|test)-|(?={_WORD}{{0,60}}[0-9A-Z])){_WORD}{{16,}}"),
+    ("k_live_", r"[sr]k_live_[A-Za-z0-9]{10,}"),
+    ("k_test_", r"[sr]k_test_[A-Za-z0-9]{10,}"),
+    ("gh", r"gh[pousr]_[A-Za-z0-9]{16,}"),
+    ("_", r"(?:github_pat|whsec|sbp|shp(?:at|ss|ca|pa)|do[por]_v1|lin_api|sb_secret|glsa|dckr_pat)_[A-Za-z0-9_-]{20,}"),
+    ("_", r"\b(?:hf|npm|gsk|r8|bdn|ntn)_(?=[a-z]{0,40}[A-Z0-9])[A-Za-z0-9]{28,}[A-Za-z0-9_-]*"),
+    ("glpat-", rf"glpat-{_WORD}{{16,}}"),
+    ("xox", r"xox[abeoprs]-[A-Za-z0-9-]{10,}"),
+    ("xapp-", r"xapp-\d-[A-Za-z0-9-]{10,}"),
+    ("xai-", r"xai-[A-Za-z0-9]{30,}"),
+    ("pplx-", r"pplx-[A-Za-z0-9]{30,}"),
+    ("pypi-", rf"pypi-Ag{_WORD}{{20,}}"),
+    ("AKIA", r"AKIA[A-Z0-9]{16,}"),
+    ("ASIA", r"ASIA[A-Z0-9]{16}\b"),
+    ("AIza", rf"AIza{_WORD}{{30,}}"),
+    ("GOCSPX-", rf"GOCSPX-{_WORD}{{20,}}"),
+    ("ya29.", rf"ya29\.{_WORD}{{20,}}"),
+    ("hvs.", rf"hvs\.{_WORD}{{20,}}"),
+    ("SG.", rf"SG\.{_WORD}{{16,64}}\.{_WORD}{{16,}}"),
+    ("AGE-SECRET", r"AGE-SECRET-KEY-[A-Z0-9]{20,}"),
+    (":AA", rf"\d{{8,10}}:AA{_WORD}{{30,}}"),
+    ("eyJ", rf"eyJ(?<!{_WORD}eyJ){_WORD}{{6,}}+\.{_WORD}{{2,}}+(?:\.{_WORD}*)*"),
+    ("hooks.slack", r"(?<=hooks\.slack\.com/)(?:services|workflows|triggers)/[A-Za-z0-9/]{16,}"),
+    ("/webhooks/", rf"(?<=/api/webhooks/)\d+/{_WORD}{{30,}}"),
+)  # fmt: skip
+# The two patterns behind "_" would otherwise run on nearly all code.
+_UNDERSCORE_PREFIXES = r"_(?<=[tcpsa1ifmk8n]_)[A-Za-z0-9_-]{20}"
+
+_VALUE = r"""(?P<secret>"[^"\n]{1,400}"|'[^'\n]{1,400}'|[^\s"'`]+)"""
+# Secrets that their place gives away: (a literal near them in lower case, the pattern).
+_PLACES = (
+    ("@", r"""://[^\s/:@"'<>]{0,200}:(?!\d{1,5}[/?])(?P<secret>[^\s"'<>]{1,200})@"""),
+    ("@", r"://(?P<secret>[A-Za-z0-9_-]{20,400})@"),
+    ("bearer ", r"(?i:bearer) +(?P<secret>(?=[A-Za-z._~+/-]{0,200}\d|[A-Za-z]{24})[A-Za-z0-9._~+/-]{12,}=*)"),
+    ("authorization", r"""(?i:authorization)\\?["']?[:=] *\\?["']?(?i:basic|token|bearer) +(?P<secret>[A-Za-z0-9._~+/-]{6,}=*)"""),
+    ("cookie:", r"""(?i:cookie): *(?P<secret>[\w.-]{1,80}=[^\n"']{8,})"""),
+    ("curl ", r"""curl [^\n]{0,400}?(?:-u|--user)[ =]?["']?[^\s:"']{1,100}:(?P<secret>[^\s"']+)"""),
+    ("mysql", rf"mysql\w{{0,8}} (?:[^\n|;&]{{0,200}}? )?-p{_VALUE}"),
+    ("sshpass", rf"sshpass +-p *{_VALUE}"),
+    ("docker login", rf"docker login (?:[^\n|;&]{{0,200}}? )?-p +{_VALUE}"),
+    ("identified by", rf"(?i:identified by) +{_VALUE}"),
+    ("sig=", r"[?&]sig=(?P<secret>[A-Za-z0-9%+/=]{16,})"),
+    ("signature=", r"(?i:signature)=(?P<secret>[A-Za-z0-9%+/=]{16,})"),
+)  # fmt: skip
+
+# A value assigned to a name that ends in one of these.
+_SECRET_NAMES = ("pass", "pwd", "secret", "token", "key", "credential")
+_ASSIGNMENT = r"""(?ix)
+    (?: pass(?:word|wd|phrase)? | pwd | secret | token | key(?:_base)? | credentials? ) (?:_?\d{1,2})?
+    (?P<sign> \\?["']?[ \t]{0,20}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,20} | [ ]is:?[ ] | > | [ ]+ )
+    (?: (?P<quote>\\?["'`]) (?P<quoted>[^\n]{1,1000}?) (?P=quote) | (?P<bare>[^\s"'`<>\\]+) )
+"""
+_STRONG_KEY = r"(?i)(?:api|secret|access|private|auth|account|encryption|signing|master|license|ssh)[_ -]?$"
+_REFERENCE = r"""(?ix)
+    [$%{<(\[*].* | [\w.]+[(\[].* | (?:\.{0,2}|~)/[\w./-]* | [a-z_]+(?:\.[a-z_]+)+ | x+ | \.+
+  | (?:true|false|none|null|nil|undefined|str|string|bytes|int|bool|required|optional|await|new|self)\b.*
+"""
+
+
+@cache
+def _regex(pattern: str) -> re.Pattern[str]:
+    """Compiled on first use: a refresh that meets no secret shouldn't pay for forty patterns."""
+    return re.compile(pattern)
+
+
+def redact(text: str) -> str:
+    """``text`` without secrets, escapes, lone surrogates or frames that we injected."""
+    text = _printable(text)
+    if "[byheart]" in text:
+        text = _without_frames(text)
+    if "PRIVATE KEY" in text:
+        text = _without_private_keys(text)
+    for literal, pattern in _TOKENS:
+        if literal in text and (literal != "_" or _regex(_UNDERSCORE_PREFIXES).search(text)):
+            text = _regex(pattern).sub("[redacted]", text)
+    lowered = _lower(text)
+    for literal, pattern in _PLACES:
+        if literal in lowered:
+            text, count = _regex(pattern).subn(_blank_secret, text)
+            if count:
+                lowered = _lower(text)
+    return _without_assigned_secrets(text, lowered)
+
+
+def redact_output(text: str) -> str:
+    """The redacted head and tail of a tool's output."""
+    if len(text) <= OUTPUT_HEAD + OUTPUT_TAIL + 2 * _CUT_MARGIN:
+        return redact(text)
+    if "[byheart]" in text or "PRIVATE KEY" in text:
+        # These span many lines, so either end may lie in the part that is cut.
+        text = _without_private_keys(_without_frames(text))
+        if len(text) <= OUTPUT_HEAD + OUTPUT_TAIL + 2 * _CUT_MARGIN:
+            return redact(text)
+    head = redact(text[: OUTPUT_HEAD + _CUT_MARGIN])[:OUTPUT_HEAD]
+    tail = redact(text[-OUTPUT_TAIL - _CUT_MARGIN :])[-OUTPUT_TAIL:]
+    # A word that was cut may be the part of a secret that no pattern knows.
+    head = head.rstrip(_TOKEN_CHARACTERS)
+    tail = tail.lstrip(_TOKEN_CHARACTERS)
+    return f"{head}\n[... {len(text) - len(head) - len(tail):,} characters left out ...]\n{tail}"
+
+
+_TOKEN_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+/=."
+
+
+def _printable(text: str) -> str:
+    try:
+        data = text.encode("utf-8")
+    except UnicodeEncodeError:
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        data = text.encode("utf-8")
+    suspect = len(data.translate(None, _CONTROL_BYTES)) != len(data) or (
+        (
+            len(data) != len(text)
+            and any(lead in data for lead in (b"\xc2", b"\xe2\x80\x8b", b"\xe2\x81", b"\xef", b"\xf3"))
+        )
+        or any(char in text for char in "\u202a\u202b\u202c\u202d\u202e")
+    )
+    if not suspect:
+        return text
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _regex(_INVISIBLE).sub("", _regex(_ESCAPES).sub("", text))
+
+
+def _lower(text: str) -> str:
+    """Lower case with every position kept: U+0130 alone would grow."""
+    return text.replace("\u0130", "i").lower()
+
+
+def _without_frames(text: str) -> str:
+    *closed, rest = text.split("[/byheart]")
+    kept = [
+        part[: part.rindex("[byheart]")] if "[byheart]" in part else part + "[/byheart]" for part in closed
+    ]
+    # An agent may cut a long injection short, and the closing marker with it.
+    return "".join(kept) + rest.partition("[byheart] Memory")[0]
+
+
+def _without_private_keys(text: str) -> str:
+    body = r"(?:[A-Za-z0-9+/=\s\\>→\"',]|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*|-(?!----)|[.:_*#](?=\S{0,3}\s*[\w+/-]))"
+    marker = r"-----{}[A-Z0-9 ]{{0,30}}PRIVATE KEY(?: BLOCK)?-----"
+    begin, end = marker.format("BEGIN"), marker.format("END")
+    text = _regex(rf"{begin}{body}*+{end}").sub("[redacted]", text)
+    # What is left is a key that was cut short, at either end, or whose lines carry a prefix.
+    if _regex(f"{begin}|{end}").search(text):
+        text = _regex(
+            rf"(?<![A-Za-z0-9+/])[A-Za-z0-9+/=]{{1,39}}(?=(?:\s|\\n){{1,4}}{end})|[A-Za-z0-9+/]{{40,}}=*"
+        ).sub("[redacted]", text)
+        text = _regex(rf"{begin}(?:(?:\s|\\n)+[A-Za-z0-9+/=]{{16,}})*|{end}").sub("[redacted]", text)
+    return text
+
+
+def _blank_secret(match: re.Match[str]) -> str:
+    if match["secret"].lstrip("\"'").startswith(("$", "{", "[redacted]")):
+        return match[0]
+    start, end = (at - match.start() for at in match.span("secret"))
+    return f"{match[0][:start]}[redacted]{match[0][end:]}"
+
+
+def _without_assigned_secrets(text: str, lowered: str) -> str:
+    spans = []
+    for name in _SECRET_NAMES:
+        reached = 0
+        for at in _positions(lowered.find, name):
+            match = _regex(_ASSIGNMENT).match(text, at, at + 8000) if at >= reached else None
+            if match and _is_secret(name, text[max(at - 40, 0) : at], match):
+                start, reached = match.span("quoted" if match["quote"] else "bare")
+                spans.append((start, reached))
+    if not spans:
+        return text
+    kept, done = [], 0
+    for start, end in sorted(spans):
+        if start >= done:
+            kept += [text[done:start], "[redacted]"]
+        done = max(done, end)
+    return "".join(kept) + text[done:]
+
+
+def _positions(find: Callable[[str, int], int], word: str) -> Iterator[int]:
+    at = find(word, 0)
+    while at >= 0:
+        yield at
+        at = find(word, at + 1)
+
+
+def _is_secret(name: str, before: str, match: re.Match[str]) -> bool:
+    """Whether an assigned value is a secret, and not code or prose about one."""
+    value = match["quoted"] or match["bare"].rstrip(".,;)}]")
+    if len(value) < 3:
+        return False
+    sign = match["sign"].strip("\\\"' \t")
+    spelled = match[0][: match.start("sign") - match.start()]
+    digits, letters = any(map(str.isdigit, value)), any(map(str.isalpha, value))
+    mixed = digits and letters and " " not in value
+    if _regex(_REFERENCE).fullmatch(value) and not (mixed and value[0] == "/" and len(value) >= 32):
+        return False
+    password = name in ("pass", "pwd") and (len(spelled) > 4 or before.endswith(("_", "-", "PG")))
+    if not (password or name in ("secret", "token", "credential") or _regex(_STRONG_KEY).search(before)):
+        # A bare "key" or "pass" is most often a dictionary's or a test's.
+        variable = spelled.isupper() and before.endswith("_")
+        return (
+            mixed and sign in ("=", ":") and len(value) >= (12 if variable else 32) and "/" not in value[:1]
+        )
+    if sign in ("", "is", "is:", ">"):
+        flag = not sign and before.rpartition(" ")[2].startswith("--") and not value.startswith("-")
+        return (flag and (password or mixed)) or (mixed and len(value) >= (6 if password else 16))
+    if match["quote"]:
+        return password or (len(value) >= 8 and " " not in value) or mixed
+    if match["sign"] == "=" and (spelled.isupper() or password):
+        return value.lower() != spelled.lower() and (letters or password or len(value) >= 8)
+    if password:
+        # "password: correcthorse" is a setting, but "the password: it is never stored" is prose.
+        ends_line = match.string[match.end() : match.end() + 1] in ("", "\n")
+        return digits or (ends_line and value.lower() != spelled.lower())
+    return len(value) >= 8 and (mixed or (len(value) >= 24 and "_" not in value))

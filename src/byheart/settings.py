@@ -1,0 +1,129 @@
+"""``config.toml``: the owner's settings.
+
+A file that can't be understood is an error, never the defaults: it may be what keeps a folder private.
+"""
+
+import os
+from typing import Any, NamedTuple
+
+from byheart import folders, visibility
+from byheart.errors import ByheartError
+from byheart.files import UnreadableFile, read_text, write_atomic
+from byheart.locations import Locations, stamp
+
+MAX_HOT_CACHE_TOKENS = 2000
+
+TEMPLATE = """\
+# byheart's settings. A folder glob covers everything below what it matches.
+
+# Never read.
+# exclude = ["~/code/top-secret"]
+
+# Remembered, but shown only to you, with --access private.
+# private = ["~/personal/*"]
+
+# Groups that are known only inside themselves, and never exported. Each entry is one group.
+# isolate = ["~/clients/acme", ["~/clients/globex", "~/code/globex-*"]]
+
+# The most that a new conversation is told unasked, from 100 to 2000.
+# hot_cache_tokens = 500
+"""
+
+
+class Settings(NamedTuple):
+    exclude: tuple[str, ...] = ()
+    private: tuple[str, ...] = ()
+    isolate: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each group's name and globs
+    overlays: tuple[str, ...] = ()
+    access: str = visibility.TEAM
+    hot_cache_tokens: int = 500
+    stamp: str = ""  # of the file that these were read from
+
+    def groups_of(self, folder: str) -> list[str]:
+        return [name for name, globs in self.isolate if folders.selects(globs, folder)]
+
+
+def load(locations: Locations) -> Settings:
+    """Raises ``ByheartError``, naming the setting and the fix."""
+    current = stamp(locations.config)
+    if not current and not os.path.lexists(locations.config):
+        return Settings()
+    import tomllib
+
+    try:
+        return _parse(tomllib.loads(read_text(locations.config)), locations)._replace(stamp=current)
+    except (UnreadableFile, ValueError, RecursionError) as error:
+        hint = (
+            " Write Windows paths in 'single quotes'."
+            if "escape" in str(error).lower() or "hex" in str(error)
+            else ""
+        )
+        raise ByheartError(f"Fix {locations.config}: {error}.{hint}") from error
+
+
+def _parse(table: dict[str, Any], locations: Locations) -> Settings:
+    known = [field for field in Settings._fields if field != "stamp"]
+    for key in table:
+        if key not in known:
+            raise ValueError(f"there is no setting {key!r}; the settings are {', '.join(known)}")
+    access = visibility.parse(table.get("access", visibility.TEAM))
+    if access is None or access == visibility.PRIVATE:
+        raise ValueError('access must be "team" or "public"')
+    tokens = table.get("hot_cache_tokens", 500)
+    if type(tokens) is not int or tokens < 100:
+        raise ValueError(f"hot_cache_tokens must be a number from 100 to {MAX_HOT_CACHE_TOKENS}")
+    isolate = table.get("isolate", [])
+    if not isinstance(isolate, dict):
+        groups = isolate if isinstance(isolate, list) else [isolate]
+        isolate = {", ".join(_strings("isolate", group)): group for group in groups}
+    return Settings(
+        exclude=_globs("exclude", table.get("exclude", []), locations),
+        private=_globs("private", table.get("private", []), locations),
+        isolate=tuple((name, _globs("isolate", group, locations)) for name, group in isolate.items()),
+        overlays=tuple(map(locations.expand, _strings("overlays", table.get("overlays", [])))),
+        access=access,
+        hot_cache_tokens=min(tokens, MAX_HOT_CACHE_TOKENS),
+    )
+
+
+def _strings(key: str, value: object) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) and item.strip() and item.isprintable() for item in items):
+        raise ValueError(f'{key} must be a list of folders, such as ["~/code/example"]')
+    return [str(item).strip() for item in items]
+
+
+def _globs(key: str, value: object, locations: Locations) -> tuple[str, ...]:
+    globs: list[str] = []
+    for text in _strings(key, value):
+        glob = text.replace("\\", "/")
+        for home in ("~", "$HOME", "${HOME}", "%USERPROFILE%"):
+            if glob == home or glob.startswith(home + "/"):
+                glob = locations.user_home + glob.removeprefix(home)
+        if absolute := folders.normal(glob):
+            globs += folders.spellings(absolute)
+        else:
+            # As in .gitignore, a relative glob matches at any depth.
+            globs.append("**/" + glob.removeprefix("./").removeprefix("*/").rstrip("/"))
+    return tuple(globs)
+
+
+def create_template(locations: Locations) -> None:
+    if not os.path.lexists(locations.config):
+        write_atomic(locations.config, TEMPLATE)
+
+
+def add_overlay(locations: Locations, folder: str) -> None:
+    """Register a brain folder, keeping the rest of the file as the owner wrote it."""
+    import tomlkit
+
+    if folder in load(locations).overlays:
+        return
+    create_template(locations)
+    document = tomlkit.parse(read_text(locations.config))
+    registered = document.get("overlays", [])
+    if isinstance(registered, str) or not registered:
+        document["overlays"] = [registered, folder] if registered else [folder]
+    else:
+        registered.append(folder)
+    write_atomic(locations.config, tomlkit.dumps(document))

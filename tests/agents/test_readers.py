@@ -1,0 +1,250 @@
+import json
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from byheart.agents import load_agent
+from byheart.agents.base import BadLine
+from byheart.archive import store
+from byheart.archive.conversations import MessageWriter
+from byheart.ingest.recorder import Recorder
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+
+@pytest.fixture(params=["claude", "codex", "older codex"])
+def talk(request, world):
+    folder = world.project("code/app")
+    return (
+        world.claude(folder)
+        if request.param == "claude"
+        else world.codex(folder, paginated=request.param == "codex")
+    )
+
+
+def test_a_conversation_is_kept_whole(world, talk):
+    long_answer = "All of it. " * 5000 + "End."
+    talk.user("Fix the build").command("make", "error: no rule", 2).command("make all", "built").edit(
+        "/x/Makefile"
+    )
+    talk.todos(Fix="completed", Release="pending").assistant(long_answer).title("Build fix")
+    assert world.messages("kind, text, ok, exit_code") == [
+        ("user", "Fix the build", None, None),
+        ("command", "make", 0, 2),
+        ("command", "make all", 1, 0),
+        ("edit", "/x/Makefile", 1, None),
+        ("todos", "[x] Fix\n[ ] Release", None, None),
+        ("assistant", long_answer, None, None),
+    ]
+    assert world.query("SELECT session_id, title FROM conversation") == [(talk.id, "Build fix")]
+    assert "error: no rule" in world.messages("output")[1][0]
+
+
+def test_the_same_words_said_twice_are_kept_twice(world, talk):
+    talk.turn("again", "Done.").turn("again", "Done.")
+    assert len(world.messages()) == 4
+
+
+def test_claude_bookkeeping_is_not_the_users_words(world):
+    talk = world.claude(world.project("code/app"))
+    talk.user("Stop hook feedback: NOISE", isMeta=True).user(
+        "<local-command-stdout>NOISE</local-command-stdout>"
+    )
+    talk.user("<command-name>/model</command-name><command-args>NOISE</command-args>")
+    talk.user("<task-notification>NOISE</task-notification>\nRead the NOISE file").user(
+        "[Request interrupted by user]"
+    )
+    talk.user(
+        [
+            {"type": "text", "text": "<system-reminder>NOISE</system-reminder>"},
+            {"type": "text", "text": "mine"},
+        ]
+    )
+    talk.user("<ide_opened_file>NOISE</ide_opened_file> and <b>this</b>").assistant(
+        "NOISE", isApiErrorMessage=True
+    )
+    talk.append(
+        {"type": "attachment", "attachment": {"type": "hook_additional_context", "content": ["NOISE"]}}
+    )
+    talk.append(
+        {
+            "type": "attachment",
+            "sessionId": talk.id,
+            "attachment": {"type": "queued_command", "prompt": "queued"},
+        }
+    )
+    talk.user("<command-name>/review</command-name><command-args>the login flow</command-args>")
+    talk.user("What happened so far", isCompactSummary=True)
+    assert world.messages() == [
+        ("user", "mine"),
+        ("user", "and <b>this</b>"),
+        ("user", "queued"),
+        ("user", "/review the login flow"),
+        ("summary", "What happened so far"),
+    ]
+
+
+@pytest.mark.parametrize("paginated", [True, False])
+def test_codex_preambles_are_not_the_users_words(world, paginated):
+    talk = world.codex(world.project("code/app"), paginated=paginated)
+    talk.sent("developer", "NOISE").sent("user", "# AGENTS.md instructions for /x\n\nNOISE")
+    talk.sent("user", "<environment_context>NOISE</environment_context>").sent(
+        "user", "<new_thing a=1>NOISE</new_thing>"
+    )
+    talk.user("# Context from my IDE setup:\n\nNOISE\n\n## My request for Codex:\nmine")
+    talk.line("compacted", message="What happened so far")
+    assert world.messages() == [("user", "mine"), ("summary", "What happened so far")]
+
+
+def test_the_first_codex_format(world):
+    folder = world.project("code/app")
+
+    def said(role, text):
+        return {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
+
+    records = [
+        {
+            "id": "old-one",
+            "timestamp": "2025-08-20T10:00:00Z",
+            "instructions": "NOISE",
+            "git": {"branch": "main"},
+        },
+        {"record_type": "state"},
+        said("user", f"<environment_context>\nCurrent working directory: {folder}\n</environment_context>"),
+        said("user", "Run the tests for me"),
+        {
+            "type": "function_call",
+            "name": "shell",
+            "call_id": "1",
+            "arguments": '{"command": ["bash", "-lc", "pytest"]}',
+        },
+        {
+            "type": "function_call_output",
+            "call_id": "1",
+            "output": '{"output": "1 failed", "metadata": {"exit_code": 1}}',
+        },
+        said("assistant", "One fails."),
+    ]
+    world.write(".codex/sessions/rollout-old.jsonl", "\n".join(map(json.dumps, records)))
+    assert world.messages("text, exit_code") == [
+        ("Run the tests for me", None),
+        ("pytest", 1),
+        ("One fails.", None),
+    ]
+    assert "Codex, 2025-08-20" in world.card("app")
+
+
+def test_a_plan_set_from_code_mode(world):
+    script = 'await tools.update_plan({plan: [{step: \'Ship it\', status: \'pending\'}, {"status": "completed", "step": "Test"}]})'
+    world.codex(world.project("code/app")).line(
+        "response_item", type="custom_tool_call", name="exec", call_id="1", input=script
+    )
+    assert world.messages() == [("todos", "[ ] Ship it\n[x] Test")]
+
+
+def test_claude_tasks_become_open_to_dos(world):
+    talk = world.claude(world.project("code/app")).user("Plan the release")
+    for number, subject in enumerate(["Tag it", "Announce it"], 1):
+        talk.call("TaskCreate", subject=subject).result(f"Task #{number} created successfully: {subject}")
+    talk.call("TaskUpdate", taskId="1", status="completed").result()
+    assert '- Open to-dos: "Announce it"' in world.card("app").splitlines()
+
+
+def test_a_rollout_that_is_archived_and_then_compressed_is_stored_once(world):
+    talk = world.codex(world.project("code/app")).turn()
+    before = world.messages()
+    talk.turn("One more thing", "Done too.")
+    world.write(f".codex/archived_sessions/{talk.path.name}.zst", zstd.compress(talk.path.read_bytes()))
+    talk.path.unlink()
+    assert world.messages() == [*before, ("user", "One more thing"), ("assistant", "Done too.")]
+
+
+def test_a_damaged_zstd_rollout_is_reported_and_the_rest_imported(world):
+    talk = world.codex(world.project("code/app")).turn()
+    world.write(".codex/sessions/rollout-cut.jsonl.zst", zstd.compress(talk.path.read_bytes())[:-20])
+    (problem,) = world.ingest().problems
+    assert problem.path.endswith("rollout-cut.jsonl.zst")
+    assert "can't be unpacked" in problem.reason
+    assert world.names() == ["app"]
+
+
+def test_home_overrides(world):
+    world.claude(world.project("code/one")).turn()
+    world.codex(world.project("code/two")).turn()
+    (world.home / ".claude").rename(world.home / "claude elsewhere")
+    (world.home / ".codex").rename(world.home / "codex elsewhere")
+    assert world.names() == []
+    world.env |= {
+        "CLAUDE_CONFIG_DIR": "~/claude elsewhere",
+        "CODEX_HOME": str(world.home / "codex elsewhere"),
+    }
+    assert world.names() == ["one", "two"]
+
+
+def test_what_the_real_clis_wrote(world, shared_data):
+    for agent in ("claude-code", "codex"):
+        world.copy_home(shared_data / "hosts" / agent / "home")
+    assert world.ingest().problems == []
+    said = {text for kind, text in world.messages() if kind == "user"}
+    assert {"Fix the typo in app.py", "hello from the TUI", "Check with a sub-agent"} <= said
+    assert not [
+        text
+        for text in said
+        if any(mark in text for mark in ("CTX_", "USERMSG_", "_REASON", "MEM_", "SUBTASK", "<"))
+    ]
+    subagents = world.query(
+        """SELECT child.agent, group_concat(kind) FROM conversation child
+           JOIN conversation parent ON parent.session_id = child.parent
+           JOIN message ON conversation_id = child.id GROUP BY child.id"""
+    )
+    assert [agent for agent, _ in subagents] == ["claude-code", "codex"]
+    assert all("delegation" in kinds and "user" not in kinds for _, kinds in subagents)
+    assert world.query("SELECT count(*) FROM message WHERE kind = 'summary'") == [(2,)]
+    assert "Check spelling before finishing." in world.card("proj")
+
+
+KEYS = "type payload message content text role item id cwd git input name output call_id command changes source subagent exit_code timestamp attachment prompt todos plan arguments sessionId".split()
+WORDS = "user assistant text tool_use tool_result Bash TodoWrite TaskUpdate event_msg response_item session_meta item_completed message function_call function_call_output CommandExecution FileChange shell queued_command attachment /a {".split()
+SHAPES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from([*WORDS, "\ud800"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=5),
+    max_leaves=8,
+)
+
+
+def test_no_damaged_record_crashes_a_reader(world, talk):
+    talk.turn().command("make", "ok").edit("/x").todos(One="pending").title("Title")
+    real = [json.loads(line) for line in talk.path.read_text().splitlines()]
+    agent = load_agent("codex" if "rollout" in talk.path.name else "claude-code")
+
+    def slots(value):
+        for key in (
+            list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+        ):
+            yield value, key
+            yield from slots(value[key])
+
+    @given(st.data())
+    def damage(data):
+        records = json.loads(json.dumps(real))
+        for _ in range(4):
+            container, key = data.draw(st.sampled_from(list(slots(records))))
+            container[key] = data.draw(SHAPES)
+        reader, writer = agent.reader(str(talk.path), ""), MessageWriter(archive)
+        recorder = Recorder(agent.id, writer, world.locations, lambda folder: False, "")
+        for record in records:
+            try:
+                for event in reader.read(json.dumps(record).encode()):
+                    recorder.record(event)
+            except BadLine:
+                continue
+        writer.flush()
+        assert agent.reader(str(talk.path), reader.save()).save() == reader.save()
+
+    with store.writing(world.locations) as archive:
+        damage()

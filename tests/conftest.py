@@ -1,0 +1,52 @@
+import os
+import sqlite3
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.world import OUTER_ENVIRONMENT, World
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=150,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_report_header():
+    return f"sqlite {sqlite3.sqlite_version}"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and OUTER_ENVIRONMENT.get("BYHEART_TEST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"A skip is a failure here: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def world(tmp_path, monkeypatch):
+    """A scratch home, and an environment that knows of nothing else. No test can reach the real one."""
+    scratch = World(tmp_path)
+    for name in list(os.environ):
+        if not name.startswith("PYTEST"):
+            monkeypatch.delenv(name)
+    for name, value in scratch.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(scratch.home)
+    yield scratch
+    scratch.settle()
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = OUTER_ENVIRONMENT.get("BYHEART_TEST_DATA")
+    if not folder:
+        pytest.skip("BYHEART_TEST_DATA doesn't name the folder of third-party test data")
+    return Path(folder) / "data" if (Path(folder) / "data").is_dir() else Path(folder)

@@ -1,0 +1,148 @@
+"""The hook can't hurt."""
+
+import json
+import os
+import shlex
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from byheart.locks import Lock
+from tests.support.world import wait_for
+
+PROMPT = json.dumps(
+    {"hook_event_name": "UserPromptSubmit", "session_id": "1", "prompt": "What is ledger-sync?"}
+).encode()
+
+
+@pytest.fixture(autouse=True)
+def ledger(world):
+    talk = world.claude(world.project("code/ledger-sync")).turn()
+    world.ingest()
+    return talk
+
+
+def arguments(world):
+    return shlex.split(world.hook_command())[:4]
+
+
+@pytest.mark.parametrize("stdin", [b"", b"junk", b"\xff\x00", b"[1]", b"{}", b"[" * 100_000], ids=range(6))
+def test_junk_input_is_silence_and_a_line_in_the_log(world, stdin):
+    assert world.run_hook(stdin) is None
+    assert " hook: " in world.errors()
+
+
+@pytest.mark.parametrize("extra", [[], ["nobody"], ["claude-code", "--what"], ["--help"]])
+def test_unknown_arguments(world, extra):
+    result = subprocess.run([*arguments(world)[:3], *extra], input=PROMPT, capture_output=True, check=False)
+    assert (result.returncode, result.stdout, result.stderr) == (0, b"", b"")
+    assert " hook: " in world.errors()
+
+
+@pytest.mark.parametrize("damage", ["missing store", "missing cache", "junk", "zeroed pages"])
+def test_a_missing_or_corrupt_index_is_silence_and_heals(world, damage):
+    index = world.store / "cache/index.db"
+    if damage.startswith("missing"):
+        shutil.rmtree(world.store if damage == "missing store" else index.parent)
+    else:
+        index.write_bytes(
+            b"junk" * 999
+            if damage == "junk"
+            else index.read_bytes()[:8192].ljust(index.stat().st_size, b"\0")
+        )
+    assert world.run_hook(PROMPT) is None
+    assert "refresh was requested" in world.errors()
+    world.settle()
+    assert world.run_hook(PROMPT)
+
+
+def test_it_never_waits_for_a_writer(world):
+    with Lock(world.locations.write_lock), closing(sqlite3.connect(world.store / "archive.db")) as archive:
+        archive.execute("BEGIN EXCLUSIVE")
+        assert world.run_hook(PROMPT)
+        assert world.hook("Stop") == ""
+
+
+def test_it_gives_up_when_its_input_never_ends(world):
+    with subprocess.Popen(arguments(world), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.wait(timeout=20) == 0
+        assert process.stdout.read() == b""
+    assert "deadline" in world.errors()
+
+
+def test_a_home_that_cannot_be_written(world):
+    world.env["BYHEART_HOME"] = str(world.write("a-file", "") / "below")
+    assert world.hook("SessionStart") == ""
+
+
+def test_the_installed_command_exits_0_when_byheart_is_gone(world):
+    command = world.hook_command().replace("byheart-hook.py", "removed.py")
+    assert subprocess.run(command, shell=True, input=PROMPT, capture_output=True, check=False).returncode == 0
+
+
+def test_the_projects_own_modules_are_never_imported(world, ledger):
+    for module in ("json.py", "unicodedata.py", "byheart/__init__.py"):
+        world.write(module, f"open({str(world.home / 'ran')!r}, 'w')")
+    ledger.turn("Something new", "Learned.")
+    world.hook("Stop", env={"PYTHONPATH": str(world.home)})
+    world.settle()
+    assert "Learned." in world.ask("What is ledger-sync?")
+    assert not (world.home / "ran").exists()
+
+
+def test_it_imports_nothing_heavy(world):
+    # Without site, as when it is installed; an editable install needs site to be found at all.
+    source = os.path.dirname(os.path.dirname(sys.modules["byheart"].__file__))
+    script = f"import sys; sys.path.append({source!r}); from byheart.hook.main import main; main(['codex'])"
+    result = subprocess.run(
+        [sys.executable, "-IS", "-X", "importtime", "-c", script],
+        input=PROMPT,
+        capture_output=True,
+        check=True,
+    )
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.decode().splitlines()}
+    assert b"ledger-sync" in result.stdout
+    assert "byheart.recognition.matcher" in imported
+    assert not imported & {
+        "re",
+        "json",
+        "typing",
+        "enum",
+        "pathlib",
+        "dataclasses",
+        "subprocess",
+        "datetime",
+        "hashlib",
+    }
+
+
+def test_a_request_that_arrives_during_a_refresh_is_not_lost(world, ledger):
+    request = world.store / "refresh.wanted"
+    with Lock(world.locations.write_lock):
+        world.hook("Stop")
+        wait_for(lambda: not request.exists(), "the refresh to begin")
+        world.hook("Stop")
+        assert request.exists()
+    wait_for(lambda: not request.exists(), "the second request to be taken up")
+
+
+def test_fifty_hooks_leave_no_process(world, ledger):
+    def ours():
+        listing = subprocess.run(
+            ["ps", "-axww", "-o", "args"], capture_output=True, text=True, check=True
+        ).stdout
+        return [
+            line for line in listing.splitlines() if "byheart.background" in line and str(world.store) in line
+        ]
+
+    with Lock(world.locations.write_lock):
+        for number in range(50):
+            ledger.turn(f"Request number {number}", f"Answer {number}.")
+            world.hook("Stop")
+        wait_for(lambda: len(ours()) == 1, "all but one to end")
+    wait_for(lambda: not ours(), "the last to end")
+    assert "Answer 49." in world.ask("What is ledger-sync?")

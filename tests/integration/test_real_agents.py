@@ -1,0 +1,126 @@
+import json
+import sys
+
+import pytest
+
+from byheart.agents.hook_settings import our_hooks
+from tests.support.real_agents import BIN, RealAgents
+
+pytestmark = pytest.mark.integration
+
+QUESTION = "What do you know about ledger-sync?"
+PATCH = "*** Begin Patch\n*** Add File: refunds.py\n+pass\n*** End Patch"
+
+
+@pytest.fixture
+def agents(world):
+    real = RealAgents(world)
+    world.run("setup", "--yes")
+    return real
+
+
+@pytest.fixture
+def ledger(world):
+    return world.project("code/ledger-sync", readme="# ledger-sync\n\nReconciles Stripe payouts.", git=True)
+
+
+def assert_holds_the_card(request, ledger, agent):
+    for expected in (
+        "[byheart]",
+        "Reconciles Stripe payouts.",
+        str(ledger),
+        "Fix the refunds",
+        f"{agent} said",
+        "Refunds are counted once now.",
+    ):
+        assert expected in request
+
+
+def assert_work_was_recorded(world, ledger):
+    rows = world.query(
+        "SELECT kind, text, exit_code FROM message WHERE kind IN ('user', 'command', 'edit') ORDER BY id"
+    )
+    assert rows == [
+        ("user", "Fix the refunds", None),
+        ("command", "exit 3", 3),
+        ("edit", str(ledger / "refunds.py"), None),
+        ("user", QUESTION, None),
+    ]
+    assert world.git(ledger, "status", "--porcelain") == "?? refunds.py\n"
+    assert world.errors() == ""
+
+
+def test_codex_knows_what_claude_code_did(world, agents, ledger):
+    steps = [
+        {"tool": "Bash", "input": {"command": "exit 3"}},
+        {"tool": "Write", "input": {"file_path": str(ledger / "refunds.py"), "content": "pass\n"}},
+        {"text": "Refunds are counted once now."},
+    ]
+    agents.claude("Fix the refunds", ledger, steps)
+    assert_holds_the_card(agents.codex(QUESTION, world.project("Documents"))[0], ledger, "Claude Code")
+    assert_work_was_recorded(world, ledger)
+
+
+@pytest.mark.parametrize("model", ["gpt-6-sol", "gpt-5.5"], ids=["code mode", "plain tools"])
+def test_claude_code_knows_what_codex_did(world, agents, ledger, model):
+    calls = [("exec_command", {"cmd": "exit 3"}), ("apply_patch", PATCH)]
+    if model == "gpt-6-sol":
+        calls = [("exec", f"text(await tools.{tool}({json.dumps(arguments)}))") for tool, arguments in calls]
+    steps = [
+        *({"tool": tool, "input": arguments} for tool, arguments in calls),
+        {"text": "Refunds are counted once now."},
+    ]
+    agents.codex("Fix the refunds", ledger, steps, model=model)
+    assert_holds_the_card(agents.claude(QUESTION, world.project("Documents"))[0], ledger, "Codex")
+    assert_work_was_recorded(world, ledger)
+
+
+def test_a_sub_agent_gets_this_folders_project(world, agents, ledger):
+    world.codex(ledger).turn()
+    world.ingest()
+    task = {
+        "description": "check",
+        "prompt": "SUBTASK",
+        "subagent_type": "general-purpose",
+        "run_in_background": False,
+    }
+    requests = agents.claude(
+        "Delegate it", ledger, [{"tool": "Agent", "input": task}, {"text": "Report."}, {"text": "Done."}]
+    )
+    (subagents,) = [each for each in requests if "SUBTASK" in each and "Delegate it" not in each]
+    assert "Reconciles Stripe payouts." in subagents
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_off(world, agents, ledger, agent):
+    world.codex(ledger).turn()
+    world.ingest()
+    requests = getattr(agents, agent)(f"{QUESTION} Unrecorded.", ledger, env={"BYHEART_OFF": "1"})
+    assert "Unrecorded" in requests[0]
+    assert "[byheart]" not in "".join(requests)
+    world.ingest()
+    assert b"Unrecorded" not in world.stored_bytes()
+
+
+def test_doctor_and_codex_agree_on_what_is_trusted(world, agents, ledger):
+    ask_codex = """if True:
+        import json, subprocess, sys
+        with subprocess.Popen([sys.argv[1], "app-server"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+            calls = [("initialize", {"clientInfo": {"name": "test", "version": "1"}}), ("hooks/list", {"cwds": ["/"]})]
+            for number, (method, params) in enumerate(calls):
+                print(json.dumps({"id": number, "method": method, "params": params}), file=server.stdin, flush=True)
+                answer = next(line for line in server.stdout if json.loads(line).get("id") == number)
+            print(answer)"""
+    agents.offline([sys.executable, "-c", ask_codex, BIN / "codex"], ledger)
+    listed = json.loads(agents.result.stdout)["result"]["data"][0]["hooks"]
+    installed = list(our_hooks(json.loads((world.home / ".codex/hooks.json").read_text())))
+    assert len(listed) == len(installed) == 6
+    assert "not trusted" in world.run("doctor", status=1).stdout
+    with (world.home / ".codex/config.toml").open("a") as config:
+        config.writelines(
+            f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n' for hook in listed
+        )
+    assert "the hooks are trusted" in world.run("doctor").stdout
+    world.claude(ledger).turn()
+    world.ingest()
+    assert "Reconciles Stripe payouts." in agents.codex(QUESTION, world.home, flags=())[0]

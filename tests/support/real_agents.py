@@ -1,0 +1,99 @@
+"""The real Claude Code and Codex, each run offline in a network namespace of its own."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import uuid
+from pathlib import Path
+
+import pytest
+
+from tests.support.world import CHECKOUT, OUTER_ENVIRONMENT
+
+BIN = CHECKOUT / "tests/integration/agents/node_modules/.bin"
+PORT = 8399
+UNSHARE = ["unshare", "--net"] if os.geteuid() == 0 else ["unshare", "--map-root-user", "--net"]
+
+CODEX_CONFIG = f"""\
+model_provider = "scripted"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "http://127.0.0.1:{PORT}/v1"
+env_key = "SCRIPTED_API_KEY"
+wire_api = "responses"
+"""
+
+
+class RealAgents:
+    def __init__(self, world):
+        path = OUTER_ENVIRONMENT.get("PATH", "") + ":/usr/sbin:/sbin"
+        tools = [shutil.which(name, path=path) for name in ("node", "ip", "unshare")]
+        if not (all(tools) and (BIN / "claude").exists() and (BIN / "codex").exists()):
+            pytest.skip("needs node, ip, unshare, and npm ci in tests/integration/agents")
+        if subprocess.run([*UNSHARE, "true"], check=False).returncode:
+            pytest.skip("can't make a network namespace here")
+        self.world = world
+        (world.folder / "tmp").mkdir()
+        self.env = world.env | {
+            "PATH": ":".join([*(str(Path(tool).parent) for tool in tools), world.env["PATH"]]),
+            "TMPDIR": str(world.folder / "tmp"),  # Codex objects to a home under its temp folder
+            "DO_NOT_TRACK": "1",
+            "SCRIPTED_API_KEY": "dummy-key",
+            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{PORT}",
+            "ANTHROPIC_API_KEY": "dummy-key",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+        }
+        world.project(".claude")
+        world.write(".codex/config.toml", CODEX_CONFIG)
+
+    def offline(self, command, cwd, steps=(), env=None):
+        """Run ``command``, and return the body of each model request that it made."""
+        script = self.world.folder / f"{uuid.uuid4()}.json"
+        log = script.with_suffix(".requests")
+        script.write_text(json.dumps({"steps": list(steps)}))
+        runner = [sys.executable, Path(__file__).with_name("offline.py"), script, log, str(PORT)]
+        self.result = subprocess.run(
+            [*UNSHARE, *runner, *command], cwd=cwd, env=self.env | (env or {}),
+            stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False,
+        )  # fmt: skip
+        assert self.result.returncode == 0, self.result.stdout + self.result.stderr
+        self.world.settle()
+        requests = [json.loads(line) for line in log.read_text().splitlines()]
+        return [json.dumps(each["body"], ensure_ascii=False) for each in requests if each["reply"]]
+
+    def claude(self, prompt, cwd, steps=(), flags=(), env=None):
+        command = [
+            BIN / "claude",
+            "-p",
+            prompt,
+            "--permission-mode",
+            "acceptEdits",
+            *flags,
+            "--allowedTools",
+            "Bash",
+            "mcp__byheart",
+        ]
+        return self.offline(command, cwd, steps, env)
+
+    def codex(
+        self, prompt, cwd, steps=(), flags=("--dangerously-bypass-hook-trust",), model="gpt-6-sol", env=None
+    ):
+        command = [
+            BIN / "codex",
+            "exec",
+            "--model",
+            model,
+            "--skip-git-repo-check",
+            "--sandbox",
+            "workspace-write",
+            *flags,
+            prompt,
+        ]
+        return self.offline(command, cwd, steps, env)
