@@ -11,6 +11,12 @@ _IGNORE_CASE = sys.platform in ("darwin", "win32")
 
 def normal(path: str) -> str:
     """One spelling for a folder: forward slashes, no dots, no trailing slash. Empty if not absolute."""
+    if (
+        path[:1] == "/"
+        and path[-1] != "/"
+        and not ("//" in path or "/./" in path or "/.." in path or "\0" in path or path[-1] == ".")
+    ):
+        return path
     path = path.removeprefix("\\\\?\\")
     if path[1:3] in (":\\", ":/") or path.startswith("\\\\"):
         path = path[0].upper() + path[1:]

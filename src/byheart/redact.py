@@ -6,7 +6,7 @@ literal and is bounded, so the time is linear in the text, and most text never m
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 OUTPUT_HEAD = 1000
 OUTPUT_TAIL = 500
@@ -42,9 +42,12 @@ _TOKENS = (
     ("AGE-SECRET", r"AGE-SECRET-KEY-[A-Z0-9]{20,}"),
     (":AA", rf"\d{{8,10}}:AA{_WORD}{{30,}}"),
     ("eyJ", rf"eyJ(?<!{_WORD}eyJ){_WORD}{{6,}}+\.{_WORD}{{2,}}+(?:\.{_WORD}*)*"),
-    ("hooks.slack", r"(?<=hooks\.slack\.com/)(?:services|workflows|triggers)/[A-Za-z0-9/]{16,}"),
-    ("/webhooks/", rf"(?<=/api/webhooks/)\d+/{_WORD}{{30,}}"),
 )  # fmt: skip
+# Every one of them is a word of at least this many characters, and most text has few such words.
+_LONG_WORD = b"w" * 16
+_WORD_BYTES = bytes(
+    ord("w" if byte < 128 and (chr(byte).isalnum() or chr(byte) in "_.-") else " ") for byte in range(256)
+)
 # The two patterns behind "_" would otherwise run on nearly all code.
 _UNDERSCORE_PREFIXES = r"_(?<=[tcpsa1ifmk8n]_)[A-Za-z0-9_-]{20}"
 
@@ -61,8 +64,8 @@ _PLACES = (
     ("sshpass", rf"sshpass +-p *{_VALUE}"),
     ("docker login", rf"docker login (?:[^\n|;&]{{0,200}}? )?-p +{_VALUE}"),
     ("identified by", rf"(?i:identified by) +{_VALUE}"),
-    ("sig=", r"[?&]sig=(?P<secret>[A-Za-z0-9%+/=]{16,})"),
-    ("signature=", r"(?i:signature)=(?P<secret>[A-Za-z0-9%+/=]{16,})"),
+    ("sig", r"[?&](?:sig|(?i:[a-z-]{0,20}signature))=(?P<secret>[A-Za-z0-9%+/=]{16,})"),
+    ("hooks", r"hooks(?:\.slack\.com/[a-z]+|(?<=/api/webhooks))/(?P<secret>[A-Za-z0-9/_-]{24,})"),
 )  # fmt: skip
 
 # A value assigned to a name that ends in one of these.
@@ -87,21 +90,42 @@ def _regex(pattern: str) -> re.Pattern[str]:
 
 def redact(text: str) -> str:
     """``text`` without secrets, escapes, lone surrogates or frames that we injected."""
+    return _redact_short(text) if len(text) <= 200 else _redact(text)
+
+
+@lru_cache(maxsize=2048)
+def _redact_short(text: str) -> str:
+    """Folders, branches, ids and commands come again and again."""
+    return _redact(text)
+
+
+def _redact(text: str) -> str:
     text = _printable(text)
     if "[byheart]" in text:
         text = _without_frames(text)
     if "PRIVATE KEY" in text:
         text = _without_private_keys(text)
-    for literal, pattern in _TOKENS:
-        if literal in text and (literal != "_" or _regex(_UNDERSCORE_PREFIXES).search(text)):
-            text = _regex(pattern).sub("[redacted]", text)
-    lowered = _lower(text)
+    data = text.encode()
+    if words := _long_words(data):
+        for literal, pattern in _TOKENS:
+            if literal in words and (literal != "_" or _regex(_UNDERSCORE_PREFIXES).search(words)):
+                text = _regex(pattern).sub("[redacted]", text)
+    lowered = data.lower().decode("latin-1")  # only searched for ASCII, and far quicker than str.lower
     for literal, pattern in _PLACES:
         if literal in lowered:
-            text, count = _regex(pattern).subn(_blank_secret, text)
-            if count:
-                lowered = _lower(text)
-    return _without_assigned_secrets(text, lowered)
+            text = _regex(pattern).sub(_blank_secret, text)
+    names = [name for name in _SECRET_NAMES if name in lowered]
+    return _without_assigned_secrets(text, names) if names else text
+
+
+def _long_words(data: bytes) -> str:
+    shape, words = data.translate(_WORD_BYTES) + b" ", []
+    start = shape.find(_LONG_WORD)
+    while start >= 0:
+        end = shape.find(b" ", start)
+        words.append(data[max(start - 1, 0) : end])
+        start = shape.find(_LONG_WORD, end)
+    return b" ".join(words).decode("latin-1")
 
 
 def redact_output(text: str) -> str:
@@ -130,22 +154,11 @@ def _printable(text: str) -> str:
     except UnicodeEncodeError:
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         data = text.encode("utf-8")
-    suspect = len(data.translate(None, _CONTROL_BYTES)) != len(data) or (
-        (
-            len(data) != len(text)
-            and any(lead in data for lead in (b"\xc2", b"\xe2\x80\x8b", b"\xe2\x81", b"\xef", b"\xf3"))
-        )
-        or any(char in text for char in "\u202a\u202b\u202c\u202d\u202e")
-    )
-    if not suspect:
+    controls = len(data.translate(None, _CONTROL_BYTES)) != len(data)
+    if not controls and (text.isascii() or not _regex(_INVISIBLE).search(text)):
         return text
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     return _regex(_INVISIBLE).sub("", _regex(_ESCAPES).sub("", text))
-
-
-def _lower(text: str) -> str:
-    """Lower case with every position kept: U+0130 alone would grow."""
-    return text.replace("\u0130", "i").lower()
 
 
 def _without_frames(text: str) -> str:
@@ -178,9 +191,10 @@ def _blank_secret(match: re.Match[str]) -> str:
     return f"{match[0][:start]}[redacted]{match[0][end:]}"
 
 
-def _without_assigned_secrets(text: str, lowered: str) -> str:
+def _without_assigned_secrets(text: str, names: list[str]) -> str:
+    lowered = text.encode("ascii", "replace").lower().decode()  # with every position kept
     spans = []
-    for name in _SECRET_NAMES:
+    for name in names:
         reached = 0
         for at in _positions(lowered.find, name):
             match = _regex(_ASSIGNMENT).match(text, at, at + 8000) if at >= reached else None

@@ -40,5 +40,8 @@ SECRETS = [
     (f"STRIPE_KEY={_NOISE}", _NOISE[:20]),
     (f"https://example.com/hook?token={_NOISE}", _NOISE[:20]),
     (f"https://hooks.slack.com/services/T000/B000/{_NOISE[:24]}", _NOISE[:20]),
+    (f"https://discord.com/api/webhooks/1234567890/{_NOISE}", _NOISE[:20]),
+    (f"https://bucket.example.com/a?X-Amz-Signature={_NOISE}", _NOISE[:20]),
+    ("bot 123456789:" + "AA" + _NOISE[:33], _NOISE[:20]),
     ("\x1b[32mghp" + "_\x1b[1m" + _NOISE[:36] + "\x1b[0m", _NOISE[:20]),
 ]

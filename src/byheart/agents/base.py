@@ -1,7 +1,7 @@
 """What byheart needs from an agent: where its history is, how to read it, and how to wire it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol
 
 from byheart.locations import Locations
@@ -63,7 +63,7 @@ class Agent(ABC):
         """A reader for ``path``, going on from a saved ``state`` unless that is empty."""
 
     @abstractmethod
-    def memory_files(self, home: str, known_folders: list[str]) -> Iterator[MemoryFile]:
+    def memory_files(self, home: str, known_folders: Callable[[], list[str]]) -> Iterator[MemoryFile]:
         """The files that the agent keeps its own memory in."""
 
     @abstractmethod

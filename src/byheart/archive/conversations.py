@@ -138,6 +138,10 @@ def load(archive: Archive) -> list[Conversation]:
     return [Conversation._make((*row, places.get(row[0], []))) for row in rows]
 
 
+def visited_folders(archive: Archive) -> list[str]:
+    return [folder for (folder,) in archive.db.execute("SELECT DISTINCT folder FROM visit")]
+
+
 def messages(archive: Archive, conversation: int, after: int = 0) -> Iterator[StoredMessage]:
     """A conversation's messages in the order they were stored, from the one after the id ``after``."""
     rows = archive.db.execute(

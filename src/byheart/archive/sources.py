@@ -17,8 +17,19 @@ class Source(NamedTuple):
     error: str = ""
 
 
-def load(archive: Archive) -> dict[str, Source]:
-    return {row[0]: Source._make(row) for row in archive.db.execute("SELECT * FROM source")}
+def settled(archive: Archive, exclusions: str = "") -> dict[str, str]:
+    """The stamp of each file that needn't be read again while it keeps that stamp."""
+    query = "SELECT key, stamp FROM source WHERE error = '' AND skipped_under IN ('', ?)"
+    return dict(archive.db.execute(query, (exclusions,)))
+
+
+def load(archive: Archive, key: str) -> Source | None:
+    row = archive.db.execute("SELECT * FROM source WHERE key = ?", (key,)).fetchone()
+    return Source._make(row) if row else None
+
+
+def with_bad_lines(archive: Archive) -> list[Source]:
+    return list(map(Source._make, archive.db.execute("SELECT * FROM source WHERE bad_lines AND error = ''")))
 
 
 def save(archive: Archive, source: Source) -> None:

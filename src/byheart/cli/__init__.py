@@ -1,5 +1,6 @@
 """The ``byheart`` command. Each command's module is imported only when it is run."""
 
+import gc
 import io
 import os
 import sys
@@ -10,6 +11,8 @@ from byheart.errors import ByheartError
 
 def main(arguments: list[str] | None = None) -> None:
     from byheart.cli.arguments import parse
+
+    gc.set_threshold(50_000)  # an import makes many records and no cycles
 
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable
+from functools import cache
 
 from byheart import folders
 from byheart.agents.base import Agent
-from byheart.archive import memories, sources
+from byheart.archive import conversations, memories, sources
 from byheart.archive.sources import Source
 from byheart.archive.store import Archive
 from byheart.files import UnreadableFile, read_text
@@ -21,18 +22,18 @@ def import_memories(
     locations: Locations,
     agent: Agent,
     homes: list[str],
-    known: dict[str, Source],
     exclusions: tuple[str, ...],
     is_excluded: Callable[[str], bool],
 ) -> list[Problem]:
-    visited = [folder for (folder,) in archive.db.execute("SELECT DISTINCT folder FROM visit")]
     present, problems = set(), []
+    visited = cache(lambda: conversations.visited_folders(archive))
     for file in (file for home in homes for file in agent.memory_files(home, visited)):
         if file.folder and is_excluded(file.folder):
             continue
         key, current = digest(file.path), digest("\0".join((stamp(file.path), file.folder, *exclusions)))
         present.add(key)
-        if key in known and known[key].stamp == current and not known[key].error:
+        known = sources.load(archive, key)
+        if known and known.stamp == current and not known.error:
             continue
         source = Source(key, redact(file.path), current)
         try:

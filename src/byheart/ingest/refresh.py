@@ -48,13 +48,12 @@ def refresh(
                 folders.selects(globs, folder) or folders.selects(globs, sites.peek(folder).root)
             )
 
-        known = sources.load(archive)
-        transcripts = TranscriptImport(archive, locations, known, config.exclude, is_excluded)
+        transcripts = TranscriptImport(archive, locations, config.exclude, is_excluded)
         transcripts.run(((agent, home) for agent in chosen for home in homes[agent.id]), progress)
         problems = transcripts.problems
         for agent in chosen:
             problems += import_memories(
-                archive, locations, agent, homes[agent.id], known, config.exclude, is_excluded
+                archive, locations, agent, homes[agent.id], config.exclude, is_excluded
             )
         episodes.update(archive)
 
@@ -69,11 +68,8 @@ def refresh(
         reported = {problem.path for problem in problems}
         earlier = [
             problem
-            for source in known.values()
-            if (problem := problem_of(source))
-            and not source.error
-            and source.path not in reported
-            and os.path.exists(source.path)
+            for source in sources.with_bad_lines(archive)
+            if (problem := problem_of(source)) and source.path not in reported and os.path.exists(source.path)
         ]
         return Report(len(transcripts.writer.conversations), transcripts.writer.added, problems, earlier)
 

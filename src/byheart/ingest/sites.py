@@ -1,6 +1,7 @@
 """Where a recorded folder stands on disk. What is found is kept, because folders get deleted."""
 
 import os
+from functools import cache
 from typing import NamedTuple
 
 from byheart import folders
@@ -25,6 +26,8 @@ class Sites:
         self._checkouts: dict[str, Checkout | None] = {}
         self._remotes: dict[str, str] = {}
         self._exists: dict[str, bool] = {}
+        self._sites: dict[str, Site] = {}
+        self._real = cache(lambda folder: folders.spellings(folder)[-1])
 
     def exists(self, folder: str) -> bool:
         if folder not in self._exists:
@@ -49,8 +52,13 @@ class Sites:
 
     def peek(self, folder: str) -> Site:
         """The folder's site, leaving no trace of it in the archive."""
+        if folder not in self._sites:
+            self._sites[folder] = self._locate(folder)
+        return self._sites[folder]
+
+    def _locate(self, folder: str) -> Site:
         if self.exists(folder):
-            return self._on_disk(folders.spellings(folder)[-1])
+            return self._on_disk(self._real(folder))
         if folder in self._stored:
             return Site(*self._stored[folder])
         if worktree := landmarks.managed_worktree(folder):
@@ -58,7 +66,8 @@ class Sites:
         nested = landmarks.nested_worktree(folder)
         if nested and not (self._marks.is_never_a_project(nested[1]) or self._marks.is_shelf(nested[1])):
             return self.peek(nested[1])._replace(checkout=nested[0])
-        return self._on_disk(folder) if self.checkout_of(folder) else Site(folder, folder)
+        nearest = next(filter(self.exists, folders.lineage(folder)), "")
+        return self.peek(nearest) if self.checkout_of(nearest) else Site(folder, folder)
 
     def site_of(self, folder: str) -> Site:
         site = self.peek(folder)
@@ -71,7 +80,7 @@ class Sites:
         if checkout := self.checkout_of(folder):
             if checkout.common_dir not in self._remotes:
                 self._remotes[checkout.common_dir] = git.remote_of(checkout)
-            root = folders.spellings(checkout.root)[-1]
+            root = self._real(checkout.root)
             if self._marks.is_never_a_project(root):
                 root = checkout.folder
             return Site(checkout.folder, root, self._remotes[checkout.common_dir], repository=True)

@@ -27,9 +27,9 @@ Progress = Callable[[int, int], None]
 class Changed(NamedTuple):
     agent: Agent
     path: str
+    key: str
     stamp: str
     size: int
-    source: Source
 
 
 class TranscriptImport:
@@ -37,16 +37,10 @@ class TranscriptImport:
         self,
         archive: Archive,
         locations: Locations,
-        known: dict[str, Source],
         exclusions: tuple[str, ...],
         is_excluded: Callable[[str], bool],
     ) -> None:
-        self._archive, self._locations, self._known, self._is_excluded = (
-            archive,
-            locations,
-            known,
-            is_excluded,
-        )
+        self._archive, self._locations, self._is_excluded = archive, locations, is_excluded
         self._exclusions = digest("\0".join(exclusions))
         self._progress: Progress = lambda done, total: None
         self._done = self._total = self._uncommitted = 0
@@ -54,7 +48,8 @@ class TranscriptImport:
         self.problems: list[Problem] = []
 
     def run(self, homes: Iterable[tuple[Agent, str]], progress: Progress | None = None) -> None:
-        changed = [each for agent, home in homes for each in self._changed(agent, home)]
+        settled = sources.settled(self._archive, self._exclusions)
+        changed = [each for agent, home in homes for each in self._changed(agent, home, settled)]
         self._total = sum(each.size for each in changed)
         self._progress = progress or self._progress
         for each in changed:
@@ -70,15 +65,11 @@ class TranscriptImport:
         if changed:
             self._commit()
 
-    def _changed(self, agent: Agent, home: str) -> Iterable[Changed]:
+    def _changed(self, agent: Agent, home: str, settled: dict[str, str]) -> Iterable[Changed]:
         for path in agent.transcripts(home):
             key, current = digest(path), stamp(path)
-            source = self._known.get(key)
-            if source is None or source.skipped_under not in ("", self._exclusions):
-                source = Source(key, redact(path))
-            elif source.stamp == current and not source.error:
-                continue
-            yield Changed(agent, path, current, int(current.split(":")[1]) if current else 0, source)
+            if settled.get(key) != current:
+                yield Changed(agent, path, key, current, int(current.split(":")[1]) if current else 0)
 
     def _commit(self) -> None:
         self.writer.flush()
@@ -86,16 +77,19 @@ class TranscriptImport:
         self._uncommitted = 0
 
     def _read(self, changed: Changed) -> Source:
+        unread = Source(changed.key, redact(changed.path))
+        source = sources.load(self._archive, changed.key) or unread
+        if source.skipped_under not in ("", self._exclusions):
+            source = unread
         try:
             with TranscriptFile(changed.path) as file:
-                source = changed.source
-                if source.position and file.checksum(source.position) != source.checksum:
-                    source = Source(source.key, source.path)  # rewritten: rows that we have are kept
-                return self._follow(changed, file, source)
+                # Of a file that was rewritten, the rows that we have are kept.
+                rewritten = source.position and file.checksum(source.position) != source.checksum
+                return self._follow(changed, file, unread if rewritten else source)
         except OSError as error:
             if not os.path.lexists(changed.path):
-                return changed.source  # its agent has just moved or deleted it
-            return changed.source._replace(error=redact(error.strerror or str(error)))
+                return source  # its agent has just moved or deleted it
+            return source._replace(error=redact(error.strerror or str(error)))
 
     def _follow(self, changed: Changed, file: TranscriptFile, source: Source) -> Source:
         from byheart.ingest.recorder import Recorder

@@ -1,5 +1,5 @@
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from byheart.agents.base import Agent, Check, Hook, MemoryFile, Reader
 from byheart.agents.claude_code import memory
@@ -36,7 +36,7 @@ class ClaudeCode(Agent):
 
         return TranscriptReader(path, state)
 
-    def memory_files(self, home: str, known_folders: list[str]) -> Iterator[MemoryFile]:
+    def memory_files(self, home: str, known_folders: Callable[[], list[str]]) -> Iterator[MemoryFile]:
         return memory.find(home, known_folders)
 
     def memories(self, file: MemoryFile, text: str) -> Iterator[AgentMemory]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from byheart import folders
 from byheart.agents.base import MemoryFile
@@ -13,7 +13,7 @@ from byheart.model import AgentMemory
 _NOT_IN_SLUGS = re.compile("[^A-Za-z0-9]")
 
 
-def find(home: str, known_folders: list[str]) -> Iterator[MemoryFile]:
+def find(home: str, known_folders: Callable[[], list[str]]) -> Iterator[MemoryFile]:
     by_slug: dict[str, str] = {}
     for project in entries(os.path.join(home, "projects")):
         paths = list(find_files(os.path.join(project.path, "memory"), (".md",)))
@@ -21,8 +21,8 @@ def find(home: str, known_folders: list[str]) -> Iterator[MemoryFile]:
             continue
         if not by_slug:
             # Memory belongs to the repository, which may be above every folder that was worked in.
-            above = {outer for folder in known_folders for outer in folders.lineage(folder)}
-            by_slug = {_slug(folder): folder for folder in [*sorted(above), *known_folders]}
+            above = {outer for folder in known_folders() for outer in folders.lineage(folder)}
+            by_slug = {_slug(folder): folder for folder in [*sorted(above), *known_folders()]}
         if folder := by_slug.get(_slug(project.name)) or _folder_on_disk(_slug(project.name)):
             yield from (MemoryFile(path, folder) for path in paths)
 

@@ -1,6 +1,6 @@
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from byheart.agents.base import Agent, Check, Hook, MemoryFile, Reader
 from byheart.files import find_files
@@ -38,7 +38,7 @@ class Codex(Agent):
 
         return TitleReader() if os.path.basename(path) == _TITLES else RolloutReader(path, state)
 
-    def memory_files(self, home: str, known_folders: list[str]) -> Iterator[MemoryFile]:
+    def memory_files(self, home: str, known_folders: Callable[[], list[str]]) -> Iterator[MemoryFile]:
         memories = os.path.join(home, "memories")
         yield from map(MemoryFile, find_files(memories, (".md",), depth=0))
         yield from map(MemoryFile, find_files(os.path.join(memories, "rollout_summaries"), (".md",)))
