@@ -55,8 +55,9 @@ def read_text(path: str, limit: int = MAX_TEXT_BYTES, *, cut: bool = False) -> s
     """A text file in any common encoding, with plain newlines. Raises ``UnreadableFile``."""
     data = read_bytes(path, limit, cut=cut)
     text = data.decode(encoding_of(data), "replace").lstrip("\ufeff").rstrip("\0\x1a")
-    if "\0" in text:
+    if (nuls := text.count("\0")) > 1 + len(text) // 1000:
         raise UnreadableFile("it is not a text file")
+    text = text.replace("\0", "") if nuls else text
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -59,3 +59,10 @@ def stamp(path: str) -> str:
     except (OSError, ValueError):
         return ""
     return f"{status.st_mtime_ns}:{status.st_size}:{status.st_ino}"
+
+
+def read_only_uri(path: str) -> str:
+    """For SQLite."""
+    escaped = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+    escaped = "/" + escaped.replace("\\", "/") if os.name == "nt" else escaped
+    return f"file://{escaped}?mode=ro"

@@ -4,6 +4,12 @@ import time
 from enum import StrEnum
 from typing import NamedTuple
 
+# After this long without work, an entity is dormant.
+ACTIVE_DAYS = 30
+
+
+CARD_GIVEN = "card"
+
 
 class Kind(StrEnum):
     """What a message in the archive is."""
@@ -45,7 +51,7 @@ class Message(NamedTuple):
     text: str
     time: int
     id: str = ""  # the agent's own id for the record, or for the tool call
-    label: str = ""  # a tool's name, or a task's id
+    label: str = ""  # a tool's name, or a task's id; the archive adds CARD_GIVEN for a prompt
 
 
 class ToolResult(NamedTuple):
@@ -55,7 +61,11 @@ class ToolResult(NamedTuple):
     exit_code: int | None = None
 
 
-Event = Opened | Place | Title | Message | ToolResult
+class CardGiven(NamedTuple):
+    """The user's last prompt came with a card of ours."""
+
+
+Event = Opened | Place | Title | Message | ToolResult | CardGiven
 
 
 class AgentMemory(NamedTuple):

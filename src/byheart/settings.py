@@ -4,6 +4,7 @@ A file that can't be understood is an error, never the defaults: it may be what 
 """
 
 import os
+import re
 from typing import Any, NamedTuple
 
 from byheart import folders, visibility
@@ -51,7 +52,7 @@ def load(locations: Locations) -> Settings:
     import tomllib
 
     try:
-        return _parse(tomllib.loads(read_text(locations.config)), locations)._replace(stamp=current)
+        return _parse(tomllib.loads(_plainly_spaced(read_text(locations.config))), locations)._replace(stamp=current)
     except (UnreadableFile, ValueError, RecursionError) as error:
         hint = (
             " Write Windows paths in 'single quotes'."
@@ -59,6 +60,12 @@ def load(locations: Locations) -> Settings:
             else ""
         )
         raise ByheartError(f"Fix {locations.config}: {error}.{hint}") from error
+
+
+def _plainly_spaced(text: str) -> str:
+    """Text copied from a web page has no-break spaces, which TOML allows only within quotes."""
+    pieces = re.split(r"""("[^"\n]*"|'[^'\n]*')""", text) if "\xa0" in text else [text]
+    return "".join(piece if at % 2 else piece.replace("\xa0", " ") for at, piece in enumerate(pieces))
 
 
 def _parse(table: dict[str, Any], locations: Locations) -> Settings:
@@ -120,7 +127,7 @@ def add_overlay(locations: Locations, folder: str) -> None:
     if folder in load(locations).overlays:
         return
     create_template(locations)
-    document = tomlkit.parse(read_text(locations.config))
+    document = tomlkit.parse(_plainly_spaced(read_text(locations.config)))
     registered = document.get("overlays", [])
     if isinstance(registered, str) or not registered:
         document["overlays"] = [registered, folder] if registered else [folder]

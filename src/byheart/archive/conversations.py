@@ -1,10 +1,11 @@
 """Conversations and their messages. Callers pass text that is already redacted."""
 
+import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from byheart.archive.store import Archive
-from byheart.model import Kind, Place
+from byheart.model import CARD_GIVEN, Kind, Place
 
 
 class StoredMessage(NamedTuple):
@@ -92,6 +93,15 @@ class MessageWriter:
             row[7] = exit_code if row[7] is None and row[2] == "command" else row[7]
             row[8] = row[8] or output
 
+    def mark_card_given(self, conversation: int) -> None:
+        """On the conversation's latest prompt."""
+        for row in reversed(self._pending.values()):
+            if row[0] == conversation and row[2] == Kind.USER:
+                row[5] = CARD_GIVEN
+                return
+        latest = "SELECT max(id) FROM message WHERE conversation_id = ? AND kind = 'user'"
+        self._db.execute(f"UPDATE message SET label = ? WHERE id = ({latest})", (CARD_GIVEN, conversation))
+
     def flush(self) -> None:
         """Write what is pending, into the open transaction."""
         db = self._db
@@ -100,7 +110,7 @@ class MessageWriter:
             """INSERT INTO message (conversation_id, key, kind, time, text, label, ok, exit_code, output)
                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
                ON CONFLICT (conversation_id, key) DO UPDATE
-               SET text = excluded.text, ok = coalesce(excluded.ok, ok),
+               SET text = excluded.text, label = coalesce(nullif(excluded.label, ''), label), ok = coalesce(excluded.ok, ok),
                    exit_code = coalesce(excluded.exit_code, exit_code),
                    output = coalesce(nullif(excluded.output, ''), output)""",
             self._pending.values(),
@@ -150,3 +160,28 @@ def messages(archive: Archive, conversation: int, after: int = 0) -> Iterator[St
         (conversation, after),
     )
     return map(StoredMessage._make, rows)
+
+
+class PastPrompt(NamedTuple):
+    conversation_id: int
+    folder: str
+    text: str
+    card_given: bool
+    answered_with: str  # the kind of the agent's first message; empty if there was none
+
+
+def latest_prompts(archive: Archive, agents: list[str], most: int) -> list[PastPrompt]:
+    """The user's latest prompts to ``agents`` (to all, if that is empty), oldest first."""
+    rows = archive.db.execute(
+        """SELECT c.id, coalesce((SELECT folder FROM visit WHERE conversation_id = c.id ORDER BY id), ''),
+                  m.text, m.label = :card,
+                  coalesce((SELECT kind FROM message WHERE id = (
+                      SELECT min(+id) FROM message WHERE conversation_id = c.id AND id > m.id)), '')
+           FROM (SELECT message.id FROM message JOIN conversation c ON c.id = conversation_id
+                 WHERE kind = 'user' AND (:agents = '[]' OR agent IN (SELECT value FROM json_each(:agents)))
+                 ORDER BY time DESC LIMIT :most) latest
+           JOIN message m ON m.id = latest.id JOIN conversation c ON c.id = m.conversation_id
+           ORDER BY m.time, m.id""",
+        {"card": CARD_GIVEN, "agents": json.dumps(agents), "most": most},
+    )
+    return list(map(PastPrompt._make, rows))

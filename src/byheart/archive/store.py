@@ -9,7 +9,7 @@ from typing import Any
 
 from byheart.archive import schema
 from byheart.errors import ByheartError
-from byheart.locations import Locations
+from byheart.locations import Locations, read_only_uri
 from byheart.locks import Lock
 
 
@@ -54,6 +54,21 @@ def writing(locations: Locations) -> Iterator[Archive]:
             db.execute("PRAGMA cache_size = -32000")
             yield Archive(db)
             db.commit()
+
+
+@contextmanager
+def reading(locations: Locations) -> Iterator[Archive]:
+    """The archive as it is now, without waiting for a writer. A read-only connection never checkpoints."""
+    if not os.path.exists(locations.archive):
+        with writing(locations):
+            pass
+    uri = read_only_uri(locations.archive)
+    with _explained(locations.archive), closing(sqlite3.connect(uri, uri=True, timeout=30)) as db:
+        if schema.version_of(db, locations.archive) < len(schema.MIGRATIONS):
+            with writing(locations):
+                pass
+        db.execute("BEGIN")
+        yield Archive(db)
 
 
 @contextmanager

@@ -90,4 +90,35 @@ def build() -> Parser:
         "context", "look:context", "Show what a new conversation is told.", "json", "access", "cwd"
     )
     context.add_argument("--out-dir", metavar="DIR", help="write that as l0.md, and each card as l1/NAME.md")
+    why = command(
+        "why", "why:why", "Show what the hook decided at the latest prompts.", "agent", "json", "access"
+    )
+    why.add_argument("--limit", type=_positive, default=5, metavar="N", help="how many prompts (default 5)")
+
+    evaluate = command("eval", "evaluate:evaluate", "Score recognition.", "agent", "json", "access")
+    evaluate.add_argument("--recognition", action="store_true", help="on labelled cases (the default)")
+    evaluate.add_argument("--cases", metavar="FILE", help="JSON lines with prompt, expect and kind")
+    evaluate.add_argument("--manifest", metavar="FILE", help="the entities that the cases are about")
+    evaluate.add_argument("--live", action="store_true", help="on your own memory and past prompts")
+    evaluate.add_argument(
+        "--min-accuracy", type=_share, metavar="SHARE", help="exit 1 below this: 0.95 or 95%%"
+    )
+    evaluate.add_argument("--min-shape", type=_share, metavar="SHARE", help="likewise for the shape checks")
+    evaluate.add_argument("--max-p95-ms", type=float, metavar="MS", help="exit 1 if p95 is above this")
     return parser
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text[:10]) < 10**9:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
+
+
+def _share(text: str) -> float:
+    try:
+        number = float(text.removesuffix("%"))
+    except ValueError:
+        number = -1
+    if not 0 <= number <= 100:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a share like 0.95 or 95%")
+    return number / 100 if number > 1 or text.endswith("%") else number

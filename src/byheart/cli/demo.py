@@ -25,7 +25,7 @@ def demo(options: Namespace) -> None:
             print_entities(list(view.all_cards()), locations)
             print(f"\nIn either agent, in any folder, you ask: {styled(made_up.QUESTION, 'bold')}")
             print("Before it answers, the model is handed this:\n")
-            print(with_cards([each.card for each in match(view, made_up.QUESTION)])[0])
+            print(with_cards(match(view, made_up.QUESTION).matches)[0])
         finally:
             index.close()
     print("\nTo do this with your own history: byheart setup")

@@ -8,6 +8,8 @@ from byheart.cli.output import count, note, print_json, print_table, tilde
 from byheart.locations import Locations
 from byheart.memory.context_files import write_context_files
 from byheart.memory.reading import Reader
+from byheart.memory.result import described
+from byheart.memory.sentence import sentence
 from byheart.recognition.budget import clip, tokens
 from byheart.recognition.context import hot_cache, with_cards
 from byheart.recognition.frame import one_line
@@ -82,14 +84,29 @@ def show(options: Namespace) -> None:
 def recognize(options: Namespace) -> None:
     _, view = open_view(options)
     prompt = sys.stdin.read() if options.prompt == ["-"] else " ".join(options.prompt)
-    matches = match(view, prompt)
-    text, _ = with_cards([each.card for each in matches])
+    outcome = match(view, prompt)
+    entities = [described(each) for each in outcome.matches]
+    text, _ = with_cards(outcome.matches)
     if options.json:
-        print_json({"matched_entities": [each.card.entity() for each in matches], "context": text})
-    elif text:
+        passed_over = [
+            {"name": each.card.name, "matched": each.words, "reason": each.reason}
+            for each in outcome.passed_over
+        ]
+        print_json(
+            {
+                "recognition": sentence(entities),
+                "matched_entities": entities,
+                "passed_over": passed_over,
+                "context": text,
+            }
+        )
+        return
+    if text:
         print(text)
     else:
         note("Nothing was recognised, so the hook would stay silent.")
+        for each in outcome.passed_over:
+            note(f"Passed over {each.card.name}: {each.reason}.")
 
 
 def context(options: Namespace) -> None:

@@ -7,6 +7,7 @@ from byheart.agents.dialect import BEFORE_TOOL, END, PROMPT, START, STOP, Dialec
 from byheart.hook.refresh import request_refresh
 from byheart.hook.told import Told
 from byheart.locations import Locations, digest
+from byheart.recognition.trace import KNOWN, NO_ROOM, SENT, Trace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ class Handler:
     def __init__(self, agent: str, dialect: Dialect, locations: Locations) -> None:
         self._agent, self._dialect, self._locations = agent, dialect, locations
         self._told: Told | None = None
+        self._trace: Trace | None = None
         self._probing = False
 
     def handle(self, payload: dict[str, object]) -> dict[str, object] | None:
@@ -44,6 +46,8 @@ class Handler:
         """The reply has been written, so the conversation has it."""
         if self._told and not self._probing:
             self._told.save()
+            if self._trace:
+                self._trace.save(self._locations)
 
     def _mark_off(self, event: HookEvent) -> None:
         if event.session_id:
@@ -59,6 +63,7 @@ class Handler:
     def _answer(self, event: HookEvent) -> dict[str, object] | None:
         if event.kind in (BEFORE_TOOL, STOP, END):
             return None
+        trace = Trace(self._agent, event.session_id)
         from byheart.recognition.index import DatabaseError, Index, StaleIndex
 
         self._told = Told(self._locations, self._agent, event)
@@ -67,7 +72,7 @@ class Handler:
         try:
             view = Index.open(self._locations).view(event.cwd)
             return (
-                self._recognize(event, view, self._told)
+                self._recognize(event, view, self._told, trace)
                 if event.kind == PROMPT
                 else self._start(event, view, self._told)
             )
@@ -88,20 +93,38 @@ class Handler:
         told.add(_HOT_CACHE, version)
         return self._dialect.inject(event, text, "")
 
-    def _recognize(self, event: HookEvent, view: "View", told: Told) -> dict[str, object] | None:
+    def _recognize(
+        self, event: HookEvent, view: "View", told: Told, trace: Trace
+    ) -> dict[str, object] | None:
         from byheart.recognition.matcher import match
 
+        trace.stage("open")
+        outcome = match(view, event.prompt)
+        trace.stage("recognition")
         conversation = digest(f"{self._agent}\0{event.session_id}")
-        matched = [each.card for each in match(view, event.prompt)]
-        new = [card for card in matched if not told.has(card.uid, card.version_for(conversation))]
-        if not new:
-            return None
-        from byheart.recognition.context import with_cards
+        new = [
+            each
+            for each in outcome.matches
+            if not told.has(each.card.uid, each.card.version_for(conversation))
+        ]
+        text, shown = "", new
+        if new:
+            from byheart.recognition.budget import tokens
+            from byheart.recognition.context import with_cards
 
-        text, shown = with_cards(new)
-        for card in shown:
-            told.add(card.uid, card.version_for(conversation))
-        names = ", ".join(card.name[:40] for card in shown[:3]) + (
-            f" and {len(shown) - 3} more" if shown[3:] else ""
+            text, shown = with_cards(new)
+            trace.stage("cards", tokens(text))
+        for each in shown:
+            told.add(each.card.uid, each.card.version_for(conversation))
+        fates = [
+            (each, SENT if each in shown else NO_ROOM if each in new else KNOWN) for each in outcome.matches
+        ]
+        trace.recognised(fates, outcome.passed_over)
+        self._trace = trace
+        if not shown:
+            return None
+        names = ", ".join(each.card.name[:40] for each in shown[:3])
+        more = f" and {len(shown) - 3} more" if shown[3:] else ""
+        return self._dialect.inject(
+            event, text, f"byheart: {'guessed' if shown[0].guess else 'recognised'} {names}{more}"
         )
-        return self._dialect.inject(event, text, f"byheart: recognised {names}")

@@ -17,11 +17,10 @@ from byheart.ingest.projects import Project
 from byheart.ingest.sites import Sites
 from byheart.ingest.survey import Surveys
 from byheart.locations import Locations
-from byheart.model import Entity, Episode, Pin, Place, Problem, day
+from byheart.model import ACTIVE_DAYS, Entity, Episode, Pin, Place, Problem, day
 from byheart.recognition.spelling import name_key
 from byheart.settings import Settings
 
-ACTIVE_DAYS = 30
 # A missing folder may be on a disk that isn't mounted, so that alone archives nothing.
 ARCHIVED_DAYS = 365
 _DAY = 86_400_000

@@ -66,8 +66,10 @@ class Recorder:
                 )
         elif isinstance(event, Place):
             self._visit(event)
-        else:
+        elif isinstance(event, Title):
             self._name(event)
+        elif self._conversation:
+            self._writer.mark_card_given(self._conversation)
 
     def _is_off(self) -> bool:
         opened = self._opened

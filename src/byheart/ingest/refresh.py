@@ -13,12 +13,12 @@ from byheart.ingest import episodes
 from byheart.ingest.agent_memory import import_memories
 from byheart.ingest.entities import EntityBuilder
 from byheart.ingest.landmarks import Landmarks
-from byheart.ingest.masking import Masker
 from byheart.ingest.sites import Sites
 from byheart.ingest.transcripts import Progress, TranscriptImport, problem_of
 from byheart.locations import Locations
 from byheart.model import Problem
 from byheart.recognition import indexer
+from byheart.recognition.masking import Masker
 
 
 class Report(NamedTuple):

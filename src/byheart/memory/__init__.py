@@ -1,5 +1,1 @@
-"""The facade that the command line, and any other way in, calls."""
-
-from byheart.memory.facade import Memory
-
-__all__ = ["Memory"]
+"""What the command line, programs and any other way in call."""

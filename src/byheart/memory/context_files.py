@@ -10,16 +10,17 @@ from byheart.recognition.index import View
 _WRITTEN = ".byheart-cards"
 
 
+def file_stem(name: str) -> str:
+    return re.sub(r'[<>:"/\\|?*]', "-", name).strip(". ").encode()[:200].decode("utf-8", "ignore") or "-"
+
+
 def write_context_files(view: View, hot_cache: str, folder: str) -> list[str]:
     """Write ``l0.md`` and ``l1/<name>.md``, and return their paths. Namesakes share a file."""
     cards_folder = os.path.join(folder, "l1")
     os.makedirs(cards_folder, exist_ok=True)
     files: dict[str, tuple[str, list[str]]] = {}
     for card in view.all_cards():
-        name = (
-            re.sub(r'[<>:"/\\|?*]', "-", card.name).strip(". ").encode()[:200].decode("utf-8", "ignore")
-            or "-"
-        )
+        name = file_stem(card.name)
         files.setdefault(name.casefold(), (f"{name}.md", []))[1].append(card.text)
     names = [name for name, _ in files.values()]
     # A card of ours that is no longer wanted may be of a project that has become private.

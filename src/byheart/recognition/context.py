@@ -2,7 +2,11 @@
 
 from byheart.recognition import frame
 from byheart.recognition.budget import clip, tokens
-from byheart.recognition.index import Card, View
+from byheart.recognition.index import View
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.recognition.matcher import Match
 
 # For all the cards that one prompt brings.
 PROMPT_TOKENS = 1500
@@ -25,7 +29,7 @@ def hot_cache(view: View) -> str:
     if view.here:
         # The rest always keeps a share, however much there is to say about this folder.
         share = room - (min(room // 3, 150) if pins else 0) - (min(room // 8, 40) if others else 0)
-        sections.append(_leading_lines(["This folder's project:", *view.here.brief.split("\n")], share))
+        sections.append(_leading_lines([frame.THIS_FOLDER, *view.here.brief.split("\n")], share))
         room -= tokens(sections[-1])
     if pins:
         sections.append(_pinned(pins, room - (min(room // 4, 50) if others else 0)))
@@ -70,19 +74,29 @@ def _listed(label: str, names: list[str], budget: int) -> str:
     return ""
 
 
-def with_cards(cards: list[Card]) -> tuple[str, list[Card]]:
-    """The frame for ``cards``, most important first, and those of them that fit. The rest are counted."""
+def with_cards(matches: "list[Match]") -> "tuple[str, list[Match]]":
+    """The frame for the matches' cards, most important first, and those that fit. The rest are counted."""
     sections: list[str] = []
     room = PROMPT_TOKENS
-    for card in cards:
-        room -= tokens(card.text)
+    for each in matches:
+        section = _caveat(each, matches) + each.card.text
+        room -= tokens(section)
         if room < 0 and sections:
             break
-        sections.append(card.text)
-    shown, rest = cards[: len(sections)], cards[len(sections) :]
+        sections.append(section)
+    shown, rest = matches[: len(sections)], [each.card for each in matches[len(sections) :]]
     if rest:
         names = clip(", ".join(card.name for card in rest[:_NAMED_OVERFLOW]), 100)
         sections.append(
             f"{len(rest)} more recognised, without room for their cards: {names}{', …' if rest[_NAMED_OVERFLOW:] else '.'}"
         )
     return (frame.framed(sections) if sections else ""), shown
+
+
+def _caveat(match: "Match", matches: "list[Match]") -> str:
+    if match.guess:
+        return "A guess from the user's description; say that it is one:\n"
+    if match.formerly:
+        return f"{frame.quoted(match.formerly)} has been succeeded by:\n"
+    namesakes = [each for each in matches[:20] if each.card.name.lower() == match.card.name.lower()]
+    return f"One of {len(namesakes)} with this name:\n" if namesakes[1:] else ""

@@ -1,6 +1,7 @@
 """The one frame around all that is injected, and the quoting that keeps remembered text inside it."""
 
 OPEN, CLOSE = "[byheart]", "[/byheart]"
+THIS_FOLDER = "This folder's project:"
 MAX_CHARACTERS = 8900  # agents cut, or move to a file, what is longer than about 10,000
 
 _PREAMBLE = (
@@ -42,3 +43,8 @@ def without_frames(text: str) -> str:
         return text
     *closed, rest = text.split(CLOSE)
     return "\n".join([*(part.partition(OPEN)[0] for part in closed), rest.partition(f"{OPEN} Memory")[0]])
+
+
+def holds_cards(text: str) -> bool:
+    """Whether ``text`` is what we inject with a prompt, and not what a conversation starts with."""
+    return OPEN in text and "\n## " in text and THIS_FOLDER not in text

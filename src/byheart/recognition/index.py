@@ -3,7 +3,8 @@
 import os
 
 from byheart import fastjson, folders, visibility
-from byheart.locations import Locations, stamp
+from byheart.locations import Locations, read_only_uri, stamp
+from byheart.recognition.spelling import name_key
 from byheart.visibility import Audience
 
 TYPE_CHECKING = False
@@ -15,12 +16,16 @@ else:
     import _sqlite3 as sqlite3  # the package around it would import datetime, for adapters we don't use
 
 # Raise this when the index's tables change, or what is put in them. It is then made again.
-FORMAT = 1
+FORMAT = 2
 
 DatabaseError = sqlite3.DatabaseError
 
 _CHUNK = 900  # older SQLite allows 999 parameters
-_CARD = "entity.id, uid, name, level, isolated, touched, card, brief, versions, record"
+_CARD = "entity.id, uid, name, level, isolated, touched, card, brief, versions, record, successor"
+_AFTER_ALL = "\U0010ffff"
+
+# What a name is to its entity. Where one name has several meanings, the lowest role is meant.
+FORMER, OWN, ALIAS = range(3)
 
 
 class StaleIndex(Exception):
@@ -41,6 +46,7 @@ class Card:
         self.brief: str = row[7]
         self._versions: str = row[8]
         self._record: str = row[9]
+        self.successor: str = row[10]
 
     def entity(self) -> "dict[str, Any]":
         entity: dict[str, Any] = fastjson.loads(self._record)["entity"]
@@ -60,10 +66,23 @@ class Card:
         return (substance_before, "") if conversation == latest else (substance, git_state)
 
 
+class Name:
+    """One way to call an entity."""
+
+    def __init__(self, row: "tuple[Any, ...]") -> None:
+        self.key: str = row[0]
+        self.entity: int = row[1]
+        self.spelling: str = row[2]
+        self.role: int = row[3]
+        self.stemmed: bool = row[4]  # the key lacks the endings of the name's words
+
+    @property
+    def spelling_key(self) -> str:
+        return name_key(self.spelling) if self.stemmed else self.key
+
+
 def connect(path: str) -> "sqlite3.Connection":
-    escaped = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
-    escaped = "/" + escaped.replace("\\", "/") if os.name == "nt" else escaped
-    return sqlite3.connect(f"file://{escaped}?mode=ro&immutable=1", uri=True, check_same_thread=False)
+    return sqlite3.connect(f"{read_only_uri(path)}&immutable=1", uri=True, check_same_thread=False)
 
 
 class Index:
@@ -105,21 +124,31 @@ class View:
 
     def __init__(self, index: Index, cwd: str, level: str) -> None:
         self._index, self.db, self.settings = index, index.db, index.settings
+        self.cwd = cwd
         here = self._card_at(cwd) if cwd else None
         groups = [name for name, globs in self.settings["isolate"] if folders.selects(globs, cwd)]
         self.audience = Audience(level, [*groups, here.group] if here else groups)
         self.here = here if here and self.audience.sees(here.level, here.group) else None
 
+    def project_at(self, folder: str) -> Card | None:
+        """The project that holds ``folder``, going by the path alone."""
+        card = self._card_above(folder)
+        return card if card and self.audience.sees(card.level, card.group) else None
+
     def _card_at(self, cwd: str) -> Card | None:
         for spelling in (*folders.spellings(cwd), None):
             # A worktree made a moment ago isn't in the index yet, but names its repository.
-            above = folders.lineage(spelling or _main_checkout(cwd))[:_CHUNK]
-            query = f"SELECT {_CARD} FROM folder JOIN entity ON entity.id = entity WHERE path IN ({_slots(above)})"
-            if above and (
-                row := self.db.execute(f"{query} ORDER BY length(path) DESC, touched DESC", above).fetchone()
-            ):
-                return Card(row)
+            if card := self._card_above(spelling or _main_checkout(cwd)):
+                return card
         return None
+
+    def _card_above(self, folder: str) -> Card | None:
+        above = folders.lineage(folder)[:_CHUNK]
+        query = (
+            f"SELECT {_CARD} FROM folder JOIN entity ON entity.id = entity WHERE path IN ({_slots(above)})"
+        )
+        row = above and self.db.execute(f"{query} ORDER BY length(path) DESC, touched DESC", above).fetchone()
+        return Card(row) if row else None
 
     def select(self, query: str, values: "Iterable[object]") -> "Iterator[tuple[Any, ...]]":
         """The rows of a query with ``{}`` for a list of values, however many there are."""
@@ -144,15 +173,81 @@ class View:
             self.db.execute(f"SELECT {_CARD} FROM entity WHERE active ORDER BY touched DESC")
         )
 
+    def with_uids(self, uids: "Iterable[str]") -> dict[str, Card]:
+        ids = self.select("SELECT entity FROM content WHERE uid IN ({})", uids)
+        return {card.uid: card for card in self.cards(row for (row,) in ids).values()}
+
     def named(self, key: str) -> list[Card]:
-        """The entities with a name of this key, or else with such an alias."""
-        query = f"SELECT {_CARD}, is_alias FROM name JOIN entity ON entity.id = entity WHERE key = ?"
-        rows = [
-            row
-            for row in self.db.execute(f"{query} ORDER BY touched DESC", (key,))
-            if self.audience.sees(*row[3:5])
-        ]
-        return [Card(row) for row in [row for row in rows if not row[-1]] or rows]
+        """The entities with a name of this key, or else with such an alias or former name."""
+        names = [name for name in self.names([key]).get(key, ()) if not name.stemmed]
+        cards = self.cards(name.entity for name in [name for name in names if name.role == OWN] or names)
+        return sorted(cards.values(), key=lambda card: -card.touched)
+
+    def successors(self, card: Card) -> list[Card]:
+        """Those that the entity names as its successor, or else that name it as their predecessor."""
+        if card.successor:
+            return self.named(name_key(card.successor))
+        key = name_key(card.name)
+        heirs = [name.entity for name in self.names([key]).get(key, ()) if name.role == FORMER]
+        return list(self.cards(heirs).values()) if heirs else []
+
+    def names(self, keys: "Iterable[str]") -> dict[str, list[Name]]:
+        query = """SELECT key, entity, spelling, role, stemmed, level, isolated
+                   FROM name JOIN entity ON entity.id = entity WHERE key IN ({}) ORDER BY role, stemmed"""
+        found: dict[str, list[Name]] = {}
+        for row in self.select(query, keys):
+            if self.audience.sees(row[5], row[6]):
+                found.setdefault(row[0], []).append(Name(row))
+        return found
+
+    # The next four narrow a search down, and see hidden keys too. Only ``names`` makes anything of a key.
+
+    def keys_from(self, starts: "Iterable[str]") -> dict[str, str]:
+        """For each text that some key begins with, the first such key."""
+        query = f"""SELECT value, (SELECT key FROM name WHERE key BETWEEN value AND value || '{_AFTER_ALL}' LIMIT 1)
+                    FROM json_each(?)"""
+        return {start: key for start, key in self.db.execute(query, (_array(starts),)) if key}
+
+    def neighbours(self, keys: "Iterable[str]") -> "Iterator[tuple[str, list[str], list[str]]]":
+        """Each text with the keys next to it in sort order, and those next to it when read backwards."""
+        query = """SELECT (SELECT key FROM name WHERE key < :key ORDER BY key DESC LIMIT 1),
+                          (SELECT key FROM name WHERE key >= :key ORDER BY key LIMIT 1),
+                          (SELECT key FROM name WHERE backwards < :back ORDER BY backwards DESC LIMIT 1),
+                          (SELECT key FROM name WHERE backwards >= :back ORDER BY backwards LIMIT 1)"""
+        for key in keys:
+            row = self.db.execute(query, {"key": key, "back": key[::-1]}).fetchone()
+            yield key, [each for each in row[:2] if each], [each for each in row[2:] if each]
+
+    def keys_like(self, head: str, tail: str) -> list[str]:
+        """The keys that have one character between ``head`` and ``tail``."""
+        column, start, end = (
+            ("key", head, tail) if len(head) >= len(tail) else ("backwards", tail[::-1], head[::-1])
+        )
+        query = f"SELECT key FROM name WHERE {column} BETWEEN ? AND ? AND {column} GLOB ? || '' LIMIT 30"
+        return [key for (key,) in self.db.execute(query, (start, start + _AFTER_ALL, f"{start}?{end}"))]
+
+    def other_script_keys(self, most: int) -> list[str]:
+        return [key for (key,) in self.db.execute("SELECT key FROM name WHERE key > '~' LIMIT ?", (most,))]
+
+    def described_by(self, terms: list[str], fewest: int, most: int) -> list[tuple[int, set[str]]]:
+        """Up to ``most`` entities with ``fewest`` (one or two) of the terms, and those that each has."""
+        pairs = [f'("{one}" AND "{other}")' for at, one in enumerate(terms) for other in terms[:at]]
+        rows = self.db.execute(
+            "SELECT id, terms, level, isolated FROM gist JOIN entity ON id = gist.rowid WHERE gist MATCH ?",
+            (" OR ".join(pairs if fewest > 1 else (f'"{term}"' for term in terms)),),
+        )
+        found = []
+        for entity, own, level, group in rows:
+            if self.audience.sees(level, group):
+                found.append((entity, set(own.split()).intersection(terms)))
+                if len(found) == most:
+                    break
+        rows.close()
+        return found
+
+    def terms_of(self, entity: int) -> set[str]:
+        row = self.db.execute("SELECT terms FROM gist WHERE rowid = ?", (entity,)).fetchone()
+        return set(row[0].split()) if row else set()
 
     def pins(self) -> list[tuple[str, str]]:
         """The text and name of each pinned note."""
@@ -161,6 +256,12 @@ class View:
             for text, name, level, group in self.settings["pins"]
             if self.audience.sees(level, group)
         ]
+
+
+def _array(keys: "Iterable[str]") -> str:
+    """Keys as JSON, which is cheaper than a parameter for each. Folding can leave a sign in a key."""
+    joined = "\0".join(keys).replace("\\", "").replace('"', "")
+    return '["' + joined.replace("\0", '","') + '"]'
 
 
 def _slots(values: "list[Any]") -> str:

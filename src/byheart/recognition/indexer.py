@@ -7,34 +7,15 @@ import json
 import os
 import shutil
 import sqlite3
+import weakref
 from contextlib import closing, suppress
-from typing import Any
 
-from byheart import __version__
+from byheart import __version__, folders, visibility
 from byheart.files import entries, replacing
 from byheart.locations import Locations, digest
-from byheart.model import Entity, Pin, day
-from byheart.recognition import cards, index
-from byheart.recognition.frame import one_line
-from byheart.recognition.spelling import name_key
+from byheart.model import Entity, Pin
+from byheart.recognition import cards, index, tables
 from byheart.settings import Settings
-
-SCHEMA = """
-CREATE TABLE setting (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE entity (
-    id INTEGER PRIMARY KEY, uid TEXT NOT NULL, name TEXT NOT NULL, level TEXT NOT NULL, isolated TEXT NOT NULL,
-    active INTEGER NOT NULL, touched INTEGER NOT NULL, card TEXT NOT NULL, brief TEXT NOT NULL,
-    versions TEXT NOT NULL, record TEXT NOT NULL
-);
-CREATE INDEX active_entity ON entity (touched) WHERE active;
-CREATE TABLE content (entity INTEGER PRIMARY KEY, uid TEXT NOT NULL, digest TEXT NOT NULL);
-CREATE TABLE name (
-    key TEXT NOT NULL, entity INTEGER NOT NULL, spelling TEXT NOT NULL, is_alias INTEGER NOT NULL,
-    PRIMARY KEY (key, entity)
-) WITHOUT ROWID;
-CREATE TABLE folder (path TEXT NOT NULL, entity INTEGER NOT NULL, PRIMARY KEY (path, entity)) WITHOUT ROWID;
-"""
-_TABLES_BY_ENTITY = ("name", "folder", "content")
 
 
 def publish(
@@ -50,6 +31,7 @@ def publish(
             "format": index.FORMAT,
             "release": __version__,
             "config_stamp": settings.stamp,
+            "user_home": folders.normal(locations.user_home),
             "access": settings.access,
             "hot_cache_tokens": settings.hot_cache_tokens,
             "isolate": settings.isolate,
@@ -74,9 +56,9 @@ def publish(
                 "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
             )
             if not stored_settings:
-                db.executescript(SCHEMA)
-            _remove(db, stale)
-            _add(db, new, agent_names)
+                tables.create(db)
+            tables.remove(db, stale)
+            tables.add(db, [entry_of(entity, agent_names, content) for _, entity, content in new])
             db.execute("REPLACE INTO setting VALUES ('all', ?)", (wanted_settings,))
             db.commit()
 
@@ -94,43 +76,25 @@ def _stored(path: str) -> tuple[str, dict[str, tuple[int, str]]]:
     return "", {}
 
 
-def _remove(db: sqlite3.Connection, rows: list[int]) -> None:
-    if rows:
-        listed = ",".join(map(str, rows))
-        db.execute(f"DELETE FROM entity WHERE id IN ({listed})")
-        for table in _TABLES_BY_ENTITY:
-            db.execute(f"DELETE FROM {table} WHERE entity IN ({listed})")
+def entry_of(entity: Entity, agent_names: dict[str, str], content: str = "") -> tables.Entry:
+    brief = cards.brief(entity, agent_names) if entity.folders else ""
+    card = cards.card(entity, agent_names)
+    return tables.Entry(
+        entity, digest(entity.id), content, card, brief, _versions(entity), tables.record_of(entity)
+    )
 
 
-def _add(db: sqlite3.Connection, new: list[tuple[str, Entity, str]], agent_names: dict[str, str]) -> None:
-    for uid, entity, content in new:
-        row = db.execute(
-            "INSERT INTO entity VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                uid,
-                one_line(entity.name),
-                entity.visibility,
-                entity.group,
-                entity.status == "active" and entity.type == "project",
-                entity.last_touched,
-                cards.card(entity, agent_names),
-                cards.brief(entity, agent_names) if entity.folders else "",
-                _versions(entity),
-                json.dumps({"entity": as_json(entity), "sources": entity.sources}),
-            ),
-        ).lastrowid
-        db.execute("INSERT INTO content VALUES (?, ?, ?)", (row, uid, content))
-        db.executemany(
-            "INSERT OR IGNORE INTO name VALUES (?, ?, ?, ?)",
-            [
-                (key, row, name, name != entity.name)
-                for name in (entity.name, *entity.aliases)
-                if (key := name_key(name))
-            ],
-        )
-        db.executemany(
-            "INSERT OR IGNORE INTO folder VALUES (?, ?)", [(folder, row) for folder in entity.folders]
-        )
+def in_memory(entries: list[tables.Entry]) -> index.Index:
+    """An index of just these, which lasts as long as the object does."""
+    db = sqlite3.connect(":memory:", check_same_thread=False)
+    tables.create(db)
+    tables.add(db, entries)
+    settings = {"access": visibility.PRIVATE, "isolate": [], "pins": [], "user_home": ""}
+    db.execute("INSERT INTO setting VALUES ('all', ?)", (json.dumps(settings),))
+    db.commit()
+    made = index.Index(db)
+    weakref.finalize(made, db.close)
+    return made
 
 
 def _versions(entity: Entity) -> str:
@@ -153,22 +117,3 @@ def _versions(entity: Entity) -> str:
             digest(f"{lasting}{before}"),
         )
     )
-
-
-def as_json(entity: Entity) -> dict[str, Any]:
-    """The L5 fields that have a value, and ``path``, ``status`` and ``agents``."""
-    fields = {
-        "name": entity.name,
-        "type": entity.type,
-        "aliases": list(entity.aliases),
-        "summary": entity.summary and entity.summary.text,
-        "last_touched": day(entity.last_touched),
-        "tags": list(entity.tags),
-        "visibility": entity.visibility,
-        "valid_from": entity.valid_from,
-        "valid_to": entity.valid_to,
-        "supersedes": list(entity.supersedes),
-        "superseded_by": entity.superseded_by,
-    }
-    present = {key: value for key, value in fields.items() if value}
-    return present | {"path": entity.path or None, "status": entity.status, "agents": list(entity.agents)}

@@ -49,7 +49,7 @@ def fold(text: str) -> str:
         return text.lower()
     from unicodedata import normalize
 
-    return normalize("NFC", normalize("NFKD", normalize("NFKC", text).casefold()).translate(_PLAIN))
+    return normalize("NFC", normalize("NFKD", normalize("NFKC", text).casefold()).translate(_PLAIN)) or text
 
 
 class Token:

@@ -9,7 +9,8 @@ import msgspec
 
 from byheart.agents import records
 from byheart.agents.records import NOTHING, decode, field
-from byheart.model import Event, Kind, Message, Opened, Place, Title, ToolResult
+from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
+from byheart.recognition.frame import holds_cards
 
 
 class Record(msgspec.Struct, rename="camel", gc=False):
@@ -53,6 +54,7 @@ class Attachment(msgspec.Struct, rename="camel", gc=False):
     type: Any = None
     prompt: Any = None
     command_mode: Any = None
+    content: Any = None
 
 
 class State(msgspec.Struct, omit_defaults=True):
@@ -114,6 +116,13 @@ class TranscriptReader:
             queued = decode(_ATTACHMENT, record.attachment) if b"queued_command" in line else None
             if queued and queued.type == "queued_command" and queued.command_mode in (None, "prompt"):
                 return self._turn(record, [Block("text", records.text_in(queued.prompt))])
+            added = decode(_ATTACHMENT, record.attachment) if b"hook_additional_context" in line else None
+            if (
+                added
+                and added.type == "hook_additional_context"
+                and holds_cards(records.text_in(added.content))
+            ):
+                return [CardGiven()]
         elif record.type in ("ai-title", "custom-title", "summary"):
             title = records.text_in(record.ai_title or record.custom_title or record.summary)
             return [Title(record.session_id or self._file_id, title, record.type == "custom-title")]

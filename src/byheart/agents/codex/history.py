@@ -16,7 +16,8 @@ import msgspec
 from byheart.agents import records
 from byheart.agents.codex import tools
 from byheart.agents.records import NOTHING, decode, field, value_of
-from byheart.model import Event, Kind, Message, Opened, Place, Title, ToolResult
+from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
+from byheart.recognition.frame import holds_cards
 
 
 class Payload(msgspec.Struct, gc=False):
@@ -189,6 +190,9 @@ class RolloutReader:
     def _response_item(self, item: Payload) -> Iterator[Event]:
         state = self._state
         if item.type == "message":
+            if item.role == "developer" and b"[byheart]" in bytes(item.content):
+                if holds_cards(records.text_in(value_of(item.content))):
+                    yield CardGiven()
             if state.paginated or item.role not in ("user", "assistant"):
                 return
             content = value_of(item.content)

@@ -30,6 +30,9 @@ class Masker:
             self._finders[level, group] = NameFinder(hidden)
         return self._finders[level, group]
 
+    def text(self, text: str, level: str, group: str = "") -> str:
+        return self._finder(level, group).replace(text, MASK)
+
     def pin(self, pin: Pin) -> Pin:
         return pin._replace(quote=_quote(self._finder(pin.visibility, pin.group), pin.quote))
 

@@ -1,0 +1,1 @@
+"""Scoring recognition: whether it is right, what it hands over, and how fast."""

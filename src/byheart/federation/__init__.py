@@ -1,0 +1,1 @@
+"""The library: other writers' manifests coming in, and ours going out."""

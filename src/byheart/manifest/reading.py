@@ -1,0 +1,51 @@
+"""Reading a manifest's file, however it was saved."""
+
+import json
+import re
+from typing import Any
+
+from byheart.files import UnreadableFile, read_text
+
+MAX_BYTES = 64 * 1024 * 1024
+
+
+def load(path: str, *, typed: bool = False) -> dict[str, Any]:
+    """Raises ``UnreadableFile`` with the reason. For ``typed``, see ``yamltext.load``."""
+    data = _parse(_unfenced(read_text(path, MAX_BYTES)), typed)
+    if not isinstance(data, dict):
+        raise UnreadableFile("it is empty" if data is None else "it is not a mapping of fields")
+    return data
+
+
+def _unfenced(text: str) -> str:
+    """Copied from a chat, with the fence still around it."""
+    stripped = text.strip()
+    if stripped.startswith("```") and stripped.endswith("\n```"):
+        return "\n" + stripped.partition("\n")[2].removesuffix("```")
+    return text
+
+
+def _parse(text: str, typed: bool) -> Any:
+    if text.lstrip().startswith("{"):
+        try:
+            return (
+                json.loads(text, strict=False)
+                if typed
+                else json.loads(text, strict=False, parse_float=str, parse_int=str)
+            )
+        except RecursionError as error:
+            raise UnreadableFile("it is nested too deeply") from error
+        except ValueError:
+            pass  # YAML allows more: comments, trailing commas, single quotes
+    from byheart import yamltext
+
+    if "\xa0" in text:  # from a web page; in the layout, YAML would take it for part of a key
+        text = re.sub(
+            r"(?m)^[ \xa0]*(?:-[ \xa0]+)?(?:[\w\"]+:[ \xa0]+)?",
+            lambda found: found[0].replace("\xa0", " "),
+            text,
+        )
+    try:
+        return yamltext.load(text, typed=typed)
+    except ValueError as error:
+        raise UnreadableFile(str(error)) from error

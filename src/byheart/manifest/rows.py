@@ -1,0 +1,122 @@
+"""Taking what can be taken from a manifest that anyone may have written. A bad row costs only that row."""
+
+import datetime
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from byheart import visibility
+
+Complain = Callable[[str], object]
+
+HIDDEN = "hidden"
+MAX_NAME = 256
+_MAX_ITEMS = 200
+_DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[Tt ].*)?")
+TEXT, TEXTS, DATE = "text", "texts", "date"
+
+# For each list of rows: the field that a row can't do without, and the fields that are read.
+FAMILIES: dict[str, tuple[str, dict[str, str]]] = {
+    "known_entities": (
+        "name",
+        {
+            "name": TEXT,
+            "type": TEXT,
+            "aliases": TEXTS,
+            "summary": TEXT,
+            "last_touched": DATE,
+            "tags": TEXTS,
+            "valid_from": DATE,
+            "valid_to": DATE,
+            "supersedes": TEXTS,
+            "superseded_by": TEXT,
+        },
+    ),
+    "recent_sessions": (
+        "",
+        {"date": DATE, "cwd": TEXT, "project_focus": TEXTS, "key_actions": TEXTS, "files_touched": TEXTS},
+    ),
+    "known_workstreams": (
+        "name",
+        {
+            "name": TEXT,
+            "status": TEXT,
+            "summary": TEXT,
+            "started": DATE,
+            "last_touched": DATE,
+            "related_entities": TEXTS,
+            "tags": TEXTS,
+        },
+    ),
+    "notes": ("text", {"date": DATE, "text": TEXT, "related_entities": TEXTS, "tags": TEXTS}),
+}
+
+
+def readable_rows(
+    manifest: Mapping[str, Any], family: str, complain: Complain = lambda _: None
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each usable row with its position. Its fields have their proper types, and ``visibility`` is resolved."""
+    rows = manifest.get(family)
+    if rows is None:
+        return
+    if not isinstance(rows, list | tuple):
+        complain(f"{family} is not a list")
+        return
+    required, fields = FAMILIES[family]
+    policy = manifest.get("visibility_policy")
+    for position, row in enumerate(rows):
+        where = f"{family}/{position}"
+        if not isinstance(row, Mapping):
+            complain(f"{where} is skipped, as it is not a mapping")
+            continue
+        level = visibility.level_of(row.get("visibility"), row.get("tags"), policy)
+        if level is None:
+            complain(f"{where} is hidden, as its visibility, its tags or the policy can't be understood")
+        clean: dict[str, Any] = {}
+        for field, value in row.items():
+            if field in fields and value is not None and value != "":
+                try:
+                    if taken := _TAKERS[fields[field]](value):
+                        clean[field] = taken
+                except ValueError as error:
+                    complain(f"{where}/{field} is ignored, as it is {error}")
+        if required and (required not in clean or len(clean.get("name", "")) > MAX_NAME):
+            complain(f"{where} is skipped, as it has no usable {required}")
+            continue
+        # It is shown to nobody, but its name is still kept out of other rows.
+        clean |= {"visibility": level} if level else {"visibility": visibility.PRIVATE, HIDDEN: True}
+        if row.get("origin") == "committed":
+            clean["origin"] = "committed"
+        yield position, clean
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float | datetime.date):
+        raise ValueError("not text")
+    text = str(value).strip()
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()
+
+
+def _texts(value: object) -> list[str]:
+    if isinstance(value, str) and not value.strip().isdigit():
+        value = [value]
+    if not isinstance(value, list | tuple):
+        raise ValueError("not a list")
+    usable = (
+        each
+        for each in value[:_MAX_ITEMS]
+        if isinstance(each, str | int | float) and not isinstance(each, bool)
+    )
+    return [text for each in usable if (text := _text(each))]
+
+
+def _date(value: object) -> str:
+    if found := _DATE.fullmatch(str(value).strip() if isinstance(value, str | datetime.date) else ""):
+        try:
+            return datetime.date(*map(int, found.groups())).isoformat()
+        except ValueError:
+            pass
+    raise ValueError("not a date like 2026-01-31")
+
+
+_TAKERS: dict[str, Callable[[object], object]] = {TEXT: _text, TEXTS: _texts, DATE: _date}

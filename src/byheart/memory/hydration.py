@@ -1,0 +1,115 @@
+"""Details that are fetched while the caller goes on."""
+
+import os
+import re
+import threading
+import time
+from collections.abc import Callable, Coroutine, Generator
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from byheart.files import UnreadableFile, entries, read_text
+from byheart.memory.context_files import file_stem
+from byheart.redact import redact
+
+_MOST_FILES = 24
+_MOST_BYTES = 64 * 1024
+_SEPARATOR = "\n\n---\n\n"
+
+
+class Hydration(Coroutine[Any, Any, str]):
+    """Text that is already being fetched: await it, or call ``result()``. Neither raises.
+
+    The work runs on daemon threads, so it needs no event loop, and ignoring it delays no exit.
+    It has a coroutine's methods so that ``asyncio.run`` and ``create_task`` take it.
+    """
+
+    def __init__(self, fetch: Callable[[], str], timeout: float) -> None:
+        self._deadline = time.monotonic() + min(timeout, 86_400)
+        self._future: Future[str] = Future()
+        self._future.set_running_or_notify_cancel()  # a waiter that is cancelled must not cancel it for others
+        self._driven: Coroutine[Any, Any, str] | None = None
+        try:
+            threading.Thread(target=self._run, args=(fetch,), daemon=True).start()
+        except RuntimeError:
+            self._future.set_result("")
+
+    def _run(self, fetch: Callable[[], str]) -> None:
+        text = ""
+        with suppress(Exception):
+            text = fetch()
+        self._future.set_result(text if time.monotonic() < self._deadline else "")
+
+    def _left(self) -> float:
+        return max(self._deadline - time.monotonic(), 0)
+
+    def result(self) -> str:
+        """The text, for callers without an event loop; "" if it is late or failed."""
+        try:
+            return self._future.result(self._left())
+        except TimeoutError:
+            return ""
+
+    async def _wait(self) -> str:
+        import asyncio
+
+        if not self._future.done():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(asyncio.wrap_future(self._future), self._left())
+        return self._future.result() if self._future.done() else ""
+
+    def __await__(self) -> Generator[Any, None, str]:
+        return self._wait().__await__()
+
+    def send(self, value: Any, /) -> Any:
+        self._driven = self._driven or self._wait()
+        try:
+            return self._driven.send(value)
+        except StopIteration:
+            self._driven = None
+            raise
+
+    def throw(self, *error: Any) -> Any:
+        self._driven = self._driven or self._wait()
+        try:
+            return self._driven.throw(*error)
+        except BaseException:
+            self._driven = None
+            raise
+
+    def close(self) -> None:
+        if self._driven:
+            self._driven.close()
+        self._driven = None
+
+
+def read_documents(folder: str, names: list[str], timeout: float) -> str:
+    """Each name's Markdown file in ``folder``, read side by side."""
+    root = os.path.realpath(folder)
+    # Only what the folder lists is opened, so no name can lead out of it.
+    files = {entry.name.casefold(): entry.path for entry in reversed(entries(root))}
+    paths = [next((files[each] for each in _file_names(name) if each in files), "") for name in names]
+    wanted = list(dict.fromkeys(filter(None, paths)))[:_MOST_FILES]
+    reads = [Hydration(partial(_read_inside, root, path), timeout) for path in wanted]
+    return _SEPARATOR.join(filter(None, (read.result() for read in reads)))
+
+
+def _file_names(name: str) -> list[str]:
+    """As it is, as ``byheart context`` writes it, and as a slug."""
+    from unicodedata import normalize
+
+    lowered = name.casefold()
+    spellings = (lowered, file_stem(lowered), re.sub(r"[^\w+#]+|_", "-", lowered).strip("-"))
+    return [normalize(form, f"{each}.md") for each in spellings for form in ("NFC", "NFD")]
+
+
+def _read_inside(root: str, path: str) -> str:
+    real = os.path.realpath(path)
+    if os.path.commonpath([root, real]) != root:
+        return ""
+    try:
+        return redact(read_text(real, _MOST_BYTES, cut=True).strip())
+    except UnreadableFile:
+        return ""

@@ -1,0 +1,122 @@
+"""Recognition for a program that brings its own manifest."""
+
+import logging
+import marshal
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from byheart import visibility
+from byheart.federation.entities import from_row
+from byheart.locations import digest
+from byheart.manifest.rows import HIDDEN, readable_rows
+from byheart.memory.hydration import Hydration, read_documents
+from byheart.memory.result import RecognitionResult, described
+from byheart.memory.sentence import sentence
+from byheart.model import day
+from byheart.recognition import indexer, tables
+from byheart.recognition.masking import Masker
+from byheart.recognition.matcher import match
+from byheart.redact import redact
+
+_KEPT_GLOSSARIES = 4
+
+
+class Glossary:
+    """The entities of one manifest that one level may see, ready for matching."""
+
+    def __init__(self, manifest: Mapping[str, Any], level: str, *, with_cards: bool = False) -> None:
+        agent = manifest.get("agent")
+        agent_id = agent.get("id") if isinstance(agent, Mapping) else None
+        agents = (agent_id,) if isinstance(agent_id, str) else ()
+        rows = dict(readable_rows(manifest, "known_entities"))
+        source = "".join(agents) or "the manifest"
+        everyone = [from_row(str(at), row, source)._replace(agents=agents) for at, row in rows.items()]
+        audience = visibility.Audience(level)
+        self.masker = Masker(everyone, level)
+        self.entities = {
+            each.id: self.masker.entity(each)
+            for each, row in zip(everyone, rows.values(), strict=True)
+            if audience.sees(each.visibility) and HIDDEN not in row
+        }
+        entries = [
+            indexer.entry_of(each, {}) if with_cards else tables.Entry(each, each.id)
+            for each in self.entities.values()
+        ]
+        self.view = indexer.in_memory(entries).view(access=level)
+
+
+_glossaries: dict[object, Glossary] = {}
+_lock = threading.Lock()
+
+
+def recognition_first(
+    user_msg: str,
+    manifest: object,
+    l1_dir: str | os.PathLike[str] | None = None,
+    access_level: str = "team",
+    hydration_timeout: float = 3.0,
+    *,
+    phrase: Callable[[list[dict[str, Any]]], str] | None = None,
+) -> RecognitionResult:
+    """Recognise the entities of ``manifest`` in ``user_msg``, and start to fetch their details from ``l1_dir``.
+
+    ``manifest`` is a dict, however malformed, or has ``to_dict()``. ``phrase`` makes the sentence from
+    the matched entities, in place of ours. Raises ``ValueError`` for an unknown ``access_level``.
+    """
+    level = visibility.parse(access_level)
+    if level is None:
+        raise ValueError(f"access_level must be one of {', '.join(visibility.LEVELS)}, not {access_level!r}")
+    data = manifest.to_dict() if callable(getattr(manifest, "to_dict", None)) else manifest  # type: ignore[attr-defined]
+    if not isinstance(data, Mapping) or not isinstance(user_msg, str):
+        return RecognitionResult("", [], None)
+    with _lock:
+        glossary = _glossary(data, level)
+        matches = match(glossary.view, user_msg).matches
+    entities = [described(each, tables.as_json(glossary.entities[each.card.uid])) for each in matches]
+    if not entities:
+        return RecognitionResult("", [], None)
+    for entity in entities:
+        if "summary" in entity:
+            entity["summary"] = redact(entity["summary"])
+    names = [entity["name"] for entity in entities]
+
+    def fetch() -> str:
+        text = read_documents(os.path.expanduser(l1_dir), names, hydration_timeout) if l1_dir else ""
+        return glossary.masker.text(text, level)
+
+    # First, so that it runs while a slow phrase is being made.
+    hydration = Hydration(fetch, hydration_timeout)
+    return RecognitionResult(_phrased(phrase, entities), entities, hydration)
+
+
+def _phrased(phrase: Callable[[list[dict[str, Any]]], str] | None, entities: list[dict[str, Any]]) -> str:
+    if phrase:
+        try:
+            text: object = phrase(entities)
+            if isinstance(text, str):
+                return text
+            raise TypeError(f"it returned {type(text).__name__}, not str")
+        except Exception:
+            logging.getLogger("byheart").exception("phrase failed, so the usual sentence is used")
+    return sentence(entities)
+
+
+def _glossary(manifest: Mapping[str, Any], level: str) -> Glossary:
+    """Kept by content, since a caller may change its manifest in place between calls."""
+    read = [manifest.get(key) for key in ("agent", "known_entities", "visibility_policy")]
+    try:
+        content: object = marshal.dumps(read, 2)  # the last version that gives equal values equal bytes
+    except ValueError:  # it holds dates or other objects
+        try:
+            content = digest(repr(read))
+        except (RecursionError, ValueError):
+            return Glossary(manifest, level)
+    key = (content, level, day(int(time.time() * 1000)))
+    if key not in _glossaries:
+        if len(_glossaries) >= _KEPT_GLOSSARIES:
+            del _glossaries[next(iter(_glossaries))]
+        _glossaries[key] = Glossary(manifest, level)
+    return _glossaries[key]
