@@ -2,10 +2,15 @@
 
 import sys
 
-from benchmarks import importing
+from benchmarks import importing, library, recognition
 from benchmarks.harness import Bench
 
-BENCHMARKS = {"import": importing.run, "import-large": importing.run_large}
+BENCHMARKS = {
+    "import": importing.run,
+    "import-large": importing.run_large,
+    "recognition": recognition.run,
+    "library": library.run,
+}
 
 names = sys.argv[1:] or list(BENCHMARKS)
 if unknown := set(names) - set(BENCHMARKS):

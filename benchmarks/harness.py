@@ -44,6 +44,17 @@ class Bench:
         subprocess.run([uv, *install, "--python", python, requirement], check=True)
         return str(python)
 
+    def bourdon(self, program: str = "bourdon") -> list[str]:
+        """The command for a program of Bourdon's own environment, cut off from the network."""
+        if not (self.folder / "bourdon").exists():
+            self.install("bourdon", "bourdon[server]==0.32.2")
+        return [
+            shutil.which("unshare"),
+            "--map-root-user",
+            "--net",
+            str(self.folder / "bourdon/bin" / program),
+        ]
+
     def home(self, name: str) -> Path:
         (self.folder / name / ".claude").mkdir(parents=True, exist_ok=True)
         return self.folder / name

@@ -29,9 +29,12 @@ def main(locations: Locations) -> None:
 def _refresh(locations: Locations) -> None:
     try:
         from byheart.files import entries
-        from byheart.ingest.refresh import refresh
+        from byheart.memory.refresh import refreshing
 
-        refresh(locations)
+        with refreshing(locations) as done:
+            for written in done.export(None):
+                if written.error:
+                    log.failure(locations, "export", written.error)
         for state in entries(locations.conversations):
             if state.stat().st_mtime < time.time() - _KEEP_STATE_SECONDS:
                 os.unlink(state)

@@ -20,13 +20,23 @@ class Locations:
         self.write_lock = os.path.join(self.home, "write.lock")
         self.refresh_lock = os.path.join(self.home, "refresh.lock")
         self.refresh_request = os.path.join(self.home, "refresh.wanted")
+        self.withheld = os.path.join(self.home, "withheld")
+        self.versions = os.path.join(self.home, "versions")
         self.cache = os.path.join(self.home, "cache")
         self.index = os.path.join(self.cache, "index.db")
+        self.index_seal = os.path.join(self.cache, "index.seal")
         self.conversations = os.path.join(self.cache, "conversations")
 
     def folder(self, variable: str, default: str) -> str:
         """The folder that ``variable`` names, else ``default`` in the user's home."""
         return self.expand(self.environ.get(variable) or os.path.join(self.user_home, default))
+
+    def library(self, configured: str) -> str:
+        """The library's folder, given what ``config.toml`` says."""
+        return self.folder("BYHEART_LIBRARY", configured or "agent-library")
+
+    def switched_off(self) -> bool:
+        return self.environ.get("BYHEART_OFF", "").strip().lower() not in ("", "0", "false", "no")
 
     def expand(self, path: str) -> str:
         if path == "~" or path.startswith(("~/", "~\\")):

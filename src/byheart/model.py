@@ -9,6 +9,7 @@ ACTIVE_DAYS = 30
 
 
 CARD_GIVEN = "card"
+OWNERS_NOTE = "the user's note"  # as the source of a quote
 
 
 class Kind(StrEnum):
@@ -102,6 +103,9 @@ class Episode(NamedTuple):
     outcome: str = ""
     todos: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    project: str = ""
+    folder: str = ""
+    commits: tuple[str, ...] = ()
 
 
 class Entity(NamedTuple):
@@ -132,6 +136,27 @@ class Entity(NamedTuple):
     supersedes: tuple[str, ...] = ()
     superseded_by: str = ""
     sources: tuple[str, ...] = ()
+    noted: bool = False  # the owner has written about it
+    accounts: tuple["Account", ...] = ()  # what the library's manifests say of it
+    public_only: bool = False  # see visibility.PUBLIC_ONLY
+
+
+class Account(NamedTuple):
+    """What one agent's manifest says that an entity is."""
+
+    agent: str
+    type: str
+    summary: str
+
+
+class Placement(NamedTuple):
+    """Which entity a conversation belongs to, and who may see it."""
+
+    conversation_id: int
+    session_id: str
+    entity_id: str
+    visibility: str
+    group: str
 
 
 class Pin(NamedTuple):

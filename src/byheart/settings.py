@@ -5,6 +5,8 @@ A file that can't be understood is an error, never the defaults: it may be what 
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from byheart import folders, visibility
@@ -13,6 +15,7 @@ from byheart.files import UnreadableFile, read_text, write_atomic
 from byheart.locations import Locations, stamp
 
 MAX_HOT_CACHE_TOKENS = 2000
+MAX_ROLE = 500
 
 TEMPLATE = """\
 # byheart's settings. A folder glob covers everything below what it matches.
@@ -28,6 +31,12 @@ TEMPLATE = """\
 
 # The most that a new conversation is told unasked, from 100 to 2000.
 # hot_cache_tokens = 500
+
+# The folder of manifests that is shared with other L5 programs.
+# library = "~/agent-library"
+
+# What each agent is for, as its manifest tells the others.
+# roles.codex = "Lead author: writes most of the code."
 """
 
 
@@ -38,6 +47,8 @@ class Settings(NamedTuple):
     overlays: tuple[str, ...] = ()
     access: str = visibility.TEAM
     hot_cache_tokens: int = 500
+    library: str = ""
+    roles: tuple[tuple[str, str], ...] = ()  # each agent's id and narrative
     stamp: str = ""  # of the file that these were read from
 
     def groups_of(self, folder: str) -> list[str]:
@@ -52,7 +63,9 @@ def load(locations: Locations) -> Settings:
     import tomllib
 
     try:
-        return _parse(tomllib.loads(_plainly_spaced(read_text(locations.config))), locations)._replace(stamp=current)
+        return _parse(tomllib.loads(_plainly_spaced(read_text(locations.config))), locations)._replace(
+            stamp=current
+        )
     except (UnreadableFile, ValueError, RecursionError) as error:
         hint = (
             " Write Windows paths in 'single quotes'."
@@ -90,7 +103,27 @@ def _parse(table: dict[str, Any], locations: Locations) -> Settings:
         overlays=tuple(map(locations.expand, _strings("overlays", table.get("overlays", [])))),
         access=access,
         hot_cache_tokens=min(tokens, MAX_HOT_CACHE_TOKENS),
+        library=_library(table.get("library", ""), locations),
+        roles=_roles(table.get("roles", {})),
     )
+
+
+def _library(value: object, locations: Locations) -> str:
+    if not isinstance(value, str) or not value.isprintable():
+        raise ValueError('library must be a folder, such as "~/agent-library"')
+    # A relative path must not depend on where a command happens to run.
+    return value and locations.expand(value if value[0] == "~" else os.path.join(locations.user_home, value))
+
+
+def _roles(value: object) -> tuple[tuple[str, str], ...]:
+    if not isinstance(value, dict) or not all(isinstance(role, str) for role in value.values()):
+        raise ValueError('roles must give a text for each agent, as in roles.codex = "Lead author"')
+    for agent, role in value.items():
+        if agent in Settings._fields:
+            raise ValueError(f"{agent} stands under [roles]; move it above that line")
+        if len(role.strip()) > MAX_ROLE:
+            raise ValueError(f"the role of {agent} has {len(role)} characters, and the limit is {MAX_ROLE}")
+    return tuple((agent, role.strip()) for agent, role in value.items())
 
 
 def _strings(key: str, value: object) -> list[str]:
@@ -121,16 +154,30 @@ def create_template(locations: Locations) -> None:
 
 
 def add_overlay(locations: Locations, folder: str) -> None:
-    """Register a brain folder, keeping the rest of the file as the owner wrote it."""
+    """Register a brain folder."""
+    if folder not in load(locations).overlays:
+        with _editing(locations) as document:
+            registered = document.get("overlays", [])
+            if isinstance(registered, str) or not registered:
+                document["overlays"] = [registered, folder] if registered else [folder]
+            else:
+                registered.append(folder)
+
+
+def keep_library(locations: Locations) -> None:
+    """Write down what ``BYHEART_LIBRARY`` names: agents don't pass it on to hooks and servers."""
+    configured = load(locations).library
+    if locations.environ.get("BYHEART_LIBRARY") and locations.library("") != configured:
+        with _editing(locations) as document:
+            document["library"] = locations.library("")
+
+
+@contextmanager
+def _editing(locations: Locations) -> Iterator[Any]:
+    """The rest of the file stays as the owner wrote it."""
     import tomlkit
 
-    if folder in load(locations).overlays:
-        return
     create_template(locations)
     document = tomlkit.parse(_plainly_spaced(read_text(locations.config)))
-    registered = document.get("overlays", [])
-    if isinstance(registered, str) or not registered:
-        document["overlays"] = [registered, folder] if registered else [folder]
-    else:
-        registered.append(folder)
+    yield document
     write_atomic(locations.config, tomlkit.dumps(document))

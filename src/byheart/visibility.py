@@ -2,6 +2,9 @@
 
 PUBLIC, TEAM, PRIVATE = LEVELS = ("public", "team", "private")
 
+# In the index, for the public part of an entity that the team sees more of.
+PUBLIC_ONLY = "public-only"
+
 PRIVATE_TAGS = frozenset(
     (
         *("personal", "financial", "credential", "secret", "health", "family", "legal", "private"),
@@ -63,6 +66,8 @@ class Audience:
         self.groups = frozenset(groups)
 
     def sees(self, level: str, group: str = "") -> bool:
+        if level == PUBLIC_ONLY:
+            return self.level == PUBLIC
         if self.level == PRIVATE:
             return True
         return rank(level) <= rank(self.level) and (not group or group in self.groups)

@@ -178,7 +178,7 @@ def test_doctor_follows_codexs_trust(world, history):
         states.append(
             f'[hooks.state."{path}:{event}:0:0"]\ntrusted_hash = "{trust_hash(event, hook.matcher, hook.entry)}"\n'
         )
-    world.write(".codex/config.toml", "".join(states))
+    world.write(".codex/config.toml", (world.home / ".codex/config.toml").read_text() + "".join(states))
     assert findings(world, 0) == []
     path.write_text(path.read_text().replace('"timeout": 3', '"timeout": 2'))
     assert findings(world, 1)[0]["finding"].endswith("skips them: SessionEnd")

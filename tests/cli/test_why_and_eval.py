@@ -18,11 +18,22 @@ def test_why_tells_what_was_recognised_and_passed_over_and_keeps_no_other_word(w
         world.ask("write release notes for LedgerSync, zebra crossing")
     again, first = world.json("why")
     assert first["recognised"] == [
-        {"name": "ledger-sync", "matched": "LedgerSync", "reason": "a distinctive name", "confidence": 0.95, "guess": False, "card": "sent"}
+        {
+            "name": "ledger-sync",
+            "matched": "LedgerSync",
+            "reason": "a distinctive name",
+            "confidence": 0.95,
+            "guess": False,
+            "card": "sent",
+        }
     ]
     assert again["recognised"][0]["card"] == "already in the conversation"
     assert [(each["name"], each["matched"]) for each in first["passed_over"]] == [("notes", "notes")]
-    assert {each["stage"]: each["tokens"] > 50 for each in first["stages"]} == {"open": False, "recognition": False, "cards": True}
+    assert {each["stage"]: each["tokens"] > 50 for each in first["stages"]} == {
+        "open": False,
+        "recognition": False,
+        "cards": True,
+    }
     shown = world.run("why", "--limit", "1").stdout
     assert 'ledger-sync, from "LedgerSync"' in shown and "not searched" in shown and shown.count("Cost") == 1
     assert b"zebra" not in world.stored_bytes()
@@ -43,7 +54,9 @@ def test_the_trace_is_bounded_survives_a_torn_line_and_is_not_kept_when_off(worl
 
 
 def test_a_guess_is_marked_for_the_model_and_the_user(world, projects):
-    assert "A guess from the user's description" in world.ask("where is that thing that reconciles Stripe payouts?")
+    assert "A guess from the user's description" in world.ask(
+        "where is that thing that reconciles Stripe payouts?"
+    )
     assert world.reply["systemMessage"] == "byheart: guessed ledger-sync"
 
 
@@ -53,18 +66,30 @@ def test_eval_scores_the_sample_and_given_cases_and_fails_below_a_threshold(worl
     assert 0 < sample["latency_ms"]["total"]["p50"] <= sample["latency_ms"]["total"]["p95"]
 
     manifest = world.write("m.yaml", "known_entities:\n- name: ledger-sync\n")
-    rows = [{"kind": "a", "prompt": "ledger-sync", "expect": ["ledger-sync"]}, {"prompt": "hello", "expect": ["x"]}]
+    rows = [
+        {"kind": "a", "prompt": "ledger-sync", "expect": ["ledger-sync"]},
+        {"prompt": "hello", "expect": ["x"]},
+    ]
     cases = world.write("c.jsonl", "\ufeff" + "\r\n\r\n".join(map(json.dumps, rows)))
     given = ["eval", "--recognition", "--cases", cases, "--manifest", manifest]
     assert '"hello": expected x, got silence' in world.run(*given).stdout
     assert world.json(*given)["recognition"]["by_shape"]["identity"] == {"passed": 0, "of": 1}
-    for threshold, miss in (("--min-accuracy=0.6", "accuracy is 50.0%"), ("--min-shape=1", "shape is 75.0%"), ("--max-p95-ms=0", "p95 is")):
+    for threshold, miss in (
+        ("--min-accuracy=0.6", "accuracy is 50.0%"),
+        ("--min-shape=1", "shape is 75.0%"),
+        ("--max-p95-ms=0", "p95 is"),
+    ):
         assert miss in world.run(*given, threshold, status=1).stderr
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("", "has no cases"), ('{"prompt": "a", "expect": []}\n{"prompt"', "line 2"), ('{"prompt": "a"}', '"expect"'), ("5", '"prompt"')],
+    [
+        ("", "has no cases"),
+        ('{"prompt": "a", "expect": []}\n{"prompt"', "line 2"),
+        ('{"prompt": "a"}', '"expect"'),
+        ("5", '"prompt"'),
+    ],
 )
 def test_bad_cases_are_refused_with_the_cause(world, text, cause):
     assert cause in world.run("eval", "--cases", world.write("c.jsonl", text), status=1).stderr
@@ -80,7 +105,12 @@ def test_live_asks_of_each_project_and_reads_how_the_agents_answered(world, proj
     world.ingest()
     live = world.json("eval", "--live")["live"]
     assert (live["cases"], live["accuracy"], live["shape"]) == (6, 1, 1)
-    assert [(each["name"], each["reasons"]) for each in live["doubtful"]] == [("notes", ["its name is an ordinary word"])]
+    assert [(each["name"], each["reasons"]) for each in live["doubtful"]] == [
+        ("notes", ["its name is an ordinary word"])
+    ]
     assert (live["replay"]["prompts"], live["replay"]["spoke"]) == (6, 3) and live["replay"]["tokens"] > 300
-    assert live["answered_first"] == {"with_card": {"passed": 2, "of": 2}, "without_card": {"passed": 0, "of": 1}}
+    assert live["answered_first"] == {
+        "with_card": {"passed": 2, "of": 2},
+        "without_card": {"passed": 0, "of": 1},
+    }
     assert "with a card: 1 of 1" in world.run("codex", "eval", "--live").stdout

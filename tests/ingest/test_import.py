@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from byheart.archive import schema
 from byheart.ingest import lines
-from byheart.ingest.refresh import refresh
 from byheart.locations import Locations
+from byheart.memory.refresh import refresh
 from tests.support.secrets import SECRETS
 from tests.support.world import BYHEART
 
@@ -125,7 +125,8 @@ def test_a_kill_at_any_moment_loses_nothing(world):
     # Each run kills itself at a later call of our code, with small batches so that there are many commits.
     script = """if True:
         import os, sys
-        from byheart.ingest import refresh, transcripts
+        from byheart.ingest import transcripts
+        from byheart.memory import refresh
         from byheart.locations import Locations
         transcripts.BATCH_BYTES, left = 3000, int(sys.argv[1])
         def count(frame, event, argument):

@@ -46,6 +46,7 @@ def assert_work_was_recorded(world, ledger):
         ("edit", str(ledger / "refunds.py"), None),
         ("user", QUESTION, None),
     ]
+    assert world.query("SELECT text FROM message WHERE label = 'card'") == [(QUESTION,)]
     assert world.git(ledger, "status", "--porcelain") == "?? refunds.py\n"
     assert world.errors() == ""
 
@@ -124,3 +125,15 @@ def test_doctor_and_codex_agree_on_what_is_trusted(world, agents, ledger):
     world.claude(ledger).turn()
     world.ingest()
     assert "Reconciles Stripe payouts." in agents.codex(QUESTION, world.home, flags=())[0]
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_each_agent_calls_a_tool_of_the_server_that_setup_registered(world, agents, ledger, agent):
+    world.codex(ledger).turn()
+    world.ingest()
+    call = {"tool": "mcp__byheart__find_entity", "input": {"name": "ledger-sync"}}
+    if agent == "codex":
+        call = {"tool": "exec", "input": f"text(await tools.{call['tool']}({json.dumps(call['input'])}))"}
+    first, *_, last = getattr(agents, agent)("Look it up", world.home, [call, {"text": "Found."}])
+    assert "Reconciles Stripe payouts." not in first
+    assert "Reconciles Stripe payouts." in last

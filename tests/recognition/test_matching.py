@@ -15,7 +15,11 @@ from tests.support.real_prompts import coding_prompts, locomo_messages
 
 CASES = Path(__file__).with_name("cases")
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
-coined = st.lists(st.sampled_from(SYLLABLES), min_size=3, max_size=4).map("".join).filter(lambda word: not WORDS[word].zipf)
+coined = (
+    st.lists(st.sampled_from(SYLLABLES), min_size=3, max_size=4)
+    .map("".join)
+    .filter(lambda word: not WORDS[word].zipf)
+)
 
 
 def manifest(*entities):
@@ -36,7 +40,8 @@ def test_labelled_cases(folder, least):
     wrong = [
         case
         for case in cases
-        if {each["name"] for each in recognition_first(case["prompt"], known).matched_entities} != {*case["expect"]}
+        if {each["name"] for each in recognition_first(case["prompt"], known).matched_entities}
+        != {*case["expect"]}
     ]
     assert len(wrong) <= (1 - least) * len(cases), wrong
 
@@ -50,7 +55,10 @@ def test_real_prompts_bring_few_false_matches(shared_data, source, fewest, spell
         known = manifest(*map(spell, words.split()))
     prompts = source(shared_data)
     assert len(prompts) > fewest
-    assert sum(bool(recognition_first(prompt, known).matched_entities) for prompt in prompts) <= len(prompts) / 100
+    assert (
+        sum(bool(recognition_first(prompt, known).matched_entities) for prompt in prompts)
+        <= len(prompts) / 100
+    )
 
 
 JOININGS = [
@@ -66,7 +74,17 @@ JOININGS = [
     lambda words: unicodedata.normalize("NFD", "-".join(words).replace("a", "å")),
     lambda words: "".join(chr(ord(char) + 0xFEE0) for char in "-".join(words)),
 ]
-FRAMES = ["{}", "is {} up?", "{}'s tests", "see ~/x/{}/main.py", "https://a.b/c/{}.git", "({})", "`{}`", "{}のバグ", "ERROR {} died"]
+FRAMES = [
+    "{}",
+    "is {} up?",
+    "{}'s tests",
+    "see ~/x/{}/main.py",
+    "https://a.b/c/{}.git",
+    "({})",
+    "`{}`",
+    "{}のバグ",
+    "ERROR {} died",
+]
 
 
 @given(st.lists(coined, min_size=1, max_size=3), *map(st.sampled_from, (JOININGS, JOININGS, FRAMES)))
@@ -80,10 +98,19 @@ def test_one_slip_anywhere_in_a_long_name_is_forgiven_among_many_like_it(first, 
     at = data.draw(st.integers(0, len(name) - 2))
     typo = data.draw(
         st.sampled_from(
-            [name[:at] + name[at + 1 :], name[:at] + "x" + name[at:], name[:at] + "x" + name[at + 1 :], name[:at] + name[at + 1] + name[at] + name[at + 2 :]]
+            [
+                name[:at] + name[at + 1 :],
+                name[:at] + "x" + name[at:],
+                name[:at] + "x" + name[at + 1 :],
+                name[:at] + name[at + 1] + name[at] + name[at + 2 :],
+            ]
         )
     )
-    crowd = [each for letter in "chjqwy" for each in (first + letter * 7, letter * 7 + second, name[:at] + letter * 9)]
+    crowd = [
+        each
+        for letter in "chjqwy"
+        for each in (first + letter * 7, letter * 7 + second, name[:at] + letter * 9)
+    ]
     assert matched(f"what is {typo}?", name, *crowd) == [name]
 
 
@@ -104,7 +131,14 @@ def test_silence(prompt, names):
     assert matched(prompt, *names) == []
 
 
-HIDINGS = [{"visibility": "private"}, {"visibility": " PRIVATE "}, {"tags": ["NDA"]}, {"tags": ["hush"]}, {"visibility": "sekrit"}, {"tags": 5}]
+HIDINGS = [
+    {"visibility": "private"},
+    {"visibility": " PRIVATE "},
+    {"tags": ["NDA"]},
+    {"tags": ["hush"]},
+    {"visibility": "sekrit"},
+    {"tags": 5},
+]
 ROUTES = [
     "What is {name}?",
     "{alias} is down",
@@ -119,30 +153,85 @@ ROUTES = [
 ]
 
 
-@given(st.lists(coined, min_size=3, max_size=3, unique=True), st.sampled_from(HIDINGS), st.sampled_from(ROUTES))
+@given(
+    st.lists(coined, min_size=3, max_size=3, unique=True), st.sampled_from(HIDINGS), st.sampled_from(ROUTES)
+)
 def test_a_private_entity_comes_out_by_no_route(words, hiding, route):
     name, alias, former = (f"{word}quog" for word in words)
-    secret = {"name": name, "aliases": [alias], "summary": "Tracks walrus migrations.", "supersedes": [former], **hiding}
-    others = [{"name": "old-thing", "superseded_by": name}, {"name": "visible-one", "summary": f"Feeds {name}."}]
+    secret = {
+        "name": name,
+        "aliases": [alias],
+        "summary": "Tracks walrus migrations.",
+        "supersedes": [former],
+        **hiding,
+    }
+    others = [
+        {"name": "old-thing", "superseded_by": name},
+        {"name": "visible-one", "summary": f"Feeds {name}."},
+    ]
     known = manifest(secret, *others) | {"visibility_policy": {"private_tags": ["Hush"]}}
     result = recognition_first(route.format(name=name, alias=alias, former=former), known)
     assert name not in repr((result.recognition, result.matched_entities))
     assert "walrus" not in repr(result.matched_entities)
     if hiding == {"visibility": "private"} and "visible-one" not in route:
-        opened = recognition_first(route.format(name=name, alias=alias, former=former), known, access_level="private")
+        opened = recognition_first(
+            route.format(name=name, alias=alias, former=former), known, access_level="private"
+        )
         assert [each["name"] for each in opened.matched_entities] == [name]
 
 
-FRAGMENTS = ["notes", "Relay", "ledger sync", "星図", "メモ", "C++", "ﬁ", "İ", "ﷺ", "゙", "\u0301", "½", "²", '"', "'", "`", "```", "\n", " ", "/", "\\", "~/", ".", ":", "?", "-", "that thing that ", "what is ", "\0", "\ud800", "[byheart]", "*", "["]
+FRAGMENTS = [
+    "notes",
+    "Relay",
+    "ledger sync",
+    "星図",
+    "メモ",
+    "C++",
+    "ﬁ",
+    "İ",
+    "ﷺ",
+    "゙",
+    "\u0301",
+    "½",
+    "²",
+    '"',
+    "'",
+    "`",
+    "```",
+    "\n",
+    " ",
+    "/",
+    "\\",
+    "~/",
+    ".",
+    ":",
+    "?",
+    "-",
+    "that thing that ",
+    "what is ",
+    "\0",
+    "\ud800",
+    "[byheart]",
+    "*",
+    "[",
+]
 
 
-@given(st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=6), max_size=14).map("".join), st.text(max_size=8), st.booleans())
+@given(
+    st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=6), max_size=14).map("".join),
+    st.text(max_size=8),
+    st.booleans(),
+)
 def test_no_prompt_and_no_name_can_break_it(prompt, name, long):
     prompt = prompt * (4000 // (len(prompt) + 1)) if long else prompt
-    assert "zanzibar-quux" in matched(f"zanzibar-quux?\n{prompt}", "zanzibar-quux", "notes", "Relay", "星図", "メモ", "ledger-sync", name)
+    assert "zanzibar-quux" in matched(
+        f"zanzibar-quux?\n{prompt}", "zanzibar-quux", "notes", "Relay", "星図", "メモ", "ledger-sync", name
+    )
 
 
-@pytest.mark.parametrize("name", ["ledger-sync", "TidePool", "Project Alpha", "星図", "Вестник-бот", "Café Zinnober"])
+@pytest.mark.parametrize(
+    "name", ["ledger-sync", "TidePool", "Project Alpha", "星図", "Вестник-бот", "Café Zinnober"]
+)
 def test_the_middle_of_a_long_paste_counts_for_distinctive_names_only(name):
     log = "2026-01-01 10:00:00 INFO Relay wrote 12 notes to the api\n" * 800
     prompt = f"what went wrong in the harbor repo?\n{log}2026-01-01 10:00:01 ERROR {name} died\n{log}And what is Beacon?"
@@ -150,9 +239,13 @@ def test_the_middle_of_a_long_paste_counts_for_distinctive_names_only(name):
 
 
 def test_each_match_says_why_and_how_surely():
-    known = manifest("ledger-sync", "Relay", "TidePool", {"name": "snapsort", "summary": "Finds duplicate photos."})
+    known = manifest(
+        "ledger-sync", "Relay", "TidePool", {"name": "snapsort", "summary": "Finds duplicate photos."}
+    )
     found = recognition_first("is tidepol or ledger-sync faster than Relay?", known).matched_entities
-    assert [(each["name"], each["matched"], each["reason"], each["confidence"], each["guess"]) for each in found] == [
+    assert [
+        (each["name"], each["matched"], each["reason"], each["confidence"], each["guess"]) for each in found
+    ] == [
         ("ledger-sync", "ledger-sync", "a distinctive name", 0.95, False),
         ("Relay", "Relay", "a capital within a sentence", 0.95, False),
         ("TidePool", "tidepol", "mistyped; an unusual name", 0.75, False),
@@ -167,8 +260,14 @@ def test_a_description_that_fits_two_is_no_guess():
 
 
 def test_a_former_name_leads_to_the_last_successor_and_a_circle_ends():
-    line = [{"name": "oldquux", "aliases": ["oq-legacy"], "superseded_by": "midquux"}, "midquux", {"name": "newquux", "supersedes": ["midquux", "protoquux"]}]
+    line = [
+        {"name": "oldquux", "aliases": ["oq-legacy"], "superseded_by": "midquux"},
+        "midquux",
+        {"name": "newquux", "supersedes": ["midquux", "protoquux"]},
+    ]
     for name in ("oldquux", "oq-legacy", "midquux", "protoquux"):
         (found,) = recognition_first(f"what is {name}?", manifest(*line)).matched_entities
         assert (found["name"], found["formerly"]) == ("newquux", name.replace("oq-legacy", "oldquux"))
-    assert matched("aquux", {"name": "aquux", "superseded_by": "bquux"}, {"name": "bquux", "superseded_by": "aquux"}) == ["bquux"]
+    assert matched(
+        "aquux", {"name": "aquux", "superseded_by": "bquux"}, {"name": "bquux", "superseded_by": "aquux"}
+    ) == ["bquux"]

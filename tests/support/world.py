@@ -11,10 +11,10 @@ from contextlib import closing
 from pathlib import Path
 
 from byheart.agents import load_agent
-from byheart.ingest.refresh import refresh
 from byheart.locations import Locations
 from byheart.locks import Lock
 from byheart.memory.reading import Reader
+from byheart.memory.refresh import refresh
 from byheart.memory.wiring import hook_command
 from tests.support.transcripts import ClaudeTranscript, CodexTranscript
 

@@ -2,10 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from byheart.locations import Locations
 from byheart.model import AgentMemory, Event
+
+if TYPE_CHECKING:
+    from byheart.agents.settings_files import Commands, Edit
 
 
 class BadLine(Exception):
@@ -48,6 +51,7 @@ class Agent(ABC):
     id: str
     name: str
     hooks: tuple[Hook, ...]
+    role = "General-purpose coding assistant."  # for its manifest, unless config.toml says otherwise
     after_setup = ""  # what the user still has to do
 
     @abstractmethod
@@ -73,6 +77,10 @@ class Agent(ABC):
     @abstractmethod
     def hook_file(self, home: str) -> str:
         """The settings file that holds the agent's hooks."""
+
+    @abstractmethod
+    def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
+        """What setup adds to the agent's settings: one edit for each file."""
 
     @abstractmethod
     def check(self, home: str) -> Iterator[Check]:

@@ -110,10 +110,22 @@ def remove(text: str, parent: Node, child: Node) -> str:
 
 
 def replace(text: str, item: Node, value: object) -> str:
-    """Put ``value`` in the place of an item of an array."""
-    return text[: item.start] + json.dumps(value, ensure_ascii=False) + text[item.end :]
+    """Put ``value`` in the place of an item's."""
+    key = f"{json.dumps(item.key)}: " if item.key else ""
+    return text[: item.start] + key + json.dumps(value, ensure_ascii=False) + text[item.end :]
 
 
 def _indent_at(text: str, at: int) -> str:
     line = text[text.rfind("\n", 0, at) + 1 : at]
     return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def or_empty_object(text: str) -> str:
+    return text if text.strip("\ufeff \t\r\n") else text + "{}\n"
+
+
+def root(text: str) -> Node:
+    node = parse(text)
+    if not isinstance(node.value, dict):
+        raise ValueError("it is not a JSON object")
+    return node

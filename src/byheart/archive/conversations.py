@@ -7,6 +7,10 @@ from typing import Any, NamedTuple
 from byheart.archive.store import Archive
 from byheart.model import CARD_GIVEN, Kind, Place
 
+_CONVERSATIONS = """SELECT id, agent, session_id, parent, title, started, ended,
+                           spoken, episode.time, has_milestones, has_description
+                    FROM conversation JOIN episode ON conversation_id = id"""
+
 
 class StoredMessage(NamedTuple):
     id: int
@@ -140,12 +144,34 @@ def load(archive: Archive) -> list[Conversation]:
     places: dict[int, list[Place]] = {}
     for row in archive.db.execute("SELECT conversation_id, folder, branch, remote FROM visit ORDER BY id"):
         places.setdefault(row[0], []).append(Place._make(row[1:]))
-    rows = archive.db.execute(
-        """SELECT id, agent, session_id, parent, title, started, ended,
-                  spoken, episode.time, has_milestones, has_description
-           FROM conversation JOIN episode ON conversation_id = id ORDER BY ended, agent, session_id"""
-    )
+    rows = archive.db.execute(f"{_CONVERSATIONS} ORDER BY ended, agent, session_id")
     return [Conversation._make((*row, places.get(row[0], []))) for row in rows]
+
+
+def find(archive: Archive, conversation_id: int) -> Conversation | None:
+    query = "SELECT folder, branch, remote FROM visit WHERE conversation_id = ? ORDER BY id"
+    places = list(map(Place._make, archive.db.execute(query, (conversation_id,))))
+    row = archive.db.execute(f"{_CONVERSATIONS} WHERE id = ?", (conversation_id,)).fetchone()
+    return Conversation._make((*row, places)) if row else None
+
+
+class Listed(NamedTuple):
+    id: int
+    agent: str
+    session_id: str
+    time: int  # of its last real work, else of its last message
+    worked: bool
+
+
+def newest_first(archive: Archive, since: int = 0, until: int = 1 << 62) -> Iterator[Listed]:
+    """The conversations that the user had, at least partly in that span."""
+    rows = archive.db.execute(
+        """SELECT id, agent, session_id, iif(episode.time > 1, episode.time, ended) AS latest, episode.time > 0
+           FROM conversation JOIN episode ON conversation_id = id
+           WHERE parent = '' AND spoken AND latest >= ? AND started < ? ORDER BY latest DESC, id DESC""",
+        (since, until),
+    )
+    return map(Listed._make, rows)
 
 
 def visited_folders(archive: Archive) -> list[str]:

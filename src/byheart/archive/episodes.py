@@ -1,5 +1,6 @@
 """The stored digest of each conversation. What a digest holds is ``ingest.episodes``' business."""
 
+import json
 from typing import NamedTuple
 
 from byheart.archive.store import Archive
@@ -44,3 +45,8 @@ def digest(archive: Archive, conversation_id: int) -> str:
     query = "SELECT digest FROM episode WHERE conversation_id = ?"
     text: str = archive.db.execute(query, (conversation_id,)).fetchone()[0]
     return text
+
+
+def edited_files(archive: Archive) -> dict[int, list[str]]:
+    query = "SELECT conversation_id, json_extract(digest, '$.files') FROM episode WHERE has_milestones"
+    return {conversation: json.loads(files) for conversation, files in archive.db.execute(query) if files}

@@ -10,9 +10,15 @@ from typing import NoReturn
 from byheart import __version__, visibility
 from byheart.agents import agent_ids
 
+_PERIODS = "2026, 2026-Q1, 2026-03, 2026-03-14, 7d, or A..B"
+
 
 class Parser(argparse.ArgumentParser):
+    quiet = False
+
     def error(self, message: str) -> NoReturn:
+        if self.quiet:
+            raise argparse.ArgumentTypeError(message)
         self.exit(2, f"byheart: {' '.join(message.split())}. See {self.prog} --help.\n")
 
 
@@ -25,7 +31,24 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         if len(arguments) == 1:
             parser.error(f"a command must follow {arguments[0]}, as in byheart {arguments[0]} ingest")
         arguments = [arguments[1], "--agent", arguments[0], *arguments[2:]]
+        if arguments[0] == "export":
+            return _as_hook(parser, arguments)
     return parser.parse_args(arguments)
+
+
+def _as_hook(parser: Parser, arguments: list[str]) -> argparse.Namespace:
+    """An agent takes exit status 2 from a hook as an order to block, so even wrong usage only goes to the log."""
+    try:
+        Parser.quiet = True
+        return argparse.Namespace(**vars(parser.parse_args(arguments)) | {"as_hook": True})
+    except argparse.ArgumentTypeError as error:
+        from byheart import log
+        from byheart.locations import Locations
+
+        log.failure(Locations(), "export", str(error))
+        parser.exit(0)
+    finally:
+        Parser.quiet = False
 
 
 def build() -> Parser:
@@ -72,11 +95,16 @@ def build() -> Parser:
     )
     command("demo", "demo:demo", "Try byheart on a made-up history, in a temp folder.")
 
-    ingest = command("ingest", "ingest:ingest", "Take in what is new from agents and notes.", "agent", "json")
+    ingest = command(
+        "ingest", "ingest:ingest", "Take in what is new from agents, notes and the library.", "agent", "json"
+    )
     ingest.add_argument("--overlay", metavar="DIR", help="register a brain folder with PROJECTS/ and LOG/")
 
-    command(
+    listing = command(
         "list", "look:list_entities", "List the projects and other things known.", "agent", "json", "access"
+    )
+    listing.add_argument(
+        "--active", type=_period, metavar="PERIOD", help=f"only what was active then: {_PERIODS}"
     )
     show = command("show", "look:show", "Show a card, with its sources.", "json", "access")
     show.add_argument("name", metavar="NAME", nargs="+", help="a name, an alias or a folder")
@@ -95,6 +123,22 @@ def build() -> Parser:
     )
     why.add_argument("--limit", type=_positive, default=5, metavar="N", help="how many prompts (default 5)")
 
+    export = command(
+        "export", "export:export", "Write each agent's L5 manifest to the library.", "agent", "json"
+    )
+    export.add_argument("--out", metavar="FILE", help="write one agent's there instead; - for stdout")
+    export.set_defaults(as_hook=False)
+    validate = command("validate", "validate:validate", "Check an L5 manifest against the schema.", "json")
+    validate.add_argument("file", metavar="FILE")
+    members = command(
+        "agents",
+        "agents:agents",
+        "List the agents that share the memory, with their roles.",
+        "json",
+        "access",
+    )
+    members.add_argument("--about", metavar="TOPIC", help="whom to ask about this, best first")
+    command("serve", "serve:serve", "Serve the memory over MCP, on stdin and stdout.")
     evaluate = command("eval", "evaluate:evaluate", "Score recognition.", "agent", "json", "access")
     evaluate.add_argument("--recognition", action="store_true", help="on labelled cases (the default)")
     evaluate.add_argument("--cases", metavar="FILE", help="JSON lines with prompt, expect and kind")
@@ -106,6 +150,15 @@ def build() -> Parser:
     evaluate.add_argument("--min-shape", type=_share, metavar="SHARE", help="likewise for the shape checks")
     evaluate.add_argument("--max-p95-ms", type=float, metavar="MS", help="exit 1 if p95 is above this")
     return parser
+
+
+def _period(text: str) -> object:
+    from byheart import periods
+
+    try:
+        return periods.parse(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _positive(text: str) -> int:

@@ -4,9 +4,11 @@ from argparse import Namespace
 from byheart.cli.output import count, note, print_json, progress_bar
 from byheart.errors import ByheartError
 from byheart.ingest import overlay
-from byheart.ingest.refresh import Report, refresh
+from byheart.ingest.learning import Report
 from byheart.locations import Locations
 from byheart.locks import Lock
+from byheart.memory.refresh import refresh
+from byheart.model import Problem
 from byheart.settings import add_overlay
 
 _SHOWN_PROBLEMS = 10
@@ -39,11 +41,15 @@ def ingest(options: Namespace) -> None:
 def run_import(locations: Locations, agents: list[str] | None) -> Report:
     with progress_bar("Importing") as advance:
         report = refresh(locations, agents, advance)
-    for problem in report.problems[:_SHOWN_PROBLEMS]:
-        note(f"{'Skipped ' if problem.whole_file else ''}{problem.path}: {problem.reason}")
-    if more := report.problems[_SHOWN_PROBLEMS:]:
-        note(f"... and {count(len(more), 'more problem')}; byheart doctor lists them.")
+    print_problems(report.problems)
     return report
+
+
+def print_problems(problems: list[Problem]) -> None:
+    for problem in problems[:_SHOWN_PROBLEMS]:
+        note(f"{'Skipped ' if problem.whole_file else ''}{problem.path}: {problem.reason}")
+    if more := problems[_SHOWN_PROBLEMS:]:
+        note(f"... and {count(len(more), 'more problem')}; byheart doctor lists them.")
 
 
 def summary(report: Report) -> str:

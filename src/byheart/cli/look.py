@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 
 from byheart.cli.output import count, note, print_json, print_table, tilde
+from byheart.federation.validity import was_active
 from byheart.locations import Locations
 from byheart.memory.context_files import write_context_files
 from byheart.memory.reading import Reader
@@ -33,10 +34,15 @@ def list_entities(options: Namespace) -> None:
         for card in view.all_cards()
         if not options.agent or {*options.agent} & {*card.entity()["agents"]}
     ]
+    known = bool(cards)
+    if options.active:
+        cards = [card for card in cards if was_active(view, card, options.active)]
     if options.json:
         print_json([card.entity() for card in cards])
     elif cards:
         print_entities(cards, reader.locations)
+    elif known:
+        note("Nothing was active then.")
     else:
         note(
             "Nothing is known here yet. Run byheart setup to import your history, or byheart demo to try it."

@@ -19,8 +19,8 @@ def note(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def tilde(path: str, user_home: str) -> str:

@@ -4,10 +4,11 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import suppress
 
 from byheart import settings
 from byheart.agents import agent_ids, load_agent
-from byheart.agents.hook_settings import BACKUP_SUFFIX
+from byheart.agents.settings_files import BACKUP_SUFFIX
 from byheart.cli.ingest import run_import, summary
 from byheart.cli.look import print_entities
 from byheart.cli.output import confirm, count, note, styled, tilde
@@ -38,6 +39,7 @@ def setup(options: Namespace) -> int:
         return 0
     locations.create(locations.notes)
     settings.create_template(locations)
+    settings.keep_library(locations)
     done = _apply(changes, lambda change: wiring.wire(locations, change))
     print(summary(run_import(locations, options.agent)))
     _print_result(locations, [change for change in done if change.needed])
@@ -47,18 +49,16 @@ def setup(options: Namespace) -> int:
 def _print_plan(changes: list[Change], locations: Locations) -> None:
     print(styled("The plan", "bold"))
     for change in changes:
-        path = tilde(change.path, locations.user_home)
-        backup = f" (backup: {path}{BACKUP_SUFFIX})" if os.path.exists(change.path) else ""
-        action = (
-            f"add {len(change.agent.hooks)} hooks to {path}{backup}"
-            if change.needed
-            else f"{path} is wired already"
-        )
+        path = tilde(change.edit.path, locations.user_home)
+        backup = f" (backup: {path}{BACKUP_SUFFIX})" if os.path.exists(change.edit.path) else ""
+        action = f"add {change.edit.what} to {path}{backup}" if change.needed else f"{path} is wired already"
         print(f"  {change.agent.name}: {f'{path} cannot be edited' if change.refusal else action}")
-    names = " and ".join(change.agent.name for change in changes)
+    names = " and ".join(dict.fromkeys(change.agent.name for change in changes))
     print(
         f"  Import the history of {names} into {tilde(locations.home, locations.user_home)}. Nothing leaves this machine."
     )
+    library = tilde(locations.library(settings.load(locations).library), locations.user_home)
+    print(f"  Keep a summary for each agent in {library}, where other L5 programs can read it.")
     config = tilde(locations.config, locations.user_home)
     print(f"\nTo keep folders out, list them in {config} under exclude (never read),")
     print("private (shown only to you) or isolate (known only inside their own group).\n")
@@ -89,7 +89,7 @@ def _apply(changes: list[Change], action: Callable[[Change], None]) -> list[Chan
             note(f"byheart: {error}")
         except OSError as error:
             note(
-                f"byheart: {change.path} was left alone: {error.strerror}. Make it writable and run this again."
+                f"byheart: {change.edit.path} was left alone: {error.strerror}. Make it writable and run this again."
             )
     return done
 
@@ -101,11 +101,9 @@ def _print_result(locations: Locations, wired: list[Change]) -> None:
         print_entities(projects[:_SHOWN_PROJECTS], locations)
         if projects[_SHOWN_PROJECTS:]:
             print("... byheart list shows them all.")
-    for change in wired:
-        if change.agent.after_setup:
-            print(
-                f"\n{styled(f'One more step for {change.agent.name}:', 'bold yellow')} {change.agent.after_setup}"
-            )
+    for agent in dict.fromkeys(change.agent for change in wired):
+        if agent.after_setup:
+            print(f"\n{styled(f'One more step for {agent.name}:', 'bold yellow')} {agent.after_setup}")
     if projects:
         print(
             f"\nStart an agent in any folder and ask: {styled(f'What do you know about {projects[0].name}?', 'bold')}"
@@ -125,14 +123,19 @@ def uninstall(options: Namespace) -> int:
     changes = [change for change in planned if change.needed or change.refusal]
     done: list[Change] = []
     for change in changes:
-        print(f"{change.agent.name}: remove byheart's hooks from {tilde(change.path, locations.user_home)}")
+        print(
+            f"{change.agent.name}: remove {change.edit.what} from {tilde(change.edit.path, locations.user_home)}"
+        )
     if not changes:
         print("No agent has byheart's hooks.")
     elif _agreed(options, "Go ahead?", "No settings were changed", "uninstall"):
         done = _apply(changes, wiring.unwire)
-        print(f"Removed the hooks of {count(len(done), 'agent')}.")
+        print(f"Removed byheart from {count(len({change.agent for change in done}), 'agent')}.")
     else:
         return 0
     if os.path.isdir(locations.home):
         print(f"Your memory is kept in {locations.home}. Delete that folder to erase it.")
+        with suppress(ByheartError):
+            if os.path.isdir(library := locations.library(settings.load(locations).library)):
+                print(f"The manifests that it exported stay in {library}.")
     return 0 if len(done) == len(changes) else 1

@@ -33,7 +33,7 @@ class Handler:
         self._probing = payload.get(PROBE) is True
         if self._probing:
             return {PROBE: "ok", "reply": self._answer(event)}
-        if self._locations.environ.get("BYHEART_OFF", "").strip().lower() not in ("", "0", "false", "no"):
+        if self._locations.switched_off():
             self._mark_off(event)
             return None
         try:
@@ -79,6 +79,8 @@ class Handler:
         except (StaleIndex, DatabaseError) as error:
             if not self._probing:
                 log.record(self._locations, "hook", f"{error}; a refresh was requested")
+                if os.path.exists(self._locations.index_seal):
+                    os.unlink(self._locations.index_seal)  # so that the refresh looks for damage
                 if event.kind != START:
                     self._refresh()
             return None

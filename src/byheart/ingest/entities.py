@@ -6,18 +6,19 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from byheart import folders, visibility
-from byheart.archive import conversations, memories
+from byheart.archive import conversations, episodes, memories
 from byheart.archive.conversations import Conversation
 from byheart.archive.memories import StoredMemory
 from byheart.archive.store import Archive
-from byheart.ingest import overrides, projects
+from byheart.ingest import overrides, placing, projects
 from byheart.ingest.landmarks import Landmarks
 from byheart.ingest.profile import Profiler, lies_in_archive_folder
 from byheart.ingest.projects import Project
 from byheart.ingest.sites import Sites
 from byheart.ingest.survey import Surveys
 from byheart.locations import Locations
-from byheart.model import ACTIVE_DAYS, Entity, Episode, Pin, Place, Problem, day
+from byheart.model import ACTIVE_DAYS, Entity, Episode, Pin, Place, Placement, Problem, day
+from byheart.recognition.screen import Boundaries
 from byheart.recognition.spelling import name_key
 from byheart.settings import Settings
 
@@ -30,6 +31,8 @@ _MAX_ALIASES = 16
 class Knowledge(NamedTuple):
     entities: list[Entity]
     pins: list[Pin]
+    placements: list[Placement]
+    boundaries: Boundaries
 
 
 class EntityBuilder:
@@ -61,7 +64,14 @@ class EntityBuilder:
             for folder in entity.folders
         }
         profiler = Profiler(self._archive, agent_names)
-        return Knowledge([_with_status(self._profile(entity, profiler)) for entity in entities], pins)
+        entities = [_with_status(self._profile(entity, profiler)) for entity in entities]
+        settings = self._settings
+        restricted = sorted(
+            (folder, each.visibility, each.group) for folder, each in self._restricted.items()
+        )
+        boundaries = Boundaries(settings.exclude, settings.private, settings.isolate, tuple(restricted))
+        edited = episodes.edited_files(self._archive) if any(boundaries) else {}
+        return Knowledge(entities, pins, placing.place(self._talks, entities, boundaries, edited), boundaries)
 
     def _infer(self) -> list[Entity]:
         talks = conversations.load(self._archive)
@@ -82,8 +92,8 @@ class EntityBuilder:
         for talk in sorted(talks, key=lambda talk: bool(talk.parent)):
             root = next((owner[place.folder] for place in talk.places if place.folder in owner), None)
             root = homes[talk.agent, talk.session_id] = homes.get((talk.agent, talk.parent)) or root
-            if root and all(allowed[place.folder] for place in talk.places):
-                self._talks.setdefault(root, []).append(talk)
+            if all(allowed[place.folder] for place in talk.places):
+                self._talks.setdefault(root or "", []).append(talk)
         for memory in remembered:
             if memory.folder in owner:
                 self._memories.setdefault(owner[memory.folder], []).append(memory)

@@ -6,14 +6,14 @@ Folding a turn again must therefore change nothing.
 
 import json
 import re
-from typing import Any
 
 from byheart import folders
 from byheart.archive import conversations, episodes
-from byheart.archive.conversations import Conversation, StoredMessage
+from byheart.archive.conversations import StoredMessage
+from byheart.archive.digests import Digest
 from byheart.archive.store import Archive
 from byheart.ingest import statements
-from byheart.model import Episode, Kind, Quote
+from byheart.model import Kind
 
 # Raise this when the digest changes: all are then made again from the archive.
 VERSION = 1
@@ -41,23 +41,7 @@ _GO_ON = r"""(?ix)\W*(?:(?:
 _COMMITTED = r"(?m)^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] (.+)$"
 
 
-class Digest:
-    def __init__(self, saved: str) -> None:
-        state: dict[str, Any] = json.loads(saved) if saved else {}
-        self.spoken: bool = state.get("spoken", False)
-        self.time: int = state.get("time", 0)
-        self.chatting: bool = state.get("chatting", False)
-        self.opening: str = state.get("opening", "")  # the first prompt, even if it was small talk
-        self.request: str = state.get("request", "")
-        self.last_request: str = state.get("last_request", "")
-        self.outcome: str = state.get("outcome", "")
-        self.todos: list[str] = state.get("todos", [])
-        self.tasks: dict[str, list[Any]] = state.get("tasks", {})
-        self.files: list[str] = state.get("files", [])
-        self.commits: dict[str, int] = state.get("commits", {})
-        self.readme: list[Any] = state.get("readme", [])
-        self.statements: dict[str, list[Any]] = state.get("statements", {})
-
+class Folding(Digest):
     def fold(self, message: StoredMessage, folder: str) -> None:
         kind = message.kind
         if kind == Kind.USER:
@@ -109,25 +93,6 @@ class Digest:
         for subject, sentence in statements.find(message.text, folder, opening):
             self.statements[subject] = [sentence, message.kind, message.time]
 
-    def episode(self, conversation: Conversation) -> Episode:
-        tasks = [text for text, is_open in self.tasks.values() if is_open and text]
-        branches = [place.branch for place in conversation.places if place.branch]
-        return Episode(
-            agent=conversation.agent,
-            session_id=conversation.session_id,
-            time=conversation.worked if conversation.worked > 1 else conversation.ended,
-            title=conversation.title,
-            branch=branches[-1] if branches else "",
-            request=self.request or self.opening,
-            last_request=self.last_request,
-            outcome=self.outcome,
-            todos=tuple(dict.fromkeys([*self.todos, *tasks])),
-            files=tuple(self.files),
-        )
-
-    def commit_quotes(self) -> list[Quote]:
-        return [Quote(subject, "commit", time) for subject, time in self.commits.items()]
-
 
 def _ends_of(text: str) -> str:
     """An answer opens with what was done and closes with what is next."""
@@ -142,7 +107,7 @@ def _ends_of(text: str) -> str:
 def update(archive: Archive) -> None:
     """Bring every conversation's digest up to date."""
     for conversation, folder, saved, folded in episodes.outdated(archive, VERSION):
-        digest, settled = Digest(saved), folded
+        digest, settled = Folding(saved), folded
         for message in conversations.messages(archive, conversation, after=folded):
             digest.fold(message, folders.normal(folder))
             if message.kind == Kind.USER:
@@ -158,7 +123,3 @@ def update(archive: Archive) -> None:
             digest=json.dumps({key: value for key, value in vars(digest).items() if value}),
         )
         episodes.save(archive, stored)
-
-
-def digest_of(archive: Archive, conversation: Conversation) -> Digest:
-    return Digest(episodes.digest(archive, conversation.id))

@@ -4,11 +4,9 @@ from byheart import folders, visibility
 from byheart.ingest import notes, overlay
 from byheart.ingest.notes import Note
 from byheart.locations import Locations
-from byheart.model import Entity, Pin, Problem, Quote, noon
+from byheart.model import OWNERS_NOTE, Entity, Pin, Problem, Quote, noon
 from byheart.recognition.spelling import name_key
 from byheart.settings import Settings
-
-_SOURCE = "the user's note"
 
 
 def apply(
@@ -95,14 +93,14 @@ def _override(entity: Entity, note: Note) -> Entity:
         alias.casefold(): alias for alias in (*note.aliases, entity.name, *entity.aliases) if alias != name
     }
     levels = [level for level in (entity.visibility, note.visibility) if level]
-    details = [Quote(note.details, _SOURCE, note.time)] if note.details else []
+    details = [Quote(note.details, OWNERS_NOTE, note.time)] if note.details else []
     if note.summary and entity.summary:
         details.append(entity.summary)  # an earlier note's
     entity = entity._replace(
         name=name,
         type=note.type or entity.type,
         aliases=tuple(aliases.values()),
-        summary=Quote(note.summary, _SOURCE, note.time) if note.summary else entity.summary,
+        summary=Quote(note.summary, OWNERS_NOTE, note.time) if note.summary else entity.summary,
         tags=tuple(dict.fromkeys([*entity.tags, *note.tags])),
         visibility=max(levels, key=visibility.rank, default=""),
         status=note.status or entity.status,
@@ -115,6 +113,7 @@ def _override(entity: Entity, note: Note) -> Entity:
         supersedes=(*entity.supersedes, *note.supersedes),
         superseded_by=note.superseded_by or entity.superseded_by,
         sources=(note.file, *entity.sources),
+        noted=True,
     )
     return _with_log(entity, list(note.log))
 

@@ -6,10 +6,10 @@ from itertools import islice
 
 from byheart import folders, markdown
 from byheart.archive.conversations import Conversation
+from byheart.archive.digests import digest_of
 from byheart.archive.memories import StoredMemory
 from byheart.archive.store import Archive
 from byheart.ingest import metadata, statements
-from byheart.ingest.episodes import digest_of
 from byheart.ingest.survey import Survey
 from byheart.model import Entity, Episode, Quote
 from byheart.recognition.spelling import name_key

@@ -1,17 +1,33 @@
 """Reading a manifest's file, however it was saved."""
 
 import json
+import os
 import re
 from typing import Any
 
 from byheart.files import UnreadableFile, read_text
 
-MAX_BYTES = 64 * 1024 * 1024
+MAX_BYTES = 32 * 1024 * 1024
+
+
+def read_l5_dict(path: str | os.PathLike[str]) -> dict[str, Any] | None:
+    """What a YAML or JSON file holds, unchecked; None if it is missing, unreadable or not a mapping."""
+    try:
+        data = load(os.path.expanduser(path), typed=True)
+    except (UnreadableFile, ValueError):
+        return None
+    if isinstance(data.get("spec_version"), float):  # written without quotes
+        data["spec_version"] = str(data["spec_version"])
+    return data
 
 
 def load(path: str, *, typed: bool = False) -> dict[str, Any]:
     """Raises ``UnreadableFile`` with the reason. For ``typed``, see ``yamltext.load``."""
-    data = _parse(_unfenced(read_text(path, MAX_BYTES)), typed)
+    return parse(read_text(path, MAX_BYTES), typed=typed)
+
+
+def parse(text: str, *, typed: bool = False) -> dict[str, Any]:
+    data = _parse(_unfenced(text), typed)
     if not isinstance(data, dict):
         raise UnreadableFile("it is empty" if data is None else "it is not a mapping of fields")
     return data
@@ -28,11 +44,8 @@ def _unfenced(text: str) -> str:
 def _parse(text: str, typed: bool) -> Any:
     if text.lstrip().startswith("{"):
         try:
-            return (
-                json.loads(text, strict=False)
-                if typed
-                else json.loads(text, strict=False, parse_float=str, parse_int=str)
-            )
+            number = None if typed else str
+            return json.loads(text, strict=False, parse_float=number, parse_int=number)
         except RecursionError as error:
             raise UnreadableFile("it is nested too deeply") from error
         except ValueError:

@@ -13,11 +13,13 @@ HIDDEN = "hidden"
 MAX_NAME = 256
 _MAX_ITEMS = 200
 _DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[Tt ].*)?")
+ENTITIES, SESSIONS, WORKSTREAMS, NOTES = "known_entities", "recent_sessions", "known_workstreams", "notes"
+COMMITTED = "committed"
 TEXT, TEXTS, DATE = "text", "texts", "date"
 
 # For each list of rows: the field that a row can't do without, and the fields that are read.
 FAMILIES: dict[str, tuple[str, dict[str, str]]] = {
-    "known_entities": (
+    ENTITIES: (
         "name",
         {
             "name": TEXT,
@@ -32,11 +34,11 @@ FAMILIES: dict[str, tuple[str, dict[str, str]]] = {
             "superseded_by": TEXT,
         },
     ),
-    "recent_sessions": (
+    SESSIONS: (
         "",
         {"date": DATE, "cwd": TEXT, "project_focus": TEXTS, "key_actions": TEXTS, "files_touched": TEXTS},
     ),
-    "known_workstreams": (
+    WORKSTREAMS: (
         "name",
         {
             "name": TEXT,
@@ -48,7 +50,7 @@ FAMILIES: dict[str, tuple[str, dict[str, str]]] = {
             "tags": TEXTS,
         },
     ),
-    "notes": ("text", {"date": DATE, "text": TEXT, "related_entities": TEXTS, "tags": TEXTS}),
+    NOTES: ("text", {"date": DATE, "text": TEXT, "related_entities": TEXTS, "tags": TEXTS}),
 }
 
 
@@ -85,8 +87,8 @@ def readable_rows(
             continue
         # It is shown to nobody, but its name is still kept out of other rows.
         clean |= {"visibility": level} if level else {"visibility": visibility.PRIVATE, HIDDEN: True}
-        if row.get("origin") == "committed":
-            clean["origin"] = "committed"
+        if row.get("origin") == COMMITTED:
+            clean["origin"] = COMMITTED
         yield position, clean
 
 

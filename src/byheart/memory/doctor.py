@@ -2,24 +2,28 @@
 
 import json
 import os
+import re
 import subprocess
 import time
 from collections.abc import Iterator
 
 from byheart import log
 from byheart.agents.base import Agent, Check
-from byheart.agents.hook_settings import our_hooks, read_settings
+from byheart.agents.hook_settings import all_hooks, our_hooks
+from byheart.agents.settings_files import SettingsFile, read_settings
 from byheart.archive import store
 from byheart.errors import ByheartError
-from byheart.ingest.refresh import refresh
 from byheart.locations import Locations
 from byheart.memory import wiring
+from byheart.memory.refresh import refresh
 from byheart.model import Problem
 
 _RECENT_DAYS = 7
 _SHOWN_ERRORS = 3
 _SHOWN_FILES = 20
+_BOURDON = r"""(?i)(?:^|[\s/\\"'])bourdon(?:[.-][\w.-]+)?(?:["'\s]|$)"""
 _REMEDIES = (
+    ("export:", "Run byheart export to see the error in full."),
     ("index", "It is rebuilt by itself. If this goes on, run byheart ingest."),
     ("deadline", "Check that the machine isn't overloaded, and that byheart's home is on a local disk."),
     ("config.toml", "Correct that file."),
@@ -38,6 +42,8 @@ def examine(locations: Locations, only: list[str] | None = None) -> list[Check]:
     for agent, home in homes:
         try:
             checks += _hooks(agent, home, locations)
+            checks += _server(agent, home, locations)
+            checks += _rival_hooks(agent, home)
         except ByheartError as error:
             finding, _, remedy = str(error).rpartition(". ")
             checks.append(Check("problem", agent.name, finding, remedy))
@@ -76,7 +82,10 @@ def _file_check(problem: Problem) -> Check:
     finding = f"{problem.path}: {problem.reason}"
     if problem.whole_file:
         return Check(
-            "problem", "Files", finding, "Make it readable or move it away; it is tried again by itself."
+            "problem",
+            "Files",
+            finding,
+            "Correct it, make it readable or move it away; it is tried again by itself.",
         )
     written_by_hand = not problem.path.endswith((".jsonl", ".zst"))
     return Check(
@@ -106,6 +115,25 @@ def _hooks(agent: Agent, home: str, locations: Locations) -> Iterator[Check]:
         slowest = max(result for result in results.values() if isinstance(result, float))
         yield Check("ok", agent.name, f"{len(results)} hooks ran, the slowest in {slowest * 1000:.0f} ms")
     yield from agent.check(home)
+
+
+def _server(agent: Agent, home: str, locations: Locations) -> Iterator[Check]:
+    for edit in agent.edits(home, locations, wiring.commands(agent, locations)):
+        if edit.path != agent.hook_file(home) and (file := SettingsFile(edit.path)).lacks(edit):
+            state = "is of another installation in" if file.has(edit) else "is missing from"
+            yield Check("warning", agent.name, f"{edit.what} {state} {edit.path}", "Run byheart setup.")
+
+
+def _rival_hooks(agent: Agent, home: str) -> Iterator[Check]:
+    settings = read_settings(agent.hook_file(home))
+    commands = [str(hook.entry.get("command")) for hook in all_hooks(settings)]
+    if any(our_hooks(settings)) and any(re.search(_BOURDON, command) for command in commands):
+        yield Check(
+            "warning",
+            agent.name,
+            "the hooks of both Bourdon and byheart are installed, so a prompt may get two answers",
+            f"Remove Bourdon's from {agent.hook_file(home)}, unless you want both. The library stays shared.",
+        )
 
 
 def _run_hook(command: str, event: str, locations: Locations) -> float | str:

@@ -1,17 +1,25 @@
 """Looking things up in the hot index, from a process that may take its time."""
 
+import json
 import os
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from byheart import folders
 from byheart.errors import ByheartError
+from byheart.federation.shelf import Shelf
 from byheart.locations import Locations, stamp
 from byheart.recognition.index import Card, Index, StaleIndex, View
 from byheart.recognition.spelling import name_key
 
+if TYPE_CHECKING:
+    from byheart.recall.history import History
+
 
 class Reader:
-    """Keeps the index open, and follows it when another process replaces it."""
+    """Keeps the index open, and follows it when another process replaces it or changes the library."""
 
     def __init__(self, locations: Locations) -> None:
         self.locations = locations
@@ -20,24 +28,47 @@ class Reader:
     def view(self, cwd: str = "", access: str | None = None, *, owner: bool = False) -> View:
         return self._index().view(cwd, access, owner=owner)
 
-    def _index(self) -> Index:
-        stamps = (stamp(self.locations.index), stamp(self.locations.config))
-        if self._open and self._open[0] == stamps:
-            return self._open[1]
-        try:
-            index = Index.open(self.locations)
-        except StaleIndex:
-            from byheart.ingest.refresh import refresh
+    @contextmanager
+    def history(self, view: View) -> "Iterator[History]":
+        from byheart.archive import store
+        from byheart.recall.history import History
 
-            refresh(self.locations, agents=[])
-            try:
-                index = Index.open(self.locations)
-            except StaleIndex as error:
-                raise ByheartError(f"Can't read the memory: {error}. Try again.") from error
-        # Closed when the last view of it has gone, which may be in another thread.
-        weakref.finalize(index, index.db.close)
-        self._open = (stamps, index)
-        return index
+        with store.reading(self.locations) as archive:
+            yield History(view, archive)
+
+    def _index(self) -> Index:
+        try:
+            index = self._opened()
+            if self._has_the_library(index):
+                return index
+        except StaleIndex:
+            pass
+        from byheart.memory.refresh import refresh
+
+        refresh(self.locations, agents=[])
+        try:
+            return self._opened()
+        except StaleIndex as error:
+            raise ByheartError(f"Can't read the memory: {error}. Try again.") from error
+
+    def _opened(self) -> Index:
+        stamps = (stamp(self.locations.index), stamp(self.locations.config))
+        if not self._open or self._open[0] != stamps:
+            index = Index.open(self.locations)
+            # Closed when the last view of it has gone, which may be in another thread.
+            weakref.finalize(index, index.db.close)
+            self._open = (stamps, index)
+        return self._open[1]
+
+    def _has_the_library(self, index: Index) -> bool:
+        """Other programs write to the library without telling us."""
+        if "shelf" not in index.memo:
+            index.memo["shelf"] = Shelf.stored(index.setting("shelf")), json.loads(index.setting("shelf"))[1]
+        shelf, state = index.memo["shelf"]
+        # From another HOME, the default library isn't the one that this memory was made with.
+        same_home = index.settings["user_home"] == folders.normal(self.locations.user_home)
+        moved = same_home and shelf.library != self.locations.library(index.settings["library"])
+        return not moved and shelf.state()[1] == state
 
     def find(self, view: View, name: str) -> list[Card]:
         """The entities called ``name``, this folder's first; or the project at that path."""

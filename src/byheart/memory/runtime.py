@@ -17,7 +17,7 @@ from byheart.memory.result import RecognitionResult, described
 from byheart.memory.sentence import sentence
 from byheart.model import day
 from byheart.recognition import indexer, tables
-from byheart.recognition.masking import Masker
+from byheart.recognition.masking import Masker, bearers_of
 from byheart.recognition.matcher import match
 from byheart.redact import redact
 
@@ -35,7 +35,7 @@ class Glossary:
         source = "".join(agents) or "the manifest"
         everyone = [from_row(str(at), row, source)._replace(agents=agents) for at, row in rows.items()]
         audience = visibility.Audience(level)
-        self.masker = Masker(everyone, level)
+        self.masker = Masker(bearers_of(everyone, level), level)
         self.entities = {
             each.id: self.masker.entity(each)
             for each, row in zip(everyone, rows.values(), strict=True)

@@ -1,17 +1,19 @@
-"""Putting our hooks into the agents' settings, and taking them out."""
+"""Putting our hooks and our MCP server into the agents' settings, and taking them out."""
 
 import os
 import shlex
 import sys
 import sysconfig
+from collections.abc import Callable
 from typing import NamedTuple
 
 from byheart.agents import agent_ids, load_agent
 from byheart.agents.base import Agent
-from byheart.agents.hook_settings import LAUNCHER, SettingsFile, our_hooks
+from byheart.agents.hook_settings import LAUNCHER
+from byheart.agents.settings_files import Commands, Edit, SettingsFile
 from byheart.archive import store
 from byheart.errors import ByheartError
-from byheart.ingest.refresh import agent_homes
+from byheart.ingest.learning import agent_homes
 from byheart.locations import Locations
 
 
@@ -20,7 +22,7 @@ class Change(NamedTuple):
 
     agent: Agent
     home: str
-    path: str
+    edit: Edit
     needed: bool
     refusal: str = ""  # why the file has to be left alone
 
@@ -60,27 +62,43 @@ def _launcher() -> str:
     raise ByheartError(f"{LAUNCHER} is missing from this installation. Install byheart again.")
 
 
+def commands(agent: Agent, locations: Locations) -> Commands:
+    # -P and -E: the project's folder and its PYTHONPATH must not supply our modules.
+    server = [sys.executable, "-P", "-E", "-m", "byheart", "serve"]
+    moved = locations.home != os.path.join(locations.user_home, ".byheart")
+    return Commands(hook_command(agent, locations), server, {"BYHEART_HOME": locations.home} if moved else {})
+
+
 def plan_setup(locations: Locations, agents: list[Agent]) -> list[Change]:
+    return _plan(locations, [(agent, agent.home(locations)) for agent in agents], SettingsFile.lacks)
+
+
+def plan_uninstall(locations: Locations) -> list[Change]:
+    return _plan(locations, wired_homes(locations), SettingsFile.has)
+
+
+def _plan(
+    locations: Locations, homes: list[tuple[Agent, str]], needed: Callable[[SettingsFile, Edit], bool]
+) -> list[Change]:
     changes = []
-    for agent in agents:
-        home = agent.home(locations)
-        change, command = Change(agent, home, agent.hook_file(home), False), hook_command(agent, locations)
-        try:
-            file = SettingsFile(change.path)
-            changes.append(change._replace(needed=file.with_hooks(agent.hooks, command) != file.text))
-        except ByheartError as error:
-            changes.append(change._replace(refusal=str(error)))
+    for agent, home in homes:
+        for edit in agent.edits(home, locations, commands(agent, locations)):
+            try:
+                changes.append(Change(agent, home, edit, needed(SettingsFile(edit.path), edit)))
+            except ByheartError as error:
+                changes.append(Change(agent, home, edit, False, str(error)))
     return changes
 
 
 def wire(locations: Locations, change: Change) -> None:
     # Read again: the agent may have written to it while the user was looking at the plan.
-    file = SettingsFile(change.path)
-    text = file.with_hooks(change.agent.hooks, hook_command(change.agent, locations))
-    if text != file.text:
-        file.install(text)
+    SettingsFile(change.edit.path).install(change.edit)
     with store.writing(locations) as archive:
         archive.set_fact("wired", change.home, change.agent.id)
+
+
+def unwire(change: Change) -> None:
+    SettingsFile(change.edit.path).uninstall(change.edit)
 
 
 def wired_homes(locations: Locations) -> list[tuple[Agent, str]]:
@@ -93,20 +111,3 @@ def wired_homes(locations: Locations) -> list[tuple[Agent, str]]:
         except ByheartError:
             pass
     return [(agent, agent.home(locations)) for agent in present_agents(locations)]
-
-
-def plan_uninstall(locations: Locations) -> list[Change]:
-    changes = []
-    for agent, home in wired_homes(locations):
-        change = Change(agent, home, agent.hook_file(home), False)
-        try:
-            changes.append(change._replace(needed=any(our_hooks(SettingsFile(change.path).settings))))
-        except ByheartError as error:
-            changes.append(change._replace(refusal=str(error)))
-    return changes
-
-
-def unwire(change: Change) -> None:
-    file = SettingsFile(change.path)
-    if any(our_hooks(file.settings)):
-        file.uninstall(change.agent.hooks)

@@ -126,7 +126,9 @@ def _last_conversation(
         lines.append(f"- User asked: {quoted(clip(episode.request, allowance.request))}")
     if episode.last_request:
         lines.append(f"- And last: {quoted(clip(episode.last_request, allowance.request))}")
-    if episode.outcome:
+    if episode.outcome and not episode.session_id:  # from a manifest
+        lines.append(f"- Done: {quoted(clip(episode.outcome, allowance.outcome))}")
+    elif episode.outcome:
         lines.append(f"- {agent} said: {quoted(_gist(episode.outcome, allowance.outcome))}")
     elif episode.request:
         lines.append("- No answer was recorded.")

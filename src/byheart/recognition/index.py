@@ -16,7 +16,7 @@ else:
     import _sqlite3 as sqlite3  # the package around it would import datetime, for adapters we don't use
 
 # Raise this when the index's tables change, or what is put in them. It is then made again.
-FORMAT = 2
+FORMAT = 3
 
 DatabaseError = sqlite3.DatabaseError
 
@@ -48,12 +48,17 @@ class Card:
         self._record: str = row[9]
         self.successor: str = row[10]
 
+    def record(self) -> "dict[str, Any]":
+        """See ``tables.record_of``."""
+        record: dict[str, Any] = fastjson.loads(self._record)
+        return record
+
     def entity(self) -> "dict[str, Any]":
-        entity: dict[str, Any] = fastjson.loads(self._record)["entity"]
+        entity: dict[str, Any] = self.record()["entity"]
         return entity
 
     def sources(self) -> list[str]:
-        sources: list[str] = fastjson.loads(self._record)["sources"]
+        sources: list[str] = self.record()["sources"]
         return sources
 
     def version_for(self, conversation: str) -> tuple[str, str]:
@@ -88,7 +93,12 @@ def connect(path: str) -> "sqlite3.Connection":
 class Index:
     def __init__(self, db: "sqlite3.Connection") -> None:
         self.db = db
-        self.settings: dict[str, Any] = fastjson.loads(db.execute("SELECT value FROM setting").fetchone()[0])
+        self.settings: dict[str, Any] = fastjson.loads(self.setting("all"))
+        self.memo: dict[object, Any] = {}  # for what is slow to work out from this index
+
+    def setting(self, key: str) -> str:
+        value: str = self.db.execute("SELECT value FROM setting WHERE key = ?", (key,)).fetchone()[0]
+        return value
 
     @classmethod
     def open(cls, locations: Locations) -> "Index":
@@ -124,6 +134,7 @@ class View:
 
     def __init__(self, index: Index, cwd: str, level: str) -> None:
         self._index, self.db, self.settings = index, index.db, index.settings
+        self.setting, self.memo = index.setting, index.memo
         self.cwd = cwd
         here = self._card_at(cwd) if cwd else None
         groups = [name for name, globs in self.settings["isolate"] if folders.selects(globs, cwd)]
@@ -166,6 +177,11 @@ class View:
 
     def all_cards(self) -> "Iterator[Card]":
         return self._visible(self.db.execute(f"SELECT {_CARD} FROM entity ORDER BY touched DESC, name"))
+
+    def local_cards(self) -> "Iterator[Card]":
+        """Those learned on this machine, whatever the library adds to them."""
+        query = f"SELECT {_CARD} FROM entity WHERE id IN (SELECT entity FROM content WHERE key = '')"
+        return self._visible(self.db.execute(f"{query} ORDER BY touched DESC, name"))
 
     def active_projects(self) -> "Iterator[Card]":
         """Most recently worked on first."""
@@ -248,6 +264,12 @@ class View:
     def terms_of(self, entity: int) -> set[str]:
         row = self.db.execute("SELECT terms FROM gist WHERE rowid = ?", (entity,)).fetchone()
         return set(row[0].split()) if row else set()
+
+    def owner_of(self, conversation: int, session_id: str) -> str | None:
+        """The uid of a conversation's entity, or "" if it has none; None if the conversation may not be seen."""
+        query = "SELECT uid, level, isolated FROM talk WHERE conversation = ? AND session_id = ?"
+        row = self.db.execute(query, (conversation, session_id)).fetchone()
+        return row[0] if row and self.audience.sees(row[1], row[2]) else None
 
     def pins(self) -> list[tuple[str, str]]:
         """The text and name of each pinned note."""

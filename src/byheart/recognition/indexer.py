@@ -8,72 +8,128 @@ import os
 import shutil
 import sqlite3
 import weakref
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 
-from byheart import __version__, folders, visibility
-from byheart.files import entries, replacing
-from byheart.locations import Locations, digest
-from byheart.model import Entity, Pin
+from byheart import __version__, visibility
+from byheart.files import UnreadableFile, entries, read_text, replacing
+from byheart.locations import Locations, digest, stamp
+from byheart.model import Entity, Placement
 from byheart.recognition import cards, index, tables
-from byheart.settings import Settings
+
+_BATCH = 2000
 
 
-def publish(
-    locations: Locations,
-    settings: Settings,
-    entities: list[Entity],
-    pins: list[Pin],
-    agent_names: dict[str, str],
-) -> None:
-    """Bring the index up to date, touching only entities that changed. The caller holds the write lock."""
-    wanted_settings = json.dumps(
-        {
-            "format": index.FORMAT,
-            "release": __version__,
-            "config_stamp": settings.stamp,
-            "user_home": folders.normal(locations.user_home),
-            "access": settings.access,
-            "hot_cache_tokens": settings.hot_cache_tokens,
-            "isolate": settings.isolate,
-            "pins": [(*pin.quote[:2], pin.visibility, pin.group) for pin in pins],
-        }
-    )
-    wanted = {digest(entity.id): (entity, digest(repr(entity))) for entity in entities}
-    stored_settings, stored = _stored(locations.index)
-    stale = [row for uid, (row, content) in stored.items() if uid not in wanted or wanted[uid][1] != content]
-    new = [(uid, *each) for uid, each in wanted.items() if uid not in stored or stored[uid][1] != each[1]]
-    if not stale and not new and stored_settings == wanted_settings:
-        return
-    locations.create(locations.cache)
-    for left_over in entries(locations.cache):
-        if left_over.name.endswith(".tmp"):
-            os.unlink(left_over)  # by a writer that was killed
-    with replacing(locations.index) as temporary:
-        if stored_settings:
-            shutil.copyfile(locations.index, temporary)
-        with closing(sqlite3.connect(temporary)) as db:
-            db.executescript(
-                "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
+class Update:
+    """The index while it is brought up to date. It is copied only once something has to change."""
+
+    def __init__(self, locations: Locations, stack: ExitStack) -> None:
+        self._locations, self._stack = locations, stack
+        self.changed = False
+        if _is_usable(locations):
+            self.db = stack.enter_context(closing(index.connect(locations.index)))
+        else:
+            self._begin(copy=False)
+
+    def writable(self) -> sqlite3.Connection:
+        if not self.changed:
+            self.db.close()
+            self._begin(copy=True)
+        return self.db
+
+    def _begin(self, *, copy: bool) -> None:
+        self._locations.create(self._locations.cache)
+        for left_over in entries(self._locations.cache):
+            if left_over.name.endswith(".tmp"):
+                os.unlink(left_over)  # by a writer that was killed
+        temporary = self._stack.enter_context(replacing(self._locations.index))
+        if copy:
+            shutil.copyfile(self._locations.index, temporary)
+        self.db = self._stack.enter_context(closing(sqlite3.connect(temporary)))
+        self.db.executescript(
+            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
+            "PRAGMA cache_size = -64000;"
+        )
+        if not copy:
+            tables.create(self.db)
+        self.changed = True
+
+    def setting(self, key: str) -> str:
+        row = self.db.execute("SELECT value FROM setting WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else "null"
+
+    def set(self, key: str, value: object) -> bool:
+        """Whether that was a change."""
+        text = json.dumps(value)
+        if text == self.setting(key):
+            return False
+        self.writable().execute("REPLACE INTO setting VALUES (?, ?)", (key, text))
+        return True
+
+    def set_entities(
+        self, keys: Iterable[str], wanted: Iterable[tuple[Entity, str, str]], agent_names: dict[str, str]
+    ) -> None:
+        """Make the entities under ``keys`` these, each with its key and expiry. Only what differs is touched."""
+        stored = {
+            uid: (row, content)
+            for row, uid, content in self.db.execute(
+                "SELECT entity, uid, digest FROM content WHERE key IN (SELECT value FROM json_each(?))",
+                (json.dumps(list(keys)),),
             )
-            if not stored_settings:
-                tables.create(db)
-            tables.remove(db, stale)
-            tables.add(db, [entry_of(entity, agent_names, content) for _, entity, content in new])
-            db.execute("REPLACE INTO setting VALUES ('all', ?)", (wanted_settings,))
-            db.commit()
+        }
+        stale: list[int] = []
+        new: list[tables.Entry] = []
+        for entity, key, expires in wanted:
+            content = digest(repr(entity))
+            row, before = stored.pop(digest(entity.id), (0, ""))
+            if content != before:
+                stale += [row] if row else []
+                new.append(entry_of(entity, agent_names, content)._replace(key=key, expires=expires))
+            if len(new) == _BATCH:
+                tables.add(self.writable(), new)
+                new = []
+        stale += [row for row, _ in stored.values()]
+        if new or stale:
+            tables.add(self.writable(), new)
+            tables.remove(self.db, stale)
+
+    def set_placements(self, placements: list[Placement]) -> None:
+        uids = {each: each and digest(each) for each in {placement.entity_id for placement in placements}}
+        wanted = {(*each[:2], uids[each.entity_id], *each[3:]) for each in placements}
+        stored = set(self.db.execute("SELECT * FROM talk"))
+        if wanted != stored:
+            self.writable().executemany(
+                "DELETE FROM talk WHERE conversation = ?", (row[:1] for row in stored - wanted)
+            )
+            self.db.executemany("INSERT INTO talk VALUES (?, ?, ?, ?, ?)", wanted - stored)
 
 
-def _stored(path: str) -> tuple[str, dict[str, tuple[int, str]]]:
-    """What the index holds now; nothing, if it is missing, damaged or another release's."""
-    with suppress(sqlite3.Error, ValueError, TypeError), closing(index.connect(path)) as db:
-        (settings,) = db.execute("SELECT value FROM setting").fetchone()
-        made_by = json.loads(settings)
-        sound = db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
-        if sound and (made_by.get("format"), made_by.get("release")) == (index.FORMAT, __version__):
-            return settings, {
-                uid: (row, content) for row, uid, content in db.execute("SELECT * FROM content")
-            }
-    return "", {}
+@contextmanager
+def updating(locations: Locations) -> Iterator[Update]:
+    """The caller holds the write lock, and sets "all" to ``made_by`` and its own settings."""
+    with ExitStack() as stack:
+        update = Update(locations, stack)
+        yield update
+        update.db.commit()
+    if update.changed:
+        with open(locations.index_seal, "w", encoding="ascii") as file:
+            file.write(stamp(locations.index))
+
+
+def made_by() -> dict[str, object]:
+    return {"format": index.FORMAT, "release": __version__}
+
+
+def _is_usable(locations: Locations) -> bool:
+    """Not if it is missing, damaged or another release's. Checking a large one is slow, hence the seal."""
+    sealed = ""
+    with suppress(UnreadableFile):
+        sealed = read_text(locations.index_seal)
+    with suppress(sqlite3.Error, ValueError, TypeError), closing(index.connect(locations.index)) as db:
+        return made_by().items() <= index.Index(db).settings.items() and (
+            sealed == stamp(locations.index) or db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+        )
+    return False
 
 
 def entry_of(entity: Entity, agent_names: dict[str, str], content: str = "") -> tables.Entry:

@@ -1,43 +1,59 @@
 """Keeping the names of hidden entities out of the text of visible ones."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from byheart import visibility
 from byheart.model import Entity, Episode, Pin, Quote
 from byheart.recognition.spelling import NameFinder, name_key
 
 MASK = "[private]"
+_IDS = frozenset("date last_touched valid_from valid_to started status visibility origin".split())
+
+# For each key that some agent may not see, who bears it: level, group, and whether as their own name.
+Bearers = dict[str, list[tuple[str, str, bool]]]
+
+
+def bearers_of(entities: Iterable[Entity], lowest_level: str) -> Bearers:
+    everyone = visibility.Audience(lowest_level)
+    bearers: dict[str, set[tuple[str, str, bool]]] = {}
+    for entity in sorted(entities, key=lambda each: everyone.sees(each.visibility, each.group)):
+        own = name_key(entity.name)
+        if not everyone.sees(entity.visibility, entity.group):
+            for key in map(name_key, (entity.name, *entity.aliases)):
+                bearers.setdefault(key, set()).add((entity.visibility, entity.group, key == own))
+        elif own in bearers:
+            bearers[own].add((entity.visibility, entity.group, True))
+    return {key: sorted(bearers[key]) for key in sorted(bearers)}
 
 
 class Masker:
-    """Masks, in each entity, the names that those who may see it may not."""
+    """Masks, in what an audience may see, the names that it may not."""
 
-    def __init__(self, entities: list[Entity], lowest_level: str = visibility.TEAM) -> None:
-        self._lowest_level = lowest_level
-        self._finders: dict[tuple[str, str], NameFinder] = {}
-        self._entities = entities
+    def __init__(self, bearers: Bearers, lowest_level: str = visibility.TEAM) -> None:
+        self._bearers, self._lowest_level = bearers, lowest_level
+        self._finders: dict[tuple[str, ...], NameFinder] = {}
 
-    def _finder(self, level: str, group: str) -> NameFinder:
-        level = visibility.stricter(level, self._lowest_level)
-        if (level, group) not in self._finders:
-            audience = visibility.Audience(level, [group])
-            hidden: set[str] = set()
-            for entity in self._entities:
-                if not audience.sees(entity.visibility, entity.group):
-                    hidden.update(map(name_key, (entity.name, *entity.aliases)))
-            # A visible namesake's name gives nothing away.
-            for entity in self._entities if hidden else ():
-                if audience.sees(entity.visibility, entity.group):
-                    hidden.discard(name_key(entity.name))
-            self._finders[level, group] = NameFinder(hidden)
-        return self._finders[level, group]
+    def finder(self, level: str, *groups: str) -> NameFinder:
+        if (level, *groups) not in self._finders:
+            audience = visibility.Audience(visibility.stricter(level, self._lowest_level), groups)
+            self._finders[level, *groups] = NameFinder(
+                key
+                for key, bearers in self._bearers.items()
+                if not all(audience.sees(level, group) for level, group, _ in bearers)
+                # A visible namesake's name gives nothing away.
+                if not any(own and audience.sees(level, group) for level, group, own in bearers)
+            )
+        return self._finders[level, *groups]
 
     def text(self, text: str, level: str, group: str = "") -> str:
-        return self._finder(level, group).replace(text, MASK)
+        return self.finder(level, group).replace(text, MASK)
 
     def pin(self, pin: Pin) -> Pin:
-        return pin._replace(quote=_quote(self._finder(pin.visibility, pin.group), pin.quote))
+        return pin._replace(quote=_quote(self.finder(pin.visibility, pin.group), pin.quote))
 
     def entity(self, entity: Entity) -> Entity:
-        finder = self._finder(entity.visibility, entity.group)
+        finder = self.finder(entity.visibility, entity.group)
         if not finder:
             return entity
         return entity._replace(
@@ -47,12 +63,15 @@ class Masker:
             path=finder.replace(entity.path, MASK),
             branch=finder.replace(entity.branch, MASK),
             remote=finder.replace(entity.remote, MASK),
-            episodes=tuple(_episode(finder, episode) for episode in entity.episodes),
+            episodes=tuple(masked(finder, episode) for episode in entity.episodes),
             context=tuple(_quote(finder, quote) for quote in entity.context),
             milestones=tuple(_quote(finder, quote) for quote in entity.milestones),
             supersedes=tuple(name for name in entity.supersedes if not finder.keys_in(name)),
             superseded_by="" if finder.keys_in(entity.superseded_by) else entity.superseded_by,
-            sources=tuple(finder.replace(source, MASK) for source in entity.sources),
+            sources=masked(finder, entity.sources),
+            accounts=masked(finder, entity.accounts),
+            agents=tuple(agent for agent in entity.agents if entity.folders or not finder.keys_in(agent)),
+            type=finder.replace(entity.type, MASK) if entity.type != "project" else entity.type,
         )
 
 
@@ -60,13 +79,17 @@ def _quote(finder: NameFinder, quote: Quote) -> Quote:
     return quote._replace(text=finder.replace(quote.text, MASK), source=finder.replace(quote.source, MASK))
 
 
-def _episode(finder: NameFinder, episode: Episode) -> Episode:
-    return episode._replace(
-        title=finder.replace(episode.title, MASK),
-        branch=finder.replace(episode.branch, MASK),
-        request=finder.replace(episode.request, MASK),
-        last_request=finder.replace(episode.last_request, MASK),
-        outcome=finder.replace(episode.outcome, MASK),
-        todos=tuple(finder.replace(todo, MASK) for todo in episode.todos),
-        files=tuple(finder.replace(file, MASK) for file in episode.files),
-    )
+def masked(finder: NameFinder, value: Any) -> Any:
+    """Every text in ``value``, which may be a record, a list or a dict. Ids are left as they are."""
+    if not finder:
+        return value
+    if isinstance(value, str):
+        return finder.replace(value, MASK)
+    if isinstance(value, Episode):
+        return Episode(*value[:2], *masked(finder, value[2:]))
+    if isinstance(value, dict):
+        return {key: item if key in _IDS else masked(finder, item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        items = [masked(finder, item) for item in value]
+        return type(value)(*items) if hasattr(value, "_fields") else type(value)(items)
+    return value

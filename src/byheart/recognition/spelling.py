@@ -119,10 +119,14 @@ class NameFinder:
 
     def __init__(self, keys: "Iterable[str]") -> None:
         self._keys = set(keys) - {""}
+        self._signs = any("+" in key or "#" in key for key in self._keys)
         self._prefixes = {key[:end] for key in self._keys for end in range(1, len(key) + 1)}
 
     def __bool__(self) -> bool:
         return bool(self._keys)
+
+    def __contains__(self, name: str) -> bool:
+        return name_key(name) in self._keys
 
     def keys_in(self, text: str) -> set[str]:
         return {key for key, _, _ in self._find(text)}
@@ -135,21 +139,39 @@ class NameFinder:
         return "".join(kept) + text[done:]
 
     def _find(self, text: str) -> "Iterator[tuple[str, int, int]]":
-        if not text or (len(self._keys) <= 200 and not any(map(name_key(text).__contains__, self._keys))):
-            return
-        tokens, first = tokenize(text), 0
-        while first < len(tokens):
+        if self._may_be_in(text):
+            tokens = tokenize(text)
+            for key, first, last in self._runs([token.key for token in tokens]):
+                yield key, tokens[first].start, tokens[last].end
+
+    def _may_be_in(self, text: str) -> bool:
+        """Far quicker than tokenizing, and most texts hold no such name."""
+        if not text or not self._keys:
+            return False
+        if len(self._keys) <= 200:
+            plain = text.replace("+", " ").replace("#", " ")
+            return self._signs or any(map(name_key(plain).__contains__, self._keys))
+        if not text.isascii() or "+" in text or "#" in text:
+            return True
+        import re
+
+        words = re.findall(r"[A-Z]{2,}?(?=[A-Z][a-z])|[A-Z]{2,}|[A-Z][a-z]*|[a-z]+|\d+", text)  # as tokenize
+        return any(self._runs([word.lower() for word in words]))
+
+    def _runs(self, words: list[str]) -> "Iterator[tuple[str, int, int]]":
+        first = 0
+        while first < len(words):
             key, found, last = "", "", first
-            for at in range(first, len(tokens)):
-                before, key = key, key + tokens[at].key
+            for at in range(first, len(words)):
+                before, key = key, key + words[at]
                 # A long name with an ending ("Nightjars", "в Вестнике") still gives the name away.
-                stems = [key[:-cut] for cut in (1, 2) if len(key) - cut >= max(5, len(before) + 1)]
-                if match := next(
-                    (each for each in (key, key.rstrip("+#"), *stems) if each in self._keys), ""
-                ):
-                    found, last = match, at
+                stems = (key[:-cut] for cut in (1, 2) if len(key) - cut >= max(5, len(before) + 1))
+                for each in (key, key.rstrip("+#"), *(stems if key[-1].isalpha() else ())):
+                    if each in self._keys:
+                        found, last = each, at
+                        break
                 if key not in self._prefixes:
                     break
             if found:
-                yield found, tokens[first].start, tokens[last].end
+                yield found, first, last
             first = last + 1

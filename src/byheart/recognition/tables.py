@@ -12,6 +12,7 @@ from byheart.recognition import endings, gist
 from byheart.recognition.frame import one_line
 from byheart.recognition.index import ALIAS, FORMER, OWN
 from byheart.recognition.spelling import name_key, tokenize
+from byheart.visibility import PUBLIC_ONLY
 
 _SCHEMA = """
 CREATE TABLE setting (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -21,7 +22,13 @@ CREATE TABLE entity (
     brief TEXT NOT NULL, versions TEXT NOT NULL, record TEXT NOT NULL
 );
 CREATE INDEX active_entity ON entity (touched) WHERE active;
-CREATE TABLE content (entity INTEGER PRIMARY KEY, uid TEXT NOT NULL, digest TEXT NOT NULL);
+-- How each entity came about. One from the library alone has its name's key; its status lasts until "expires".
+CREATE TABLE content (
+    entity INTEGER PRIMARY KEY, uid TEXT NOT NULL, digest TEXT NOT NULL, key TEXT NOT NULL, expires TEXT NOT NULL
+);
+CREATE INDEX content_uid ON content (uid);
+CREATE INDEX content_key ON content (key);
+CREATE INDEX content_expires ON content (expires) WHERE expires != '';
 CREATE TABLE name (
     key TEXT NOT NULL, entity INTEGER NOT NULL, spelling TEXT NOT NULL, role INTEGER NOT NULL,
     stemmed INTEGER NOT NULL, backwards TEXT NOT NULL, PRIMARY KEY (key, entity)
@@ -29,6 +36,25 @@ CREATE TABLE name (
 CREATE INDEX name_backwards ON name (backwards);
 CREATE TABLE folder (path TEXT NOT NULL, entity INTEGER NOT NULL, PRIMARY KEY (path, entity)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE gist USING fts5 (terms, tokenize = ascii, detail = none, columnsize = 0);
+-- The archive's conversations that may be seen at all.
+CREATE TABLE talk (
+    conversation INTEGER PRIMARY KEY, session_id TEXT NOT NULL, uid TEXT NOT NULL, level TEXT NOT NULL,
+    isolated TEXT NOT NULL
+);
+-- The library, as it was last read. A row's key is its name's; "subject" has the keys of what a row is about.
+CREATE TABLE manifest (
+    id INTEGER PRIMARY KEY, file TEXT NOT NULL, stamp TEXT NOT NULL, path TEXT NOT NULL, agent TEXT NOT NULL,
+    header TEXT NOT NULL, problems TEXT NOT NULL
+);
+CREATE TABLE manifest_row (
+    id INTEGER PRIMARY KEY, manifest INTEGER NOT NULL, family TEXT NOT NULL, key TEXT NOT NULL,
+    date TEXT NOT NULL, level TEXT NOT NULL, fields TEXT NOT NULL
+);
+CREATE INDEX row_manifest ON manifest_row (manifest);
+CREATE INDEX row_key ON manifest_row (key);
+CREATE INDEX row_date ON manifest_row (family, date) WHERE family != 'known_entities';
+CREATE INDEX row_level ON manifest_row (level) WHERE key != '';
+CREATE TABLE subject (key TEXT NOT NULL, row INTEGER NOT NULL, PRIMARY KEY (key, row)) WITHOUT ROWID;
 """
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"})
 _term = lru_cache(maxsize=100_000)(gist.term)
@@ -44,6 +70,8 @@ class Entry(NamedTuple):
     brief: str = ""
     versions: str = ""
     record: str = ""
+    key: str = ""
+    expires: str = ""
 
 
 def create(db: sqlite3.Connection) -> None:
@@ -58,6 +86,8 @@ def create(db: sqlite3.Connection) -> None:
 
 
 def remove(db: sqlite3.Connection, rows: list[int]) -> None:
+    if not rows:
+        return
     listed = ",".join(map(str, rows))
     for table, column in (
         ("entity", "id"),
@@ -74,7 +104,8 @@ def add(db: sqlite3.Connection, entries: list[Entry]) -> None:
         "INSERT INTO entity VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (_row(*each) for each in rows)
     )
     db.executemany(
-        "INSERT INTO content VALUES (?, ?, ?)", ((row, each.uid, each.content) for row, each in rows)
+        "INSERT INTO content VALUES (?, ?, ?, ?, ?)",
+        ((row, each.uid, each.content, each.key, each.expires) for row, each in rows),
     )
     db.executemany(
         "INSERT OR IGNORE INTO name VALUES (?, ?, ?, ?, ?, ?)",
@@ -92,7 +123,8 @@ def add(db: sqlite3.Connection, entries: list[Entry]) -> None:
 def _row(row: int, entry: Entry) -> tuple[object, ...]:
     entity = entry.entity
     active = entity.status == "active" and entity.type == "project"
-    identity = (row, entry.uid, one_line(entity.name), entity.visibility, entity.group)
+    level = PUBLIC_ONLY if entity.public_only else entity.visibility
+    identity = (row, entry.uid, one_line(entity.name), level, entity.group)
     texts = (entry.card, entry.brief, entry.versions, entry.record)
     return (*identity, active, entity.last_touched, entity.superseded_by, *texts)
 
@@ -139,4 +171,5 @@ def as_json(entity: Entity) -> dict[str, Any]:
 
 
 def record_of(entity: Entity) -> str:
-    return json.dumps({"entity": as_json(entity), "sources": entity.sources})
+    record = {"entity": as_json(entity), "sources": entity.sources, "accounts": entity.accounts}
+    return json.dumps(record | {"observed": bool(entity.conversations)})

@@ -54,5 +54,7 @@ def _brief(match: "Match") -> dict[str, object]:
 
 def _harmless(session_id: str) -> str:
     """The redactor is too slow to load here, so an id that might be anything else is cut short."""
-    is_uuid = len(session_id) == 36 and session_id.count("-") == 4 and not session_id.strip("0123456789abcdef-")
+    is_uuid = (
+        len(session_id) == 36 and session_id.count("-") == 4 and not session_id.strip("0123456789abcdef-")
+    )
     return session_id if is_uuid or len(session_id) <= 12 else session_id[:8] + "…"

@@ -1,5 +1,6 @@
 import os
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from byheart.agents.base import Agent, Check, Hook, MemoryFile, Reader
 from byheart.agents.claude_code import memory
@@ -7,10 +8,14 @@ from byheart.files import entries, find_files
 from byheart.locations import Locations
 from byheart.model import AgentMemory
 
+if TYPE_CHECKING:
+    from byheart.agents.settings_files import Commands, Edit
+
 
 class ClaudeCode(Agent):
     id = "claude-code"
     name = "Claude Code"
+    role = "Manager and reviewer: plans the work, settles the design and reviews the code."
     hooks = (
         Hook("SessionStart"),
         Hook("SubagentStart"),
@@ -45,8 +50,23 @@ class ClaudeCode(Agent):
     def hook_file(self, home: str) -> str:
         return os.path.join(home, "settings.json")
 
+    def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
+        from byheart.agents.hook_settings import HookEdit
+        from byheart.agents.server_settings import JsonServerEdit
+
+        # Its servers are listed beside its folder, unless CLAUDE_CONFIG_DIR names that.
+        named = home != os.path.join(locations.user_home, ".claude") or locations.environ.get(
+            "CLAUDE_CONFIG_DIR"
+        )
+        entry: dict[str, Any] = {"type": "stdio", "command": commands.server[0], "args": commands.server[1:]}
+        entry |= {"env": commands.server_environment} if commands.server_environment else {}
+        return [
+            HookEdit(self.hook_file(home), self.hooks, commands.hook),
+            JsonServerEdit(os.path.join(home if named else locations.user_home, ".claude.json"), entry),
+        ]
+
     def check(self, home: str) -> Iterator[Check]:
-        from byheart.agents.hook_settings import read_settings
+        from byheart.agents.settings_files import read_settings
 
         if read_settings(self.hook_file(home)).get("disableAllHooks") is True:
             remedy = f'Remove "disableAllHooks" from {self.hook_file(home)}.'

@@ -1,11 +1,15 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from byheart.agents.base import Agent, Check, Hook, MemoryFile, Reader
 from byheart.files import find_files
 from byheart.locations import Locations
 from byheart.model import AgentMemory
+
+if TYPE_CHECKING:
+    from byheart.agents.settings_files import Commands, Edit
 
 _TITLES = "session_index.jsonl"
 
@@ -13,6 +17,7 @@ _TITLES = "session_index.jsonl"
 class Codex(Agent):
     id = "codex"
     name = "Codex"
+    role = "Lead author: writes most of the code, and carries a task through to the end."
     # Codex asks the user to trust a hook again whenever its entry changes: leave these as they are.
     hooks = (
         Hook("SessionStart"),
@@ -61,6 +66,19 @@ class Codex(Agent):
 
     def hook_file(self, home: str) -> str:
         return os.path.join(home, "hooks.json")
+
+    def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
+        from byheart.agents.hook_settings import HookEdit
+        from byheart.agents.server_settings import TomlServerEdit
+
+        # Codex hands a server only the variables that are listed.
+        entry: dict[str, Any] = {"command": commands.server[0], "args": commands.server[1:]}
+        entry |= {"env_vars": ["BYHEART_OFF", "BYHEART_HOME", "BYHEART_LIBRARY"]}
+        entry |= {"env": commands.server_environment} if commands.server_environment else {}
+        return [
+            HookEdit(self.hook_file(home), self.hooks, commands.hook),
+            TomlServerEdit(os.path.join(home, "config.toml"), entry),
+        ]
 
     def check(self, home: str) -> Iterator[Check]:
         from byheart.agents.codex.trust import check_trust

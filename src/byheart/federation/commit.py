@@ -1,0 +1,258 @@
+"""An agent's own contribution to the library. It is read and written under one lock, so racing commits all land."""
+
+import copy
+import hashlib
+import json
+import os
+from collections import Counter
+from typing import Any, NamedTuple
+
+from byheart import visibility
+from byheart.federation import documents, rows
+from byheart.federation.documents import Rows
+from byheart.federation.intake import BESIDE
+from byheart.federation.shelf import Shelf
+from byheart.federation.upsert import LABELS, Refused, upsert
+from byheart.files import UnreadableFile, read_bytes, write_atomic
+from byheart.manifest.reading import MAX_BYTES
+from byheart.manifest.records import SPEC_VERSION, content_hash, now, plain
+from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, WORKSTREAMS, readable_rows
+from byheart.manifest.validation import most_items, succession_cycle, validate_manifest
+from byheart.manifest.writing import MAX_SHARED_BYTES, library_lock, serialised
+from byheart.model import Entity
+from byheart.recognition.index import View
+from byheart.recognition.masking import bearers_of
+from byheart.recognition.screen import Hidden, Screen
+from byheart.recognition.spelling import name_key
+from byheart.redact import redact
+from byheart.visibility import PRIVATE, TEAM, Audience
+
+_MOST_LISTED = 50
+_CONTESTED = ("type", "valid_to", "superseded_by")
+
+
+class Commit(NamedTuple):
+    agent: dict[str, Any]  # the manifest's "agent", as far as it is given
+    rows: Rows
+    replace: bool = False
+    expected_digest: str | None = None
+    on_clamp: str = "spill"
+    reject_conflicts: bool = False
+
+
+def commit(request: Commit, view: View, versions: str) -> dict[str, Any]:
+    """``view`` is the caller's, and ``versions`` the folder for what is replaced. Raises ``Refused``."""
+    hidden = Hidden.of(view)
+    if hidden.boundaries.around([view.cwd]) != (TEAM, "") or view.audience.groups - {""}:
+        raise Refused("nothing is shared from a folder that is excluded, private or isolated")
+    agent, incoming = _checked(request)
+    conflicts = _conflicts(view, agent["id"], incoming.get(ENTITIES, []))
+    if conflicts and request.reject_conflicts:
+        raise Refused("conflicting facts", conflicts=conflicts[:_MOST_LISTED])
+    shelf = Shelf.stored(view.setting("shelf"))
+    ours = json.loads(view.setting("agents"))
+    exportable, present = (agent["id"].removeprefix(BESIDE) in ours[key] for key in ("names", "roles"))
+    with library_lock(shelf.library):
+        result = _Target(shelf, agent, exportable, present).apply(request, incoming, hidden, versions)
+    if conflicts:
+        result["conflicts"] = conflicts[:_MOST_LISTED]
+    return result | ({"conflicts_truncated": True} if conflicts[_MOST_LISTED:] else {})
+
+
+def _checked(request: Commit) -> tuple[dict[str, Any], Rows]:
+    try:
+        if len(json.dumps(request.rows, ensure_ascii=False)) > MAX_SHARED_BYTES:
+            raise Refused(f"a commit holds at most {MAX_SHARED_BYTES >> 20} MiB")
+        agent, incoming = _redacted(plain(request.agent)), _redacted(plain(request.rows))
+    except RecursionError:
+        raise Refused("the rows are nested too deeply") from None
+    trial = {"spec_version": SPEC_VERSION, "agent": {"type": "other"} | agent, "last_updated": now()}
+    for family, listed in incoming.items():
+        defaults = {"status": "active"} if family == WORKSTREAMS else {}
+        trial[family] = [defaults | row | {"origin": COMMITTED} for row in listed]
+    faults = [f"{error.instance_path}: {error.message}" for error in validate_manifest(trial).errors]
+    for family, listed in incoming.items() if not faults else ():
+        required = FAMILIES[family][0]
+        faults += [
+            f"/{family}/{at}/{required}: it is blank"
+            for at, row in enumerate(listed)
+            if not row.get(required, "-").strip()
+        ]
+    if agent.get("id", "").endswith("\n"):  # which Python's "$" lets through
+        faults.append("/agent/id: it ends in a line break")
+    if faults:
+        more = f"; and {len(faults) - 5} more" if faults[5:] else ""
+        raise Refused(f"invalid commit: {'; '.join(faults[:5])}{more}")
+    return agent, incoming
+
+
+def _redacted(value: Any, depth: int = 0) -> Any:
+    if depth > 20:
+        raise RecursionError
+    if isinstance(value, dict):
+        return {redact(key): _redacted(_assigned(key, item), depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_redacted(item, depth + 1) for item in value]
+    return redact(value) if isinstance(value, str) else value
+
+
+def _assigned(key: str, value: object) -> object:
+    """In {"password": "..."} only the key tells that the value is a secret."""
+    line = (
+        f'"{key}": "{value}"'
+        if isinstance(value, str) and len(value) < 200 and value == redact(value)
+        else ""
+    )
+    return value if redact(line) == line else "[redacted]"
+
+
+def _conflicts(view: View, agent_id: str, entities: list[dict[str, Any]]) -> list[dict[str, str]]:
+    known = rows.named(view.db, (name_key(row["name"]) for row in entities))
+    return [
+        {
+            "entity": row["name"],
+            "field": field,
+            "agent": other.agent,
+            "value": row[field],
+            "other_value": other.fields[field],
+            "visibility": other.level,
+        }
+        for row in entities
+        for other in rows.visible(view, known.get(name_key(row["name"]), ()))
+        for field in _CONTESTED
+        if other.agent != agent_id
+        and field in row
+        and row[field].lower() != other.fields.get(field, row[field]).lower()
+    ]
+
+
+class _Target:
+    """The file that a commit goes to, while the lock is held."""
+
+    def __init__(self, shelf: Shelf, agent: dict[str, Any], exportable: bool, present: bool) -> None:
+        self._shelf, self._agent, self._exportable = shelf, agent, exportable
+        self._open(agent["id"])
+        if present and not shelf.is_ours(self._old) and not agent["id"].startswith(BESIDE):
+            if self._old or os.path.exists(shelf.path(BESIDE + agent["id"])):
+                self._open(BESIDE + agent["id"])  # as export does, beside another program's file
+
+    def _open(self, agent_id: str) -> None:
+        self._id, self._path = agent_id, self._shelf.path(agent_id)
+        try:
+            self._old = documents.load(self._path)
+            self._digest = (
+                hashlib.sha256(read_bytes(self._path, MAX_BYTES)).hexdigest() if self._old else None
+            )
+            for field, kind in (("agent", dict), *((family, list) for family in FAMILIES)):
+                if not isinstance(self._old.get(field) or kind(), kind):
+                    raise UnreadableFile(f"its {field} is not a {'list' if kind is list else 'mapping'}")
+        except UnreadableFile as error:
+            raise Refused(f"{self._path} was left alone: {error}") from error
+
+    def apply(self, request: Commit, incoming: Rows, hidden: Hidden, versions: str) -> dict[str, Any]:
+        old = self._old
+        self._check(request)
+        manifest = self._header()
+        ours = self._shelf.is_ours(manifest)
+        existing: Rows = {family: copy.deepcopy(old.get(family) or []) for family in FAMILIES}
+        # What we exported stays apart from what is committed, or it would be read back as news.
+        kept = documents.committed(existing) if ours else existing
+        exported = {
+            family: [row for row in existing[family] if row not in kept[family]] if ours else []
+            for family in FAMILIES
+        }
+        listed = {} if request.replace else kept
+        counts = upsert(listed, incoming, request.on_clamp)
+        withheld = self._take_out_private(listed, manifest, hidden)
+        if name := succession_cycle([row for _, row in readable_rows(listed, ENTITIES)]):
+            raise Refused(f"invalid commit: {name} would supersede itself")
+        for family in FAMILIES:
+            room = max((most_items(family) or 0) - len(listed[family]), 0)
+            manifest[family] = [*exported[family][:room], *listed[family]]
+        manifest = plain(manifest)
+        data = serialised(manifest)
+        if len(data) > MAX_SHARED_BYTES:
+            raise Refused(
+                f"the manifest would be over {MAX_SHARED_BYTES >> 20} MiB; commit under another agent_id"
+            )
+        documents.withhold(self._shelf, self._agent["id"], withheld)
+        if old and content_hash(old) == content_hash(manifest):
+            return self._result(request, old, counts, withheld) | ({} if withheld else {"no_op": True})
+        if old and (request.replace or counts["rows_trimmed"] or not ours):
+            documents.keep_version(versions, self._id, self._path)
+        write_atomic(self._path, data)
+        self._digest = hashlib.sha256(data).hexdigest()
+        return self._result(request, manifest, counts, withheld)
+
+    def _check(self, request: Commit) -> None:
+        old = self._old
+        policy = (old.get("agent") or {}).get("write_policy")
+        if policy in ("read-only", "exporter-owned"):
+            raise Refused(f"{policy} memory")
+        if request.expected_digest is not None and request.expected_digest != (self._digest or ""):
+            raise Refused("stale write", expected_digest=request.expected_digest, current_digest=self._digest)
+        if not (old or self._exportable or "type" in self._agent):
+            raise Refused("agent_type is needed for a new manifest, such as code-assistant or other")
+        rows_before = sum(len(old.get(family) or ()) for family in FAMILIES)
+        if (
+            request.replace
+            and not self._shelf.is_ours(old)
+            and rows_before > sum(map(len, documents.committed(old).values()))
+        ):
+            raise Refused(f"{self._path} has rows that another program or a person wrote; use mode merge")
+
+    def _header(self) -> dict[str, Any]:
+        new: dict[str, Any] = {
+            "agent": {"id": self._id, "type": "code-assistant"},
+            "capabilities": [self._shelf.mark()] if self._exportable else [],
+            "visibility_policy": {"default": TEAM},
+        }
+        manifest = self._old or new
+        agent = (
+            {"id": self._id, "type": "other"} | (manifest.get("agent") or {}) | self._agent | {"id": self._id}
+        )
+        # In the format's order, with whatever else the file holds last.
+        order = dict.fromkeys(
+            ("spec_version", "agent", "last_updated", "capabilities", "recent_sessions", *FAMILIES)
+        )
+        version = str(manifest.get("spec_version") or SPEC_VERSION)
+        return order | manifest | {"spec_version": version, "agent": agent, "last_updated": now()}
+
+    def _take_out_private(self, listed: Rows, manifest: dict[str, Any], hidden: Hidden) -> Rows:
+        """Of the committed rows. Their names are hidden from the others at once."""
+        committed = documents.committed(listed)
+        private = [
+            Entity("", row["name"], aliases=tuple(row.get("aliases", ())), visibility=PRIVATE)
+            for family in (ENTITIES, WORKSTREAMS)
+            for _, row in readable_rows(manifest | committed, family)
+            if row["visibility"] == PRIVATE
+        ]
+        screen = Screen(
+            hidden._replace(bearers=hidden.bearers | bearers_of(private, TEAM)), Audience(visibility.TEAM)
+        )
+        shared, withheld = documents.split_private(committed, manifest, screen)
+        for family in withheld:
+            others = [row for row in listed[family] if row not in committed[family]]
+            listed[family] = [*others, *shared.get(family, ())]
+        if role := manifest["agent"].get("role_narrative"):
+            manifest["agent"]["role_narrative"] = screen.mask(str(role))[:500]
+        return withheld
+
+    def _result(
+        self, request: Commit, manifest: dict[str, Any], counts: Counter[str], withheld: Rows
+    ) -> dict[str, Any]:
+        counts["rows_withheld"] = sum(map(len, withheld.values()))
+        return {
+            "agent_id": self._agent["id"],
+            "path": self._path,
+            "mode": "replace" if request.replace else "merge",
+            **{
+                (key := f"{label}_{done}"): counts[key]
+                for label in LABELS.values()
+                for done in ("added", "updated")
+            },
+            **{f"total_{label}": len(manifest.get(family) or ()) for family, label in LABELS.items()},
+            "last_updated": manifest.get("last_updated"),
+            "digest": self._digest,
+            **+counts,
+        }

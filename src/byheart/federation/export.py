@@ -1,0 +1,183 @@
+"""Our agents' manifests. They hold only what was learned here, and what was committed to them."""
+
+import os
+from itertools import islice
+from typing import Any, NamedTuple
+
+from byheart import folders, markdown, visibility
+from byheart.errors import ByheartError
+from byheart.federation import documents
+from byheart.federation.intake import BESIDE
+from byheart.federation.shelf import Shelf
+from byheart.files import UnreadableFile, write_atomic
+from byheart.manifest.records import SPEC_VERSION, content_hash, now, plain
+from byheart.manifest.rows import ENTITIES, FAMILIES, NOTES, SESSIONS, WORKSTREAMS
+from byheart.manifest.validation import most_items
+from byheart.manifest.writing import MAX_SHARED_BYTES, library_lock, serialised
+from byheart.model import Entity, Episode, day
+from byheart.recall.history import History
+from byheart.recognition.screen import Hidden
+from byheart.recognition.tables import as_json
+
+
+class Written(NamedTuple):
+    agent: str
+    path: str
+    changed: bool = False
+    entities: int = 0
+    sessions: int = 0
+    error: str = ""
+
+
+class Exporter:
+    def __init__(self, shelf: Shelf, history: History, local: list[Entity], roles: dict[str, str]) -> None:
+        """``history`` is as the team sees it, from outside every isolated group."""
+        self._shelf, self._history, self._screen, self._roles = shelf, history, history.screen, roles
+        masker = Hidden.of(history.view).masker()
+        shared = (each for each in local if self._screen.audience.sees(each.visibility, each.group))
+        self._entities = sorted(map(masker.entity, shared), key=lambda each: (-each.last_touched, each.name))
+
+    def to_library(self, only: list[str] | None, *, existing_only: bool = False) -> list[Written]:
+        agents = [agent for agent in self._roles if only is None or agent in only]
+        if not agents:
+            return []
+        fresh = {agent: self._manifest(agent) for agent in agents}  # before the lock, which others wait for
+        written = []
+        with library_lock(self._shelf.library):
+            for agent, manifest in fresh.items():
+                try:
+                    agent_id, existing = self._place(agent)
+                    if existing or not existing_only:
+                        manifest["agent"]["id"] = agent_id
+                        written.append(self._write(agent, self._shelf.path(agent_id), manifest, existing))
+                except (ByheartError, OSError) as error:
+                    written.append(Written(agent, self._shelf.path(agent), error=str(error)))
+        return written
+
+    def to_file(self, agent: str, path: str) -> Written:
+        existing = self._existing(path) if os.path.isfile(path) and os.path.getsize(path) else {}
+        if existing is None:
+            raise ByheartError(
+                f"{path} exists, and this memory didn't write it. Remove it, or choose another file."
+            )
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        return self._write(agent, path, self._manifest(agent), existing)
+
+    def text(self, agent: str) -> str:
+        return _fitted(self._manifest(agent), {}, as_json=False)[1].decode()
+
+    def _place(self, agent: str) -> tuple[str, dict[str, Any]]:
+        """The id to publish under, and what is there now. Once we are beside another program's file, we stay."""
+        found = {each: self._existing(self._shelf.path(each)) for each in (agent, BESIDE + agent)}
+        usable = sorted((each for each in found if found[each] is not None), key=lambda each: not found[each])
+        if not usable:
+            paths = " and ".join(map(self._shelf.path, found))
+            raise ByheartError(
+                f"{paths} are unreadable, or other programs'. Move one away to export {agent}."
+            )
+        return usable[0], found[usable[0]] or {}
+
+    def _existing(self, path: str) -> dict[str, Any] | None:
+        """Empty if there is no file; None if it isn't ours to replace."""
+        try:
+            manifest = documents.load(path)
+        except UnreadableFile:
+            return None
+        return manifest if not manifest or self._shelf.is_ours(manifest) else None
+
+    def _write(self, agent: str, path: str, manifest: dict[str, Any], existing: dict[str, Any]) -> Written:
+        committed, withheld = documents.split_private(documents.committed(existing), existing, self._screen)
+        manifest, data = _fitted(manifest, committed, as_json=path.lower().endswith(".json"))
+        changed = not existing or content_hash(existing) != content_hash(manifest)
+        if changed:
+            documents.withhold(self._shelf, agent, withheld)
+            write_atomic(path, data, 0o600)
+        return Written(agent, path, changed, len(manifest.get(ENTITIES, ())), len(manifest.get(SESSIONS, ())))
+
+    def _manifest(self, agent: str) -> dict[str, Any]:
+        # What only the owner's notes tell of, every agent here knows.
+        entities = (each for each in self._entities if agent in each.agents or not each.agents)
+        rows = (self._screen.row(row) for row in map(_entity_row, entities) if self._screen.admits(row))
+        worked = (talk for talk in self._history.listed(agents=[agent]) if talk.worked)
+        sessions = map(self._screen.row, map(session_row, self._history.episodes(worked)))
+        return {
+            "spec_version": SPEC_VERSION,
+            "agent": {
+                "id": agent,
+                "type": "code-assistant",
+                "role_narrative": _cut(self._screen.mask(self._roles[agent]), 500) or None,
+            },
+            "last_updated": now(),
+            "capabilities": [self._shelf.mark()],
+            SESSIONS: list(islice(sessions, most_items(SESSIONS))),
+            ENTITIES: list(islice(rows, most_items(ENTITIES))),
+            WORKSTREAMS: [],
+            NOTES: [],
+            "visibility_policy": {"default": visibility.TEAM},
+        }
+
+
+def _fitted(
+    manifest: dict[str, Any], committed: documents.Rows, *, as_json: bool
+) -> tuple[dict[str, Any], bytes]:
+    """With the committed rows, and as many of the newest others as the format's limits leave room for."""
+    described = {documents.identity(ENTITIES, row) for row in committed.get(ENTITIES, ()) if "summary" in row}
+    ours = {family: manifest[family] for family in FAMILIES}
+    ours[ENTITIES] = [row for row in ours[ENTITIES] if documents.identity(ENTITIES, row) not in described]
+    share = 1.0
+    while True:
+        for family, rows in ours.items():
+            kept = committed.get(family, [])
+            room = max((most_items(family) or 0) - len(kept), 0)
+            manifest[family] = sorted(
+                [*rows[: int(min(room, len(rows)) * share)], *kept], key=documents.date_of, reverse=True
+            )
+        data = serialised(plain(manifest), as_json=as_json)
+        if len(data) <= MAX_SHARED_BYTES or share < 0.001:
+            return plain(manifest), data
+        share *= 0.9 * MAX_SHARED_BYTES / len(data)
+
+
+def _entity_row(entity: Entity) -> dict[str, Any]:
+    row = {key: value for key, value in as_json(entity).items() if key not in ("path", "status", "agents")}
+    if entity.status == "archived":  # some readers go by the tag alone
+        row["tags"] = list(dict.fromkeys([*entity.tags, "archived"]))
+    for field, most in (("name", 128), ("type", 64), ("summary", 2000), ("superseded_by", 128)):
+        if field in row:
+            row[field] = _cut(row[field], most)
+    for field in ("aliases", "supersedes"):
+        if field in row:
+            row[field] = [_cut(name, 128) for name in row[field][:16]]
+    return {field: row[field] for field in documents.field_order(ENTITIES) if field in row}
+
+
+def session_row(episode: Episode) -> dict[str, Any]:
+    actions = [
+        *([episode.title] if episode.title else []),
+        *(
+            f"Asked: {markdown.prose(text) or text}"
+            for text in (episode.request, episode.last_request)
+            if text
+        ),
+        *([f"Outcome: {outcome}"] if (outcome := markdown.prose(episode.outcome)) else []),
+        *(f"Committed: {subject}" for subject in episode.commits[-3:]),
+        *(f"To do: {todo}" for todo in episode.todos),
+    ]
+    row: dict[str, Any] = plain(
+        {
+            "date": day(episode.time),
+            "cwd": _cut(episode.folder, 512) or None,
+            "project_focus": [episode.project] if episode.project else [],
+            "key_actions": [_cut(" ".join(action.split()), 256) for action in actions[:10]],
+            "files_touched": [
+                (folders.normal(file) or file).removeprefix(f"{episode.folder}/")
+                for file in episode.files[-50:]
+            ],
+            "visibility": visibility.TEAM,
+        }
+    )
+    return row
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

@@ -1,0 +1,170 @@
+"""Entering the entities in the index: those learned here, and the library's, of which only the changed are redone."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator
+
+from byheart.model import ACTIVE_DAYS, Entity, day
+from byheart.recognition.indexer import Update
+from byheart.recognition.masking import Bearers, Masker, bearers_of
+from byheart.recognition.screen import Boundaries, Hidden, Screen
+from byheart.recognition.spelling import name_key
+from byheart.visibility import PRIVATE, PUBLIC, TEAM, Audience
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.federation.rows import Row
+
+_LOCAL = ""  # the key that entities learned here are entered under
+_BATCH = 2000
+
+
+def index_entities(
+    update: Update,
+    local: list[Entity],
+    changed: set[str],
+    boundaries: Boundaries,
+    access: str,
+    agent_names: dict[str, str],
+) -> Masker:
+    """``changed`` are the keys whose rows have changed. Returns what masks the hidden names."""
+    has_library = bool(update.db.execute("SELECT 1 FROM manifest_row").fetchone())
+    claims = _claims(local)
+    bearers = _bearers(update.db, local, claims, access) if has_library else bearers_of(local, access)
+    hidden = Hidden(bearers, boundaries, access)
+    masker = hidden.masker()
+    claimed = set(json.loads(update.setting("claimed")) or ())
+    update.set("claimed", sorted(claims))
+    stale = changed | (claimed ^ claims.keys())
+    if update.set("hidden", hidden):
+        stale.update(
+            key for (key,) in update.db.execute("SELECT key FROM content UNION SELECT key FROM manifest_row")
+        )
+    today = day(int(time.time() * 1000))
+    query = "SELECT key FROM content WHERE expires != '' AND expires <= ?"
+    stale.update(key for (key,) in update.db.execute(query, (today,)))
+    stale.discard(_LOCAL)
+
+    merger = _Merger(update, hidden, masker)
+    own = merger.local(local, claims) if has_library else local
+    update.set_entities([_LOCAL], [(masker.entity(entity), _LOCAL, "") for entity in own], agent_names)
+    if stale:
+        others = merger.library(sorted(stale - claims.keys()))
+        wanted = ((masker.entity(entity), key, _expiry(entity, today)) for key, entity in others)
+        update.set_entities(stale, wanted, agent_names)
+    return masker
+
+
+def _claims(local: list[Entity]) -> dict[str, Entity]:
+    """Which entity of ours a library row of each key is about. In doubt it is the restricted one, to be safe."""
+    likeliest_last = sorted(local, key=lambda each: (_is_restricted(each), each.last_touched, each.id))
+    claims = {name_key(alias): entity for entity in likeliest_last for alias in entity.aliases}
+    return claims | {name_key(entity.name): entity for entity in likeliest_last}
+
+
+def _is_restricted(entity: Entity) -> bool:
+    return entity.visibility == PRIVATE or bool(entity.group)
+
+
+def _bearers(db: sqlite3.Connection, local: list[Entity], claims: dict[str, Entity], access: str) -> Bearers:
+    from byheart.federation import rows
+    from byheart.manifest.rows import HIDDEN
+
+    def bearer(row: "Row") -> Entity:
+        level = PRIVATE if row.level == HIDDEN else row.level
+        return Entity("", row.fields["name"], aliases=tuple(row.fields.get("aliases", ())), visibility=level)
+
+    levels = json.dumps([PRIVATE, HIDDEN, *([TEAM] if access == PUBLIC else [])])
+    restricted = rows.select(
+        db, "r.key != '' AND level IN (SELECT value FROM json_each(?))", levels, order="r.id"
+    )
+    known = [*local, *map(bearer, restricted)]
+    for key, namesakes in rows.named(db, bearers_of(known, access)).items():
+        owner = claims.get(key)
+        if owner and _is_restricted(owner):
+            # Another writer's row for a private project doesn't uncover it, and its aliases are hidden too.
+            known += [
+                bearer(row)._replace(visibility=owner.visibility, group=owner.group) for row in namesakes
+            ]
+        else:
+            known += map(bearer, namesakes)
+    return bearers_of(known, access)
+
+
+class _Merger:
+    def __init__(self, update: Update, hidden: Hidden, masker: Masker) -> None:
+        self._update, self._hidden, self._masker = update, hidden, masker
+        self._screens: dict[tuple[str, str], Screen] = {}
+
+    def local(self, entities: list[Entity], claims: dict[str, Entity]) -> Iterator[Entity]:
+        from byheart.federation import rows
+
+        named: dict[str, list[Row]] = {}
+        about: dict[str, list[Row]] = {}
+        for by_entity, by_key in ((named, rows.named), (about, rows.about)):
+            for key, found in by_key(self._update.db, claims).items():
+                by_entity.setdefault(claims[key].id, []).extend(found)
+        for entity in entities:
+            if entity.id in named or entity.id in about:
+                own, mentions = (
+                    sorted(each.get(entity.id, []), key=_date, reverse=True) for each in (named, about)
+                )
+                yield from self._by_level(entity.id, entity, own, mentions)
+            else:
+                yield entity
+
+    def library(self, keys: list[str]) -> Iterator[tuple[str, Entity]]:
+        from byheart.federation import rows
+
+        for at in range(0, len(keys), _BATCH):
+            named = rows.named(self._update.db, keys[at : at + _BATCH])
+            about = rows.about(self._update.db, named)
+            for key, own in named.items():
+                yield from (
+                    (key, each) for each in self._by_level(f"library:{key}", None, own, about.get(key, []))
+                )
+
+    def _by_level(
+        self, entity_id: str, local: Entity | None, named: "list[Row]", about: "list[Row]"
+    ) -> Iterator[Entity]:
+        """Each row keeps its own level, so a name can have a card for each."""
+        from byheart.federation.merging import merged
+
+        if local and local.visibility == PRIVATE:
+            yield merged(entity_id, local, named, about)
+            return
+        screen = self._screen(TEAM, local.group if local else "")
+        shared = [row for row in named if row.level != PRIVATE and (local or screen.admits(row.fields))]
+        mentions = [row for row in about if row.level != PRIVATE and screen.admits(row.fields)]
+        if shared or local:
+            whole = merged(entity_id, local, shared, mentions)
+            yield whole
+            public = [row for row in shared if row.level == PUBLIC]
+            public_local = local if local and local.visibility == PUBLIC else None
+            if whole.visibility != PUBLIC and not whole.group and (public or public_local):
+                screen = self._screen(PUBLIC, "")
+                mentions = [row for row in mentions if row.level == PUBLIC and screen.admits(row.fields)]
+                part = merged(entity_id, public_local, public, mentions)
+                yield part._replace(id=f"{entity_id}\0public", public_only=True)
+        if len(shared) < len(named):
+            rest = [row for row in named if row not in shared]
+            others = [row for row in about if not (shared or local) or row not in mentions]
+            yield merged(f"{entity_id}\0private", None, rest, others)._replace(visibility=PRIVATE)
+
+    def _screen(self, level: str, group: str) -> Screen:
+        if (level, group) not in self._screens:
+            self._screens[level, group] = Screen(self._hidden, Audience(level, [group]), self._masker)
+        return self._screens[level, group]
+
+
+def _date(row: "Row") -> str:
+    date: str = row.fields.get("date") or row.fields.get("last_touched", "")
+    return date
+
+
+def _expiry(entity: Entity, today: str) -> str:
+    """The next day on which its status may change by itself."""
+    idle = entity.last_touched and entity.status == "active"
+    dates = (entity.valid_to, max(day(entity.last_touched + ACTIVE_DAYS * 86_400_000), today) if idle else "")
+    return min((date for date in dates if date >= today and entity.status != "archived"), default="")

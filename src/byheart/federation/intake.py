@@ -1,0 +1,89 @@
+"""One file of the library, made safe to keep: checked row by row, and redacted."""
+
+import json
+import os
+import re
+from typing import Any, NamedTuple
+
+from byheart import visibility
+from byheart.federation.shelf import Shelf, StoredRow
+from byheart.files import UnreadableFile, read_text
+from byheart.manifest import reading
+from byheart.manifest.rows import COMMITTED, FAMILIES, HIDDEN, readable_rows
+from byheart.model import Problem
+from byheart.recognition.frame import one_line
+from byheart.recognition.spelling import name_key
+from byheart.redact import redact
+
+BESIDE = "byheart-"  # before an agent's id, when another program has its file
+_MOST_COMPLAINTS = 10
+_MOST_CHARACTERS = 8000
+_HEADER = ("type", "instance", "role_narrative")
+
+
+class Intake(NamedTuple):
+    path: str
+    agent: str  # empty if the file has nothing to say
+    header: dict[str, str]
+    rows: list[StoredRow]
+    problems: list[Problem]
+
+
+def take_in(path: str, shelf: Shelf) -> Intake:
+    shown = redact(path)
+    try:
+        text = read_text(path, reading.MAX_BYTES)
+        # Our export changes at every turn, and is news only where something was committed to it.
+        if f"\ncapabilities:\n- {shelf.mark()}\n" in text and f"origin: {COMMITTED}" not in text:
+            return Intake(shown, "", {}, [], [])
+        manifest = reading.parse(text)
+        if not any(field in manifest for field in ("agent", *FAMILIES)):
+            raise UnreadableFile("it is not a manifest, as it has neither agent nor known_entities")
+    except UnreadableFile as error:
+        return Intake(shown, "", {}, [], [Problem(shown, redact(str(error)))])
+    ours, withheld = shelf.is_ours(manifest), os.path.dirname(path) == shelf.withheld
+    agent, header = _header(manifest, os.path.basename(path))
+    complaints: list[str] = []
+    rows = [
+        _stored(family, row | {"visibility": visibility.PRIVATE} if withheld else row)
+        for family in FAMILIES
+        for _, row in readable_rows(manifest, family, complaints.append)
+        if "origin" in row or not ours
+    ]
+    if more := complaints[_MOST_COMPLAINTS:]:
+        complaints[_MOST_COMPLAINTS:] = [
+            f"{len(more):,} more rows have problems; byheart validate lists them"
+        ]
+    problems = [Problem(shown, complaint, False) for complaint in complaints]
+    return Intake(
+        shown, agent.removeprefix(BESIDE) if ours else agent, {} if withheld else header, rows, problems
+    )
+
+
+def _header(manifest: dict[str, Any], file_name: str) -> tuple[str, dict[str, str]]:
+    agent = manifest.get("agent")
+    agent = agent if isinstance(agent, dict) else {"id": agent}
+    stated = {key: agent.get(key) for key in ("id", *_HEADER)}
+    stated |= {key: manifest.get(key) for key in ("spec_version", "last_updated")}
+    header = {
+        key: one_line(redact(value[:4000]))[:500] for key, value in stated.items() if isinstance(value, str)
+    }
+    agent_id = header.pop("id", "") or one_line(redact(re.sub(r"(?i)(\.l5)?\.\w+$", "", file_name)))
+    return agent_id[:64], {"type": "other"} | header
+
+
+def _stored(family: str, row: dict[str, Any]) -> StoredRow:
+    for field, value in row.items():
+        if isinstance(value, list):
+            row[field] = [redact(item)[:_MOST_CHARACTERS] for item in value]
+        elif field in ("name", "type", "summary", "text", "cwd", "status", "superseded_by"):
+            row[field] = redact(value)[:_MOST_CHARACTERS]
+    subjects = map(name_key, (*row.get("project_focus", ()), *row.get("related_entities", ())))
+    return StoredRow(
+        family,
+        name_key(row.get("name", "")),
+        row.get("date") or row.get("last_touched", ""),
+        HIDDEN if HIDDEN in row else row["visibility"],
+        json.dumps(row),
+        tuple(filter(None, subjects)),
+    )

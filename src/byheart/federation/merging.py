@@ -1,0 +1,126 @@
+"""One entity from all that is said of a name. What was learned here outranks the library."""
+
+from byheart import folders, visibility
+from byheart.federation.entities import from_row, status_of
+from byheart.federation.rows import Row
+from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
+from byheart.model import OWNERS_NOTE, Account, Entity, Episode, Quote, day, noon
+from byheart.recognition.spelling import name_key
+
+_TELLING = 60  # characters; a shorter summary is often a placeholder
+_MOST_QUOTES = 6
+_MOST_ALIASES = 32
+
+
+def merged(entity_id: str, local: Entity | None, named: list[Row], about: list[Row]) -> Entity:
+    """``named`` are the entity's own rows and ``about`` those that name it; both come newest first."""
+    named = sorted(named, key=lambda row: row.family == WORKSTREAMS)
+    parts = [_as_entity(entity_id, row) for row in named]
+    entity = _joined(local, parts) if local or parts[1:] else parts[0]
+    if about:
+        entity = _with_mentions(entity, about)
+    rows = [*named, *about]
+    entity = entity._replace(
+        visibility=max({entity.visibility, *(row.level for row in rows)}, key=visibility.rank),
+        agents=_unique(*entity.agents, *(row.agent for row in rows)),
+        sources=_unique(*entity.sources, *(row.path for row in rows))[:20],
+        accounts=tuple(
+            Account(row.agent, part.type, row.fields.get("summary", ""))
+            for row, part in zip(named, parts, strict=True)
+        ),
+    )
+    if local and (local.noted or entity.valid_to == local.valid_to):
+        revived = local.status == "dormant" and entity.last_touched > local.last_touched and not local.noted
+        return entity._replace(status=status_of(entity)) if revived else entity
+    return entity._replace(status=status_of(entity))
+
+
+def _as_entity(entity_id: str, row: Row) -> Entity:
+    fields = row.fields
+    if row.family == WORKSTREAMS:
+        ended = fields.get("status", "").lower() in ("done", "archived")
+        tags = [*fields.get("tags", ()), *(["archived"] if ended else [])]
+        fields = fields | {"type": "workstream", "tags": tags, "valid_from": fields.get("started", "")}
+    return from_row(entity_id, fields, _source(row))
+
+
+def _source(row: Row) -> str:
+    return f"{row.agent}'s manifest"
+
+
+def _joined(local: Entity | None, parts: list[Entity]) -> Entity:
+    everyone = [local, *parts] if local else parts
+    first = everyone[0]
+    told = [part.summary for part in parts if part.summary]
+    summary = (local and local.summary) or next(
+        (quote for quote in told if len(quote.text) >= _TELLING), next(iter(told), None)
+    )
+    others = {quote.text: quote for quote in reversed(told) if not summary or quote.text not in summary.text}
+    names = (name for each in everyone for name in (each.name, *each.aliases))
+    entity = first._replace(
+        type=next((each.type for each in everyone if each.type), ""),
+        aliases=tuple(
+            {name.casefold(): name for name in names if name.casefold() != first.name.casefold()}.values()
+        )[:_MOST_ALIASES],
+        summary=summary,
+        tags=_unique(*(tag for each in everyone for tag in each.tags)),
+        last_touched=max(each.last_touched for each in everyone),
+        context=_ordered([*first.context, *others.values()]),
+        supersedes=_unique(*(name for each in everyone for name in each.supersedes)),
+    )
+    if first.noted:
+        return entity
+    valid_to = max(each.valid_to for each in everyone)
+    # Work after the end means that it wasn't the end.
+    resumed = any(not each.valid_to and day(each.last_touched) > valid_to for each in everyone)
+    return entity._replace(
+        valid_from=min((each.valid_from for each in everyone if each.valid_from), default=""),
+        valid_to="" if resumed else valid_to,
+        superseded_by=next((each.superseded_by for each in everyone if each.superseded_by), ""),
+    )
+
+
+def _with_mentions(entity: Entity, rows: list[Row]) -> Entity:
+    quotes = [quote for row in rows if (quote := _quote(row))]
+    entity = entity._replace(context=_ordered([*entity.context, *quotes[:_MOST_QUOTES]]))
+    sessions = [row for row in rows if row.family == SESSIONS]
+    if not entity.path:
+        entity = entity._replace(path=next(filter(None, (_folder(entity, row) for row in sessions)), ""))
+    latest = next((row for row in sessions if {"date", "key_actions"} <= row.fields.keys()), None)
+    # One of the same day is most likely another program's account of a conversation that we have.
+    if not latest or (entity.episodes and latest.fields["date"] <= day(entity.episodes[0].time)):
+        return entity
+    episode = Episode(
+        latest.agent, "", noon(latest.fields["date"]), outcome="; ".join(latest.fields["key_actions"])
+    )
+    return entity._replace(
+        episodes=(episode, *entity.episodes[:1]), last_touched=max(entity.last_touched, episode.time)
+    )
+
+
+def _quote(row: Row) -> Quote | None:
+    fields = row.fields
+    date = fields.get("date") or fields.get("last_touched")
+    if row.family == NOTES:
+        return Quote(fields["text"], _source(row), noon(date) if date else 0)
+    if row.family == WORKSTREAMS and (status := fields.get("status", "active")) in ("active", "paused"):
+        text = f"{fields['name']} ({status}): {fields.get('summary', '')}".removesuffix(": ")
+        return Quote(text, f"a workstream in {_source(row)}", noon(date) if date else 0)
+    return None
+
+
+def _folder(entity: Entity, session: Row) -> str:
+    """A conversation about a project can be held anywhere, so only a folder of its name counts."""
+    keys = set(map(name_key, (entity.name, *entity.aliases)))
+    above = folders.lineage(folders.normal(session.fields.get("cwd", "")))
+    return next((folder for folder in reversed(above) if name_key(folders.name(folder)) in keys), "")
+
+
+def _ordered(quotes: list[Quote]) -> tuple[Quote, ...]:
+    owners = [quote for quote in quotes if quote.source == OWNERS_NOTE]
+    others = sorted((quote for quote in quotes if quote.source != OWNERS_NOTE), key=lambda quote: -quote.time)
+    return (*owners, *others[:_MOST_QUOTES])
+
+
+def _unique(*values: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(values))

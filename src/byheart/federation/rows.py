@@ -1,0 +1,57 @@
+"""The library's rows, as the index holds them."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from byheart.manifest.rows import HIDDEN
+from byheart.recognition.index import View
+from byheart.recognition.screen import Screen
+
+_COLUMNS = "agent, path, family, r.key, level, fields"
+_TABLES = "manifest_row r JOIN manifest m ON m.id = manifest"
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Row(NamedTuple):
+    agent: str
+    path: str  # of its file
+    family: str
+    key: str
+    level: str
+    fields: dict[str, Any]
+
+
+def select(db: sqlite3.Connection, condition: str, *values: object, order: str = "") -> Iterator[Row]:
+    """Unscreened, and with those whose level is ``HIDDEN``."""
+    query = (
+        f"SELECT {_COLUMNS} FROM {_TABLES} WHERE {condition} ORDER BY {order or 'date DESC, agent, fields'}"
+    )
+    return (Row._make((*row[:5], json.loads(row[5]))) for row in db.execute(query, values))
+
+
+def named(db: sqlite3.Connection, keys: Iterable[str]) -> dict[str, list[Row]]:
+    """The entity and workstream rows of each key, newest first."""
+    found: dict[str, list[Row]] = {}
+    for row in select(db, f"r.key {_AMONG} AND +level != ?", json.dumps(list(keys)), HIDDEN):
+        found.setdefault(row.key, []).append(row)
+    return found
+
+
+def about(db: sqlite3.Connection, keys: Iterable[str]) -> dict[str, list[Row]]:
+    """The sessions, notes and workstreams that name each key as their subject, newest first."""
+    query = f"""SELECT s.key, {_COLUMNS} FROM {_TABLES} JOIN subject s ON s.row = r.id
+                WHERE s.key {_AMONG} AND level != ? ORDER BY date DESC, agent, r.id"""
+    found: dict[str, list[Row]] = {}
+    for row in db.execute(query, (json.dumps(list(keys)), HIDDEN)):
+        found.setdefault(row[0], []).append(Row._make((*row[1:6], json.loads(row[6]))))
+    return found
+
+
+def visible(view: View, rows: Iterable[Row]) -> Iterator[Row]:
+    """Those that the view's audience may see, without the names that it may not."""
+    screen = Screen.of(view)
+    for row in rows:
+        if row.level != HIDDEN and view.audience.sees(row.level) and screen.admits(row.fields):
+            yield row._replace(agent=screen.mask(row.agent), fields=screen.row(row.fields))

@@ -1,0 +1,130 @@
+"""The library's files, and keeping the index's copy of their rows up to date."""
+
+import json
+import os
+import sqlite3
+from typing import NamedTuple
+
+from byheart.files import entries
+from byheart.locations import digest
+from byheart.model import Problem
+from byheart.recognition.indexer import Update
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+class Shelf(NamedTuple):
+    library: str
+    withheld: str  # committed rows that are private, and so can't be in the library
+    marks: tuple[str, ...]  # see ``mark``
+
+    @classmethod
+    def stored(cls, setting: str) -> "Shelf":
+        (library, withheld, marks), _ = json.loads(setting)
+        return cls(library, withheld, tuple(marks))
+
+    def path(self, agent_id: str) -> str:
+        return os.path.join(self.library, "agents", f"{agent_id}.l5.yaml")
+
+    def mark(self) -> str:
+        """The capability that says that this memory wrote a manifest. Other programs would erase a field."""
+        return f"byheart:{self.marks[0]}"
+
+    def is_ours(self, manifest: dict[str, object]) -> bool:
+        listed = manifest.get("capabilities")
+        return isinstance(listed, list) and any(f"byheart:{mark}" in listed for mark in self.marks)
+
+    def stamps(self) -> dict[str, str]:
+        """Of each manifest, by its path."""
+        found = {}
+        for folder in (os.path.join(self.library, "agents"), self.withheld):
+            for entry in entries(folder):
+                if entry.name[0] not in ".~#" and entry.name.lower().endswith(_SUFFIXES):
+                    try:
+                        status = entry.stat()
+                        found[entry.path] = (
+                            f"{status.st_ctime_ns}:{status.st_mtime_ns}:{status.st_size}:{entry.inode()}"
+                        )
+                    except OSError:
+                        found[entry.path] = "unreadable"
+        return found
+
+    def state(self, stamps: dict[str, str] | None = None) -> list[object]:
+        """What the index's "shelf" setting holds while it is up to date."""
+        return [self, digest(repr(self.stamps() if stamps is None else stamps))]
+
+
+def read(update: Update, shelf: Shelf) -> tuple[set[str], list[Problem]]:
+    """Read the files that have changed. Returns the keys whose rows changed, and the problems met."""
+    stamps = shelf.stamps()
+    changed: set[str] = set()
+    met: list[Problem] = []
+    if not update.set("shelf", shelf.state(stamps)):
+        return changed, met
+    db = update.db
+    stored = {
+        file: (manifest, was) for manifest, file, was in db.execute("SELECT id, file, stamp FROM manifest")
+    }
+    for path, current in stamps.items():
+        manifest, was = stored.pop(digest(path), (None, ""))
+        if was != current:
+            from byheart.federation.intake import take_in
+
+            taken = take_in(path, shelf)
+            manifest = db.execute(
+                "REPLACE INTO manifest VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (
+                    manifest,
+                    digest(path),
+                    current,
+                    taken.path,
+                    taken.agent,
+                    json.dumps(taken.header),
+                    json.dumps(taken.problems),
+                ),
+            ).lastrowid
+            changed |= _set_rows(db, manifest or 0, taken.rows)
+            met += taken.problems
+    for manifest, _ in stored.values():
+        changed |= _set_rows(db, manifest, [])
+        db.execute("DELETE FROM manifest WHERE id = ?", (manifest,))
+    return changed - {""}, met
+
+
+class StoredRow(NamedTuple):
+    family: str
+    key: str
+    date: str
+    level: str
+    fields: str
+    subjects: tuple[str, ...]
+
+
+def _set_rows(db: sqlite3.Connection, manifest: int, rows: list[StoredRow]) -> set[str]:
+    query = "SELECT family, fields, id, key FROM manifest_row WHERE manifest = ?"
+    gone = {(family, fields): (row, key) for family, fields, row, key in db.execute(query, (manifest,))}
+    unique = {(row.family, row.fields): row for row in rows}
+    new = [row for identity, row in unique.items() if not gone.pop(identity, None)]
+    changed = {key for _, key in gone.values()} | {key for row in new for key in (row.key, *row.subjects)}
+    if gone:
+        listed = (json.dumps([row for row, _ in gone.values()]),)
+        among = "IN (SELECT value FROM json_each(?))"
+        changed.update(key for (key,) in db.execute(f"SELECT key FROM subject WHERE row {among}", listed))
+        db.execute(f"DELETE FROM subject WHERE row {among}", listed)
+        db.execute(f"DELETE FROM manifest_row WHERE id {among}", listed)
+    (last,) = db.execute("SELECT coalesce(max(id), 0) FROM manifest_row").fetchone()
+    numbered = list(enumerate(new, last + 1))
+    db.executemany(
+        "INSERT INTO manifest_row VALUES (?, ?, ?, ?, ?, ?, ?)",
+        ((at, manifest, *row[:5]) for at, row in numbered),
+    )
+    db.executemany(
+        "INSERT OR IGNORE INTO subject VALUES (?, ?)",
+        ((key, at) for at, row in numbered for key in row.subjects),
+    )
+    return changed
+
+
+def problems(db: sqlite3.Connection) -> list[Problem]:
+    rows = db.execute("SELECT problems FROM manifest WHERE problems != '[]' ORDER BY path")
+    return [Problem(*each) for (listed,) in rows for each in json.loads(listed)]

@@ -1,0 +1,72 @@
+"""One pass of learning: import what is new, and work out the entities."""
+
+import os
+from functools import cache
+from typing import NamedTuple
+
+from byheart import folders
+from byheart.agents.base import Agent
+from byheart.archive import sources
+from byheart.archive.store import Archive
+from byheart.ingest import episodes
+from byheart.ingest.agent_memory import import_memories
+from byheart.ingest.entities import EntityBuilder, Knowledge
+from byheart.ingest.landmarks import Landmarks
+from byheart.ingest.sites import Sites
+from byheart.ingest.transcripts import Progress, TranscriptImport, problem_of
+from byheart.locations import Locations
+from byheart.model import Problem
+from byheart.settings import Settings
+
+
+class Report(NamedTuple):
+    conversations: int  # that have new messages
+    messages: int
+    problems: list[Problem]  # met in this pass
+    earlier_problems: list[Problem]  # in files that haven't changed since
+
+
+def learn(
+    archive: Archive,
+    locations: Locations,
+    config: Settings,
+    everyone: list[Agent],
+    only: list[str] | None,
+    progress: Progress | None,
+) -> tuple[Knowledge, Report]:
+    """Import from the agents in ``only`` (by default, from all) and from the notes."""
+    chosen = [agent for agent in everyone if only is None or agent.id in only]
+    homes = {agent.id: agent_homes(agent, locations, archive) for agent in everyone}
+    marks = Landmarks(locations, [home for each in homes.values() for home in each])
+    sites = Sites(archive, marks)
+
+    @cache
+    def is_excluded(folder: str) -> bool:
+        globs = config.exclude
+        return bool(globs) and (
+            folders.selects(globs, folder) or folders.selects(globs, sites.peek(folder).root)
+        )
+
+    transcripts = TranscriptImport(archive, locations, config.exclude, is_excluded)
+    transcripts.run(((agent, home) for agent in chosen for home in homes[agent.id]), progress)
+    problems = transcripts.problems
+    for agent in chosen:
+        problems += import_memories(archive, locations, agent, homes[agent.id], config.exclude, is_excluded)
+    episodes.update(archive)
+    builder = EntityBuilder(archive, locations, config, sites, marks, is_excluded)
+    knowledge = builder.build({agent.id: agent.name for agent in everyone}, problems)
+    reported = {problem.path for problem in problems}
+    earlier = [
+        problem
+        for source in sources.with_bad_lines(archive)
+        if (problem := problem_of(source)) and source.path not in reported and os.path.exists(source.path)
+    ]
+    return knowledge, Report(
+        len(transcripts.writer.conversations), transcripts.writer.added, problems, earlier
+    )
+
+
+def agent_homes(agent: Agent, locations: Locations, archive: Archive) -> list[str]:
+    """Its home, and any other that setup has wired: one agent's hook doesn't see the other's variables."""
+    wired = [home for home, agent_id in archive.facts("wired").items() if agent_id == agent.id]
+    return [home for home in dict.fromkeys([agent.home(locations), *wired]) if os.path.isdir(home)]

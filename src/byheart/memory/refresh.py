@@ -1,0 +1,140 @@
+"""Bringing everything up to date: learn, read the library, publish the index, and perhaps export."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from byheart import folders, log, settings
+from byheart.agents import agent_ids, load_agent
+from byheart.archive import store
+from byheart.archive.store import Archive
+from byheart.errors import ByheartError
+from byheart.federation import shelf
+from byheart.federation.shelf import Shelf
+from byheart.ingest.learning import Report, agent_homes, learn
+from byheart.ingest.transcripts import Progress
+from byheart.locations import Locations, digest
+from byheart.recall.history import History
+from byheart.recognition import indexer
+from byheart.recognition.index import Index, View, connect
+from byheart.redact import redact
+from byheart.visibility import TEAM
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.federation.export import Exporter, Written
+
+
+def refresh(
+    locations: Locations, agents: list[str] | None = None, progress: Progress | None = None
+) -> Report:
+    """Import from ``agents`` (by default, all), the notes and the library. Returns when the hook can see it."""
+    with refreshing(locations, agents, progress) as done:
+        return done.report
+
+
+@contextmanager
+def refreshing(
+    locations: Locations, agents: list[str] | None = None, progress: Progress | None = None
+) -> Iterator["Refresh"]:
+    """Like ``refresh``, and no other process writes while the caller goes on."""
+    with store.writing(locations) as archive:
+        yield Refresh(locations, archive, agents, progress)
+
+
+class Refresh:
+    def __init__(
+        self, locations: Locations, archive: Archive, only: list[str] | None, progress: Progress | None
+    ) -> None:
+        self._locations, self._archive = locations, archive
+        # Read under the lock: the wait for it may have been long.
+        self._config = settings.load(locations)
+        self._agents = [load_agent(agent_id) for agent_id in agent_ids()]
+        self._knowledge, self.report = learn(archive, locations, self._config, self._agents, only, progress)
+        self._shelf = Shelf(locations.library(self._config.library), locations.withheld, self._marks())
+        self._roles = self._present_roles()
+        self.present = list(self._roles)
+        # The index first: it says who may see the episodes that are about to be committed.
+        self._publish(self.report)
+        archive.commit()
+        if archive.facts("exported").get(self._shelf.library, self._hidden) != self._hidden:
+            self._withdraw()
+
+    def _marks(self) -> tuple[str, ...]:
+        """What tells our manifests from others': this memory's mark, then those it had in other folders."""
+        mark, earlier = digest(self._locations.home)[:12], self._archive.facts("mark")
+        if mark not in earlier:
+            self._archive.set_fact("mark", mark, True)
+        return (mark, *sorted(set(earlier) - {mark}))
+
+    def _present_roles(self) -> dict[str, str]:
+        """The agents that are on this machine, or have history here."""
+        known = {agent for entity in self._knowledge.entities for agent in entity.agents}
+        roles = dict(self._config.roles)
+        return {
+            agent.id: redact(roles.get(agent.id, agent.role))
+            for agent in self._agents
+            if agent.id in known or agent_homes(agent, self._locations, self._archive)
+        }
+
+    def _publish(self, report: Report | None = None) -> None:
+        from byheart.federation.indexing import index_entities
+
+        config, knowledge = self._config, self._knowledge
+        names = {agent.id: agent.name for agent in self._agents}
+        with indexer.updating(self._locations) as update:
+            changed, problems = shelf.read(update, self._shelf)
+            masker = index_entities(
+                update, knowledge.entities, changed, knowledge.boundaries, config.access, names
+            )
+            update.set_placements(knowledge.placements)
+            update.set("agents", {"names": names, "roles": self._roles})
+            update.set(
+                "all",
+                indexer.made_by()
+                | {
+                    "config_stamp": config.stamp,
+                    "user_home": folders.normal(self._locations.user_home),
+                    "access": config.access,
+                    "hot_cache_tokens": config.hot_cache_tokens,
+                    "isolate": config.isolate,
+                    "library": config.library,
+                    "pins": [
+                        (*pin.quote[:2], pin.visibility, pin.group) for pin in map(masker.pin, knowledge.pins)
+                    ],
+                },
+            )
+            self._hidden = digest(update.setting("hidden"))
+            if report:
+                report.problems.extend(problems)
+                report.earlier_problems.extend(
+                    each for each in shelf.problems(update.db) if each not in problems
+                )
+
+    def _withdraw(self) -> None:
+        """What has just become private must leave the manifests now, and not at the next export."""
+        try:
+            if os.path.isdir(self._shelf.library):
+                self.export(None, existing_only=True)
+        except (ByheartError, OSError) as error:
+            log.failure(self._locations, "export", error)
+
+    @contextmanager
+    def exporter(self) -> Iterator["Exporter"]:
+        from byheart.federation.export import Exporter
+
+        with closing(connect(self._locations.index)) as db:
+            history = History(View(Index(db), "", TEAM), self._archive)
+            yield Exporter(self._shelf, history, self._knowledge.entities, self._roles)
+
+    def export(self, only: list[str] | None, *, existing_only: bool = False) -> "list[Written]":
+        """Write the manifests of the agents in ``only``, by default of all that are present."""
+        with self.exporter() as exporter:
+            written = exporter.to_library(only, existing_only=existing_only)
+        if any(each.changed for each in written):
+            self._publish()
+        exported = self._archive.facts("exported")
+        # After only some agents' export, the others' files may still be waiting for a withdrawal.
+        if not any(each.error for each in written) and (only is None or self._shelf.library not in exported):
+            self._archive.set_fact("exported", self._shelf.library, self._hidden)
+        return written

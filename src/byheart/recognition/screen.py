@@ -1,0 +1,91 @@
+"""The door for what isn't an entity's card: conversations, and the library's other rows."""
+
+import json
+from typing import Any, NamedTuple
+
+from byheart import folders, visibility
+from byheart.recognition.index import View
+from byheart.recognition.masking import Bearers, Masker, masked
+
+
+class Boundaries(NamedTuple):
+    """Which folders are restricted, by the settings or by a note on their project."""
+
+    exclude: tuple[str, ...] = ()
+    private: tuple[str, ...] = ()
+    isolate: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    projects: tuple[tuple[str, str, str], ...] = ()  # folder, level and group
+
+    def around(self, places: "list[str]") -> tuple[str, str] | None:
+        """The level and group of what was done in all these folders; None if one is excluded."""
+        level, groups = visibility.TEAM, set()
+        for folder in places if any(self) else ():
+            if folders.selects(self.exclude, folder):
+                return None
+            own = {name for name, globs in self.isolate if folders.selects(globs, folder)}
+            holders = [each for each in self.projects if folders.inside(folder, each[0])]
+            _, holders_level, group = max(holders, default=("", "", ""))
+            groups |= {group} if group else set(sorted(own)[:1])
+            if holders_level == visibility.PRIVATE or folders.selects(self.private, folder):
+                level = visibility.PRIVATE
+        # What spans two groups belongs in neither.
+        return (visibility.PRIVATE, "") if len(groups) > 1 else (level, "".join(groups))
+
+
+class Hidden(NamedTuple):
+    """All that is kept from some agent. The index stores it."""
+
+    bearers: Bearers
+    boundaries: Boundaries
+    lowest_level: str
+
+    @classmethod
+    def of(cls, view: View) -> "Hidden":
+        bearers, boundaries, lowest_level = json.loads(view.setting("hidden"))
+        return cls(bearers, Boundaries(*boundaries), lowest_level)
+
+    def masker(self) -> Masker:
+        return Masker(self.bearers, self.lowest_level)
+
+
+class Screen:
+    """What one audience may see."""
+
+    def __init__(self, hidden: Hidden, audience: visibility.Audience, masker: Masker | None = None) -> None:
+        self.audience, self.boundaries = audience, hidden.boundaries
+        self.names = (masker or hidden.masker()).finder(audience.level, *audience.groups)
+
+    @classmethod
+    def of(cls, view: View) -> "Screen":
+        key = ("screen", view.audience.level, view.audience.groups)
+        if key not in view.memo:
+            view.memo[key] = cls(Hidden.of(view), view.audience)
+        screen: Screen = view.memo[key]
+        return screen
+
+    def mask(self, value: Any) -> Any:
+        return masked(self.names, value)
+
+    def admits_folders(self, places: list[str]) -> bool:
+        place = self.boundaries.around([folder for folder in map(folders.normal, places) if folder])
+        return place is not None and (place == (visibility.TEAM, "") or self.audience.sees(*place))
+
+    def admits(self, row: dict[str, Any]) -> bool:
+        """Whether a manifest's row is about nothing hidden. Its own level is the caller's to check."""
+        if "name" in row:
+            return not self.names.keys_in(row["name"])
+        subjects = (*row.get("project_focus", ()), *row.get("related_entities", ()))
+        places = [row.get("cwd", ""), *row.get("files_touched", ())]
+        return not any(name in self.names for name in subjects) and self.admits_folders(places)
+
+    def row(self, row: dict[str, Any]) -> dict[str, Any]:
+        """An admitted row without the hidden names in it."""
+        if not self.names:
+            return row
+        kept = dict(row)
+        for field in ("aliases", "tags", "supersedes", "related_entities"):
+            if isinstance(row.get(field), list):
+                kept[field] = [name for name in row[field] if not self.names.keys_in(str(name))]
+        if self.names.keys_in(str(row.get("superseded_by", ""))):
+            del kept["superseded_by"]
+        return {field: value for field, value in self.mask(kept).items() if value != []}

@@ -1,0 +1,262 @@
+"""The tools that read and write the library. Their names, arguments and result keys are Bourdon's."""
+
+import time
+from datetime import date, timedelta
+from itertools import islice
+from typing import Any, ClassVar, Literal
+
+from byheart import log, periods
+from byheart.errors import ByheartError
+from byheart.federation import activity, directory
+from byheart.federation.commit import Commit, commit
+from byheart.federation.upsert import Refused
+from byheart.manifest.rows import ENTITIES, NOTES, SESSIONS, WORKSTREAMS
+from byheart.memory.result import described
+from byheart.memory.sentence import sentence
+from byheart.recognition.context import with_cards
+from byheart.recognition.index import Card, View
+from byheart.recognition.matcher import match
+from byheart.recognition.spelling import name_key
+from byheart.server.toolbox import Caller, Reading, Result, Tool
+
+_RECENT_DAYS = 14
+_MOST_ROWS = 100
+_MOST_MATCHES = 20
+
+
+def find(view: View, name: str) -> list[Card]:
+    return view.named(name_key(name[:1000]))[:_MOST_MATCHES]
+
+
+class ListAgents(Tool):
+    """The ids of the agents that share this memory, and each one's role."""
+
+    tool_name = "list_agents"
+    federation_hop: int = 0
+
+    def run(self, caller: Caller) -> Result:
+        members = directory.members(caller.view())
+        roles = {
+            each.id: each.header["role_narrative"] for each in members if each.header.get("role_narrative")
+        }
+        return {"agents": [each.id for each in members], "roles": roles}
+
+
+class FindEntity(Reading):
+    """A project, person or topic by its name or an alias: its card, and what each agent says of it."""
+
+    tool_name = "find_entity"
+    name: str
+    federation_hop: int = 0
+
+    def read(self, caller: Caller, view: View) -> Result:
+        return {"matches": [directory.as_match(card) | {"card": card.text} for card in find(view, self.name)]}
+
+
+class QueryAgentMemory(Reading):
+    """The entities that one agent knows on a topic."""
+
+    tool_name = "query_agent_memory"
+    agent: str
+    topic: str
+
+    def read(self, caller: Caller, view: View) -> Result:
+        matches = map(directory.as_match, directory.on_topic(view, self.topic))
+        return {"matches": [each for each in matches if self.agent.strip() in each["agents"]][:_MOST_MATCHES]}
+
+
+class Paged(Reading, kw_only=True):
+    since: str | None = None
+    agent: str | None = None
+    limit: int | None = None
+    cursor: str | None = None
+
+    def first_day(self) -> str:
+        try:
+            return periods.parse(self.since).first.isoformat() if self.since else ""
+        except ValueError as error:
+            raise ByheartError(f"since: {error}") from None
+
+    def size(self) -> int:
+        return 20 if self.limit is None else min(max(self.limit, 1), _MOST_ROWS)
+
+
+def _paging(page: activity.Page) -> Result:
+    return {"next_cursor": page.next_cursor, "has_more": page.next_cursor is not None}
+
+
+class ListRecentWork(Paged):
+    """Conversations of all agents, newest first. since is an ISO date; without it, the last 14 days."""
+
+    tool_name = "list_recent_work"
+    summary: bool = False
+    federation_hop: int = 0
+
+    def read(self, caller: Caller, view: View) -> Result:
+        with caller.reader.history(view) as history:
+
+            def page(since: str) -> activity.Page:
+                return activity.page(
+                    lambda since: activity.sessions(history, since, self.agent or ""),
+                    since,
+                    self.size(),
+                    self.cursor,
+                )
+
+            found = page(self.first_day() or (date.today() - timedelta(_RECENT_DAYS)).isoformat())
+            if not (found.items or self.since):
+                found = page("")  # after a holiday, the latest work is still the answer
+        left_out = ("key_actions", "files_touched") if self.summary else ()
+        rows = [{key: value for key, value in row.items() if key not in left_out} for row in found.items]
+        return {"sessions": rows} | _paging(found)
+
+
+class ListNotes(Paged):
+    """Dated notes that agents have shared, newest first."""
+
+    tool_name = "list_notes"
+
+    def read(self, caller: Caller, view: View) -> Result:
+        found = activity.page(
+            lambda since: activity.notes(view, since, self.agent or ""),
+            self.first_day(),
+            self.size(),
+            self.cursor,
+        )
+        return {"notes": found.items} | _paging(found)
+
+
+class ListWorkstreams(Reading):
+    """Ongoing efforts that agents have shared. status is active, paused, done or archived."""
+
+    tool_name = "list_workstreams"
+    status: str | None = None
+    agent: str | None = None
+
+    def read(self, caller: Caller, view: View) -> Result:
+        return {
+            "workstreams": activity.workstreams(view, (self.status or "").strip().lower(), self.agent or "")
+        }
+
+
+class GetCrossAgentSummary(Reading):
+    """One project across all agents: who worked on it, and their latest conversations."""
+
+    tool_name = "get_cross_agent_summary"
+    project: str
+    federation_hop: int = 0
+
+    def read(self, caller: Caller, view: View) -> Result:
+        cards = find(view, self.project)
+        with caller.reader.history(view) as history:
+            items = activity.project_sessions(history, self.project, cards)
+            sessions = [item.load() for item in islice(items, _MOST_MATCHES)]
+        entities = list(map(directory.as_match, cards))
+        agents = {agent for each in entities for agent in each["agents"]} | {
+            each["agent"] for each in sessions
+        }
+        return {"agents": sorted(agents), "recent_sessions": sessions, "entities": entities}
+
+
+class PrepareRecognitionContext(Reading):
+    """The cards of whatever a prompt names. Call it first, unless a [byheart] block has them already."""
+
+    tool_name = "prepare_recognition_context"
+    prompt: str
+    federation_hop: int = 0
+
+    def read(self, caller: Caller, view: View) -> Result:
+        started = time.perf_counter()
+        matches = match(view, self.prompt).matches
+        entities = [described(each) for each in matches]
+        recognition = sentence(entities) if entities else ""
+        latency = round((time.perf_counter() - started) * 1e6, 1)
+        context, shown = with_cards(matches)
+        cards = "\n\n".join(each.card.text for each in shown)
+        return {
+            "recognition": recognition,
+            "confidence": _bucket(matches[0].confidence) if matches else "none",
+            "matched_entities": [
+                {
+                    "name": each["name"],
+                    "type": each.get("type", "topic"),
+                    "source_agents": sorted(each["agents"]),
+                }
+                | {"confidence": _bucket(each["confidence"])}
+                | ({"also_known_as": each["aliases"]} if "aliases" in each else {})
+                | ({"formerly": each["formerly"]} if "formerly" in each else {})
+                for each in entities
+            ],
+            "recognition_latency_us": latency,
+            "hydration_scheduled": bool(matches),
+            "hydration_chars": len(cards),
+            "hydration": cards,
+            "prompt_context": context,
+        }
+
+
+def _bucket(confidence: float) -> str:
+    return "high" if confidence >= 0.8 else "medium" if confidence > 0.5 else "low"
+
+
+class CommitToFederation(Tool):
+    """Share lasting facts with all agents, as L5 rows. entities: name, type, summary, aliases, tags, valid_from,
+    valid_to, superseded_by. sessions: date, cwd, project_focus, key_actions. workstreams: name, status, summary.
+    notes: date, text, related_entities. A new agent_id needs agent_type, such as code-assistant.
+    """
+
+    tool_name = "commit_to_federation"
+    read_only: ClassVar[bool] = False
+    agent_id: str
+    agent_type: str | None = None
+    instance: str | None = None
+    role_narrative: str | None = None
+    entities: list[dict[str, Any]] | None = None
+    sessions: list[dict[str, Any]] | None = None
+    workstreams: list[dict[str, Any]] | None = None
+    notes: list[dict[str, Any]] | None = None
+    mode: Literal["merge", "replace"] = "merge"
+    session_id: str | None = None  # this and the next are for a write log, which byheart doesn't keep
+    transcript_ref: str | None = None
+    expected_digest: str | None = None
+    on_clamp: Literal["spill", "evict", "reject"] = "spill"
+    on_conflict: Literal["flag", "reject"] = "flag"
+
+    def run(self, caller: Caller) -> Result:
+        agent = {"id": self.agent_id, "type": self.agent_type, "instance": self.instance}
+        rows = {
+            ENTITIES: self.entities,
+            SESSIONS: self.sessions,
+            WORKSTREAMS: self.workstreams,
+            NOTES: self.notes,
+        }
+        request = Commit(
+            agent | {"role_narrative": self.role_narrative},
+            {family: listed for family, listed in rows.items() if listed},
+            replace=self.mode == "replace",
+            expected_digest=self.expected_digest,
+            on_clamp=self.on_clamp,
+            reject_conflicts=self.on_conflict == "reject",
+        )
+        try:
+            result = commit(request, caller.view(), caller.reader.locations.versions)
+        except Refused as refusal:
+            return {"error": str(refusal), **refusal.details}
+        try:
+            caller.view()  # takes the commit into the index, for the next prompt's hook
+        except (ByheartError, OSError) as error:  # it has landed all the same
+            log.failure(caller.reader.locations, "refresh", error)
+        return result
+
+
+TOOLS: tuple[type[Tool], ...] = (
+    PrepareRecognitionContext,
+    FindEntity,
+    GetCrossAgentSummary,
+    ListRecentWork,
+    QueryAgentMemory,
+    ListAgents,
+    ListNotes,
+    ListWorkstreams,
+    CommitToFederation,
+)
