@@ -81,7 +81,7 @@ def test_a_bad_row_costs_that_row_and_a_bad_file_that_file(world):
     )
     bad = {
         "syntax": "a: [",
-        "deep": "a: " + "[" * 100_000,
+        "deep": "a: " + "[" * 60 + "]" * 60,
         "bomb": bomb,
         "large": "# x\n" * 9_000_000,
         "other": "a: 1",

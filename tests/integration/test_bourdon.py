@@ -35,9 +35,9 @@ def bourdon(world):
 
 
 def test_each_recognises_what_the_other_wrote(world, bourdon):
-    world.write("claude-brain/CLAUDE.md", "# Brain\n")
+    world.write("agent-brain/CLAUDE.md", "# Brain\n")
     world.write(
-        "claude-brain/PROJECTS/osprey-relay/OVERVIEW.md",
+        "agent-brain/PROJECTS/osprey-relay/OVERVIEW.md",
         "# osprey-relay\n\nForwards webhooks to the queue.\n",
     )
     world.project(".claude/projects")

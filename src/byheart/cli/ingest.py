@@ -33,7 +33,14 @@ def ingest(options: Namespace) -> None:
     report = run_import(locations, options.agent)
     if options.json:
         problems = [{"path": each.path, "reason": each.reason} for each in report.problems]
-        print_json({"conversations": report.conversations, "messages": report.messages, "problems": problems})
+        print_json(
+            {
+                "conversations": report.conversations,
+                "messages": report.messages,
+                "manifests": report.manifests,
+                "problems": problems,
+            }
+        )
     else:
         print(summary(report))
 
@@ -53,6 +60,7 @@ def print_problems(problems: list[Problem]) -> None:
 
 
 def summary(report: Report) -> str:
+    library = f" Read {count(report.manifests, 'manifest')} from the library." if report.manifests else ""
     if not report.messages:
-        return "No new messages. The memory is up to date."
-    return f"Imported {count(report.messages, 'message')} from {count(report.conversations, 'conversation')}."
+        return f"No new messages.{library or ' The memory is up to date.'}"
+    return f"Imported {count(report.messages, 'message')} from {count(report.conversations, 'conversation')}.{library}"

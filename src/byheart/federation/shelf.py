@@ -34,38 +34,44 @@ class Shelf(NamedTuple):
         listed = manifest.get("capabilities")
         return isinstance(listed, list) and any(f"byheart:{mark}" in listed for mark in self.marks)
 
-    def stamps(self) -> dict[str, str]:
-        """Of each manifest, by its path."""
-        found = {}
+    def stamps(self) -> dict[str, tuple[int, ...]]:
+        """Of each manifest, by its path. A server asks at every call."""
+        found: dict[str, tuple[int, ...]] = {}
         for folder in (os.path.join(self.library, "agents"), self.withheld):
             for entry in entries(folder):
                 if entry.name[0] not in ".~#" and entry.name.lower().endswith(_SUFFIXES):
                     try:
                         status = entry.stat()
-                        found[entry.path] = (
-                            f"{status.st_ctime_ns}:{status.st_mtime_ns}:{status.st_size}:{entry.inode()}"
-                        )
+                        found[entry.path] = (status.st_ctime_ns, status.st_mtime_ns, status.st_size)
                     except OSError:
-                        found[entry.path] = "unreadable"
+                        found[entry.path] = ()
         return found
 
-    def state(self, stamps: dict[str, str] | None = None) -> list[object]:
+    def state(self, stamps: dict[str, tuple[int, ...]]) -> list[object]:
         """What the index's "shelf" setting holds while it is up to date."""
-        return [self, digest(repr(self.stamps() if stamps is None else stamps))]
+        return [self, digest(repr(stamps))]
 
 
-def read(update: Update, shelf: Shelf) -> tuple[set[str], list[Problem]]:
-    """Read the files that have changed. Returns the keys whose rows changed, and the problems met."""
+class Changes(NamedTuple):
+    keys: set[str]  # whose rows have changed
+    manifests: int  # that were read, and had something to say
+    problems: list[Problem]
+
+
+def read(update: Update, shelf: Shelf) -> Changes:
+    """Read the files that have changed."""
     stamps = shelf.stamps()
     changed: set[str] = set()
     met: list[Problem] = []
     if not update.set("shelf", shelf.state(stamps)):
-        return changed, met
+        return Changes(changed, 0, met)
+    manifests = 0
     db = update.db
     stored = {
         file: (manifest, was) for manifest, file, was in db.execute("SELECT id, file, stamp FROM manifest")
     }
-    for path, current in stamps.items():
+    for path, status in stamps.items():
+        current = repr((status, shelf.marks))
         manifest, was = stored.pop(digest(path), (None, ""))
         if was != current:
             from byheart.federation.intake import take_in
@@ -85,10 +91,11 @@ def read(update: Update, shelf: Shelf) -> tuple[set[str], list[Problem]]:
             ).lastrowid
             changed |= _set_rows(db, manifest or 0, taken.rows)
             met += taken.problems
+            manifests += bool(taken.rows)
     for manifest, _ in stored.values():
         changed |= _set_rows(db, manifest, [])
         db.execute("DELETE FROM manifest WHERE id = ?", (manifest,))
-    return changed - {""}, met
+    return Changes(changed - {""}, manifests, met)
 
 
 class StoredRow(NamedTuple):

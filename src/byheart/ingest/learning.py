@@ -24,6 +24,7 @@ class Report(NamedTuple):
     messages: int
     problems: list[Problem]  # met in this pass
     earlier_problems: list[Problem]  # in files that haven't changed since
+    manifests: int = 0  # of the library, read in this pass
 
 
 def learn(

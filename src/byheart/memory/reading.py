@@ -68,7 +68,11 @@ class Reader:
         # From another HOME, the default library isn't the one that this memory was made with.
         same_home = index.settings["user_home"] == folders.normal(self.locations.user_home)
         moved = same_home and shelf.library != self.locations.library(index.settings["library"])
-        return not moved and shelf.state()[1] == state
+        stamps = shelf.stamps()
+        if stamps != index.memo.get("stamps") and shelf.state(stamps)[1] != state:
+            return False
+        index.memo["stamps"] = stamps
+        return not moved
 
     def find(self, view: View, name: str) -> list[Card]:
         """The entities called ``name``, this folder's first; or the project at that path."""

@@ -50,12 +50,12 @@ class Refresh:
         # Read under the lock: the wait for it may have been long.
         self._config = settings.load(locations)
         self._agents = [load_agent(agent_id) for agent_id in agent_ids()]
-        self._knowledge, self.report = learn(archive, locations, self._config, self._agents, only, progress)
+        self._knowledge, self._learned = learn(archive, locations, self._config, self._agents, only, progress)
         self._shelf = Shelf(locations.library(self._config.library), locations.withheld, self._marks())
         self._roles = self._present_roles()
         self.present = list(self._roles)
         # The index first: it says who may see the episodes that are about to be committed.
-        self._publish(self.report)
+        self._publish()
         archive.commit()
         if archive.facts("exported").get(self._shelf.library, self._hidden) != self._hidden:
             self._withdraw()
@@ -77,13 +77,13 @@ class Refresh:
             if agent.id in known or agent_homes(agent, self._locations, self._archive)
         }
 
-    def _publish(self, report: Report | None = None) -> None:
+    def _publish(self) -> None:
         from byheart.federation.indexing import index_entities
 
         config, knowledge = self._config, self._knowledge
         names = {agent.id: agent.name for agent in self._agents}
         with indexer.updating(self._locations) as update:
-            changed, problems = shelf.read(update, self._shelf)
+            changed, manifests, problems = shelf.read(update, self._shelf)
             masker = index_entities(
                 update, knowledge.entities, changed, knowledge.boundaries, config.access, names
             )
@@ -105,11 +105,12 @@ class Refresh:
                 },
             )
             self._hidden = digest(update.setting("hidden"))
-            if report:
-                report.problems.extend(problems)
-                report.earlier_problems.extend(
-                    each for each in shelf.problems(update.db) if each not in problems
-                )
+            earlier = [each for each in shelf.problems(update.db) if each not in problems]
+        self.report = self._learned._replace(
+            manifests=manifests,
+            problems=[*self._learned.problems, *problems],
+            earlier_problems=[*self._learned.earlier_problems, *earlier],
+        )
 
     def _withdraw(self) -> None:
         """What has just become private must leave the manifests now, and not at the next export."""
@@ -132,7 +133,9 @@ class Refresh:
         with self.exporter() as exporter:
             written = exporter.to_library(only, existing_only=existing_only)
         if any(each.changed for each in written):
+            report = self.report
             self._publish()
+            self.report = report
         exported = self._archive.facts("exported")
         # After only some agents' export, the others' files may still be waiting for a withdrawal.
         if not any(each.error for each in written) and (only is None or self._shelf.library not in exported):

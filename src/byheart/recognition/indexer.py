@@ -112,8 +112,8 @@ def updating(locations: Locations) -> Iterator[Update]:
         yield update
         update.db.commit()
     if update.changed:
-        with open(locations.index_seal, "w", encoding="ascii") as file:
-            file.write(stamp(locations.index))
+        with open(os.open(locations.index_seal, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+            file.write(stamp(locations.index).encode())
 
 
 def made_by() -> dict[str, object]:

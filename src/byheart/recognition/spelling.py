@@ -159,19 +159,19 @@ class NameFinder:
         return any(self._runs([word.lower() for word in words]))
 
     def _runs(self, words: list[str]) -> "Iterator[tuple[str, int, int]]":
-        first = 0
-        while first < len(words):
+        prefixes, free = self._prefixes, 0
+        for first in [at for at, word in enumerate(words) if word[:5].rstrip("+#") in prefixes]:
             key, found, last = "", "", first
-            for at in range(first, len(words)):
+            for at in range(first, len(words) if first >= free else 0):
                 before, key = key, key + words[at]
                 # A long name with an ending ("Nightjars", "в Вестнике") still gives the name away.
-                stems = (key[:-cut] for cut in (1, 2) if len(key) - cut >= max(5, len(before) + 1))
-                for each in (key, key.rstrip("+#"), *(stems if key[-1].isalpha() else ())):
-                    if each in self._keys:
+                spare = len(key) - max(5, len(before) + 1) if key[-1].isalpha() else 0
+                for each in (key, key.rstrip("+#"), spare > 0 and key[:-1], spare > 1 and key[:-2]):
+                    if each and each in self._keys:
                         found, last = each, at
                         break
-                if key not in self._prefixes:
+                if key not in prefixes:
                     break
             if found:
                 yield found, first, last
-            first = last + 1
+                free = last + 1

@@ -21,7 +21,7 @@ from byheart.server.toolbox import Caller, Result, Tool, input_schema
 INSTRUCTIONS = """\
 byheart is the user's memory of their projects, shared by all their coding agents. Go in this order, and stop as \
 soon as you can answer.
-1. Card: what a project is, where it lives, where work stopped. It is usually in a [byheart] block already; if not, \
+1. Card: what a project is, where it lives, where work stopped. It usually comes with the prompt; if not, \
 call prepare_recognition_context with the user's words. Answer from it at once.
 2. Episode: what was done lately, by whom. Call get_cross_agent_summary or list_recent_work.
 3. Archive: the words themselves, only when the user asks for specifics.
@@ -52,7 +52,9 @@ class Handlers:
         return await anyio.to_thread.run_sync(guarded)
 
     async def list_tools(self, *_: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(tool) for tool in TOOLS.values()])
+        return types.ListToolsResult(
+            tools=[] if self._caller.is_off() else [*map(_described, TOOLS.values())]
+        )
 
     async def call_tool(self, _: object, call: types.CallToolRequestParams) -> types.CallToolResult:
         try:
@@ -113,7 +115,7 @@ def build(caller: Caller) -> Server[Any]:
     return Server(
         "byheart",
         version=__version__,
-        instructions=INSTRUCTIONS,
+        instructions=None if caller.is_off() else INSTRUCTIONS,
         on_list_tools=handlers.list_tools,
         on_call_tool=handlers.call_tool,
         on_list_resources=handlers.list_resources,

@@ -159,7 +159,7 @@ class GetCrossAgentSummary(Reading):
 
 
 class PrepareRecognitionContext(Reading):
-    """The cards of whatever a prompt names. Call it first, unless a [byheart] block has them already."""
+    """The cards of whatever a prompt names. Call it first, unless they came with the prompt."""
 
     tool_name = "prepare_recognition_context"
     prompt: str

@@ -19,8 +19,11 @@ class Caller:
     def __init__(self, reader: Reader, cwd: str) -> None:
         self.reader, self.cwd = reader, cwd
 
+    def is_off(self) -> bool:
+        return self.reader.locations.switched_off()
+
     def view(self, access: str | None = None) -> View:
-        if self.reader.locations.switched_off():
+        if self.is_off():
             raise ByheartError("byheart is switched off in this conversation")
         level = None if access is None else visibility.parse(access) or visibility.PUBLIC
         return self.reader.view(self.cwd, level)
