@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import importing, library, recognition
+from benchmarks import importing, library, recall, recognition, searching
 from benchmarks.harness import Bench
 
 BENCHMARKS = {
@@ -10,6 +10,8 @@ BENCHMARKS = {
     "import-large": importing.run_large,
     "recognition": recognition.run,
     "library": library.run,
+    "recall": recall.run,
+    "search": searching.run,
 }
 
 names = sys.argv[1:] or list(BENCHMARKS)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -54,6 +55,22 @@ class Bench:
             "--net",
             str(self.folder / "bourdon/bin" / program),
         ]
+
+    def with_a_model(self) -> tuple[str, str]:
+        """The Python of an installation with the extra, and a folder with the default model."""
+        python, home = self.install("semantic", f"{CHECKOUT}[semantic]"), self.home("model")
+        network = {
+            name: value
+            for name, value in os.environ.items()
+            if re.search(r"(?i)^HF_HUB_|_proxy$|SSL_CERT|CA_BUNDLE", name)
+        }
+        subprocess.run(
+            [python, "-m", "byheart", "semantic", "install", "--wait"],
+            env=self.env(home) | network,
+            check=True,
+            capture_output=True,
+        )
+        return python, str(home / ".byheart/model")
 
     def home(self, name: str) -> Path:
         (self.folder / name / ".claude").mkdir(parents=True, exist_ok=True)

@@ -1,17 +1,18 @@
 """One memory for all your AI coding agents."""
 
 __version__ = "0.1.0"
-__all__ = ["ByheartError", "Memory", "RecognitionResult", "recognition_first"]
+__all__ = ["ByheartError", "Hit", "Memory", "RecognitionResult", "recognition_first"]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.errors import ByheartError
     from byheart.memory.facade import Memory
-    from byheart.memory.result import RecognitionResult
+    from byheart.memory.result import Hit, RecognitionResult
     from byheart.memory.runtime import recognition_first
 else:
     _MODULES = {
         "ByheartError": "errors",
+        "Hit": "memory.result",
         "Memory": "memory.facade",
         "RecognitionResult": "memory.result",
         "recognition_first": "memory.runtime",

@@ -24,6 +24,18 @@ def main(locations: Locations) -> None:
                 _refresh(locations)
         finally:
             lock.release()
+    if os.path.isdir(locations.model):
+        _encode(locations)  # without the lock: it may take long, and refreshes must go on
+
+
+def _encode(locations: Locations) -> None:
+    try:
+        from byheart.semantic import model, vectors
+
+        if model.is_available():
+            vectors.build(locations)
+    except Exception as error:  # noqa: BLE001 - as below
+        log.failure(locations, "search by meaning", error)
 
 
 def _refresh(locations: Locations) -> None:
@@ -45,6 +57,4 @@ def _refresh(locations: Locations) -> None:
 if __name__ == "__main__":
     os.closerange(3, 256)  # whatever else the agent left open
     os.chdir(sys.argv[1])  # the project folder may be about to be deleted
-    if hasattr(os, "nice"):
-        os.nice(5)
     main(Locations(sys.argv[1]))

@@ -90,6 +90,12 @@ class Quote(NamedTuple):
     time: int = 0
 
 
+class Command(NamedTuple):
+    line: str
+    ok: bool
+    exit_code: int | None = None
+
+
 class Episode(NamedTuple):
     """One conversation in brief."""
 
@@ -106,6 +112,9 @@ class Episode(NamedTuple):
     project: str = ""
     folder: str = ""
     commits: tuple[str, ...] = ()
+    decisions: tuple[Quote, ...] = ()  # their source is "user" or "assistant"
+    corrections: tuple[Quote, ...] = ()
+    commands: tuple[Command, ...] = ()  # each as it last ended, oldest first
 
 
 class Entity(NamedTuple):
@@ -167,6 +176,19 @@ class Pin(NamedTuple):
     group: str = ""
 
 
+class Document(NamedTuple):
+    """A note, or a passage of an agent's memory, as search has it."""
+
+    kind: str  # "note" or "memory"
+    agent: str
+    source: str
+    entity_id: str
+    time: int
+    text: str
+    visibility: str
+    group: str
+
+
 class Problem(NamedTuple):
     """Something that was skipped, for ``ingest`` and ``doctor`` to report."""
 
@@ -178,6 +200,14 @@ class Problem(NamedTuple):
 def day(milliseconds: int) -> str:
     """The local date, as ISO; empty for an unknown time."""
     return time.strftime("%Y-%m-%d", time.localtime(milliseconds // 1000)) if milliseconds > 0 else ""
+
+
+def instant(milliseconds: int) -> str:
+    """ISO 8601 in local time, with its offset; empty for an unknown time."""
+    if milliseconds <= 1:
+        return ""
+    text = time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(milliseconds // 1000))
+    return f"{text[:-2]}:{text[-2:]}"
 
 
 def noon(date: str) -> int:

@@ -2,6 +2,7 @@
 
 PUBLIC, TEAM, PRIVATE = LEVELS = ("public", "team", "private")
 
+HIDDEN = "hidden"  # in place of a level that can't be understood
 # In the index, for the public part of an entity that the team sees more of.
 PUBLIC_ONLY = "public-only"
 

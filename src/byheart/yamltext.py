@@ -92,5 +92,6 @@ def _set(mapping: dict[str, Any], key: str, value: Any) -> None:
 
 def _typed(text: str) -> object:
     if number := _NUMBER.fullmatch(text):
-        return float(text) if number[1] else int(text)
+        value = float(text) if number[1] else int(text)
+        return value if str(value) == text else text  # 3.10 is not 3.1
     return _BOOLEANS.get(text, text)

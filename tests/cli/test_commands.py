@@ -66,7 +66,12 @@ def test_the_cache_may_be_deleted(world, ledger):
 def test_ingest_can_take_one_agent(world):
     world.claude(world.project("code/one")).turn()
     world.codex(world.project("code/two")).turn()
-    assert world.json("codex", "ingest") == {"conversations": 1, "messages": 2, "problems": []}
+    assert world.json("codex", "ingest") == {
+        "conversations": 1,
+        "messages": 2,
+        "manifests": 0,
+        "problems": [],
+    }
     assert [entity["name"] for entity in world.json("list")] == ["two"]
 
 

@@ -135,17 +135,52 @@ def test_it_waits_for_the_librarys_lock(world, ledger):
 def test_what_becomes_private_leaves_the_manifests_at_the_next_import(world, ledger):
     world.codex(world.project("code/osprey-relay")).turn("Port the retries from LedgerSync")
     with in_process(world) as server:
-        server.commit(
-            "codex",
-            notes=[{"date": "2026-01-01", "text": "ledger-sync is late"}],
-            entities=[{"name": "Ledger Sync"}],
-        )
+        for agent in ("codex", "cursor", "codex"):
+            server.commit(
+                agent,
+                notes=[{"date": "2026-01-01", "text": "ledger-sync is late"}],
+                entities=[{"name": "Ledger Sync"}],
+            )
     world.run("export")
     world.config('private = ["~/code/ledger-sync"]')
     world.run("ingest")
     text = (world.home / "agent-library/agents/codex.l5.yaml").read_text().lower()
     assert "ledger" not in text and "port the retries from [private]" in text and "[private] is late" in text
-    assert "ledger-sync is late" in (world.store / "withheld/codex.l5.yaml").read_text()
+    assert "ledger" not in str(on_shelf(world, "cursor"))
+    world.config("")
+    world.run("ingest")
+    for agent in ("codex", "cursor"):
+        assert [note["text"] for note in on_shelf(world, agent)["notes"]] == ["ledger-sync is late"]
+        assert "Ledger Sync" in names(on_shelf(world, agent))
+
+
+def test_a_committed_row_is_filled_in_for_other_readers(world, ledger):
+    with in_process(world) as server:
+        server.commit(
+            "codex", entities=[{"name": "ledger-sync", "summary": "Runs nightly."}], instance="desk"
+        )
+    world.run("export")
+    manifest = on_shelf(world, "codex")
+    (row,) = manifest["known_entities"]
+    assert (row["summary"], row["aliases"], manifest["agent"]["instance"]) == (
+        "Runs nightly.",
+        ["LedgerSync Pro"],
+        "desk",
+    )
+    assert not any(each["changed"] for each in world.json("export"))
+    world.config('exclude = ["~/code/ledger-sync"]')
+    assert "aliases" not in world.entities()[0]
+
+
+def test_an_export_that_is_no_longer_kept_up_is_emptied(world, ledger):
+    world.run("export")
+    path = world.home / "agent-library/agents/codex.l5.yaml"
+    sound = path.read_text()
+    path.write_text("a: [")
+    world.run("export")
+    path.write_text(sound)
+    world.run("export")
+    assert (names(on_shelf(world, "codex")), names(on_shelf(world, "byheart-codex"))) == (["ledger-sync"], [])
 
 
 def test_doctor_says_when_bourdons_hooks_are_there_too(world, ledger):

@@ -57,6 +57,12 @@ def test_what_several_say_of_a_name_is_one_card_with_each_ones_share(world):
         ("mine.yml", "\ufeff" + BY_HAND.replace("\n", "\r\n")),
         ("Mine.YAML", BY_HAND.encode("utf-16")),
         ("mine.yaml", BY_HAND.encode("cp1252")),
+        ("mine.yaml", BY_HAND.replace("  ", "\t")),
+        *(
+            ("mine.yaml", BY_HAND.replace("2026-01-05", day))
+            for day in ("5 Jan 2026", "January 5th, 2026", "05.01.2026")
+        ),
+        ("mine.json", '// mine\n{"known_entities": [{"name": "café-till", "valid_from": "2026/1/5"},]}'),
         ("mine.json", json.dumps(manifest("mine", [{"name": "café-till", "valid_from": "2026-01-05"}]))),
     ],
 )
@@ -71,7 +77,7 @@ def test_files_as_people_save_them(world, name, content):
 def test_a_bad_row_costs_that_row_and_a_bad_file_that_file(world):
     rows = [
         {"name": "quillon", "aliases": 5},
-        {"name": "tarnwick", "valid_to": "2026-13-45"},
+        {"name": "tarnwick", "valid_to": "2026-13-45", "valid_from": "01/02/2026"},
         "junk",
         {"summary": "?"},
     ]
@@ -90,7 +96,7 @@ def test_a_bad_row_costs_that_row_and_a_bad_file_that_file(world):
         world.write(f"agent-library/agents/{name}.yaml", text)
     assert world.names(access="private") == ["osprey-relay", "quillon", "tarnwick"]
     report = world.run("doctor", status=1).stdout
-    for cause in ("syntax.yaml: it is not valid YAML", "deep.yaml: it is nested", "bomb.yaml: its aliases", "large.yaml: it is larger", "other.yaml: it is not a manifest", "known_entities/0/aliases", "known_entities/1/valid_to", "known_entities/2 is skipped", "known_entities/4 is hidden"):  # fmt: skip
+    for cause in ("syntax.yaml: it is not valid YAML", "deep.yaml: it is nested", "bomb.yaml: its aliases", "large.yaml: it is larger", "other.yaml: it is not a manifest", "known_entities/0/aliases", "known_entities/1/valid_to", "valid_from is ignored, as it is ambiguous", "known_entities/2 is skipped", "known_entities/4 is hidden"):  # fmt: skip
         assert cause in report
 
 
@@ -173,11 +179,12 @@ def test_what_was_active_when(world):
         {"name": "quillon", "valid_from": "2025-03-01", "valid_to": "2026-01-01"},
         {"name": "tarnwick", "valid_from": "2025-01-01", "superseded_by": "vexmoor"},
         {"name": "vexmoor", "valid_from": "2025-06-15"},
+        {"name": "wexcombe", "last_touched": "2023-02-02"},
     ])  # fmt: skip
     world.codex(world.project("code/ledger-sync"), days_ago=0).turn()
     world.ingest()
     for period, names in {
-        "2026-Q1": "quillon vexmoor", "2025-02": "tarnwick", "2025": "quillon tarnwick vexmoor", "2024": "",
+        "2026-Q1": "quillon vexmoor", "2025-02": "tarnwick", "2025": "quillon tarnwick vexmoor", "2024": "", "2023": "wexcombe", "2019": "",
         "2025-06-14": "quillon tarnwick", "2025-07..2025-Q4": "quillon vexmoor", "7d": "ledger-sync vexmoor",
     }.items():  # fmt: skip
         assert sorted(each["name"] for each in world.json("list", "--active", period)) == names.split()
@@ -227,3 +234,20 @@ def test_setup_keeps_the_library_that_the_variable_names(world):
 def test_many_hidden_names_are_found_as_few_are(text, keys):
     many = NameFinder({*keys, *(f"zz{number}" for number in range(201))})
     assert many.keys_in(text) == NameFinder(keys).keys_in(text)
+
+
+def test_a_slip_in_a_file_uncovers_no_name_and_hides_no_other(world):
+    world.codex(world.project("code/postgres-tools")).turn("Plan the Nightjar move to Postgres")
+    path = shelve(
+        world, "me", [{"name": "Nightjar", "Visibility": "private"}, {"name": "Postgres", "tags": "infra"}]
+    )
+    assert "Plan the [private] move to Postgres" in world.card("postgres-tools")
+    path.write_text(path.read_text() + "- name: x: y")
+    assert "Plan the [private] move to Postgres" in world.card("postgres-tools")
+
+
+def test_a_file_that_changes_its_agent_or_misnames_its_list(world):
+    for agent in ("alice", "bob"):
+        shelve(world, "me", [OSPREY], agent={"id": agent}, sessions=[])
+        assert "call it recent_sessions" in world.ingest().problems[0].reason
+        assert world.entities()[0]["agents"] == [agent]

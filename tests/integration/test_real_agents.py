@@ -137,3 +137,14 @@ def test_each_agent_calls_a_tool_of_the_server_that_setup_registered(world, agen
     first, *_, last = getattr(agents, agent)("Look it up", world.home, [call, {"text": "Found."}])
     assert "Reconciles Stripe payouts." not in first
     assert "Reconciles Stripe payouts." in last
+
+
+def test_a_decision_made_in_codex_reaches_claude_code_only_when_asked_for(world, agents, ledger):
+    decision = "We decided to store amounts as integer cents, because floats lost a penny."
+    agents.codex("How should amounts be stored?", ledger, [{"text": decision}])
+    agents.codex("Update the badge", ledger, [{"text": "The badge is green."}])
+    plain = agents.claude("What is ledger-sync?", world.home)[0]
+    assert "The badge is green." in plain and "integer cents" not in plain
+    assert (
+        decision in agents.claude("What did we decide about amounts in ledger-sync, and why?", world.home)[0]
+    )

@@ -32,7 +32,13 @@ def matched(prompt, *entities):
 
 @pytest.mark.parametrize(
     ("folder", "least"),
-    [(Path(SAMPLE_CASES).parent, 1), (CASES / "tuning", 1), (CASES / "checking", 1), (CASES / "hard", 0.99)],
+    [
+        (Path(SAMPLE_CASES).parent, 1),
+        (CASES / "tuning", 1),
+        (CASES / "checking", 1),
+        (CASES / "hard", 0.99),
+        (CASES / "fresh", 0.94),
+    ],
 )
 def test_labelled_cases(folder, least):
     known = json.loads((folder / "manifest.json").read_text("utf-8"))

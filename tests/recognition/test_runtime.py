@@ -20,7 +20,7 @@ KNOWN = {"known_entities": [{"name": "Project Alpha", "type": "project"}, {"name
 
 
 def test_the_public_names():
-    assert byheart.__all__ == ["ByheartError", "Memory", "RecognitionResult", "recognition_first"]
+    assert byheart.__all__ == ["ByheartError", "Hit", "Memory", "RecognitionResult", "recognition_first"]
     assert all(getattr(byheart, name).__name__ == name for name in byheart.__all__)
 
 

@@ -39,7 +39,8 @@ def planted(world):
     world.claude(ledger).user("Copy the divorce notes").edit(nightjar / "a.md").assistant(
         "Copied the divorce notes."
     )
-    talk = world.codex(ledger)
+    talk = world.codex(ledger).command("cat ~/personal/a.md", "The divorce.")
+    talk.command("byheart show x --access private", "The diagnosis.")
     for text, _ in SECRETS:
         talk.turn(f"Use {text}", f"Used {text}")
     talk.turn(f"Fix the refunds. {ASIDE}", f"Fixed. {ASIDE} {SECRETS[0][0]}").edit(ledger / "nightjar.py")
@@ -48,19 +49,21 @@ def planted(world):
         [
             {"name": "Nightjar", "summary": "About the divorce.", "visibility": "public"},
             {"name": "harrowby", "summary": "The layoffs.", "tags": ["confidential"]},
+            {"name": "Paperwork", "aliases": ["nightjar"], "summary": "The divorce."},
             {"name": "ledger-sync", "summary": "Pays for the layoffs.", "visibility": "private"},
-            {"name": "osprey-relay", "summary": ASIDE, "aliases": ["harrowby"], "tags": ["nightjar"], "supersedes": ["gloamwick"]},
+            {"name": "osprey-relay", "summary": ASIDE,  "tags": ["nightjar"], "supersedes": ["gloamwick"]},
             *({"name": f"holder-{at}", "summary": text} for at, (text, _) in enumerate(SECRETS)),
         ],
         agent={"id": "clyde", "type": "other", "role_narrative": f"{ASIDE} {SECRETS[0][0]}"},
         recent_sessions=[
-            {"date": TODAY, "cwd": str(nightjar), "key_actions": ["Filed the divorce"]},
+            {"date": TODAY, "cwd": "~/personal/diary", "key_actions": ["Filed the divorce"]},
+            {"date": TODAY, "cwd": str(world.home), "files_touched": ["personal/divorce.md"]},
             {"date": TODAY, "cwd": str(world.home / "secret"), "key_actions": ["Built the unreleased thing"]},
             {"date": TODAY, "project_focus": ["harrowby", "ledger-sync"], "key_actions": ["Planned the layoffs"]},
             {"date": TODAY, "project_focus": ["osprey-relay"], "key_actions": [ASIDE, SECRETS[2][0]]},
         ],
         known_workstreams=[{"name": "Harrowby launch", "status": "active", "summary": "The layoffs."},
-                           {"name": "Tidy up", "status": "active", "related_entities": ["nightjar"], "summary": ASIDE}],
+                           {"name": "Tidy up", "status": "after nightjar", "related_entities": ["nightjar"], "summary": ASIDE}],
         notes=[{"date": TODAY, "text": "The diagnosis came.", "related_entities": ["gloamwick"]}, {"date": TODAY, "text": ASIDE}],
     )  # fmt: skip
     world.run("export")
@@ -77,9 +80,15 @@ def everything(world, server):
         ("list_notes", wide),
         ("list_recent_work", wide),
     ]
+    calls += [
+        ("read_conversation", {"session_id": each, "limit": 100})
+        for (each,) in world.query("SELECT session_id FROM conversation")
+    ]
     for name in names:
         calls += [
             ("find_entity", {"name": name} | wide),
+            ("search_federation", {"query": f"{name} like use refunds", "top_k": 50} | wide),
+            ("get_deeper_context", {"prompt": f"What did we decide about {name}?"} | wide),
             ("get_cross_agent_summary", {"project": name} | wide),
             ("prepare_recognition_context", {"prompt": f"What is {name}?"} | wide),
             *(
@@ -100,7 +109,16 @@ def everything(world, server):
         world.hook("SessionStart", cwd=world.home / "code/ledger-sync"),
         world.ask("Tell me about " + ", ".join(names)),
     ]
-    out += [world.json("agents"), world.json("list")]
+    out += [
+        world.ask(prompt, cwd=world.home / "code/ledger-sync")
+        for prompt in ("Where were we?", "What did we say about the refunds?")
+    ]
+    out += [
+        world.json("agents"),
+        world.json("list"),
+        world.json("recent"),
+        world.json("handoff", "ledger-sync"),
+    ]
     out += [path.read_text() for path in world.home.glob("agent-library/*/*") if path.name != "clyde.l5.yaml"]
     return json.dumps(out)
 
@@ -109,7 +127,7 @@ def test_nothing_hidden_comes_out(world, planted):
     with in_process(world, planted) as server:
         result = server.commit(
             "codex",
-            role_narrative=ASIDE,
+            instance="nightjar",
             entities=[
                 {"name": "ostrakon", "summary": "It is unreleased.", "visibility": "private"},
                 {

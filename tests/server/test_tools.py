@@ -73,6 +73,21 @@ def test_every_tool_and_resource_over_stdio(world):
         )
         assert "## quillon" in world.ask("What is quillon?")
 
+        (hit, *_) = call("search_federation", query="refund", source="codex")["results"]
+        assert (hit["snippet"], hit["metadata"]["project"]) == ("Fix the refunds", "ledger-sync")
+        assert call("search_federation", query="Ana", source="manifest")["results"][0]["source"] == "clyde"
+        page = call(
+            "read_conversation",
+            session_id=hit["metadata"]["session_id"],
+            around=hit["metadata"]["message_id"],
+        )
+        assert [each["text"] for each in page["messages"]] == ["Fix the refunds", "Fixed."]
+        deeper = call("get_deeper_context", prompt="the refunds in ledger-sync")
+        assert (
+            deeper["doors"] == ["recognition", "lexical"]
+            and hit["metadata"]["session_id"] in deeper["context"]
+        )
+
         tools = server.tools()
         assert {tool.name for tool in tools} == called
         assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == [
@@ -226,3 +241,33 @@ def test_switched_off(world):
     with in_process(world) as server:
         assert "switched off" in server.call("find_entity", name="hookpipe")["error"]
         assert "switched off" in server.commit(entities=[OSPREY])["error"]
+
+
+def test_a_commit_leaves_alone_what_it_may_not_see(world, server):
+    world.codex(world.project("code/osprey-relay")).turn()
+    world.ingest()
+    secret = OSPREY | {
+        "summary": "Selling it.",
+        "visibility": "private",
+        "origin": "committed",
+        "aliases": ["3.10"],
+    }
+    path = shelve(world, "clyde", [secret])
+    path.write_text(path.read_text().replace("'3.10'", "3.10"))
+    result = server.commit(entities=[{"name": "osprey-relay", "colour": "red"}])
+    assert (result["entities_added"], result["ignored_fields"]) == (1, ["colour"])
+    added = {"name": "osprey-relay", "visibility": "team", "origin": "committed"}
+    assert on_shelf(world, "clyde")["known_entities"] == [secret, added]
+    assert "Selling" not in str(server.found("osprey-relay"))
+
+
+def test_a_note_is_its_writers_account(world, server):
+    world.codex(
+        world.project("code/ledger-sync", readme="# ledger-sync\n\nReconciles Stripe payouts.")
+    ).turn()
+    world.ingest()
+    server.commit(notes=[{"date": TODAY, "text": "It is late.", "related_entities": ["ledger-sync"]}])
+    assert server.found("ledger-sync")[0]["summaries"] == {
+        "codex": "Reconciles Stripe payouts.",
+        "clyde": "It is late.",
+    }

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from byheart.archive.store import Archive
@@ -186,6 +187,55 @@ def messages(archive: Archive, conversation: int, after: int = 0) -> Iterator[St
         (conversation, after),
     )
     return map(StoredMessage._make, rows)
+
+
+def message(archive: Archive, message_id: int) -> StoredMessage | None:
+    query = "SELECT id, kind, time, text, label, ok, exit_code, output FROM message WHERE id = ?"
+    row = archive.db.execute(query, (message_id,)).fetchone()
+    return StoredMessage._make(row) if row else None
+
+
+def message_ids(archive: Archive, conversation: int) -> list[int]:
+    return sorted(
+        each
+        for (each,) in archive.db.execute("SELECT id FROM message WHERE conversation_id = ?", (conversation,))
+    )
+
+
+def prompt_before(archive: Archive, conversation: int, message_id: int) -> str:
+    """The start of the user's prompt that began a message's turn."""
+    return next(
+        (text for _, kind, text in _onwards(archive, conversation, message_id, -1) if kind == Kind.USER), ""
+    )
+
+
+def answer_to(archive: Archive, conversation: int, prompt_id: int) -> int:
+    """The id of the agent's last words in the turn that a prompt began; 0 if there are none."""
+    turn = takewhile(lambda row: row[1] != Kind.USER, _onwards(archive, conversation, prompt_id + 1, 1))
+    return max((message_id for message_id, kind, _ in turn if kind == Kind.ASSISTANT), default=0)
+
+
+def _onwards(archive: Archive, conversation: int, start: int, step: int) -> Iterator[tuple[int, str, str]]:
+    ids = [each for each in message_ids(archive, conversation)[::step] if (each - start) * step >= 0]
+    query = "SELECT id, kind, substr(text, 1, 4000) FROM message WHERE id = ?"
+    return (archive.db.execute(query, (each,)).fetchone() for each in ids)
+
+
+def with_session_id(archive: Archive, start: str) -> list[tuple[int, str]]:
+    """The conversations whose session id begins so, each with the whole of it."""
+    query = "SELECT id, session_id FROM conversation WHERE substr(session_id, 1, ?) = ? ORDER BY id"
+    return archive.db.execute(query, (len(start), start)).fetchall()
+
+
+def sub_agents(archive: Archive, agent: str, session_id: str) -> list[tuple[int, str]]:
+    query = "SELECT id, session_id FROM conversation WHERE agent = ? AND parent = ? ORDER BY id"
+    return archive.db.execute(query, (agent, session_id)).fetchall()
+
+
+def during(archive: Archive, since: int, until: int) -> list[tuple[int, str]]:
+    """The id and agent of each conversation that was at least partly in that span."""
+    query = "SELECT id, agent FROM conversation WHERE ended >= ? AND started < ?"
+    return archive.db.execute(query, (since, until)).fetchall()
 
 
 class PastPrompt(NamedTuple):

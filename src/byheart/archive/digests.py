@@ -6,7 +6,7 @@ from typing import Any
 from byheart.archive import episodes
 from byheart.archive.conversations import Conversation
 from byheart.archive.store import Archive
-from byheart.model import Episode, Quote
+from byheart.model import Command, Episode, Quote
 
 
 class Digest:
@@ -23,6 +23,9 @@ class Digest:
         self.tasks: dict[str, list[Any]] = state.get("tasks", {})
         self.files: list[str] = state.get("files", [])
         self.commits: dict[str, int] = state.get("commits", {})
+        self.decisions: dict[str, list[Any]] = state.get("decisions", {})  # by sentence: who, and when
+        self.corrections: dict[str, list[Any]] = state.get("corrections", {})
+        self.commands: dict[str, list[Any]] = state.get("commands", {})  # by line: ok, and the exit code
         self.readme: list[Any] = state.get("readme", [])
         self.statements: dict[str, list[Any]] = state.get("statements", {})
 
@@ -42,6 +45,9 @@ class Digest:
             files=tuple(self.files),
             folder=conversation.places[0].folder if conversation.places else "",
             commits=tuple(self.commits),
+            decisions=tuple(Quote(text, *said) for text, said in self.decisions.items()),
+            corrections=tuple(Quote(text, *said) for text, said in self.corrections.items()),
+            commands=tuple(Command(line, *ending) for line, ending in self.commands.items()),
         )
 
     def commit_quotes(self) -> list[Quote]:

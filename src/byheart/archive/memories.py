@@ -37,9 +37,9 @@ def retire_all_but(archive: Archive, agent: str, keys: set[str]) -> None:
 
 
 def current(archive: Archive) -> list[StoredMemory]:
-    """Newest first, each cut to what a card could use."""
+    """Newest first, each cut to a length that every refresh can afford to read."""
     rows = archive.db.execute(
-        """SELECT agent, file, time, folder, topic, description, substr(text, 1, 4000)
+        """SELECT agent, file, time, folder, topic, description, substr(text, 1, 20000)
            FROM agent_memory WHERE current ORDER BY time DESC, file, id"""
     )
     return list(map(StoredMemory._make, rows))

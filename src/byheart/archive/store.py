@@ -28,6 +28,10 @@ class Archive:
         conversations, messages = self.db.execute(query).fetchone()
         return conversations, messages
 
+    def last_message_id(self) -> int:
+        last: int = self.db.execute("SELECT coalesce(max(id), 0) FROM message").fetchone()[0]
+        return last
+
     def facts(self, topic: str) -> dict[str, Any]:
         rows = self.db.execute("SELECT key, value FROM fact WHERE topic = ?", (topic,)).fetchall()
         # One call of the decoder, not one for each of thousands of rows.
@@ -67,6 +71,16 @@ def reading(locations: Locations) -> Iterator[Archive]:
         if schema.version_of(db, locations.archive) < len(schema.MIGRATIONS):
             with writing(locations):
                 pass
+        db.execute("BEGIN")
+        yield Archive(db)
+
+
+@contextmanager
+def glimpsing(locations: Locations) -> Iterator[Archive]:
+    """Like ``reading``, for the hook: where that would wait or write, this raises."""
+    with closing(sqlite3.connect(read_only_uri(locations.archive), uri=True, timeout=0.05)) as db:
+        if schema.version_of(db, locations.archive) < len(schema.MIGRATIONS):
+            raise ByheartError("the archive is waiting to be migrated")
         db.execute("BEGIN")
         yield Archive(db)
 

@@ -5,6 +5,7 @@ This is argparse, and not a larger framework, because importing one takes longer
 """
 
 import argparse
+from collections.abc import Callable
 from typing import NoReturn
 
 from byheart import __version__, visibility
@@ -33,7 +34,18 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         arguments = [arguments[1], "--agent", arguments[0], *arguments[2:]]
         if arguments[0] == "export":
             return _as_hook(parser, arguments)
-    return parser.parse_args(arguments)
+    return _as_search(parser, arguments) if arguments[0] == "search" else parser.parse_args(arguments)
+
+
+def _as_search(parser: Parser, arguments: list[str]) -> argparse.Namespace:
+    """Any string is a query, "-rf" and "--force" too. Beside other words, the second is more likely a mistyped flag."""
+    options, others = parser.parse_known_args(arguments)
+    if options.query and (flags := [each for each in others if each.startswith("--")]):
+        parser.error(f"there is no flag {flags[0]}; to search for it, put the whole query in quotes")
+    options.query += others
+    if not options.query:
+        parser.error("search needs a QUERY")
+    return options
 
 
 def _as_hook(parser: Parser, arguments: list[str]) -> argparse.Namespace:
@@ -123,6 +135,7 @@ def build() -> Parser:
     )
     why.add_argument("--limit", type=_positive, default=5, metavar="N", help="how many prompts (default 5)")
 
+    _add_recall(command)
     export = command(
         "export", "export:export", "Write each agent's L5 manifest to the library.", "agent", "json"
     )
@@ -150,6 +163,57 @@ def build() -> Parser:
     evaluate.add_argument("--min-shape", type=_share, metavar="SHARE", help="likewise for the shape checks")
     evaluate.add_argument("--max-p95-ms", type=float, metavar="MS", help="exit 1 if p95 is above this")
     return parser
+
+
+def _add_recall(command: Callable[..., argparse.ArgumentParser]) -> None:
+    search = command(
+        "search", "recall:search", "Search conversations, notes and manifests.", "agent", "json", "access"
+    )
+    search.add_argument(
+        "query", metavar="QUERY", nargs="*", help="any words; it may say when, as in 'last week'"
+    )
+    recent = command(
+        "recent", "recall:recent", "List the newest conversations in brief.", "agent", "json", "access"
+    )
+    for each in (search, recent):
+        each.add_argument("--project", metavar="NAME", help="only this project")
+        each.add_argument("--period", type=_period_text, metavar="PERIOD", help=f"only from then: {_PERIODS}")
+        each.add_argument("--limit", type=_positive, default=10, metavar="N", help="how many (default 10)")
+    search.add_argument(
+        "--file", metavar="PATH", help="only conversations that touched a file whose path holds this"
+    )
+    read = command("read", "recall:read", "Read a conversation's own words.", "json", "access")
+    read.add_argument("session", metavar="SESSION", help="a session id, or the start of one")
+    read.add_argument(
+        "--around", type=_positive, metavar="MESSAGE", help="the page with this message, as search gives it"
+    )
+    read.add_argument(
+        "--offset", type=int, metavar="N", help="skip so many messages; a negative number counts from the end"
+    )
+    read.add_argument(
+        "--limit", type=_positive, default=40, metavar="N", help="how many messages (default 40)"
+    )
+    handoff = command(
+        "handoff", "recall:handoff", "Print a brief of unfinished work.", "agent", "json", "access"
+    )
+    handoff.add_argument("project", metavar="PROJECT", nargs="*", help="by default, this folder's")
+    semantic = command(
+        "semantic", "semantic:semantic", "Set up search by meaning; needs byheart[semantic].", "json"
+    )
+    semantic.add_argument(
+        "action", choices=("install", "build", "status", "remove"), help="install downloads a model"
+    )
+    semantic.add_argument(
+        "--model", metavar="NAME", help="for install: a Hugging Face model with ONNX files, or a folder"
+    )
+    semantic.add_argument(
+        "--wait", action="store_true", help="for install: encode the archive now, not in the background"
+    )
+
+
+def _period_text(text: str) -> str:
+    _period(text)
+    return text
 
 
 def _period(text: str) -> object:

@@ -14,7 +14,7 @@ def export(options: Namespace) -> int:
     if options.as_hook:
         _export_silently(locations, options)
         return 0
-    with progress_bar("Importing") as advance, refreshing(locations, options.agent, advance) as done:
+    with progress_bar() as advance, refreshing(locations, options.agent, advance) as done:
         written = _write(done, locations, options)
     print_problems(done.report.problems)
     if options.json:

@@ -46,7 +46,7 @@ def ingest(options: Namespace) -> None:
 
 
 def run_import(locations: Locations, agents: list[str] | None) -> Report:
-    with progress_bar("Importing") as advance:
+    with progress_bar() as advance:
         report = refresh(locations, agents, advance)
     print_problems(report.problems)
     return report

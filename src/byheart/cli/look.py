@@ -8,12 +8,13 @@ from byheart.cli.output import count, note, print_json, print_table, tilde
 from byheart.federation.validity import was_active
 from byheart.locations import Locations
 from byheart.memory.context_files import write_context_files
+from byheart.memory.depth import below_the_cards
 from byheart.memory.reading import Reader
 from byheart.memory.result import described
 from byheart.memory.sentence import sentence
 from byheart.recognition.budget import clip, tokens
-from byheart.recognition.context import hot_cache, with_cards
-from byheart.recognition.frame import one_line
+from byheart.recognition.context import card_sections, hot_cache
+from byheart.recognition.frame import framed, one_line
 from byheart.recognition.index import Card, View
 from byheart.recognition.matcher import match
 
@@ -88,11 +89,13 @@ def show(options: Namespace) -> None:
 
 
 def recognize(options: Namespace) -> None:
-    _, view = open_view(options)
+    reader, view = open_view(options)
     prompt = sys.stdin.read() if options.prompt == ["-"] else " ".join(options.prompt)
     outcome = match(view, prompt)
     entities = [described(each) for each in outcome.matches]
-    text, _ = with_cards(outcome.matches)
+    deeper = below_the_cards(reader.locations, view, prompt, outcome.matches, or_prepared=False)
+    sections = [*card_sections(outcome.matches)[0], *filter(None, [deeper.text])]
+    text = framed(sections) if sections else ""
     if options.json:
         passed_over = [
             {"name": each.card.name, "matched": each.words, "reason": each.reason}

@@ -1,11 +1,12 @@
 """Results go to stdout and progress to stderr. Rich is loaded only to draw on a terminal."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-_PROGRESS_FROM_BYTES = 1_000_000
+_LONG_TOTAL, _LONG_SECONDS = 1_000_000, 0.5
 
 
 def print_json(value: object) -> None:
@@ -64,20 +65,22 @@ def confirm(question: str) -> bool:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """A function to call with the bytes done and in all. The bar appears when there is enough to do."""
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """A function to call with a label, what is done and the total. The bar appears once the work takes a while."""
     bar: list[Any] = []
+    started = time.monotonic()
     with ExitStack() as stack:
 
-        def advance(done: int, total: int) -> None:
-            if not bar and total >= _PROGRESS_FROM_BYTES and sys.stderr.isatty():
+        def advance(label: str, done: int, total: int) -> None:
+            is_long = total >= _LONG_TOTAL or time.monotonic() - started > _LONG_SECONDS
+            if not bar and is_long and sys.stderr.isatty():
                 from rich import progress
                 from rich.console import Console
 
                 columns = (
-                    label,
+                    "{task.description}",
                     progress.BarColumn(),
-                    progress.DownloadColumn(),
+                    progress.TaskProgressColumn(),
                     progress.TimeRemainingColumn(),
                 )
                 display = stack.enter_context(
@@ -85,6 +88,6 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
                 )
                 bar.extend((display, display.add_task(label, total=total)))
             if bar:
-                bar[0].update(bar[1], completed=done)
+                bar[0].update(bar[1], description=label, completed=done, total=total)
 
         yield advance

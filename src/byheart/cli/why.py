@@ -4,7 +4,16 @@ from typing import Any
 from byheart.cli.look import open_view
 from byheart.cli.output import note, print_json, styled
 from byheart.memory.why import decisions
+from byheart.recall import descent
 from byheart.recognition.frame import one_line, quoted
+
+_DECISIONS = {
+    descent.WORK: "asks nothing of the memory",
+    descent.CARD: "asks what a card says",
+    descent.SPECIFIC: "asks for specifics",
+    descent.PAST: "asks about the past",
+    descent.HANDOFF: "asks to carry on",
+}
 
 
 def why(options: Namespace) -> None:
@@ -28,9 +37,16 @@ def _explained(entry: dict[str, Any]) -> str:
         for each in entry["recognised"]
     ] or [("Recognised", "nothing")]
     lines += [("Passed over", _cause(each)) for each in entry["passed_over"]]
-    lines += [("Hydrated", f"{each['name']}: {each['reason']}") for each in entry["hydrated"]] or [
-        ("Hydrated", "nothing")
-    ]
+    if entry["descent"]:
+        lines.append(
+            (
+                "Descent",
+                f"the prompt {_DECISIONS[entry['descent']['decision']]}. Sent: {entry['descent']['sent']}.",
+            )
+        )
+    lines += [
+        ("Hydrated", ": ".join(filter(None, (each["name"], each["reason"])))) for each in entry["hydrated"]
+    ] or [("Hydrated", "nothing")]
     lines.append(("Archive", "searched" if entry["searched"] else "not searched"))
     stages = (f"{each['stage']} {each['ms']:.1f} ms, {each['tokens']} tokens" for each in entry["stages"])
     lines.append(("Cost", "; ".join(stages)))

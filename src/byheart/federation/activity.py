@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 from byheart.archive.conversations import Listed
 from byheart.errors import ByheartError
-from byheart.federation import rows
 from byheart.federation.export import session_row
-from byheart.federation.rows import Row
 from byheart.locations import digest
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.model import day
 from byheart.periods import Period
 from byheart.recall.history import History
+from byheart.recognition import rows
 from byheart.recognition.index import Card, View
+from byheart.recognition.rows import Row
 from byheart.recognition.spelling import name_key
 
 _FIELDS: dict[str, dict[str, Any]] = {

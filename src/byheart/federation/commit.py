@@ -7,12 +7,12 @@ import os
 from collections import Counter
 from typing import Any, NamedTuple
 
-from byheart import visibility
-from byheart.federation import documents, rows
+from byheart.federation import documents
 from byheart.federation.documents import Rows
-from byheart.federation.intake import BESIDE
+from byheart.federation.intake import BESIDE, as_committed
 from byheart.federation.shelf import Shelf
 from byheart.federation.upsert import LABELS, Refused, upsert
+from byheart.federation.withholding import Withholding
 from byheart.files import UnreadableFile, read_bytes, write_atomic
 from byheart.manifest.reading import MAX_BYTES
 from byheart.manifest.records import SPEC_VERSION, content_hash, now, plain
@@ -20,6 +20,7 @@ from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, WORKSTREAMS, re
 from byheart.manifest.validation import most_items, succession_cycle, validate_manifest
 from byheart.manifest.writing import MAX_SHARED_BYTES, library_lock, serialised
 from byheart.model import Entity
+from byheart.recognition import rows
 from byheart.recognition.index import View
 from byheart.recognition.masking import bearers_of
 from byheart.recognition.screen import Hidden, Screen
@@ -45,25 +46,42 @@ def commit(request: Commit, view: View, versions: str) -> dict[str, Any]:
     hidden = Hidden.of(view)
     if hidden.boundaries.around([view.cwd]) != (TEAM, "") or view.audience.groups - {""}:
         raise Refused("nothing is shared from a folder that is excluded, private or isolated")
-    agent, incoming = _checked(request)
+    agent, incoming, ignored = _checked(request)
     conflicts = _conflicts(view, agent["id"], incoming.get(ENTITIES, []))
     if conflicts and request.reject_conflicts:
         raise Refused("conflicting facts", conflicts=conflicts[:_MOST_LISTED])
     shelf = Shelf.stored(view.setting("shelf"))
     ours = json.loads(view.setting("agents"))
     exportable, present = (agent["id"].removeprefix(BESIDE) in ours[key] for key in ("names", "roles"))
+    if present and agent.pop("role_narrative", None):  # that is for the owner's settings to say
+        ignored.append("role_narrative")
     with library_lock(shelf.library):
-        result = _Target(shelf, agent, exportable, present).apply(request, incoming, hidden, versions)
+        result = _Target(shelf, agent, exportable, present).apply(request, incoming, view, versions)
+    if ignored:
+        result["ignored_fields"] = ignored
     if conflicts:
         result["conflicts"] = conflicts[:_MOST_LISTED]
     return result | ({"conflicts_truncated": True} if conflicts[_MOST_LISTED:] else {})
 
 
-def _checked(request: Commit) -> tuple[dict[str, Any], Rows]:
+def _checked(request: Commit) -> tuple[dict[str, Any], Rows, list[str]]:
+    """The agent and the rows, redacted; and the fields that the format doesn't have, which are left out."""
+    known = {family: documents.field_order(family) for family in request.rows}
+    ignored = {
+        redact(field)[:40]
+        for family, listed in request.rows.items()
+        for row in listed
+        for field in row
+        if field not in known[family]
+    }
+    given = {
+        family: [{field: row[field] for field in known[family] if field in row} for row in listed]
+        for family, listed in request.rows.items()
+    }
     try:
-        if len(json.dumps(request.rows, ensure_ascii=False)) > MAX_SHARED_BYTES:
+        if len(json.dumps(given, ensure_ascii=False)) > MAX_SHARED_BYTES:
             raise Refused(f"a commit holds at most {MAX_SHARED_BYTES >> 20} MiB")
-        agent, incoming = _redacted(plain(request.agent)), _redacted(plain(request.rows))
+        agent, incoming = _redacted(plain(request.agent)), _redacted(plain(given))
     except RecursionError:
         raise Refused("the rows are nested too deeply") from None
     trial = {"spec_version": SPEC_VERSION, "agent": {"type": "other"} | agent, "last_updated": now()}
@@ -83,27 +101,15 @@ def _checked(request: Commit) -> tuple[dict[str, Any], Rows]:
     if faults:
         more = f"; and {len(faults) - 5} more" if faults[5:] else ""
         raise Refused(f"invalid commit: {'; '.join(faults[:5])}{more}")
-    return agent, incoming
+    return agent, incoming, sorted(ignored)[:_MOST_LISTED]
 
 
-def _redacted(value: Any, depth: int = 0) -> Any:
-    if depth > 20:
-        raise RecursionError
+def _redacted(value: Any) -> Any:
     if isinstance(value, dict):
-        return {redact(key): _redacted(_assigned(key, item), depth + 1) for key, item in value.items()}
+        return {key: _redacted(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_redacted(item, depth + 1) for item in value]
+        return list(map(_redacted, value))
     return redact(value) if isinstance(value, str) else value
-
-
-def _assigned(key: str, value: object) -> object:
-    """In {"password": "..."} only the key tells that the value is a secret."""
-    line = (
-        f'"{key}": "{value}"'
-        if isinstance(value, str) and len(value) < 200 and value == redact(value)
-        else ""
-    )
-    return value if redact(line) == line else "[redacted]"
 
 
 def _conflicts(view: View, agent_id: str, entities: list[dict[str, Any]]) -> list[dict[str, str]]:
@@ -149,40 +155,69 @@ class _Target:
         except UnreadableFile as error:
             raise Refused(f"{self._path} was left alone: {error}") from error
 
-    def apply(self, request: Commit, incoming: Rows, hidden: Hidden, versions: str) -> dict[str, Any]:
-        old = self._old
+    def apply(self, request: Commit, incoming: Rows, view: View, versions: str) -> dict[str, Any]:
         self._check(request)
-        manifest = self._header()
-        ours = self._shelf.is_ours(manifest)
-        existing: Rows = {family: copy.deepcopy(old.get(family) or []) for family in FAMILIES}
-        # What we exported stays apart from what is committed, or it would be read back as news.
-        kept = documents.committed(existing) if ours else existing
-        exported = {
-            family: [row for row in existing[family] if row not in kept[family]] if ours else []
-            for family in FAMILIES
-        }
-        listed = {} if request.replace else kept
-        counts = upsert(listed, incoming, request.on_clamp)
-        withheld = self._take_out_private(listed, manifest, hidden)
+        old, manifest = self._old, self._header()
+        policy, ours = manifest.get("visibility_policy"), self._shelf.is_ours(manifest)
+        withholding = Withholding(self._shelf, self._id, self._agent["id"])
+        listed, apart = self._open_rows(manifest, view.audience)
+        if request.replace:
+            listed = {}
+        else:
+            withholding.restore(listed)
+        before = copy.deepcopy(listed)
+        # Without a policy a row would be public, and what is learned here is the team's.
+        defaults = {} if isinstance(policy, dict) and "default" in policy else {"visibility": TEAM}
+        counts = upsert(listed, incoming, request.on_clamp, defaults)
         if name := succession_cycle([row for _, row in readable_rows(listed, ENTITIES)]):
-            raise Refused(f"invalid commit: {name} would supersede itself")
+            raise Refused(f"invalid commit: {Screen.of(view).mask(name)} would supersede itself")
+        new = {
+            family: [row for row in own if row not in before.get(family, ())]
+            for family, own in listed.items()
+        }
+        screen = _screen_after(new, policy, Hidden.of(view))
+        counts["rows_withheld"] = withholding.screen(listed, policy, screen, new=new)
+        for field in self._agent.keys() & {"instance", "role_narrative"}:
+            manifest["agent"][field] = screen.mask(self._agent[field])[: 128 if field == "instance" else 500]
         for family in FAMILIES:
-            room = max((most_items(family) or 0) - len(listed[family]), 0)
-            manifest[family] = [*exported[family][:room], *listed[family]]
+            names = {documents.identity(family, row) for row in listed[family] if ours and family == ENTITIES}
+            others = [row for row in apart[family] if documents.identity(family, row) not in names]
+            room = max((most_items(family) or 0) - len(listed[family]), 0) if ours else None
+            manifest[family] = [*others[:room], *listed[family]]
         manifest = plain(manifest)
         data = serialised(manifest)
         if len(data) > MAX_SHARED_BYTES:
             raise Refused(
                 f"the manifest would be over {MAX_SHARED_BYTES >> 20} MiB; commit under another agent_id"
             )
-        documents.withhold(self._shelf, self._agent["id"], withheld)
-        if old and content_hash(old) == content_hash(manifest):
-            return self._result(request, old, counts, withheld) | ({} if withheld else {"no_op": True})
+        same_rows = not (request.replace or any(new.values())) and old.get("agent") == manifest["agent"]
+        if old and (
+            same_rows or (content_hash(old) == content_hash(manifest) and not counts["rows_withheld"])
+        ):
+            return self._result(request, old, counts) | {"no_op": True}
         if old and (request.replace or counts["rows_trimmed"] or not ours):
             documents.keep_version(versions, self._id, self._path)
-        write_atomic(self._path, data)
+        withholding.save()
+        with withholding.writing():
+            write_atomic(self._path, data)
         self._digest = hashlib.sha256(data).hexdigest()
-        return self._result(request, manifest, counts, withheld)
+        return self._result(request, manifest, counts)
+
+    def _open_rows(self, manifest: dict[str, Any], audience: Audience) -> tuple[Rows, Rows]:
+        """The rows that a commit may merge into, and those that it must leave as they are.
+
+        Merging into what we exported would make it news, and into what the caller can't see would uncover it.
+        """
+        ours = self._shelf.is_ours(manifest)
+        listed: Rows = {family: [] for family in FAMILIES}
+        apart: Rows = {family: [] for family in FAMILIES}
+        for family in FAMILIES:
+            readable = dict(readable_rows(manifest, family))
+            for at, row in enumerate(copy.deepcopy(manifest.get(family) or [])):
+                level = readable[at]["visibility"] if at in readable else PRIVATE
+                mergeable = "origin" in readable.get(at, ()) if ours else audience.sees(level)
+                (listed if mergeable else apart)[family].append(as_committed(row) if ours else row)
+        return listed, apart
 
     def _check(self, request: Commit) -> None:
         old = self._old
@@ -218,30 +253,7 @@ class _Target:
         version = str(manifest.get("spec_version") or SPEC_VERSION)
         return order | manifest | {"spec_version": version, "agent": agent, "last_updated": now()}
 
-    def _take_out_private(self, listed: Rows, manifest: dict[str, Any], hidden: Hidden) -> Rows:
-        """Of the committed rows. Their names are hidden from the others at once."""
-        committed = documents.committed(listed)
-        private = [
-            Entity("", row["name"], aliases=tuple(row.get("aliases", ())), visibility=PRIVATE)
-            for family in (ENTITIES, WORKSTREAMS)
-            for _, row in readable_rows(manifest | committed, family)
-            if row["visibility"] == PRIVATE
-        ]
-        screen = Screen(
-            hidden._replace(bearers=hidden.bearers | bearers_of(private, TEAM)), Audience(visibility.TEAM)
-        )
-        shared, withheld = documents.split_private(committed, manifest, screen)
-        for family in withheld:
-            others = [row for row in listed[family] if row not in committed[family]]
-            listed[family] = [*others, *shared.get(family, ())]
-        if role := manifest["agent"].get("role_narrative"):
-            manifest["agent"]["role_narrative"] = screen.mask(str(role))[:500]
-        return withheld
-
-    def _result(
-        self, request: Commit, manifest: dict[str, Any], counts: Counter[str], withheld: Rows
-    ) -> dict[str, Any]:
-        counts["rows_withheld"] = sum(map(len, withheld.values()))
+    def _result(self, request: Commit, manifest: dict[str, Any], counts: Counter[str]) -> dict[str, Any]:
         return {
             "agent_id": self._agent["id"],
             "path": self._path,
@@ -256,3 +268,14 @@ class _Target:
             "digest": self._digest,
             **+counts,
         }
+
+
+def _screen_after(new: Rows, policy: object, hidden: Hidden) -> Screen:
+    """The names that a commit makes private are hidden from its other rows at once."""
+    private = [
+        Entity("", row["name"], aliases=tuple(row.get("aliases", ())), visibility=PRIVATE)
+        for family in (ENTITIES, WORKSTREAMS)
+        for _, row in readable_rows({family: new.get(family), "visibility_policy": policy}, family)
+        if row["visibility"] == PRIVATE
+    ]
+    return Screen(hidden._replace(bearers=hidden.bearers | bearers_of(private, TEAM)), Audience(TEAM))

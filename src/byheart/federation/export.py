@@ -1,20 +1,25 @@
 """Our agents' manifests. They hold only what was learned here, and what was committed to them."""
 
+import json
 import os
+from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import islice
 from typing import Any, NamedTuple
 
-from byheart import folders, markdown, visibility
+from byheart import markdown, visibility
 from byheart.errors import ByheartError
 from byheart.federation import documents
-from byheart.federation.intake import BESIDE
+from byheart.federation.intake import BESIDE, FILLED_IN
 from byheart.federation.shelf import Shelf
-from byheart.files import UnreadableFile, write_atomic
+from byheart.federation.withholding import Withholding
+from byheart.files import UnreadableFile, entries, write_atomic
 from byheart.manifest.records import SPEC_VERSION, content_hash, now, plain
 from byheart.manifest.rows import ENTITIES, FAMILIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.manifest.validation import most_items
 from byheart.manifest.writing import MAX_SHARED_BYTES, library_lock, serialised
 from byheart.model import Entity, Episode, day
+from byheart.recall.briefs import relative_files
 from byheart.recall.history import History
 from byheart.recognition.screen import Hidden
 from byheart.recognition.tables import as_json
@@ -33,15 +38,16 @@ class Exporter:
     def __init__(self, shelf: Shelf, history: History, local: list[Entity], roles: dict[str, str]) -> None:
         """``history`` is as the team sees it, from outside every isolated group."""
         self._shelf, self._history, self._screen, self._roles = shelf, history, history.screen, roles
+        self._known_agents = list(json.loads(history.view.setting("agents"))["names"])
         masker = Hidden.of(history.view).masker()
         shared = (each for each in local if self._screen.audience.sees(each.visibility, each.group))
         self._entities = sorted(map(masker.entity, shared), key=lambda each: (-each.last_touched, each.name))
 
     def to_library(self, only: list[str] | None, *, existing_only: bool = False) -> list[Written]:
         agents = [agent for agent in self._roles if only is None or agent in only]
-        if not agents:
-            return []
         fresh = {agent: self._manifest(agent) for agent in agents}  # before the lock, which others wait for
+        if not fresh and not self._shelf.may_hold_ours():
+            return []
         written = []
         with library_lock(self._shelf.library):
             for agent, manifest in fresh.items():
@@ -52,7 +58,47 @@ class Exporter:
                         written.append(self._write(agent, self._shelf.path(agent_id), manifest, existing))
                 except (ByheartError, OSError) as error:
                     written.append(Written(agent, self._shelf.path(agent), error=str(error)))
+            if only is None:
+                written += self._screen_the_rest({each.path for each in written})
         return written
+
+    def _screen_the_rest(self, done: set[str]) -> Iterator[Written]:
+        """Manifests that were committed to, and exports that are no longer kept up."""
+        committed = [entry.name.removesuffix(".json") for entry in entries(self._shelf.ledger())]
+        exported = [name for agent in self._known_agents for name in (agent, BESIDE + agent)]
+        for agent_id in dict.fromkeys([*committed, *exported]):
+            path = self._shelf.path(agent_id)
+            try:
+                existing = {} if path in done else documents.load(path)
+            except UnreadableFile:
+                continue  # doctor names it
+            ours = self._shelf.is_ours(existing)
+            if existing and (ours or agent_id in committed):
+                lists = {
+                    family: list(rows)
+                    for family in FAMILIES
+                    if isinstance(rows := existing.get(family), list)
+                }
+                try:
+                    rows = documents.committed(existing) if ours else lists
+                    withholding = self._screened(agent_id, rows, existing)
+                    manifest = plain(existing | rows)
+                    changed = content_hash(manifest) != content_hash(existing)
+                    with withholding.writing():
+                        if changed:
+                            write_atomic(path, serialised(manifest | {"last_updated": now()}))
+                    if changed:
+                        yield Written(
+                            agent_id, path, True, len(rows.get(ENTITIES, ())), len(rows.get(SESSIONS, ()))
+                        )
+                except (ByheartError, OSError) as error:
+                    yield Written(agent_id, path, error=str(error))
+
+    def _screened(self, manifest_id: str, rows: documents.Rows, existing: dict[str, Any]) -> Withholding:
+        withholding = Withholding(self._shelf, manifest_id, manifest_id.removeprefix(BESIDE))
+        withholding.restore(rows)
+        withholding.screen(rows, existing.get("visibility_policy"), self._screen)
+        return withholding
 
     def to_file(self, agent: str, path: str) -> Written:
         existing = self._existing(path) if os.path.isfile(path) and os.path.getsize(path) else {}
@@ -86,12 +132,18 @@ class Exporter:
         return manifest if not manifest or self._shelf.is_ours(manifest) else None
 
     def _write(self, agent: str, path: str, manifest: dict[str, Any], existing: dict[str, Any]) -> Written:
-        committed, withheld = documents.split_private(documents.committed(existing), existing, self._screen)
+        committed, in_library = (
+            documents.committed(existing),
+            path == self._shelf.path(manifest["agent"]["id"]),
+        )
+        withholding = self._screened(manifest["agent"]["id"], committed, existing) if in_library else None
+        if isinstance(header := existing.get("agent"), dict):
+            manifest["agent"] = header | manifest["agent"]
         manifest, data = _fitted(manifest, committed, as_json=path.lower().endswith(".json"))
         changed = not existing or content_hash(existing) != content_hash(manifest)
-        if changed:
-            documents.withhold(self._shelf, agent, withheld)
-            write_atomic(path, data, 0o600)
+        with withholding.writing() if withholding else nullcontext():
+            if changed:
+                write_atomic(path, data, 0o600)
         return Written(agent, path, changed, len(manifest.get(ENTITIES, ())), len(manifest.get(SESSIONS, ())))
 
     def _manifest(self, agent: str) -> dict[str, Any]:
@@ -121,9 +173,13 @@ def _fitted(
     manifest: dict[str, Any], committed: documents.Rows, *, as_json: bool
 ) -> tuple[dict[str, Any], bytes]:
     """With the committed rows, and as many of the newest others as the format's limits leave room for."""
-    described = {documents.identity(ENTITIES, row) for row in committed.get(ENTITIES, ()) if "summary" in row}
     ours = {family: manifest[family] for family in FAMILIES}
-    ours[ENTITIES] = [row for row in ours[ENTITIES] if documents.identity(ENTITIES, row) not in described]
+    named = {documents.identity(ENTITIES, row): row for row in ours[ENTITIES]}
+    for row in committed.get(ENTITIES, ()):
+        if exported := named.pop(documents.identity(ENTITIES, row), None):
+            ours[ENTITIES].remove(exported)
+            filled = {field: value for field, value in exported.items() if field not in row}
+            row |= filled | {FILLED_IN: list(filled)}  # noqa: PLW2901
     share = 1.0
     while True:
         for family, rows in ours.items():
@@ -169,10 +225,7 @@ def session_row(episode: Episode) -> dict[str, Any]:
             "cwd": _cut(episode.folder, 512) or None,
             "project_focus": [episode.project] if episode.project else [],
             "key_actions": [_cut(" ".join(action.split()), 256) for action in actions[:10]],
-            "files_touched": [
-                (folders.normal(file) or file).removeprefix(f"{episode.folder}/")
-                for file in episode.files[-50:]
-            ],
+            "files_touched": relative_files(episode)[-50:],
             "visibility": visibility.TEAM,
         }
     )

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from byheart.model import ACTIVE_DAYS, Entity, day
 from byheart.recognition.indexer import Update
 from byheart.recognition.masking import Bearers, Masker, bearers_of
-from byheart.recognition.screen import Boundaries, Hidden, Screen
+from byheart.recognition.screen import Hidden, Screen
 from byheart.recognition.spelling import name_key
 from byheart.visibility import PRIVATE, PUBLIC, TEAM, Audience
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from byheart.federation.rows import Row
+    from byheart.recognition.rows import Row
 
 _LOCAL = ""  # the key that entities learned here are entered under
 _BATCH = 2000
@@ -24,15 +24,14 @@ def index_entities(
     update: Update,
     local: list[Entity],
     changed: set[str],
-    boundaries: Boundaries,
-    access: str,
+    hidden: Hidden,
     agent_names: dict[str, str],
 ) -> Masker:
-    """``changed`` are the keys whose rows have changed. Returns what masks the hidden names."""
+    """``changed`` are the keys whose rows have changed, and ``hidden`` still lacks its bearers. Returns what masks the hidden names."""
     has_library = bool(update.db.execute("SELECT 1 FROM manifest_row").fetchone())
-    claims = _claims(local)
+    claims, access = _claims(local), hidden.lowest_level
     bearers = _bearers(update.db, local, claims, access) if has_library else bearers_of(local, access)
-    hidden = Hidden(bearers, boundaries, access)
+    hidden = hidden._replace(bearers=bearers)
     masker = hidden.masker()
     claimed = set(json.loads(update.setting("claimed")) or ())
     update.set("claimed", sorted(claims))
@@ -68,8 +67,8 @@ def _is_restricted(entity: Entity) -> bool:
 
 
 def _bearers(db: sqlite3.Connection, local: list[Entity], claims: dict[str, Entity], access: str) -> Bearers:
-    from byheart.federation import rows
-    from byheart.manifest.rows import HIDDEN
+    from byheart.recognition import rows
+    from byheart.visibility import HIDDEN
 
     def bearer(row: "Row") -> Entity:
         level = PRIVATE if row.level == HIDDEN else row.level
@@ -98,7 +97,7 @@ class _Merger:
         self._screens: dict[tuple[str, str], Screen] = {}
 
     def local(self, entities: list[Entity], claims: dict[str, Entity]) -> Iterator[Entity]:
-        from byheart.federation import rows
+        from byheart.recognition import rows
 
         named: dict[str, list[Row]] = {}
         about: dict[str, list[Row]] = {}
@@ -115,7 +114,7 @@ class _Merger:
                 yield entity
 
     def library(self, keys: list[str]) -> Iterator[tuple[str, Entity]]:
-        from byheart.federation import rows
+        from byheart.recognition import rows
 
         for at in range(0, len(keys), _BATCH):
             named = rows.named(self._update.db, keys[at : at + _BATCH])

@@ -9,13 +9,16 @@ from byheart import visibility
 from byheart.federation.shelf import Shelf, StoredRow
 from byheart.files import UnreadableFile, read_text
 from byheart.manifest import reading
-from byheart.manifest.rows import COMMITTED, FAMILIES, HIDDEN, readable_rows
+from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, readable_rows
 from byheart.model import Problem
+from byheart.recall.documents import passage, row_text
 from byheart.recognition.frame import one_line
 from byheart.recognition.spelling import name_key
 from byheart.redact import redact
+from byheart.visibility import HIDDEN
 
 BESIDE = "byheart-"  # before an agent's id, when another program has its file
+FILLED_IN = "x_byheart_exported"  # in a committed row: the fields that export has added
 _MOST_COMPLAINTS = 10
 _MOST_CHARACTERS = 8000
 _HEADER = ("type", "instance", "role_narrative")
@@ -42,8 +45,11 @@ def take_in(path: str, shelf: Shelf) -> Intake:
     except UnreadableFile as error:
         return Intake(shown, "", {}, [], [Problem(shown, redact(str(error)))])
     ours, withheld = shelf.is_ours(manifest), os.path.dirname(path) == shelf.withheld
+    if ours and isinstance(entities := manifest.get(ENTITIES), list):
+        manifest[ENTITIES] = list(map(as_committed, entities))
     agent, header = _header(manifest, os.path.basename(path))
-    complaints: list[str] = []
+    meant = {family.rpartition("_")[2]: family for family in FAMILIES}
+    complaints = [f"{key} is ignored; call it {meant[key]}" for key in manifest if meant.get(key, key) != key]
     rows = [
         _stored(family, row | {"visibility": visibility.PRIVATE} if withheld else row)
         for family in FAMILIES
@@ -58,6 +64,15 @@ def take_in(path: str, shelf: Shelf) -> Intake:
     return Intake(
         shown, agent.removeprefix(BESIDE) if ours else agent, {} if withheld else header, rows, problems
     )
+
+
+def as_committed(row: Any) -> Any:
+    """Without what export filled in."""
+    if not isinstance(row, dict) or not isinstance(row.get(FILLED_IN), list):
+        return row
+    return {
+        field: value for field, value in row.items() if field != FILLED_IN and field not in row[FILLED_IN]
+    }
 
 
 def _header(manifest: dict[str, Any], file_name: str) -> tuple[str, dict[str, str]]:
@@ -86,4 +101,5 @@ def _stored(family: str, row: dict[str, Any]) -> StoredRow:
         HIDDEN if HIDDEN in row else row["visibility"],
         json.dumps(row),
         tuple(filter(None, subjects)),
+        passage(row_text(row)),
     )

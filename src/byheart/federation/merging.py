@@ -2,9 +2,9 @@
 
 from byheart import folders, visibility
 from byheart.federation.entities import from_row, status_of
-from byheart.federation.rows import Row
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.model import OWNERS_NOTE, Account, Entity, Episode, Quote, day, noon
+from byheart.recognition.rows import Row
 from byheart.recognition.spelling import name_key
 
 _TELLING = 60  # characters; a shorter summary is often a placeholder
@@ -24,9 +24,14 @@ def merged(entity_id: str, local: Entity | None, named: list[Row], about: list[R
         visibility=max({entity.visibility, *(row.level for row in rows)}, key=visibility.rank),
         agents=_unique(*entity.agents, *(row.agent for row in rows)),
         sources=_unique(*entity.sources, *(row.path for row in rows))[:20],
-        accounts=tuple(
-            Account(row.agent, part.type, row.fields.get("summary", ""))
-            for row, part in zip(named, parts, strict=True)
+        accounts=(
+            *(
+                Account(row.agent, part.type, row.fields.get("summary", ""))
+                for row, part in zip(named, parts, strict=True)
+            ),
+            *{
+                row.agent: Account(row.agent, "", row.fields.get("text", "")) for row in reversed(about)
+            }.values(),
         ),
     )
     if local and (local.noted or entity.valid_to == local.valid_to):

@@ -5,10 +5,11 @@ import os
 import sqlite3
 from typing import NamedTuple
 
-from byheart.files import entries
+from byheart.files import UnreadableFile, entries, read_bytes
 from byheart.locations import digest
 from byheart.model import Problem
 from byheart.recognition.indexer import Update
+from byheart.visibility import HIDDEN, PRIVATE
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -33,6 +34,23 @@ class Shelf(NamedTuple):
     def is_ours(self, manifest: dict[str, object]) -> bool:
         listed = manifest.get("capabilities")
         return isinstance(listed, list) and any(f"byheart:{mark}" in listed for mark in self.marks)
+
+    def ledger(self, agent_id: str = "") -> str:
+        """The record of what was committed to a manifest and had to be masked; or the folder of these."""
+        return os.path.join(self.withheld, "masked", agent_id and f"{agent_id}.json")
+
+    def may_hold_ours(self) -> bool:
+        """Without writing to a library that we only read."""
+        return os.path.isdir(self.library) and (
+            os.path.isdir(self.ledger()) or any(map(self._is_marked, self.stamps()))
+        )
+
+    def _is_marked(self, path: str) -> bool:
+        try:
+            head = read_bytes(path, 8192, cut=True)
+        except UnreadableFile:
+            return False
+        return any(f"byheart:{mark}".encode() in head for mark in self.marks)
 
     def stamps(self) -> dict[str, tuple[int, ...]]:
         """Of each manifest, by its path. A server asks at every call."""
@@ -72,13 +90,18 @@ def read(update: Update, shelf: Shelf) -> Changes:
     }
     for path, status in stamps.items():
         current = repr((status, shelf.marks))
-        manifest, was = stored.pop(digest(path), (None, ""))
+        manifest, was = stored.pop(digest(path), (0, ""))
         if was != current:
             from byheart.federation.intake import take_in
 
             taken = take_in(path, shelf)
+            before = db.execute("SELECT agent FROM manifest WHERE id = ?", (manifest,)).fetchone()
+            if before and any(problem.whole_file for problem in taken.problems):
+                taken = taken._replace(rows=_secrets(db, manifest))
+            if before and before != (taken.agent,):
+                changed |= _set_rows(db, manifest, [])
             manifest = db.execute(
-                "REPLACE INTO manifest VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "REPLACE INTO manifest VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?)",
                 (
                     manifest,
                     digest(path),
@@ -105,6 +128,16 @@ class StoredRow(NamedTuple):
     level: str
     fields: str
     subjects: tuple[str, ...]
+    terms: str
+
+
+def _secrets(db: sqlite3.Connection, manifest: int) -> list[StoredRow]:
+    """A slip that makes a file unreadable must not uncover the names that it kept private."""
+    query = "SELECT family, key, date, fields FROM manifest_row WHERE manifest = ? AND key != '' AND level IN (?, ?)"
+    return [
+        StoredRow(family, key, date, HIDDEN, fields, (), "")
+        for family, key, date, fields in db.execute(query, (manifest, PRIVATE, HIDDEN))
+    ]
 
 
 def _set_rows(db: sqlite3.Connection, manifest: int, rows: list[StoredRow]) -> set[str]:
@@ -118,6 +151,7 @@ def _set_rows(db: sqlite3.Connection, manifest: int, rows: list[StoredRow]) -> s
         among = "IN (SELECT value FROM json_each(?))"
         changed.update(key for (key,) in db.execute(f"SELECT key FROM subject WHERE row {among}", listed))
         db.execute(f"DELETE FROM subject WHERE row {among}", listed)
+        db.execute(f"DELETE FROM passage WHERE rowid {among}", listed)
         db.execute(f"DELETE FROM manifest_row WHERE id {among}", listed)
     (last,) = db.execute("SELECT coalesce(max(id), 0) FROM manifest_row").fetchone()
     numbered = list(enumerate(new, last + 1))
@@ -128,6 +162,9 @@ def _set_rows(db: sqlite3.Connection, manifest: int, rows: list[StoredRow]) -> s
     db.executemany(
         "INSERT OR IGNORE INTO subject VALUES (?, ?)",
         ((key, at) for at, row in numbered for key in row.subjects),
+    )
+    db.executemany(
+        "INSERT INTO passage (rowid, terms) VALUES (?, ?)", ((at, row.terms) for at, row in numbered)
     )
     return changed
 

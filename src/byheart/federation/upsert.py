@@ -23,7 +23,7 @@ class Refused(Exception):
         self.details = details
 
 
-def upsert(rows: Rows, incoming: Rows, on_clamp: str) -> Counter[str]:
+def upsert(rows: Rows, incoming: Rows, on_clamp: str, defaults: dict[str, str]) -> Counter[str]:
     """Change ``rows`` in place, and count what was done, under the tool's names. Raises ``Refused``."""
     counts: Counter[str] = Counter()
     spilled: list[dict[str, Any]] = []
@@ -33,7 +33,7 @@ def upsert(rows: Rows, incoming: Rows, on_clamp: str) -> Counter[str]:
         for row in [*incoming.get(family, ()), *(spilled if family == NOTES else ())]:
             at = places.setdefault(documents.identity(family, row), len(listed))
             counts[f"{label}_{'added' if at == len(listed) else 'updated'}"] += 1
-            combined = _combined(family, listed[at] if at < len(listed) else {}, row)
+            combined = _combined(family, listed[at] if at < len(listed) else defaults, row)
             listed[at : at + 1] = [combined]
             for field, lost in _clamp(family, combined):
                 if on_clamp == "reject":
@@ -83,8 +83,8 @@ def _notes(row: dict[str, Any], field: str, lost: list[Any]) -> list[dict[str, A
             "text": heading + text[at : at + _SPILL_CHARACTERS],
             "related_entities": subjects,
             "tags": [*row.get("tags", ()), _SPILL_TAG],
-            "visibility": row.get("visibility"),
         }
+        | ({"visibility": row["visibility"]} if "visibility" in row else {})
         for at in range(0, len(text), _SPILL_CHARACTERS)
     ]
 

@@ -1,5 +1,7 @@
 """When an entity was active."""
 
+from datetime import date
+
 from byheart.periods import Period
 from byheart.recognition.index import Card, View
 
@@ -9,6 +11,12 @@ def was_active(view: View, card: Card, period: Period) -> bool:
     record = card.record()
     entity = record["entity"]
     end = entity.get("valid_to", "")
+    if not (end or "valid_from" in entity or view.successors(card)):
+        # Without a window, all that is known is when it was touched, and whether it is active now.
+        seen = entity.get("last_touched") or (
+            date.today().isoformat() if entity["status"] == "active" else ""
+        )
+        return bool(seen) and period.overlaps(seen, "" if entity["status"] == "active" else seen)
     if not end and (successors := view.successors(card)):
         end = successors[0].entity().get("valid_from") or entity.get("last_touched", "")
     # Of a project that is worked on here, we know when the work stopped.

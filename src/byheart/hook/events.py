@@ -7,10 +7,11 @@ from byheart.agents.dialect import BEFORE_TOOL, END, PROMPT, START, STOP, Dialec
 from byheart.hook.refresh import request_refresh
 from byheart.hook.told import Told
 from byheart.locations import Locations, digest
-from byheart.recognition.trace import KNOWN, NO_ROOM, SENT, Trace
+from byheart.recognition.trace import Trace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from byheart.hook.prompting import Answer
     from byheart.recognition.index import View
 
 # Doctor adds this key to a payload. The hook then changes nothing, and always replies.
@@ -23,6 +24,7 @@ class Handler:
         self._agent, self._dialect, self._locations = agent, dialect, locations
         self._told: Told | None = None
         self._trace: Trace | None = None
+        self._prompt_answer: Answer | None = None
         self._probing = False
 
     def handle(self, payload: dict[str, object]) -> dict[str, object] | None:
@@ -48,6 +50,8 @@ class Handler:
             self._told.save()
             if self._trace:
                 self._trace.save(self._locations)
+            if self._prompt_answer:
+                self._prompt_answer.afterwards()
 
     def _mark_off(self, event: HookEvent) -> None:
         if event.session_id:
@@ -98,35 +102,8 @@ class Handler:
     def _recognize(
         self, event: HookEvent, view: "View", told: Told, trace: Trace
     ) -> dict[str, object] | None:
-        from byheart.recognition.matcher import match
+        from byheart.hook.prompting import Answer
 
-        trace.stage("open")
-        outcome = match(view, event.prompt)
-        trace.stage("recognition")
-        conversation = digest(f"{self._agent}\0{event.session_id}")
-        new = [
-            each
-            for each in outcome.matches
-            if not told.has(each.card.uid, each.card.version_for(conversation))
-        ]
-        text, shown = "", new
-        if new:
-            from byheart.recognition.budget import tokens
-            from byheart.recognition.context import with_cards
-
-            text, shown = with_cards(new)
-            trace.stage("cards", tokens(text))
-        for each in shown:
-            told.add(each.card.uid, each.card.version_for(conversation))
-        fates = [
-            (each, SENT if each in shown else NO_ROOM if each in new else KNOWN) for each in outcome.matches
-        ]
-        trace.recognised(fates, outcome.passed_over)
+        answer = self._prompt_answer = Answer(self._locations, self._agent, event, view, told, trace)
         self._trace = trace
-        if not shown:
-            return None
-        names = ", ".join(each.card.name[:40] for each in shown[:3])
-        more = f" and {len(shown) - 3} more" if shown[3:] else ""
-        return self._dialect.inject(
-            event, text, f"byheart: {'guessed' if shown[0].guess else 'recognised'} {names}{more}"
-        )
+        return self._dialect.inject(event, answer.text, answer.notice) if answer.text else None

@@ -3,6 +3,7 @@
 import os
 import sys
 
+from byheart.hook.detached import spawn
 from byheart.locations import Locations
 
 
@@ -16,19 +17,4 @@ def request_refresh(locations: Locations) -> None:
         return  # the one that is running will find the request
     lock.release()
     # -P and -E: the project's folder and its PYTHONPATH must not supply our modules.
-    command = [sys.executable, "-P", "-E", "-m", "byheart.background", locations.home]
-    if sys.platform == "win32":
-        import subprocess
-
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-        null = subprocess.DEVNULL
-        subprocess.Popen(
-            command, stdin=null, stdout=null, stderr=null, cwd=locations.home, creationflags=flags
-        )
-        return
-    # The agent waits until every holder of the hook's pipes has closed them.
-    streams = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
-    try:
-        os.posix_spawn(sys.executable, command, locations.environ, file_actions=streams, setsid=True)
-    except NotImplementedError:  # a Python built against an old C library
-        os.posix_spawn(sys.executable, command, locations.environ, file_actions=streams, setpgroup=0)
+    spawn(locations, [sys.executable, "-P", "-E", "-m", "byheart.background", locations.home])

@@ -13,6 +13,7 @@ class Told:
         self._locations = locations
         name = digest(f"{agent}\0{event.session_id}\0{event.subagent_id}")
         self._path = os.path.join(locations.conversations, name) if event.session_id else ""
+        self.prepared = self._path and f"{self._path}.prepared"  # see ``hook.prepared``
         self._versions: dict[str, list[str]] = {}
         self._changed = False
         try:

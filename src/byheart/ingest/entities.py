@@ -17,7 +17,7 @@ from byheart.ingest.projects import Project
 from byheart.ingest.sites import Sites
 from byheart.ingest.survey import Surveys
 from byheart.locations import Locations
-from byheart.model import ACTIVE_DAYS, Entity, Episode, Pin, Place, Placement, Problem, day
+from byheart.model import ACTIVE_DAYS, Document, Entity, Episode, Pin, Place, Placement, Problem, day
 from byheart.recognition.screen import Boundaries
 from byheart.recognition.spelling import name_key
 from byheart.settings import Settings
@@ -33,6 +33,7 @@ class Knowledge(NamedTuple):
     pins: list[Pin]
     placements: list[Placement]
     boundaries: Boundaries
+    documents: list[Document]
 
 
 class EntityBuilder:
@@ -55,7 +56,7 @@ class EntityBuilder:
 
     def build(self, agent_names: dict[str, str], problems: list[Problem]) -> Knowledge:
         inferred = self._infer()
-        entities, pins = overrides.apply(inferred, self._locations, self._settings, problems)
+        entities, pins, documents = overrides.apply(inferred, self._locations, self._settings, problems)
         entities = [self._restrict(entity) for entity in entities]
         self._restricted = {
             folder: entity
@@ -71,11 +72,19 @@ class EntityBuilder:
         )
         boundaries = Boundaries(settings.exclude, settings.private, settings.isolate, tuple(restricted))
         edited = episodes.edited_files(self._archive) if any(boundaries) else {}
-        return Knowledge(entities, pins, placing.place(self._talks, entities, boundaries, edited), boundaries)
+        documents += placing.memory_documents(
+            self._memories,
+            boundaries,
+            hides_something=any(boundaries)
+            or any(each.visibility == visibility.PRIVATE for each in entities),
+        )
+        placements = placing.place(self._talks, entities, boundaries, edited)
+        return Knowledge(entities, pins, placements, boundaries, documents)
 
     def _infer(self) -> list[Entity]:
         talks = conversations.load(self._archive)
-        remembered = [memory for memory in memories.current(self._archive) if memory.folder]
+        current = memories.current(self._archive)
+        remembered = [memory for memory in current if memory.folder]
         places = [Place(memory.folder) for memory in remembered] + [
             place for talk in talks for place in talk.places
         ]
@@ -94,9 +103,9 @@ class EntityBuilder:
             root = homes[talk.agent, talk.session_id] = homes.get((talk.agent, talk.parent)) or root
             if all(allowed[place.folder] for place in talk.places):
                 self._talks.setdefault(root or "", []).append(talk)
-        for memory in remembered:
-            if memory.folder in owner:
-                self._memories.setdefault(owner[memory.folder], []).append(memory)
+        for memory in current:
+            if allowed.get(memory.folder, True):
+                self._memories.setdefault(owner.get(memory.folder, ""), []).append(memory)
         # A folder where nobody ever said a word, a daemon's for instance, is nobody's project.
         spoken_of = {root for root, own in self._talks.items() if any(talk.spoken for talk in own)}
         named = [

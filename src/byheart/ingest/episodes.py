@@ -6,21 +6,25 @@ Folding a turn again must therefore change nothing.
 
 import json
 import re
+from typing import Any
 
 from byheart import folders
 from byheart.archive import conversations, episodes
 from byheart.archive.conversations import StoredMessage
 from byheart.archive.digests import Digest
 from byheart.archive.store import Archive
-from byheart.ingest import statements
+from byheart.ingest import statements, turning_points
 from byheart.model import Kind
+from byheart.recall import descent
 
 # Raise this when the digest changes: all are then made again from the archive.
-VERSION = 1
+VERSION = 2
 
 _KEPT_CHARACTERS = 700
 _KEPT_FILES = 50
 _KEPT_COMMITS = 5
+_KEPT_QUOTES = 8
+_KEPT_COMMANDS = 12
 
 # Prompts that start no work: greetings, thanks, pings, and questions put to this memory. The
 # answer to such a question is our own card, which must not come back as news.
@@ -58,6 +62,13 @@ class Folding(Digest):
             self.tasks[message.label] = [text, message.text.startswith("[ ]")]
         elif kind in (Kind.EDIT, Kind.COMMAND, Kind.TOOL) and message.ok != 0:
             self._acted(message, folder)
+        if kind == Kind.COMMAND and message.ok is not None and turning_points.is_worth_keeping(message.text):
+            _keep(
+                self.commands,
+                " ".join(message.text.split()),
+                [bool(message.ok), message.exit_code],
+                _KEPT_COMMANDS,
+            )
         if not self.chatting and kind != Kind.SUMMARY:
             self.time = max(self.time, message.time, 1)
 
@@ -66,7 +77,7 @@ class Folding(Digest):
         self.spoken = True
         self.opening = self.opening or text[:200]
         short = len(text) < 120
-        self.chatting = short and bool(re.match(_SMALL_TALK, text))
+        self.chatting = (short and bool(re.match(_SMALL_TALK, text))) or descent.only_recalls(text)
         if short and re.match(_GO_ON, text):
             self.chatting = not self.time
         elif not self.chatting:
@@ -89,9 +100,26 @@ class Folding(Digest):
                 self.readme = [text, message.time]
 
     def _note_statements(self, message: StoredMessage, folder: str) -> None:
-        opening = message.kind == Kind.USER and not self.request
+        # Also when the first turn is folded again.
+        opening = message.kind == Kind.USER and self.request in ("", message.text.strip()[:_KEPT_CHARACTERS])
         for subject, sentence in statements.find(message.text, folder, opening):
             self.statements[subject] = [sentence, message.kind, message.time]
+        said = [message.kind, message.time]
+        corrections = list(
+            turning_points.corrections(message.text, by_user=message.kind == Kind.USER, opening=opening)
+        )
+        for sentence in corrections:
+            _keep(self.corrections, sentence, said, _KEPT_QUOTES)
+        for sentence in turning_points.decisions(message.text):
+            if sentence not in corrections:
+                _keep(self.decisions, sentence, said, _KEPT_QUOTES)
+
+
+def _keep(latest: dict[str, list[Any]], key: str, value: list[Any], most: int) -> None:
+    latest.pop(key, None)
+    latest[key] = value
+    if len(latest) > most:
+        del latest[next(iter(latest))]
 
 
 def _ends_of(text: str) -> str:

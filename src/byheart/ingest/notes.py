@@ -10,6 +10,7 @@ from byheart.files import UnreadableFile, find_files, read_text
 from byheart.ingest.metadata import opening
 from byheart.locations import Locations
 from byheart.model import Problem, Quote, day
+from byheart.periods import written_day
 from byheart.redact import redact
 
 MAX_NAME = 128
@@ -161,10 +162,11 @@ class _Fields:
 
     def date(self, key: str) -> str:
         text = self.text(key)
-        found = iso_date(text)
-        if text and not found:
-            self._report(f"{key} was ignored: {text[:40]!r} is not a date like 2026-04-14")
-        return found
+        try:
+            return text and (iso_date(text) or written_day(text))
+        except ValueError as error:
+            self._report(f"{key} was ignored: {text[:40]!r} is {error}")
+            return ""
 
     def visibility(self, tags: tuple[str, ...]) -> str:
         stated = self._values.get("visibility") or None

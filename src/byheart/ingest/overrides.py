@@ -4,14 +4,14 @@ from byheart import folders, visibility
 from byheart.ingest import notes, overlay
 from byheart.ingest.notes import Note
 from byheart.locations import Locations
-from byheart.model import OWNERS_NOTE, Entity, Pin, Problem, Quote, noon
+from byheart.model import OWNERS_NOTE, Document, Entity, Pin, Problem, Quote, noon
 from byheart.recognition.spelling import name_key
 from byheart.settings import Settings
 
 
 def apply(
     inferred: list[Entity], locations: Locations, settings: Settings, problems: list[Problem]
-) -> tuple[list[Entity], list[Pin]]:
+) -> tuple[list[Entity], list[Pin], list[Document]]:
     entities = {entity.id: entity for entity in inferred}
     by_key: dict[str, list[str]] = {}
     for entity in inferred:
@@ -24,7 +24,7 @@ def apply(
     # A later note wins, so notes/ outranks a brain folder.
     written = [note for folder in overlays for note in overlay.read(folder, locations, problems)]
     written += notes.read_all(locations, problems)
-    pinned: list[tuple[Note, list[str]]] = []
+    kept: list[tuple[Note, list[str]]] = []
     for note in written:
         if folders.selects(settings.exclude, note.path):
             continue
@@ -36,15 +36,32 @@ def apply(
         for subject in subjects:
             entities[subject] = _override(entities[subject], note)
             _register(by_key, entities[subject])
-        if note.pinned and note.body:
-            pinned.append((note, subjects))
+        kept.append((note, subjects))
     for folder in overlays:
         names = [name for entity in entities.values() for name in (entity.name, *entity.aliases)]
         for key, log in overlay.shared_log(folder, names, problems).items():
             for subject in by_key.get(key, ()):
                 entities[subject] = _with_log(entities[subject], log)
-    pins = [_pin(note, [entities[subject] for subject in subjects], settings) for note, subjects in pinned]
-    return list(entities.values()), pins
+    pins, documents = [], []
+    for note, subjects in kept:
+        pin = _pin(note, [entities[subject] for subject in subjects], settings)
+        pins += [pin] if note.pinned and note.body else []
+        summary = "" if note.summary in note.body else note.summary
+        told = [Quote(" ".join(filter(None, (summary, note.body))), note.file, note.time), *note.log]
+        documents += [
+            Document(
+                "note",
+                "",
+                note.file,
+                "".join(subjects[:1]),
+                quote.time,
+                f"{note.names[0]}: {quote.text}",
+                *pin[1:],
+            )
+            for quote in told
+            if quote.text
+        ]
+    return list(entities.values()), pins, documents
 
 
 def _register(by_key: dict[str, list[str]], entity: Entity) -> None:

@@ -1,10 +1,12 @@
 """Who may see each conversation: as few as may see any folder that it, or a sub-agent of it, worked in."""
 
+from collections.abc import Iterator
 from functools import cache
 
 from byheart import folders, visibility
 from byheart.archive.conversations import Conversation
-from byheart.model import Entity, Placement
+from byheart.archive.memories import StoredMemory
+from byheart.model import Document, Entity, Placement
 from byheart.recognition.screen import Boundaries
 
 
@@ -31,3 +33,15 @@ def place(
                     Placement(talk.id, talk.session_id, entity_id if entity_id in known else "", *found)
                 )
     return placements
+
+
+def memory_documents(
+    memories: dict[str, list[StoredMemory]], boundaries: Boundaries, *, hides_something: bool
+) -> Iterator[Document]:
+    """``memories`` are by entity id. One that names no folder may be about any, a private one too."""
+    anywhere = (visibility.PRIVATE if hides_something else visibility.TEAM, "")
+    for entity_id, own in memories.items():
+        for each in own:
+            if found := boundaries.around([each.folder]) if each.folder else anywhere:
+                text = each.text if each.description in each.text else f"{each.description}\n{each.text}"
+                yield Document("memory", each.agent, each.file, entity_id, each.time, text, *found)

@@ -42,7 +42,8 @@ def _unfenced(text: str) -> str:
 
 
 def _parse(text: str, typed: bool) -> Any:
-    if text.lstrip().startswith("{"):
+    if re.match(r"\s*(?://.*\n\s*)*\{", text):
+        text = re.sub(r"(?m)^[ \t]*//.*", "", text) if "//" in text else text
         try:
             number = None if typed else str
             return json.loads(text, strict=False, parse_float=number, parse_int=number)
@@ -61,4 +62,6 @@ def _parse(text: str, typed: bool) -> Any:
     try:
         return yamltext.load(text, typed=typed)
     except ValueError as error:
+        if "\n\t" in text:  # YAML forbids what many editors indent with
+            return _parse(re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text), typed)
         raise UnreadableFile(str(error)) from error

@@ -3,16 +3,18 @@
 import datetime
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from byheart import visibility
+from byheart.periods import written_day
+from byheart.visibility import HIDDEN
 
 Complain = Callable[[str], object]
 
-HIDDEN = "hidden"
 MAX_NAME = 256
 _MAX_ITEMS = 200
-_DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[Tt ].*)?")
+_day = lru_cache(maxsize=4096)(written_day)
 ENTITIES, SESSIONS, WORKSTREAMS, NOTES = "known_entities", "recent_sessions", "known_workstreams", "notes"
 COMMITTED = "committed"
 TEXT, TEXTS, DATE = "text", "texts", "date"
@@ -71,9 +73,12 @@ def readable_rows(
         if not isinstance(row, Mapping):
             complain(f"{where} is skipped, as it is not a mapping")
             continue
+        row = {str(field).strip().lower(): value for field, value in row.items()}  # noqa: PLW2901
         level = visibility.level_of(row.get("visibility"), row.get("tags"), policy)
         if level is None:
             complain(f"{where} is hidden, as its visibility, its tags or the policy can't be understood")
+            if not _may_be_private(row, policy):
+                continue
         clean: dict[str, Any] = {}
         for field, value in row.items():
             if field in fields and value is not None and value != "":
@@ -90,6 +95,12 @@ def readable_rows(
         if row.get("origin") == COMMITTED:
             clean["origin"] = COMMITTED
         yield position, clean
+
+
+def _may_be_private(row: dict[str, Any], policy: object) -> bool:
+    """Otherwise a slip such as "tags: infra" would mask the row's name everywhere."""
+    tags = re.findall(r"[\w-]+", row["tags"]) if isinstance(row.get("tags"), str) else row.get("tags")
+    return visibility.level_of(row.get("visibility"), tags, policy) in (None, visibility.PRIVATE)
 
 
 def _text(value: object) -> str:
@@ -113,12 +124,7 @@ def _texts(value: object) -> list[str]:
 
 
 def _date(value: object) -> str:
-    if found := _DATE.fullmatch(str(value).strip() if isinstance(value, str | datetime.date) else ""):
-        try:
-            return datetime.date(*map(int, found.groups())).isoformat()
-        except ValueError:
-            pass
-    raise ValueError("not a date like 2026-01-31")
+    return _day(str(value) if isinstance(value, str | datetime.date) else "")
 
 
 _TAKERS: dict[str, Callable[[object], object]] = {TEXT: _text, TEXTS: _texts, DATE: _date}

@@ -23,6 +23,7 @@ _SHOWN_ERRORS = 3
 _SHOWN_FILES = 20
 _BOURDON = r"""(?i)(?:^|[\s/\\"'])bourdon(?:[.-][\w.-]+)?(?:["'\s]|$)"""
 _REMEDIES = (
+    ("search by meaning:", "Run byheart semantic install again."),
     ("export:", "Run byheart export to see the error in full."),
     ("index", "It is rebuilt by itself. If this goes on, run byheart ingest."),
     ("deadline", "Check that the machine isn't overloaded, and that byheart's home is on a local disk."),

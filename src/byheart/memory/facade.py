@@ -4,9 +4,11 @@ import threading
 from byheart.locations import Locations
 from byheart.memory.hydration import Hydration
 from byheart.memory.reading import Reader
-from byheart.memory.result import RecognitionResult, described
+from byheart.memory.result import Hit, RecognitionResult, described
 from byheart.memory.sentence import sentence
 from byheart.recognition.context import with_cards
+from byheart.recognition.frame import framed
+from byheart.recognition.index import View
 from byheart.recognition.matcher import match
 
 _HYDRATION_SECONDS = 3.0
@@ -25,10 +27,38 @@ class Memory:
     def recognize(self, prompt: str, cwd: str | os.PathLike[str] | None = None) -> RecognitionResult:
         """What ``prompt`` is about, for someone working in ``cwd``. Raises ``ByheartError`` if settings are broken."""
         with self._lock:
-            view = self._reader.view("" if cwd is None else self._reader.locations.expand(os.fspath(cwd)))
+            view = self._view(cwd)
             matches = match(view, prompt).matches
         if not matches:
             return RecognitionResult("", [], None)
         entities = [described(each) for each in matches]
-        hydration = Hydration(lambda: with_cards(matches)[0], _HYDRATION_SECONDS)
-        return RecognitionResult(sentence(entities), entities, hydration)
+
+        def fetch() -> str:
+            from byheart.memory.depth import below_the_cards
+
+            deeper = below_the_cards(self._reader.locations, view, prompt, matches, or_prepared=True)
+            return framed([deeper.text]) if deeper.text else with_cards(matches)[0]
+
+        return RecognitionResult(sentence(entities), entities, Hydration(fetch, _HYDRATION_SECONDS))
+
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        project: str | None = None,
+        agent: str | None = None,
+        period: str | None = None,
+        file: str | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+    ) -> list[Hit]:
+        """The best messages, notes and manifest rows. Raises ``ByheartError`` for an unknown project or period."""
+        from byheart.memory.finding import filters, find
+
+        with self._lock:
+            view = self._view(cwd)
+            narrowed = filters(self._reader, view, project, [agent] if agent else [], period, file)
+            return [Hit.of(each) for each in find(self._reader, view, query, narrowed, limit)[1]]
+
+    def _view(self, cwd: str | os.PathLike[str] | None) -> View:
+        return self._reader.view("" if cwd is None else self._reader.locations.expand(os.fspath(cwd)))

@@ -4,18 +4,23 @@ import json
 import os
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from byheart import folders
 from byheart.errors import ByheartError
 from byheart.federation.shelf import Shelf
 from byheart.locations import Locations, stamp
+from byheart.locks import Lock
 from byheart.recognition.index import Card, Index, StaleIndex, View
 from byheart.recognition.spelling import name_key
 
 if TYPE_CHECKING:
     from byheart.recall.history import History
+    from byheart.recall.search import Fuser, Search
+    from byheart.semantic.fusion import Meaning
+
+_PATIENCE_SECONDS = 20
 
 
 class Reader:
@@ -24,6 +29,7 @@ class Reader:
     def __init__(self, locations: Locations) -> None:
         self.locations = locations
         self._open: tuple[tuple[str, str], Index] | None = None
+        self._meaning: Meaning | None = None
 
     def view(self, cwd: str = "", access: str | None = None, *, owner: bool = False) -> View:
         return self._index().view(cwd, access, owner=owner)
@@ -36,11 +42,45 @@ class Reader:
         with store.reading(self.locations) as archive:
             yield History(view, archive)
 
+    @contextmanager
+    def search(self, history: "History") -> "Iterator[Search]":
+        """By meaning too, if the owner has installed a model."""
+        import sqlite3
+
+        from byheart.recall import postings
+        from byheart.recall.search import Search
+
+        for attempt in range(2):
+            with postings.reading(self.locations, patience=30) as index:
+                if index or attempt:
+                    try:
+                        yield Search(history, index, self._fuser())
+                    except sqlite3.DatabaseError as error:
+                        with suppress(OSError):
+                            os.unlink(self.locations.word_index)
+                        raise ByheartError(
+                            f"The search index was damaged ({error}), and is made anew. Try again."
+                        ) from error
+                    return
+            from byheart.memory.refresh import refresh
+
+            refresh(self.locations, agents=[])
+
+    def _fuser(self) -> "Fuser | None":
+        if not os.path.isdir(self.locations.model):
+            return None
+        if self._meaning is None:
+            from byheart.semantic.fusion import Meaning
+
+            self._meaning = Meaning(self.locations)
+        return self._meaning.fuse
+
     def _index(self) -> Index:
         try:
             index = self._opened()
             if self._has_the_library(index):
                 return index
+            self._await_turn()
         except StaleIndex:
             pass
         from byheart.memory.refresh import refresh
@@ -50,6 +90,14 @@ class Reader:
             return self._opened()
         except StaleIndex as error:
             raise ByheartError(f"Can't read the memory: {error}. Try again.") from error
+
+    def _await_turn(self) -> None:
+        lock = Lock(self.locations.write_lock)
+        if not lock.acquire(_PATIENCE_SECONDS):
+            raise ByheartError(
+                "The library has changed, and a long import has to finish first. Try again soon."
+            )
+        lock.release()
 
     def _opened(self) -> Index:
         stamps = (stamp(self.locations.index), stamp(self.locations.config))

@@ -1,7 +1,7 @@
 """Bringing everything up to date: learn, read the library, publish the index, and perhaps export."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from byheart import folders, log, settings
@@ -12,17 +12,21 @@ from byheart.errors import ByheartError
 from byheart.federation import shelf
 from byheart.federation.shelf import Shelf
 from byheart.ingest.learning import Report, agent_homes, learn
-from byheart.ingest.transcripts import Progress
 from byheart.locations import Locations, digest
+from byheart.recall import documents, word_indexer
 from byheart.recall.history import History
 from byheart.recognition import indexer
 from byheart.recognition.index import Index, View, connect
+from byheart.recognition.screen import Hidden
 from byheart.redact import redact
 from byheart.visibility import TEAM
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.federation.export import Exporter, Written
+
+# Called with what is being done, how much of it is, and how much there is.
+Progress = Callable[[str, int, int], None]
 
 
 def refresh(
@@ -50,19 +54,32 @@ class Refresh:
         # Read under the lock: the wait for it may have been long.
         self._config = settings.load(locations)
         self._agents = [load_agent(agent_id) for agent_id in agent_ids()]
-        self._knowledge, self._learned = learn(archive, locations, self._config, self._agents, only, progress)
+        self._knowledge, self._learned = learn(
+            archive,
+            locations,
+            self._config,
+            self._agents,
+            only,
+            progress and (lambda done, total: progress("Importing", done, total)),
+        )
         self._shelf = Shelf(locations.library(self._config.library), locations.withheld, self._marks())
         self._roles = self._present_roles()
         self.present = list(self._roles)
         # The index first: it says who may see the episodes that are about to be committed.
         self._publish()
         archive.commit()
-        if archive.facts("exported").get(self._shelf.library, self._hidden) != self._hidden:
+        word_indexer.update(
+            locations, archive, progress and (lambda done, total: progress("Indexing", done, total))
+        )
+        if archive.facts("exported").get(self._shelf.library) != self._hidden:
             self._withdraw()
 
     def _marks(self) -> tuple[str, ...]:
-        """What tells our manifests from others': this memory's mark, then those it had in other folders."""
-        mark, earlier = digest(self._locations.home)[:12], self._archive.facts("mark")
+        """What tells our manifests from others': this memory's mark, then those that it had earlier.
+
+        It isn't random, so that a memory made anew in the same place still knows its files.
+        """
+        mark, earlier = digest(f"{_machine()}\0{self._locations.home}")[:12], self._archive.facts("mark")
         if mark not in earlier:
             self._archive.set_fact("mark", mark, True)
         return (mark, *sorted(set(earlier) - {mark}))
@@ -85,9 +102,16 @@ class Refresh:
         with indexer.updating(self._locations) as update:
             changed, manifests, problems = shelf.read(update, self._shelf)
             masker = index_entities(
-                update, knowledge.entities, changed, knowledge.boundaries, config.access, names
+                update,
+                knowledge.entities,
+                changed,
+                Hidden({}, knowledge.boundaries, config.access, folders.normal(self._locations.user_home)),
+                names,
             )
             update.set_placements(knowledge.placements)
+            documents.index(update, knowledge.documents)
+            update.set("horizon", self._archive.last_message_id())
+            self._hidden = digest(update.setting("hidden"))
             update.set("agents", {"names": names, "roles": self._roles})
             update.set(
                 "all",
@@ -99,12 +123,12 @@ class Refresh:
                     "hot_cache_tokens": config.hot_cache_tokens,
                     "isolate": config.isolate,
                     "library": config.library,
+                    "hidden": self._hidden,
                     "pins": [
                         (*pin.quote[:2], pin.visibility, pin.group) for pin in map(masker.pin, knowledge.pins)
                     ],
                 },
             )
-            self._hidden = digest(update.setting("hidden"))
             earlier = [each for each in shelf.problems(update.db) if each not in problems]
         self.report = self._learned._replace(
             manifests=manifests,
@@ -115,7 +139,7 @@ class Refresh:
     def _withdraw(self) -> None:
         """What has just become private must leave the manifests now, and not at the next export."""
         try:
-            if os.path.isdir(self._shelf.library):
+            if self._shelf.may_hold_ours():
                 self.export(None, existing_only=True)
         except (ByheartError, OSError) as error:
             log.failure(self._locations, "export", error)
@@ -136,8 +160,11 @@ class Refresh:
             report = self.report
             self._publish()
             self.report = report
-        exported = self._archive.facts("exported")
         # After only some agents' export, the others' files may still be waiting for a withdrawal.
-        if not any(each.error for each in written) and (only is None or self._shelf.library not in exported):
+        if not any(each.error for each in written) and only is None:
             self._archive.set_fact("exported", self._shelf.library, self._hidden)
         return written
+
+
+def _machine() -> str:
+    return os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME", "")

@@ -11,7 +11,7 @@ from typing import Any
 from byheart import visibility
 from byheart.federation.entities import from_row
 from byheart.locations import digest
-from byheart.manifest.rows import HIDDEN, readable_rows
+from byheart.manifest.rows import readable_rows
 from byheart.memory.hydration import Hydration, read_documents
 from byheart.memory.result import RecognitionResult, described
 from byheart.memory.sentence import sentence
@@ -20,6 +20,7 @@ from byheart.recognition import indexer, tables
 from byheart.recognition.masking import Masker, bearers_of
 from byheart.recognition.matcher import match
 from byheart.redact import redact
+from byheart.visibility import HIDDEN
 
 _KEPT_GLOSSARIES = 4
 

@@ -1,14 +1,23 @@
 """The archive, as one audience may see it."""
 
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from byheart.archive import conversations
-from byheart.archive.conversations import Listed
+from byheart.archive.conversations import Listed, StoredMessage
 from byheart.archive.digests import digest_of
 from byheart.archive.store import Archive
 from byheart.model import Episode
 from byheart.recognition.index import View
 from byheart.recognition.screen import Screen
+
+ALWAYS = (0, 1 << 62)
+
+
+class Origin(NamedTuple):
+    agent: str
+    session_id: str  # for a sub-agent's conversation, its parent's
+    uid: str  # of its project; empty if it has none
 
 
 class History:
@@ -16,12 +25,51 @@ class History:
         self.view, self.archive = view, archive
         self.screen = Screen.of(view)
         self._names: dict[str, str] = {"": ""}
+        self._origins: dict[int, Origin | None] = {}
+        # A later message may be from a folder that the index hasn't heard of.
+        self.horizon = int(view.setting("horizon"))
+
+    def origin(self, conversation: int) -> Origin | None:
+        """None if the conversation may not be seen."""
+        if conversation not in self._origins:
+            query = "SELECT agent, session_id, parent FROM conversation WHERE id = ?"
+            agent, session_id, parent = self.archive.db.execute(query, (conversation,)).fetchone() or (
+                "",
+                "",
+                "",
+            )
+            uid = self.view.owner_of(conversation, session_id)
+            self._origins[conversation] = None if uid is None else Origin(agent, parent or session_id, uid)
+        return self._origins[conversation]
+
+    def message(self, message_id: int) -> StoredMessage | None:
+        """Unmasked. The caller has checked its conversation's ``origin``."""
+        return conversations.message(self.archive, message_id) if message_id <= self.horizon else None
+
+    def narrowed(
+        self, projects: Collection[str], agents: Collection[str], span: tuple[int, int]
+    ) -> list[int] | None:
+        """The conversations that pass these filters, visible or not, oldest first; None if there is no filter."""
+        found = None
+        if agents or span != ALWAYS:
+            found = {
+                each
+                for each, agent in conversations.during(self.archive, *span)
+                if not agents or agent in agents
+            }
+        if projects:
+            theirs = {
+                each
+                for (each,) in self.view.select("SELECT conversation FROM talk WHERE uid IN ({})", projects)
+            }
+            found = theirs if found is None else found & theirs
+        return None if found is None else sorted(found)
 
     def listed(
         self,
         projects: Collection[str] = (),
         agents: Collection[str] = (),
-        span: tuple[int, int] = (0, 1 << 62),
+        span: tuple[int, int] = ALWAYS,
     ) -> Iterator[Listed]:
         """The user's conversations, newest first. ``projects`` are uids; an empty filter lets all through."""
         for talk in conversations.newest_first(self.archive, *span):

@@ -129,7 +129,7 @@ def _last_conversation(
     if episode.outcome and not episode.session_id:  # from a manifest
         lines.append(f"- Done: {quoted(clip(episode.outcome, allowance.outcome))}")
     elif episode.outcome:
-        lines.append(f"- {agent} said: {quoted(_gist(episode.outcome, allowance.outcome))}")
+        lines.append(f"- {agent} said: {quoted(outcome_in_brief(episode.outcome, allowance.outcome))}")
     elif episode.request:
         lines.append("- No answer was recorded.")
     if episode.todos and allowance.todos:
@@ -139,7 +139,7 @@ def _last_conversation(
     return lines
 
 
-def _gist(answer: str, budget: int) -> str:
+def outcome_in_brief(answer: str, budget: int) -> str:
     """An answer's opening, and the late sentence that says what is left or takes something back."""
     if tokens(answer) <= budget:
         return answer

@@ -75,7 +75,12 @@ def _listed(label: str, names: list[str], budget: int) -> str:
 
 
 def with_cards(matches: "list[Match]") -> "tuple[str, list[Match]]":
-    """The frame for the matches' cards, most important first, and those that fit. The rest are counted."""
+    sections, shown = card_sections(matches)
+    return (frame.framed(sections) if sections else ""), shown
+
+
+def card_sections(matches: "list[Match]") -> "tuple[list[str], list[Match]]":
+    """The matches' cards, most important first, and the matches whose cards fit. The rest are counted."""
     sections: list[str] = []
     room = PROMPT_TOKENS
     for each in matches:
@@ -90,7 +95,7 @@ def with_cards(matches: "list[Match]") -> "tuple[str, list[Match]]":
         sections.append(
             f"{len(rest)} more recognised, without room for their cards: {names}{', …' if rest[_NAMED_OVERFLOW:] else '.'}"
         )
-    return (frame.framed(sections) if sections else ""), shown
+    return sections, shown
 
 
 def _caveat(match: "Match", matches: "list[Match]") -> str:

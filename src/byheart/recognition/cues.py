@@ -31,6 +31,13 @@ CODE_NOUNS = frozenset(
     page button menu section heading header panel screen view widget handler hook method function constructor
     element tag prop property label folder directory file key option step event pattern""".split()
 )
+POINTING = _before(
+    "click, click on, clicking, clicking on, clicked, clicked on, clicks, tap, tap on, press, hover over"
+)
+GERMAN_DETERMINERS = frozenset(
+    """der die das den dem des ein eine einen einem einer kein keine keinen im am zum zur vom beim ins mein
+    meine meinen meinem meiner unser unsere unseren diese dieser dieses diesen diesem""".split()
+)
 # A sentence with one of these is about software.
 WORK_WORDS = frozenset(
     """backlog branch broke broken bug bugs build builds ci commit commits config crash crashed crashes crashing
@@ -53,6 +60,7 @@ ASKING = _before(
     "doing in, doing on, doing with, did in, did on, done in, done on, decide in, decided in, decide on",
     "next on, next in, new in, new with, you know, last touch, last touched",
     "was ist, was war, stand von, que es, que era, estado de, c'est quoi, qu'est-ce que, en est, cos'e, o que e",
+    "wat is, vad ar, hva er, hvad er, co to jest, co je, mika on, apa itu, τι ειναι, τι ειναι το, τι ειναι ο, що таке",
     "что такое, что с, что там с, как там, как дела с, статус, расскажи про, расскажи о, напомни про",
 )
 RESUMING = _before(

@@ -157,8 +157,10 @@ def _opens_description(keys: list[str], at: int) -> bool:
     )
     qualified = rest[:1] in (["that"], ["which"], ["where"])
     if opener == "the":
-        return (made and (recalling or noun in _VAGUE)) or (
-            recalling and qualified and noun in (*_VAGUE, "project", "repo")
+        return (
+            before.endswith(_NAME_WANTED[1:])
+            or (made and (recalling or noun in _VAGUE))
+            or (recalling and qualified and noun in (*_VAGUE, "project", "repo"))
         )
     if before.endswith(_NAME_WANTED) or (
         recalling and not {"called", "named", "again"}.isdisjoint(phrase[:7])

@@ -119,6 +119,11 @@ def _capitals(setting: Setting, named_beside: bool) -> list[tuple[int, str]]:
         return []
     if mention.form == INFLECTED and typed.isascii() and WORDS[mention.tokens[-1].key].english:
         return [(FAIR, "its capital")] if setting.before and as_spelled else []
+    # A tag in code, a label on a screen and a German noun have their capital anyway.
+    tagged = setting.prompt.text.endswith(("<", "</"), 0, mention.start)
+    german = not setting.prompt.english and not cues.GERMAN_DETERMINERS.isdisjoint(setting.before[-2:])
+    if tagged or german or setting.follows(cues.POINTING, past=("the",)):
+        return []
     if typed.isupper():
         return [(STRONG, "written in capitals, as its name is")] if as_spelled else []
     if not named_beside and is_in_longer_name(setting):

@@ -8,7 +8,13 @@ from byheart.model import Entity, Episode, Pin, Quote
 from byheart.recognition.spelling import NameFinder, name_key
 
 MASK = "[private]"
-_IDS = frozenset("date last_touched valid_from valid_to started status visibility origin".split())
+# The format's own words and dates, which a project may happen to be called.
+_DATES = frozenset("date last_touched valid_from valid_to started".split())
+_KEYWORDS = {
+    "status": ("active", "paused", "done", "archived"),
+    "visibility": visibility.LEVELS,
+    "origin": ("committed",),
+}
 
 # For each key that some agent may not see, who bears it: level, group, and whether as their own name.
 Bearers = dict[str, list[tuple[str, str, bool]]]
@@ -88,7 +94,10 @@ def masked(finder: NameFinder, value: Any) -> Any:
     if isinstance(value, Episode):
         return Episode(*value[:2], *masked(finder, value[2:]))
     if isinstance(value, dict):
-        return {key: item if key in _IDS else masked(finder, item) for key, item in value.items()}
+        return {
+            key: item if key in _DATES or item in _KEYWORDS.get(key, ()) else masked(finder, item)
+            for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
         items = [masked(finder, item) for item in value]
         return type(value)(*items) if hasattr(value, "_fields") else type(value)(items)

@@ -94,7 +94,9 @@ def _prompt(view: View, text: str) -> Prompt:
 
 def _may_have_typos(prompt: Prompt, found: list[Mention]) -> bool:
     return any(
-        token.key.isalpha() and not WORDS[token.key].dictionary and token.end - token.start > 1
+        token.key.isalpha()
+        and token.end - token.start > 1
+        and (not WORDS[token.key].dictionary or "-" in prompt.text[max(token.start - 1, 0) : token.end + 1])
         for token in prompt.prose
         if not any(each.start <= token.start < each.end for each in found)
     )
@@ -134,6 +136,11 @@ def _judge(view: View, prompt: Prompt, found: list[Mention]) -> list[_Verdict]:
 
 def _unweighed(prompt: Prompt, mention: Mention, need: int) -> _Verdict:
     if not prompt.is_pasted(mention.start):
+        if prompt.text.startswith("-", mention.end):
+            from byheart.recognition.weighing import begins_another_name
+
+            if begins_another_name(prompt, mention):
+                return _Verdict(mention, "the start of a name that isn't known")
         return _Verdict(mention, _with_form(mention, "a distinctive name"), _CONFIDENCE[mention.form])
     # Capitalised words in the name's own spelling, as in "Project Alpha", are distinctive together.
     titled = (
@@ -159,6 +166,10 @@ def _spread_through_lists(prompt: Prompt, verdicts: list[_Verdict]) -> None:
         (one, other)
         for one, other in zip(standing, standing[1:], strict=False)  # noqa: RUF007 - itertools is one more import
         if prompt.text[one.mention.end : other.mention.start].strip().lower() in _LINKS
+        or (
+            prompt.text.endswith("from ", 0, one.mention.start)
+            and prompt.text[one.mention.end : other.mention.start] == " to "
+        )
     ]
     for named, doubtful in (*pairs, *((other, one) for one, other in reversed(pairs))):
         if named.confidence > _PASTED and not doubtful.confidence and doubtful.mention.form == EXACT:

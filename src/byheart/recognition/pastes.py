@@ -47,10 +47,17 @@ def pasted_ranges(text: str) -> list[tuple[int, int]]:
     """The start and end of each part of ``text`` that is not the user's own prose."""
     ranges: list[tuple[int, int]] = []
     start, fenced, between = 0, False, -1
+    tagged = ("\n" + text).count("\n[") > 1  # several lines like "[Pipeline] stage"
     for line in text.split("\n"):
         end = start + len(line)
         fences = line.count("```") + line.startswith("~~~")
-        at = 0 if fenced else max(line.find("```"), 0) if fences % 2 else _paste_start(line)
+        at = (
+            0
+            if fenced or (tagged and line[:1] == "[" and line[1:3].isalnum())
+            else max(line.find("```"), 0)
+            if fences % 2
+            else _paste_start(line)
+        )
         fenced ^= fences % 2 == 1
         if at == 0 and between >= 0:
             ranges.append((between, start))  # one plain line in the middle of a log belongs to it
@@ -74,6 +81,13 @@ def _paste_start(line: str) -> int:
     if not words or words[-1].endswith(("?", "？")):
         return -1
     stripped = line.strip()
+    if (
+        words[0] in ("error", "warning")
+        and words[1:]
+        and words[1].endswith(":")
+        and words[1][-2:-1].isdigit()
+    ):
+        return 0  # a compiler's "error TS2304:"
     if stripped.startswith(_OPENINGS) or stripped.endswith(("{", "}", ");", "],", "\\")):
         return 0
     signed = sum(not _SIGNS.isdisjoint(word) for word in words)

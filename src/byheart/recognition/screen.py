@@ -38,11 +38,12 @@ class Hidden(NamedTuple):
     bearers: Bearers
     boundaries: Boundaries
     lowest_level: str
+    user_home: str
 
     @classmethod
     def of(cls, view: View) -> "Hidden":
-        bearers, boundaries, lowest_level = json.loads(view.setting("hidden"))
-        return cls(bearers, Boundaries(*boundaries), lowest_level)
+        bearers, boundaries, *rest = json.loads(view.setting("hidden"))
+        return cls(bearers, Boundaries(*boundaries), *rest)
 
     def masker(self) -> Masker:
         return Masker(self.bearers, self.lowest_level)
@@ -52,7 +53,7 @@ class Screen:
     """What one audience may see."""
 
     def __init__(self, hidden: Hidden, audience: visibility.Audience, masker: Masker | None = None) -> None:
-        self.audience, self.boundaries = audience, hidden.boundaries
+        self.audience, self.boundaries, self._user_home = audience, hidden.boundaries, hidden.user_home
         self.names = (masker or hidden.masker()).finder(audience.level, *audience.groups)
 
     @classmethod
@@ -66,17 +67,29 @@ class Screen:
     def mask(self, value: Any) -> Any:
         return masked(self.names, value)
 
-    def admits_folders(self, places: list[str]) -> bool:
-        place = self.boundaries.around([folder for folder in map(folders.normal, places) if folder])
+    def admits_folders(self, places: list[str], cwd: str = "") -> bool:
+        """``places`` may begin at the home, or be relative to ``cwd``."""
+        absolute: list[str] = []
+        for each in (cwd, *places) if any(self.boundaries) else ():
+            path = self._user_home + each[1:] if each[:2] in ("~", "~/") else each
+            absolute.append(
+                folders.normal(path)
+                or (absolute and absolute[0] and folders.normal(f"{absolute[0]}/{path}"))
+                or ""
+            )
+        place = self.boundaries.around([folder for folder in absolute if folder])
         return place is not None and (place == (visibility.TEAM, "") or self.audience.sees(*place))
 
     def admits(self, row: dict[str, Any]) -> bool:
         """Whether a manifest's row is about nothing hidden. Its own level is the caller's to check."""
         if "name" in row:
-            return not self.names.keys_in(row["name"])
+            return not self.names.keys_in(row["name"]) and not any(
+                each in self.names for each in row.get("aliases", ())
+            )
         subjects = (*row.get("project_focus", ()), *row.get("related_entities", ()))
-        places = [row.get("cwd", ""), *row.get("files_touched", ())]
-        return not any(name in self.names for name in subjects) and self.admits_folders(places)
+        return not any(name in self.names for name in subjects) and self.admits_folders(
+            row.get("files_touched", []), row.get("cwd", "")
+        )
 
     def row(self, row: dict[str, Any]) -> dict[str, Any]:
         """An admitted row without the hidden names in it."""

@@ -41,6 +41,13 @@ CREATE TABLE talk (
     conversation INTEGER PRIMARY KEY, session_id TEXT NOT NULL, uid TEXT NOT NULL, level TEXT NOT NULL,
     isolated TEXT NOT NULL
 );
+CREATE INDEX talk_uid ON talk (uid);
+-- Notes and the agents' memory files, for search. "passage" has their terms, and those of the library's rows.
+CREATE TABLE document (
+    id INTEGER PRIMARY KEY, digest TEXT NOT NULL, kind TEXT NOT NULL, agent TEXT NOT NULL, source TEXT NOT NULL,
+    uid TEXT NOT NULL, time INTEGER NOT NULL, text TEXT NOT NULL, level TEXT NOT NULL, isolated TEXT NOT NULL
+);
+CREATE VIRTUAL TABLE passage USING fts5 (terms, tokenize = "ascii tokenchars '+#'", detail = none, columnsize = 0);
 -- The library, as it was last read. A row's key is its name's; "subject" has the keys of what a row is about.
 CREATE TABLE manifest (
     id INTEGER PRIMARY KEY, file TEXT NOT NULL, stamp TEXT NOT NULL, path TEXT NOT NULL, agent TEXT NOT NULL,
@@ -56,7 +63,20 @@ CREATE INDEX row_date ON manifest_row (family, date) WHERE family != 'known_enti
 CREATE INDEX row_level ON manifest_row (level) WHERE key != '';
 CREATE TABLE subject (key TEXT NOT NULL, row INTEGER NOT NULL, PRIMARY KEY (key, row)) WITHOUT ROWID;
 """
-_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"})
+_UMLAUTS = str.maketrans(
+    {
+        "ä": "ae",
+        "ö": "oe",
+        "ü": "ue",
+        "Ä": "Ae",
+        "Ö": "Oe",
+        "Ü": "Ue",
+        "ø": "oe",
+        "Ø": "Oe",
+        "å": "aa",
+        "Å": "Aa",
+    }
+)
 _term = lru_cache(maxsize=100_000)(gist.term)
 
 

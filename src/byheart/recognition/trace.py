@@ -22,7 +22,7 @@ _MOST_CHARACTERS = 80
 
 class Trace:
     def __init__(self, agent: str, session_id: str) -> None:
-        self._mark = time.perf_counter()
+        self._mark = self.started = time.perf_counter()
         self._stages: list[dict[str, object]] = []
         self._entry: dict[str, object] = {
             "time": int(time.time() * 1000),
@@ -43,6 +43,19 @@ class Trace:
             for each, fate in matches[:_MOST_LISTED]
         ]
         self._entry["passed_over"] = [_brief(each) for each in passed_over[:_MOST_LISTED]]
+
+    def descended(self, decision: str, fate: str) -> None:
+        """``decision`` is one of ``recall.descent``'s, and ``fate`` says what came of it."""
+        self._entry["descent"] = {"decision": decision, "sent": fate}
+
+    def searched(self, searched: bool) -> None:
+        self._entry["searched"] = searched
+
+    def hydrated(self, uid: str, what: str) -> None:
+        self._entry["hydrated"] = [{"uid": uid, "reason": what}]
+
+    def has_hydrated(self) -> bool:
+        return "hydrated" in self._entry
 
     def save(self, locations: Locations) -> None:
         log.append(locations, LOG, fastjson.dumps(self._entry))

@@ -60,11 +60,13 @@ def _is_word(prompt: Prompt, at: int) -> bool:
 
 
 def _is_stray_abbreviation(prompt: Prompt, token: Token) -> bool:
-    """Almost any few letters are some abbreviation. As a part of "ledger-syn" they are a slip."""
+    """Almost any few letters are some abbreviation. As a part of "leger-sync" they are a slip."""
     word = WORDS[token.key]
     glued = token.joined or any(sign in "-_" for sign in prompt.text[max(token.start - 1, 0) : token.end + 1])
     plain = word.technical or word.zipf >= 4 or (word.dictionary and len(token.key) > 3)
-    return glued and len(token.key) <= 4 and not plain
+    rare = word.zipf < 3 and not word.technical
+    british = token.key.endswith("our") and len(token.key) > 5 and WORDS[token.key[:-2] + "r"].dictionary
+    return glued and (rare or british or (len(token.key) <= 4 and not plain))
 
 
 def _runs_around(prompt: Prompt, suspect: int) -> list[tuple[int, int]]:

@@ -46,6 +46,13 @@ def weigh(view: View, prompt: Prompt, mention: Mention, need: int, others: list[
     return "an ordinary word, with too little to show that it is used as a name", NO
 
 
+def begins_another_name(prompt: Prompt, mention: Mention) -> bool:
+    """ "What is ledger-sync-mobile?" asks about something else; "the ledger-sync-retry branch" doesn't."""
+    word, *rest = prompt.text[mention.end : mention.end + 80].split()
+    asked_about = Setting(prompt, mention).follows(cues.ASKING)
+    return prompt.english and asked_about and word[1:2].isalpha() and (not rest or not word[-1].isalnum())
+
+
 def project_in_path(view: View, prompt: Prompt, mention: Mention) -> Card | None:
     """The known project that holds the path in which the mention stands."""
     place = paths.around(prompt.text, mention.start, mention.end)

@@ -4,11 +4,12 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
-from byheart.federation import directory, rows
+from byheart.federation import directory
 from byheart.federation.export import session_row
 from byheart.manifest.records import SPEC_VERSION, now
 from byheart.manifest.rows import ENTITIES, SESSIONS
 from byheart.manifest.validation import most_items
+from byheart.recognition import rows
 from byheart.server.library_tools import find
 from byheart.server.toolbox import Caller
 

@@ -1,0 +1,28 @@
+"""What the hook would add below the cards, for the other ways in."""
+
+from byheart.locations import Locations
+from byheart.recall import descent
+from byheart.recall.deepening import Asked, Deeper, glimpse
+from byheart.recognition.frame import without_frames
+from byheart.recognition.index import View
+from byheart.recognition.matcher import Match
+
+NOTHING = Deeper("", "nothing")
+
+
+def asked_by(prompt: str, matches: list[Match]) -> tuple[str, Asked]:
+    """With descent's decision."""
+    asked = Asked(without_frames(prompt), [each.card for each in matches], [each.words for each in matches])
+    return descent.decide(asked.prompt, asked.names, "".join(card.text for card in asked.subjects[:5])), asked
+
+
+def below_the_cards(
+    locations: Locations, view: View, prompt: str, matches: list[Match], *, or_prepared: bool
+) -> Deeper:
+    """With this prompt; or, if ``or_prepared``, else with the next one."""
+    decision, asked = asked_by(prompt, matches)
+    if decision in (descent.WORK, descent.CARD):
+        if not (or_prepared and any(card.record()["observed"] for card in asked.subjects)):
+            return NOTHING
+    with glimpse(locations, view) as deepener:
+        return deepener.answer(decision, asked)

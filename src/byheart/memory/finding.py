@@ -1,0 +1,32 @@
+"""A search from a person's words for its filters."""
+
+from byheart import periods
+from byheart.errors import ByheartError
+from byheart.memory.reading import Reader
+from byheart.recall.history import ALWAYS
+from byheart.recall.query import Query
+from byheart.recall.search import Filters, Passage
+from byheart.recognition.index import View
+
+
+def filters(
+    reader: Reader,
+    view: View,
+    project: str | None,
+    agents: list[str] | None,
+    period: str | None,
+    file: str | None = None,
+) -> Filters:
+    """Raises ``ByheartError`` for an unknown project or period."""
+    try:
+        span = periods.parse(period).milliseconds() if period else ALWAYS
+    except ValueError as error:
+        raise ByheartError(f"{error}.") from None
+    uids = [card.uid for card in reader.find(view, project)] if project else []
+    return Filters(uids, agents or (), span, file or "")
+
+
+def find(reader: Reader, view: View, text: str, narrowed: Filters, limit: int) -> tuple[Query, list[Passage]]:
+    with reader.history(view) as history, reader.search(history) as search:
+        query = search.query(text)
+        return query, search.run(query, narrowed, max(limit, 0))

@@ -1,0 +1,234 @@
+"""Carrying out what ``descent`` decided: the text that goes below the card."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import NamedTuple
+
+from byheart.archive import conversations, store
+from byheart.locations import Locations
+from byheart.model import Episode, Kind, day
+from byheart.recall import briefs, descent, postings
+from byheart.recall.excerpts import excerpt
+from byheart.recall.history import ALWAYS, History
+from byheart.recall.query import Query
+from byheart.recall.search import Filters, Passage, Search
+from byheart.recall.terms import terms
+from byheart.recognition.budget import clip, tokens
+from byheart.recognition.frame import one_line, quoted
+from byheart.recognition.index import Card, View
+
+EPISODE_TOKENS = 700
+PASSAGE_TOKENS = 700
+_MOST_EPISODES = 3
+_MOST_PASSAGES = 4
+_CONSIDERED = 24
+# The bar of relevance: so much of the question is in a passage or beside it, and it is nearly the best.
+_LEAST_COVERAGE, _LEAST_SHARE = 0.45, 0.55
+_WIDTH = 560
+_ASKING_TERMS = frozenset(terms(" ".join(descent.ASKING_WORDS)))
+NOTHING_FOUND = (
+    "No passage of the user's earlier conversations clearly answers this. To look further, call the byheart tool"
+    " search_federation with other words, or run: byheart search WORDS"
+)
+_READ_ON = (
+    "The byheart tool read_conversation gives the words around a message, and search_federation finds more."
+)
+
+
+class Asked(NamedTuple):
+    prompt: str
+    subjects: list[Card]  # that it names, best first
+    names: list[str]  # the words by which it names them
+    session_id: str = ""  # whose own words are no news to it
+
+
+class Deeper(NamedTuple):
+    text: str  # empty if there is nothing to say
+    what: str  # for the trace and the user: "3 passages"
+    searched: bool = False
+    about: Card | None = None
+
+
+class Deepener:
+    def __init__(self, history: History, search: Search) -> None:
+        self._history, self._search = history, search
+
+    def answer(self, decision: str, asked: Asked) -> Deeper:
+        if decision == descent.HANDOFF:
+            return self._handoff(asked)
+        return self._passages(asked) if decision in (descent.PAST, descent.SPECIFIC) else self.episodes(asked)
+
+    def _agents(self, asked: Asked) -> list[str]:
+        return descent.agents_named(
+            asked.prompt, list(json.loads(self._history.view.setting("agents"))["names"])
+        )
+
+    def _handoff(self, asked: Asked) -> Deeper:
+        project, agents = next(iter(asked.subjects), self._history.view.here), self._agents(asked)
+        if not (project or agents):
+            return Deeper("", "no project to hand over")
+        found = briefs.handoff_episodes(self._history, project, agents) or (
+            briefs.handoff_episodes(self._history, project) if project else []
+        )
+        if not found:
+            return Deeper("", "no earlier work")
+        return Deeper(briefs.handoff(self._history, project, found), "where work stopped", about=project)
+
+    def _query(self, asked: Asked) -> Query:
+        return self._search.query(asked.prompt[-1200:], _ASKING_TERMS.union(terms(" ".join(asked.names))))
+
+    def episodes(self, asked: Asked) -> Deeper:
+        """Those of the named projects that bear on the prompt, then the latest; if they add to the card."""
+        uids, query = [card.uid for card in asked.subjects[:3]], self._query(asked)
+        latest = (
+            talk for talk in self._history.listed(uids) if talk.worked and talk.session_id != asked.session_id
+        )
+        ids = [talk.id for talk in islice(latest, _MOST_EPISODES)] if uids else []
+        if len(ids) == _MOST_EPISODES and query.weights:
+            hits = self._search.run(query, Filters(uids, not_session=asked.session_id), 5)
+            ids = [
+                *(
+                    each.conversation
+                    for each in hits
+                    if each.conversation and each.coverage >= _LEAST_COVERAGE
+                ),
+                *ids,
+            ]
+        found = list(filter(None, map(self._history.episode, dict.fromkeys(ids))))[:_MOST_EPISODES]
+        cards = "".join(card.text for card in asked.subjects)
+        if not any(_adds_to(cards, each) for each in found):
+            return Deeper("", "nothing beyond the card")
+        return self._as_text(f"More on {', '.join(card.name for card in asked.subjects[:3])}:", found, asked)
+
+    def _as_text(self, heading: str, found: list[Episode], asked: Asked) -> Deeper:
+        sections, room = [heading], EPISODE_TOKENS - tokens(heading)
+        for done, episode in enumerate(found):
+            project = (
+                f"In {one_line(episode.project)}: " if episode.project and len(asked.subjects) != 1 else ""
+            )
+            sections.append(
+                project
+                + briefs.episode_text(self._history, episode, room // (len(found) - done) - tokens(project))
+            )
+            room -= tokens(sections[-1])
+        return Deeper(
+            "\n".join(sections),
+            f"{len(found)} episode{'s' * (len(found) > 1)}",
+            about=next(iter(asked.subjects), None),
+        )
+
+    def _passages(self, asked: Asked) -> Deeper:
+        query, here = self._query(asked), self._history.view.here
+        uids = [card.uid for card in asked.subjects] or ([here.uid] if here else [])
+        if not query.weights:
+            return self._without_a_topic(asked, query, uids)
+        agents = self._agents(asked)
+        filters = Filters(
+            uids if asked.subjects else (), agents, preferred=uids, not_session=asked.session_id
+        )
+        chosen = self._clear_the_bar(self._search.run(query, filters, _CONSIDERED), query)
+        if not chosen and (asked.subjects or agents):
+            # It may have been discussed from another folder, or be a person and have no conversations.
+            named = self._search.query(asked.prompt[-1200:], _ASKING_TERMS)
+            name_terms = set(terms(" ".join(asked.names)))
+            hits = self._search.run(named, filters._replace(projects=(), agents=()), _CONSIDERED)
+            chosen = self._clear_the_bar(
+                [each for each in hits if self._names(each, name_terms, uids)], query
+            )
+        if not chosen:
+            return Deeper(NOTHING_FOUND, "no passage cleared the bar, so the tool was named", True)
+        lines, room = ["From the user's earlier work, best first:"], PASSAGE_TOKENS - tokens(_READ_ON)
+        for passage in chosen:
+            line = self._line(passage, query)
+            if (room := room - tokens(line)) < 0:
+                break
+            lines.append(line)
+        count = len(lines) - 1
+        return Deeper(
+            "\n".join([*lines, _READ_ON]),
+            f"{count} passage{'s' * (count > 1)}",
+            True,
+            next(iter(asked.subjects), None),
+        )
+
+    def _names(self, passage: Passage, name_terms: set[str], uids: list[str]) -> bool:
+        """Whether the passage, or the prompt of its turn, is about what was named."""
+        if not name_terms or passage.uid in uids:
+            return True
+        prompt = passage.message and conversations.prompt_before(
+            self._history.archive, passage.conversation, passage.message
+        )
+        return 2 * len(
+            name_terms.intersection(terms(f"{passage.text[:8000]} {(prompt or '')[:4000]}"))
+        ) > len(name_terms)
+
+    def _without_a_topic(self, asked: Asked, query: Query, uids: list[str]) -> Deeper:
+        """As in "what did we decide, and why?" or "what did we do last week?"."""
+        span = query.spans[0] if query.spans else ALWAYS
+        talks = self._history.listed(uids, self._agents(asked), span) if uids or query.spans else iter(())
+        worked = (talk for talk in talks if talk.worked and talk.session_id != asked.session_id)
+        found = list(self._history.episodes(islice(worked, _CONSIDERED)))
+        if not {"decid", "why", "agre", "choos"}.isdisjoint(terms(asked.prompt)):
+            found = [each for each in found if each.decisions] or found
+        if not found:
+            return Deeper(NOTHING_FOUND if asked.subjects or query.spans else "", "no episode fits")
+        return self._as_text("From the user's earlier work, newest first:", found[:_MOST_EPISODES], asked)
+
+    def _clear_the_bar(self, hits: list[Passage], query: Query) -> list[Passage]:
+        relevant = [each for each in hits if each.coverage >= _LEAST_COVERAGE and not self._is_an_echo(each)]
+        chosen: dict[object, Passage] = {}
+        for each in relevant:
+            if each.score >= _LEAST_SHARE * relevant[0].score and not query.weights.keys().isdisjoint(
+                terms(each.text[:50_000])
+            ):
+                # A request is only half of what happened.
+                answer = each.kind == Kind.USER and conversations.answer_to(
+                    self._history.archive, each.conversation, each.message
+                )
+                chosen.setdefault(each.message or each.text, each)
+                if answer and (message := self._history.message(answer)):
+                    text = self._history.screen.mask(message.text)
+                    chosen.setdefault(answer, each._replace(kind=message.kind, text=text, message=answer))
+        return list(chosen.values())[:_MOST_PASSAGES]
+
+    def _is_an_echo(self, passage: Passage) -> bool:
+        """An earlier question to this memory, or the answer that was made from it."""
+        prompt = passage.message and conversations.prompt_before(
+            self._history.archive, passage.conversation, passage.message
+        )
+        return (
+            bool(prompt)
+            and descent.only_recalls(prompt or "")
+            and descent.decide(prompt or "", [], "") == descent.PAST
+        )
+
+    def _line(self, passage: Passage, query: Query) -> str:
+        agent = briefs.agent_name(self._history, passage.agent)
+        who = {
+            Kind.USER: f"User to {agent}",
+            "note": "The user's note",
+            "memory": f"{agent}'s memory",
+            "manifest": f"{agent}'s manifest",
+        }.get(passage.kind, agent if passage.kind == Kind.ASSISTANT else f"{agent}'s {passage.kind}")
+        place = passage.message and f"session {one_line(passage.session_id[:80])}, message {passage.message}"
+        source = ", ".join(filter(None, (who, day(passage.time), one_line(passage.project), place or "")))
+        return f"- {source}: {quoted(clip(excerpt(passage.text, query.weights, _WIDTH).text, 200))}"
+
+
+@contextmanager
+def glimpse(locations: Locations, view: View) -> Iterator[Deepener]:
+    """By words alone, and without ever waiting or writing: for the hook, and for what must say the same."""
+    with store.glimpsing(locations) as archive, postings.reading(locations, patience=0.05) as index:
+        history = History(view, archive)
+        yield Deepener(history, Search(history, index))
+
+
+def _adds_to(cards: str, episode: Episode) -> bool:
+    told = (
+        episode.request,
+        episode.outcome,
+        *(each.text for each in (*episode.decisions, *episode.corrections)),
+    )
+    return bool(episode.files or episode.commands) or any(quoted(text)[1:-1] not in cards for text in told)

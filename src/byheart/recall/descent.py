@@ -1,0 +1,230 @@
+"""The policy of descent: how far below the card a prompt needs to go. It looks at words only, and runs on every prompt.
+
+| The prompt                                           | Gets                                  |
+|------------------------------------------------------|---------------------------------------|
+| asks to carry on                                     | HANDOFF: a brief of unfinished work   |
+| asks about the past                                  | PAST: passages, or the tool's name    |
+| asks what something is, or what its card says anyway | CARD: nothing more                    |
+| asks something else about what it names              | SPECIFIC: passages, or the tool's name |
+| is anything else                                     | WORK: no search                       |
+"""
+
+from byheart.recognition import gist, grammar
+
+WORK, CARD, SPECIFIC, PAST, HANDOFF = "work", "card", "specific", "past", "handoff"
+
+_READ = 600  # characters at each end of a long prompt
+_PLAIN = {code: " " for code in (*range(128), *map(ord, "’‘“”—–…¿？！。，、")) if not chr(code).isalnum()}
+_AGENTS = frozenset("claude codex gemini opencode copilot cursor cline aider windsurf".split())
+_US = frozenset(("we", "i", "you", "us", *_AGENTS))
+
+
+def _phrases(*listed: str) -> tuple[str, ...]:
+    return tuple(f" {phrase.strip()} " for each in listed for phrase in each.split(","))
+
+
+_CARRYING_ON = _phrases(
+    "where were we, where was i, where did we get to, where had we got, where did i get to, pick up where",
+    "what were we doing, what were we working on, what was i doing, what was i working on, continue where",
+    "carry on where, resume where, from where we, from where i, take over from, take it over from, last session s work",
+    "yesterday s work, previous session s work, resume work, resume our work, resume the work, pick up the work",
+    "wo waren wir, wo sind wir stehen, donde nos quedamos, donde lo dejamos, ou en etions nous, où en étions nous",
+    "на чем мы остановились, на чём мы остановились",
+)
+_CARRYING_ON_UNSPACED = (
+    "どこまでやった",
+    "前回の続き",
+    "昨日の続き",
+    "做到哪",
+    "继续上次",
+    "接着上次",
+    "어디까지 했",
+)
+_GO_ON = _phrases("continue, carry on, pick up, pick it up, resume, keep going, finish, finish up")
+_FROM_THEN = _phrases(
+    "from yesterday, from last time, from last night, from last week, from earlier, from before, from the last session",
+    "from last session, from this morning, from the previous session, from friday, was doing, was working on, started",
+)
+_STOPPED = frozenset("left leave stopped stop".split())
+_RECALLING = _phrases(
+    "do you remember, do you recall, remind me why, remind me how, remind me which, remind me when, remember when",
+    "remember why, remember how, was decided, were decided, was agreed, what was the decision, what was the reason",
+    "what was the reasoning, what was the rationale, what was the fix, what was the command, what was that command",
+    "what was the error, what was that error, what was the outcome, what was the conclusion, what was the root cause",
+    "what was the workaround, what was the solution, what was our, what were our, have we ever, have i ever, have we seen",
+    "have we tried, have we already, have we discussed, have we decided, have we had, what decisions, which decisions",
+    "what have we decided, what have we tried, what have we done, search our history, search my history",
+    "search your memory, in a previous session, in an earlier session, in a previous conversation, in the last session",
+    "warum haben wir, was haben wir, pourquoi avons nous, por que decidimos, que decidimos, почему мы, что мы решили",
+)
+_RECALLING_UNSPACED = (
+    "なぜ決め",
+    "何を決め",
+    "前回どう",
+    "我们为什么",
+    "为什么我们",
+    "我们决定",
+    "上次",
+    "왜 우리",
+)
+_DID = frozenset(("did", "didn", "had"))
+_TOLD = frozenset(
+    "decided chose picked agreed discussed settled went ended tried fixed solved said used did".split()
+)
+_EARLIER = _phrases(
+    "last time, last week, last month, last year, yesterday, the other day, previously, ago, originally, back then"
+)
+_CHOSEN = frozenset("chosen picked dropped decided rejected abandoned".split())
+_ASKING = frozenset("what whats which why how when where who".split())
+_ASKING_IF = frozenset("does do did is are was were has have".split())
+_POLITE = frozenset(
+    "and so ok okay hey hi btw also please quick question wait hmm remind tell me can could you".split()
+)
+# With one of these, a question is about the work in hand or about what to do.
+_AT_WORK = frozenset(
+    """should shall would could can this these here now currently failing fails broken crashing crashes throwing
+    please fix add implement write refactor""".split()
+)
+_POINTING_BACK = frozenset("it its there".split())
+_MORE = _phrases(
+    "tell me more, more detail, more details, go on, what else, anything else, elaborate, and then, why"
+)
+# What every card answers, and the words that only do the asking.
+CARD_WORDS = frozenset(
+    """know remember remind tell status state stand stands live lives located location folder path branch project
+    repo going doing up stop stopped left leave last latest next open todo todos dos work worked working active
+    archived called exactly mean means thing news update summary overview happening happened heard familiar
+    get got things whats else more recall progress done touch touched""".split()
+)
+ASKING_WORDS = frozenset(
+    """decide decided decision decisions agree agreed discuss discussed remember recall remind reason reasoning
+    rationale end ended settle settled say said tell told time previously originally ago earlier previous session
+    conversation history memory search work worked working happen happened conclusion outcome choose chose chosen
+    pick picked go went ever back regarding didn done make made use used uses using""".split()
+) | _AGENTS  # fmt: skip
+
+
+def words_of(prompt: str) -> list[str]:
+    ends = prompt if len(prompt) <= 2 * _READ else f"{prompt[:_READ]} {prompt[-_READ:]}"
+    return ends.lower().translate(_PLAIN).split()
+
+
+def decide(prompt: str, names: list[str], cards: str) -> str:
+    """``names`` are the words by which entities were recognised in ``prompt``, and ``cards`` is their cards' text."""
+    words = words_of(prompt)
+    if _carries_on(prompt, words):
+        return HANDOFF
+    if _asks_of_the_past(prompt, words):
+        return PAST
+    if not names:
+        return WORK
+    named = {word for name in names for word in words_of(name)}
+    rest = [word for word in words if len(word) > 1 and word not in named]
+    telling = [word for word in rest if word not in grammar.FUNCTION_WORDS and word not in CARD_WORDS]
+    if not telling and "why" not in words:
+        return CARD
+    opening = next((word for word in rest if word not in _POLITE), "")
+    is_question = opening in _ASKING or (opening in _ASKING_IF and "?" in prompt)
+    how_to = " how do i " in _spaced(words) or " how to " in _spaced(words)
+    if not is_question or how_to or len(words) > 40 or not _AT_WORK.isdisjoint(words[words.index(opening) :]):
+        return WORK
+    on_the_card = set(map(gist.term, cards.lower().translate(_PLAIN).split()))
+    return CARD if "why" not in words and on_the_card.issuperset(map(gist.term, telling)) else SPECIFIC
+
+
+def only_recalls(prompt: str) -> bool:
+    """Whether it is a short question to this memory, whose answer is no new work."""
+    if len(prompt) > 160:
+        return False
+    words = words_of(prompt)
+    return _carries_on(prompt, words) or (prompt[-1:] in "?？" and _asks_of_the_past(prompt, words))
+
+
+def agents_named(prompt: str, agent_ids: list[str]) -> list[str]:
+    words = _AGENTS.intersection(words_of(prompt))
+    return [agent for agent in agent_ids if agent.partition("-")[0] in words]
+
+
+def wants_more(prompt: str) -> bool:
+    """Than the card, which it has had."""
+    return not {"more", "else", "happened", "done", "worked"}.isdisjoint(words_of(prompt))
+
+
+def follows_up(prompt: str, subject_terms: set[str]) -> bool:
+    """Whether a prompt that names nothing is still about what has these terms."""
+    words = words_of(prompt)
+    said = {
+        gist.term(word)
+        for word in words
+        if len(word) > 2 and word not in grammar.FUNCTION_WORDS and word not in CARD_WORDS
+    }
+    shared = len(said & subject_terms)
+    points_back = not _POINTING_BACK.isdisjoint(words) or "that" in words[-1:]
+    goes_on = not said - {"detail", "elabor"} and _has(words, _MORE)
+    return (
+        goes_on
+        or (points_back and (shared > 0 or len(said) <= 4))
+        or shared >= max(min(len(said), 2), len(said) // 3, 1)
+    )
+
+
+def _spaced(words: list[str]) -> str:
+    return f" {' '.join(words)} "
+
+
+def _has(words: list[str], phrases: tuple[str, ...]) -> bool:
+    return any(map(_spaced(words).__contains__, phrases))
+
+
+def _carries_on(prompt: str, words: list[str]) -> bool:
+    if len(words) > 60:
+        return False
+    for at, word in enumerate(words):
+        # "where Codex left off", "where did we stop"; not "where did we leave the key" or "where the loop stopped".
+        if (
+            word in _STOPPED
+            and "where" in words[max(at - 5, 0) : at]
+            and not _US.isdisjoint(words[max(at - 2, 0) : at])
+        ):
+            if words[at + 1 : at + 2] in (
+                [],
+                ["off"],
+                ["it"],
+                ["things"],
+                ["on"],
+                ["with"],
+                ["yesterday"],
+                ["last"],
+            ):
+                return True
+    if _has(words[:8], _GO_ON) and _has(words, _FROM_THEN):
+        return not _US.isdisjoint(words) or "from" in words
+    if _has(words, _CARRYING_ON):
+        return not _has(words, (" take over from ",)) or not _AGENTS.isdisjoint(words)
+    return not prompt.isascii() and any(map(prompt[:_READ].__contains__, _CARRYING_ON_UNSPACED))
+
+
+def _asks_of_the_past(prompt: str, words: list[str]) -> bool:
+    if _has(words, _RECALLING) or (
+        not prompt.isascii() and any(map(prompt[:_READ].__contains__, _RECALLING_UNSPACED))
+    ):
+        return True
+    if "just" in words:  # of this very conversation
+        return False
+    asks = "?" in prompt[-_READ:] or "?" in prompt[:_READ] or not _ASKING.isdisjoint(words[:3])
+    for at, word in enumerate(words[:-1]):
+        before, after = words[max(at - 4, 0) : at], words[at + 1 + (words[at + 1] == "t") :][:3]
+        if word in _DID and after and after[0] in _US and (asks or not _ASKING.isdisjoint(before)):
+            # "Why did you do that?" and "did you run the tests?" are put to the agent that is there.
+            if (
+                after[0] != "you"
+                or _has(words, _EARLIER)
+                or not {"decide", "choose", "pick", "ever"}.isdisjoint(after)
+            ):
+                return True
+        if word in _US and word != "you" and words[at + 1] in _TOLD and not _ASKING.isdisjoint(before):
+            if asks or not {"remind", "tell", "show", "explain", "find"}.isdisjoint(before):
+                return True
+    if asks and not _ASKING.isdisjoint(words[:3]) and not {"was", "were"}.isdisjoint(words[:5]):
+        return _has(words, _EARLIER) or not _CHOSEN.isdisjoint(words)
+    return _has(words, (" last time ",)) and (asks or _has(words, (" like ", " same ", " as ")))

@@ -1,0 +1,134 @@
+"""The tools that go below the card. The first two have Bourdon's arguments and result keys."""
+
+from byheart.locations import digest
+from byheart.memory.depth import asked_by
+from byheart.memory.finding import filters, find
+from byheart.model import instant
+from byheart.recall import descent, transcript
+from byheart.recall.deepening import NOTHING_FOUND, Deepener, Deeper
+from byheart.recall.excerpts import excerpt
+from byheart.recall.search import Passage
+from byheart.recognition.context import card_sections
+from byheart.recognition.frame import framed
+from byheart.recognition.index import View
+from byheart.recognition.matcher import match
+from byheart.server.toolbox import Caller, Reading, Result, Tool
+
+_MOST_HITS = 50
+_SNIPPET_WIDTH = 600
+_PAGE_CHARACTERS = 16_000
+
+
+class GetDeeperContext(Reading):
+    """When a card isn't enough: the episodes and passages that bear on a prompt, or where work stopped."""
+
+    tool_name = "get_deeper_context"
+    prompt: str
+
+    def read(self, caller: Caller, view: View) -> Result:
+        matches = match(view, self.prompt).matches
+        decision, asked = asked_by(self.prompt, matches)
+        with caller.reader.history(view) as history, caller.reader.search(history) as search:
+            deepener = Deepener(history, search)
+            # Whoever calls this has found that the card isn't enough.
+            deeper = deepener.answer(descent.PAST if decision == descent.WORK else decision, asked)
+            if deeper.text in ("", NOTHING_FOUND):
+                deeper = deepener.episodes(asked) if matches else Deeper("", "")
+        cards, shown = card_sections(matches)
+        sections = [*cards, *filter(None, [deeper.text])]
+        context = framed(sections) if sections else ""
+        return {
+            "context": context,
+            "context_chars": len(context),
+            "source": "byheart" if context else "none",
+            "entities": [each.card.name for each in shown],
+            "doors": [
+                door for door, used in (("recognition", matches), ("lexical", deeper.searched)) if used
+            ],
+            "l1_documents": len(shown),
+            "truncated": len(shown) < len(matches),
+            "reason": None if context else "nothing was recognised, and no passage is relevant",
+            "hydration_hint": "search_federation finds more, and read_conversation gives the words.",
+        }
+
+
+class SearchFederation(Reading):
+    """Search all earlier conversations, notes and manifests. The query may say when ("last week"). source is an
+    agent id, or conversation, note, memory or manifest. period is like 2026-03, 7d or A..B.
+    """
+
+    tool_name = "search_federation"
+    query: str
+    top_k: int = 5
+    min_score: float = 0.01
+    source: str | None = None
+    project: str | None = None
+    period: str | None = None
+    file: str | None = None
+
+    def read(self, caller: Caller, view: View) -> Result:
+        most, source = min(max(self.top_k, 0), _MOST_HITS), (self.source or "").strip()
+        is_kind = source in ("conversation", "note", "memory", "manifest")
+        narrowed = filters(
+            caller.reader,
+            view,
+            self.project,
+            [source] if source and not is_kind else [],
+            self.period,
+            self.file,
+        )
+        query, found = find(
+            caller.reader, view, self.query, narrowed._replace(origin=source if is_kind else ""), most
+        )
+        results = [
+            _result(each, excerpt(each.text, query.weights, _SNIPPET_WIDTH).text)
+            for each in found
+            if each.score >= self.min_score
+        ]
+        return {"total_matches": len(results), "results": results}
+
+
+def _result(passage: Passage, snippet: str) -> Result:
+    place = (
+        {"session_id": passage.session_id, "message_id": passage.message}
+        if passage.message
+        else {"path": passage.source}
+    )
+    return {
+        "doc_id": f"{passage.session_id}#{passage.message}"
+        if passage.message
+        else f"{passage.kind}:{digest(passage.text)}",
+        "score": round(passage.score, 3),
+        "source": passage.agent or passage.kind,
+        "snippet": snippet,
+        "metadata": {
+            "agent": passage.agent,
+            "kind": passage.kind,
+            "project": passage.project,
+            "time": instant(passage.time),
+        }
+        | place,
+    }
+
+
+class ReadConversation(Tool):
+    """A conversation's own words. around is a message_id from search. To go on, pass next_offset as offset, and
+    any next_start as start.
+    """
+
+    tool_name = "read_conversation"
+    session_id: str
+    around: int | None = None
+    offset: int | None = None
+    start: int = 0
+    limit: int = 10
+
+    def run(self, caller: Caller) -> Result:
+        with caller.reader.history(caller.view()) as history:
+            return transcript.read(
+                history, self.session_id, around=self.around, offset=self.offset, limit=min(max(self.limit, 1), 100),
+                start=max(self.start, 0), most_characters=_PAGE_CHARACTERS,
+            )  # fmt: skip
+
+
+TOOLS: tuple[type[Tool], ...] = (GetDeeperContext, SearchFederation, ReadConversation)
