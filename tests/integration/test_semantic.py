@@ -33,8 +33,9 @@ def test_from_the_download_to_a_hit_in_other_words(world, monkeypatch):
     fetched = subprocess.run(
         [BYHEART, "semantic", "install"], env=world.env | NETWORK, capture_output=True, text=True, check=False
     )
-    if fetched.returncode:
+    if "can't be fetched" in fetched.stderr:
         pytest.skip(f"can't fetch the model: {fetched.stderr}")
+    assert fetched.returncode == 0, fetched.stderr
     wait_for(lambda: world.json("semantic", "status")["encoded"] == 72, "the background to encode", 120)
     offline = subprocess.run(
         [*UNSHARE, BYHEART, "search", "duplicate charges"],

@@ -24,8 +24,9 @@ PASSAGE_TOKENS = 700
 _MOST_EPISODES = 3
 _MOST_PASSAGES = 4
 _CONSIDERED = 24
-# The bar of relevance: so much of the question is in a passage or beside it, and it is nearly the best.
-_LEAST_COVERAGE, _LEAST_SHARE = 0.45, 0.55
+# The bar of relevance: so much of the question is in a passage or beside it, so much in it alone, and it
+# scores so well beside the best.
+_LEAST_COVERAGE, _LEAST_OWN, _LEAST_SHARE = 0.45, 0.3, 0.55
 _WIDTH = 560
 _ASKING_TERMS = frozenset(terms(" ".join(descent.ASKING_WORDS)))
 NOTHING_FOUND = (
@@ -180,8 +181,9 @@ class Deepener:
         relevant = [each for each in hits if each.coverage >= _LEAST_COVERAGE and not self._is_an_echo(each)]
         chosen: dict[object, Passage] = {}
         for each in relevant:
-            if each.score >= _LEAST_SHARE * relevant[0].score and not query.weights.keys().isdisjoint(
-                terms(each.text[:50_000])
+            own = sum(query.telling[term] for term in query.telling.keys() & set(terms(each.text[:50_000])))
+            if each.score >= _LEAST_SHARE * relevant[0].score and own >= _LEAST_OWN * sum(
+                query.telling.values()
             ):
                 # A request is only half of what happened.
                 answer = each.kind == Kind.USER and conversations.answer_to(

@@ -16,7 +16,7 @@ STOP_TERMS = frozenset(
     + terms(
         "him all else other own same very much most it's i'm i've kind type sort thing something anything"
     )
-) - frozenset(terms("on use")) | {"on"}
+) - frozenset(terms("first last two three once next"))
 
 
 class Query(NamedTuple):

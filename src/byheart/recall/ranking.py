@@ -25,13 +25,13 @@ from byheart.recall.query import Query
 POSITION_SHIFT = CONVERSATION_SHIFT - LENGTH_BITS  # from a position to its conversation
 TOOL_POSITION = TOOL_LANE >> LENGTH_BITS
 
-_SATURATION, _LENGTH_PENALTY = 1.2, 0.3  # BM25's k1 and b
+_SATURATION, _LENGTH_PENALTY = 1.2, 0.4  # BM25's k1 and b
 _TOOL_WEIGHT = 0.6
 # What a term in a message is worth to the one so many places on. An answer seldom repeats its question's words.
 NEIGHBOURS = ((1, 0.6), (-1, 0.3), (2, 0.4), (-2, 0.3))
-_AGAIN = 0.4  # of a neighbour's term that the message has as well
-_CONVERSATION_WEIGHT = 0.5
-_DATED = 0.7  # of the best score, for a message from the time that the query names
+_AGAIN = 0.55  # of a neighbour's term that the message has as well
+_CONVERSATION_WEIGHT = 0.7
+_DATED = 1.0  # of the best score, for a message from the time that the query names
 _TOLD_WITHIN = 7 * 86_400_000  # things are also spoken of some days after they happen
 _PREFERRED = 1.3
 

@@ -14,9 +14,10 @@ from byheart.recall.query import STOP_TERMS, Query, parse
 from byheart.recall.ranking import POSITION_SHIFT, Ranked, Ranker, Scope
 from byheart.recall.terms import terms
 
-_REREAD = 40  # the best so many are also scored by their word order
+_REREAD = 60  # the best so many are also scored by their word order
 _MOST_CANDIDATES = 5000
 _PHRASE, _PAIRS = 0.5, 0.2
+_ASKING = 0.85
 _READ_CHARACTERS = 20_000
 
 # Adds meaning to the word scores. See ``semantic.fusion``.
@@ -69,7 +70,10 @@ class Search:
         elif query.spans and not query.weights:
             return list(islice(self._requests(query.spans[0], filters), limit))
         found += islice(self._documents(query, weights, filters), max(limit, _REREAD))
-        rescored = [each._replace(score=each.score * _order_bonus(query, each.text)) for each in found]
+        rescored = [
+            each._replace(score=each.score * _order_bonus(query, each.text) * _substance(each))
+            for each in found
+        ]
         return sorted(rescored, key=lambda each: (-each.score, -each.time))[:limit]
 
     def _scope(self, index: Postings, filters: Filters) -> Scope:
@@ -190,3 +194,8 @@ def _order_bonus(query: Query, text: str) -> float:
     wanted = set(pairwise(query.weights))
     pairs = wanted.intersection(pairwise(term for term in terms(text) if term not in STOP_TERMS))
     return 1 + _PHRASE * (typed in " ".join(text.lower().split())) + _PAIRS * min(len(pairs), 2) / 2
+
+
+def _substance(passage: Passage) -> float:
+    """A question seldom holds what is looked for, however well it matches."""
+    return _ASKING if passage.text.rstrip().endswith(("?", "？")) else 1

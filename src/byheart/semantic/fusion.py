@@ -13,11 +13,13 @@ from byheart.semantic import model, vectors
 
 _WEIGHT = 0.13  # of the best word score, for each standard deviation of likeness
 _BESIDE = 0.5  # how much of a neighbour's likeness counts, beside its share for words
+_AROUND, _FEW = 0.5, 3  # and how much that of the closest few in its conversation
 _MOST_BY_MEANING = 200
 _MOST_BY_WORDS = 300
 _LEAST_LIKENESS = 0.2  # for a message that has no word of the query
 _SURE_LIKENESS = 0.55  # counts as having the query's words
-_BLOCK = 8192
+_BLOCK, _SAMPLE = 8192, 1000
+_CENTRED = 1.0
 
 
 class Meaning:
@@ -61,8 +63,15 @@ class Meaning:
                 self._load(db, len(wanted))
         if not self._blocks:
             return None
+        wanted = wanted - _CENTRED * self._centre()
+        wanted /= np.linalg.norm(wanted)
         cosines = [block.astype(np.float32) @ wanted / lengths for _, block, lengths in self._blocks]
         return np.concatenate([messages for messages, _, _ in self._blocks]), np.concatenate(cosines)
+
+    def _centre(self) -> Any:
+        """What all the messages have in common says nothing of which one is meant."""
+        _, block, lengths = self._blocks[0]
+        return (block[:_SAMPLE] / lengths[:_SAMPLE, None]).mean(axis=0)
 
     def _load(self, db: sqlite3.Connection, width: int) -> None:
         import numpy as np
@@ -98,6 +107,9 @@ def _fused(messages: Any, cosines: Any, ranked: Ranked, index: Postings, scope: 
     def standing(position: int) -> float:
         return max((like.get(position, mean) - mean) / spread, 0)
 
+    closest: dict[int, list[float]] = {}
+    for position in sorted(like, key=like.__getitem__, reverse=True):
+        closest.setdefault(position >> POSITION_SHIFT, []).append(standing(position))
     for position in positions.values():
         conversation = position >> POSITION_SHIFT
         if position not in scores and (
@@ -106,6 +118,10 @@ def _fused(messages: Any, cosines: Any, ranked: Ranked, index: Postings, scope: 
             continue
         if scope.admits(conversation) and not position & TOOL_POSITION:
             beside = max(share * standing(position - step) for step, share in NEIGHBOURS)
-            scores[position] = scores.get(position, 0) + unit * (standing(position) + _BESIDE * beside)
+            scores[position] = scores.get(position, 0) + unit * (
+                standing(position)
+                + _BESIDE * beside
+                + _AROUND * sum(closest.get(conversation, ())[:_FEW]) / _FEW
+            )
             coverage[position] = max(coverage.get(position, 0), like.get(position, 0) >= _SURE_LIKENESS)
     return ranked._replace(scores=scores, coverage=coverage)

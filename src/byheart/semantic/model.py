@@ -114,9 +114,11 @@ class Encoder:
         self.id = about["id"]
         # The E5 family was trained with these in front of its texts.
         self._prefixes = ("passage: ", "query: ") if "e5-" in about["name"].lower() else ("", "")
-        tokenizer: Any = Tokenizer.from_file(os.path.join(folder, "tokenizer.json"))
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(_MOST_TOKENS)
+        # In the file, since each release of the library has another way to switch these off.
+        with open(os.path.join(folder, "tokenizer.json"), encoding="utf-8") as file:
+            tokenizer: Any = Tokenizer.from_str(
+                json.dumps(json.load(file) | {"padding": None, "truncation": None})
+            )
         self._tokenizer = tokenizer if hasattr(tokenizer, "encode") else tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = threads, 3
@@ -131,7 +133,8 @@ class Encoder:
 
         vectors = []
         for text in texts:
-            ids = np.array([self._tokenizer.encode(self._prefixes[as_query] + text).ids], np.int64)
+            *tokens, closing = self._tokenizer.encode(self._prefixes[as_query] + text).ids
+            ids = np.array([[*tokens[: _MOST_TOKENS - 1], closing]], np.int64)
             known = {
                 "input_ids": ids,
                 "attention_mask": np.ones_like(ids),
