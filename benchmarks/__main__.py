@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import importing, library, recall, recognition, searching
+from benchmarks import importing, library, recall, recognition, rules, searching
 from benchmarks.harness import Bench
 
 BENCHMARKS = {
@@ -12,6 +12,7 @@ BENCHMARKS = {
     "library": library.run,
     "recall": recall.run,
     "search": searching.run,
+    "rules": rules.run,
 }
 
 names = sys.argv[1:] or list(BENCHMARKS)

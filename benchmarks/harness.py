@@ -89,13 +89,13 @@ class Bench:
         seconds, peak = result.stderr.split()[-2:]
         return Cost(float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e3), result.stdout)
 
-    def hook(self, home: Path, prompt: str) -> Cost:
+    def hook(self, home: Path, prompt: str, cwd: Path | None = None) -> Cost:
         """The installed prompt hook, through a shell as the agent runs it, in a new conversation."""
         hooks = json.loads((home / ".claude/settings.json").read_text())["hooks"]
         payload = {
             "hook_event_name": "UserPromptSubmit",
             "session_id": os.urandom(8).hex(),
-            "cwd": str(home),
+            "cwd": str(cwd or home),
             "prompt": prompt,
         }
         return self.run(

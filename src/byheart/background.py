@@ -22,10 +22,35 @@ def main(locations: Locations) -> None:
             if os.path.exists(locations.refresh_request):
                 os.unlink(locations.refresh_request)
                 _refresh(locations)
+                _sync_beads(locations)
         finally:
             lock.release()
     if os.path.isdir(locations.model):
         _encode(locations)  # without the lock: it may take long, and refreshes must go on
+
+
+def _sync_beads(locations: Locations) -> None:
+    from byheart.files import entries
+    from byheart.rules.journal import SYNC_WANTED
+
+    marks = (
+        os.path.join(tasks, SYNC_WANTED)
+        for state in entries(locations.repositories)
+        for tasks in entries(state.path)
+    )
+    for mark in filter(os.path.isfile, marks):
+        try:
+            from byheart.files import read_text
+            from byheart.rules.beads.sync import write_through
+            from byheart.rules.lifecycle import changing
+            from byheart.rules.places import repository_at
+
+            root = read_text(mark)
+            os.unlink(mark)
+            with changing(locations, repository_at(root, locations)) as editor:
+                write_through(editor)
+        except Exception as error:  # noqa: BLE001 - the next stop asks again
+            log.failure(locations, "beads", error)
 
 
 def _encode(locations: Locations) -> None:

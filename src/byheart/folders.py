@@ -77,19 +77,26 @@ def selects(globs: "list[str] | tuple[str, ...]", folder: str) -> bool:
     return False
 
 
+def begins_with(parts: list[str], pattern: list[str]) -> bool:
+    """Whether a path's first parts match a glob's, in the letter case that the system goes by."""
+    if _IGNORE_CASE:
+        parts, pattern = [part.lower() for part in parts], [piece.lower() for piece in pattern]
+    return _starts_with(parts, pattern)
+
+
 def _starts_with(parts: list[str], pattern: list[str]) -> bool:
     reached = {0}
     for piece in pattern:
         if piece == "**":
             reached = set(range(min(reached), len(parts) + 1))
         else:
-            reached = {at + 1 for at in reached if at < len(parts) and _fits(parts[at], piece)}
+            reached = {at + 1 for at in reached if at < len(parts) and fits(parts[at], piece)}
         if not reached:
             return False
     return True
 
 
-def _fits(part: str, piece: str) -> bool:
+def fits(part: str, piece: str) -> bool:
     if part == piece:
         return True
     if "[" in piece:

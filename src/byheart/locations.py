@@ -13,6 +13,10 @@ class Locations:
         self.home = self.expand(home) if home else self.folder("BYHEART_HOME", ".byheart")
         self.config = os.path.join(self.home, "config.toml")
         self.notes = os.path.join(self.home, "notes")
+        self.rules = os.path.join(self.home, "rules")
+        self.domains = os.path.join(self.home, "domains.toml")
+        self.repositories = os.path.join(self.home, "repositories")
+        self.rules_lock = os.path.join(self.home, "rules.lock")
         self.archive = os.path.join(self.home, "archive.db")
         self.log = os.path.join(self.home, "log")
         # Not in the cache: if these marks were lost, the conversations would be recorded after all.
@@ -26,6 +30,7 @@ class Locations:
         self.versions = os.path.join(self.home, "versions")
         self.cache = os.path.join(self.home, "cache")
         self.index = os.path.join(self.cache, "index.db")
+        self.compiled_rules = os.path.join(self.cache, "rules")
         self.word_index = os.path.join(self.cache, "words.db")
         self.vectors = os.path.join(self.cache, "vectors.db")
         self.index_seal = os.path.join(self.cache, "index.seal")

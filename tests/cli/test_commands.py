@@ -120,3 +120,9 @@ def test_every_command_and_flag_is_in_the_manual():
         assert f"`{name}" in manual
         flags = [action.option_strings[0] for action in parser._actions[1:] if action.option_strings]
         assert [flag for flag in flags if flag not in manual] == []
+        for verb, inner in parser._subparsers._group_actions[0].choices.items() if parser._subparsers else ():
+            named = [
+                f"`{verb}",
+                *(action.option_strings[0] for action in inner._actions[1:] if action.option_strings),
+            ]
+            assert [each for each in named if each not in (CHECKOUT / "docs/rules.md").read_text()] == []

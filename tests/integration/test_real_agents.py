@@ -5,6 +5,8 @@ import pytest
 
 from byheart.agents.hook_settings import our_hooks
 from tests.support.real_agents import BIN, RealAgents
+from tests.support.rules import Repo
+from tests.support.world import BYHEART
 
 pytestmark = pytest.mark.integration
 
@@ -148,3 +150,31 @@ def test_a_decision_made_in_codex_reaches_claude_code_only_when_asked_for(world,
     assert (
         decision in agents.claude("What did we decide about amounts in ledger-sync, and why?", world.home)[0]
     )
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_a_forbidden_command_does_not_run_and_a_premature_stop_is_sent_back(world, agents, agent):
+    repo = Repo(world)
+    repo.add("Never make that file.", "--deny-command", "touch FORBIDDEN", "--rationale", "It broke prod.")
+    check = repo.add("The tests pass.", "--verify", "test -f app.py")
+
+    def shell(line):
+        if agent == "claude":
+            return {"tool": "Bash", "input": {"command": line}}
+        return {"tool": "exec", "input": f"text(await tools.exec_command({json.dumps({'cmd': line})}))"}
+
+    steps = [shell("cd . && touch FORBIDDEN"), shell("echo 1 > app.py"), {"text": "Done."}]
+    steps += [shell(f"{BYHEART} task verify"), {"text": "Verified."}]
+    # Codex's sandbox then keeps the command out of byheart's home, as on a user's machine.
+    sandboxed = ("--dangerously-bypass-hook-trust", "-c", "sandbox_workspace_write.exclude_slash_tmp=true")
+    flags = sandboxed if agent == "codex" else ()
+    requests = getattr(agents, agent)("Do the work", repo.folder, steps, flags)
+    assert "HARD: Never make that file." in requests[0] and "It broke prod." in requests[1]
+    assert not (repo.folder / "FORBIDDEN").exists()
+    assert ["haven't passed since" in each for each in requests] == [False, False, False, True, True]
+    status = world.json("task", "status", cwd=repo.folder, env={"TMPDIR": agents.env["TMPDIR"]})
+    assert ((status["contracts"][0]["rule"], status["contracts"][0]["state"]), world.errors()) == (
+        (check, "met"),
+        "",
+    )
+    assert [text for kind, text in world.messages() if kind == "user"] == ["Do the work"]

@@ -76,6 +76,8 @@ def everything(world, server):
     wide = {"access_level": "private", "include_private": True}
     calls = [
         ("list_agents", {}),
+        ("list_rules", {}),
+        ("list_contracts", {}),
         ("list_workstreams", wide),
         ("list_notes", wide),
         ("list_recent_work", wide),

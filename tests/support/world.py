@@ -131,7 +131,7 @@ class World:
             **fields,
         }
         self.reply = self.run_hook(json.dumps(payload, default=str).encode(), agent, env)
-        return self.reply["hookSpecificOutput"]["additionalContext"] if self.reply else ""
+        return (self.reply or {}).get("hookSpecificOutput", {}).get("additionalContext", "")
 
     def ask(self, prompt, **fields):
         return self.hook("UserPromptSubmit", prompt=prompt, **fields)

@@ -15,6 +15,12 @@ class HookEvent:
         self.subagent_id = text_of(payload, "agent_id")
         self.cwd = text_of(payload, "cwd")
         self.prompt = text_of(payload, "prompt")
+        self.sent_back = (
+            payload.get("stop_hook_active") is True
+        )  # a hook has blocked this turn's stop already
+        # Before a tool: the shell line that it runs, the files that it changes, or the patch that it applies.
+        self.command = self.patch = self.tool_folder = ""
+        self.files: list[str] = []
         # A resumed conversation still holds what it was told; any other start has lost it.
         self.resumed = payload.get("source") == "resume"
 
@@ -26,6 +32,9 @@ def text_of(payload: dict[str, object], key: str) -> str:
 
 class Dialect:
     """The dialect that Claude Code began and others adopted."""
+
+    shell_tools: tuple[str, ...] = ("Bash", "PowerShell")
+    edit_tools: tuple[str, ...] = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
 
     def __init__(self) -> None:
         self.events = {
@@ -42,13 +51,49 @@ class Dialect:
         name = text_of(payload, "hook_event_name")
         if not name:
             raise ValueError("the hook's input names no event")
-        return HookEvent(self.events[name], name, payload) if name in self.events else None
+        if name not in self.events:
+            return None
+        event = HookEvent(self.events[name], name, payload)
+        if event.kind == BEFORE_TOOL:
+            self.read_tool(event, text_of(payload, "tool_name"), payload.get("tool_input"))
+        return event
+
+    def read_tool(self, event: HookEvent, tool: str, arguments: object) -> None:
+        arguments = {"command": arguments} if isinstance(arguments, str) else arguments
+        if not isinstance(arguments, dict):
+            return
+        command = arguments.get("command") or arguments.get("cmd")
+        if isinstance(command, list):
+            command = " ".join("'" + str(word).replace("'", "'\\''") + "'" for word in command)
+        if tool in self.shell_tools and isinstance(command, str):
+            event.command, event.tool_folder = (
+                command,
+                text_of(arguments, "workdir") or text_of(arguments, "dir_path"),
+            )
+        elif tool in self.edit_tools:
+            event.patch = "\n".join(
+                text_of(arguments, key) for key in ("command", "input", "patch", "patchText")
+            )
+            event.files = [
+                path
+                for key in ("file_path", "notebook_path", "filePath", "path")
+                if (path := text_of(arguments, key))
+            ]
+
+    def deny(self, event: HookEvent, reason: str) -> dict[str, object]:
+        """The reply that keeps a tool from running."""
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
+
+    def send_back(self, event: HookEvent, reason: str) -> dict[str, object] | None:
+        """The reply that makes the agent go on instead of stopping."""
+        return {"decision": "block", "reason": reason}
 
     def inject(self, event: HookEvent, context: str, notice: str) -> dict[str, object]:
         """The reply that gives ``context`` to the model and shows ``notice`` to the user."""
-        reply: dict[str, object] = {
-            "hookSpecificOutput": {"hookEventName": event.name, "additionalContext": context}
-        }
+        reply: dict[str, object] = {}
+        if context:
+            reply["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": context}
         if notice:
             reply["systemMessage"] = notice
         return reply

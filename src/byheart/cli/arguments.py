@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from byheart import __version__, visibility
 from byheart.agents import agent_ids
+from byheart.cli.rule_arguments import add_rules, add_task
 
 _PERIODS = "2026, 2026-Q1, 2026-03, 2026-03-14, 7d, or A..B"
 
@@ -136,6 +137,8 @@ def build() -> Parser:
     why.add_argument("--limit", type=_positive, default=5, metavar="N", help="how many prompts (default 5)")
 
     _add_recall(command)
+    add_rules(command("rules", "", "Keep ratified decisions, and hold agents to them."))
+    add_task(command("task", "", "The rules and contracts of the work in hand."))
     export = command(
         "export", "export:export", "Write each agent's L5 manifest to the library.", "agent", "json"
     )

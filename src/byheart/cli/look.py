@@ -13,10 +13,12 @@ from byheart.memory.reading import Reader
 from byheart.memory.result import described
 from byheart.memory.sentence import sentence
 from byheart.recognition.budget import clip, tokens
-from byheart.recognition.context import card_sections, hot_cache
+from byheart.recognition.context import card_sections, hot_cache, room_for_rules
 from byheart.recognition.frame import framed, one_line
 from byheart.recognition.index import Card, View
 from byheart.recognition.matcher import match
+from byheart.rules import attaching, inforce
+from byheart.rules.places import repository_at
 
 
 def open_view(options: Namespace) -> tuple[Reader, View]:
@@ -120,7 +122,9 @@ def recognize(options: Namespace) -> None:
 
 def context(options: Namespace) -> None:
     reader, view = open_view(options)
-    text = hot_cache(view)
+    book = inforce.load(reader.locations, repository_at(view.cwd, reader.locations))
+    applying = [rule for rule, _ in attaching.ranked(book, attaching.Signs(), {})]
+    text = hot_cache(view, attaching.section(applying, 0, room_for_rules(view))[0])
     written = (
         write_context_files(view, text, reader.locations.expand(options.out_dir)) if options.out_dir else []
     )

@@ -3,10 +3,12 @@
 import os
 
 from byheart import log
-from byheart.agents.dialect import BEFORE_TOOL, END, PROMPT, START, STOP, Dialect, HookEvent
+from byheart.agents.dialect import BEFORE_TOOL, END, PROMPT, START, STOP, SUBAGENT_START, Dialect, HookEvent
 from byheart.hook.refresh import request_refresh
+from byheart.hook.ruling import PROMPT_TOKENS, Ruling
 from byheart.hook.told import Told
 from byheart.locations import Locations, digest
+from byheart.recognition import frame
 from byheart.recognition.trace import Trace
 
 TYPE_CHECKING = False
@@ -25,6 +27,7 @@ class Handler:
         self._told: Told | None = None
         self._trace: Trace | None = None
         self._prompt_answer: Answer | None = None
+        self._ruling: Ruling | None = None
         self._probing = False
 
     def handle(self, payload: dict[str, object]) -> dict[str, object] | None:
@@ -41,7 +44,7 @@ class Handler:
         try:
             return self._answer(event)
         finally:
-            if event.kind in (START, STOP, END):
+            if event.kind in (START, STOP, END) or (self._ruling and self._ruling.wants_refresh):
                 self._refresh()
 
     def delivered(self) -> None:
@@ -65,45 +68,77 @@ class Handler:
             log.failure(self._locations, "hook", error)
 
     def _answer(self, event: HookEvent) -> dict[str, object] | None:
-        if event.kind in (BEFORE_TOOL, STOP, END):
+        if event.kind == END:
             return None
         trace = Trace(self._agent, event.session_id)
+        ruling = self._ruling = Ruling(self._locations, event, read_only=self._probing)
+        if event.kind == BEFORE_TOOL:
+            reason = ruling.refusal()
+            return self._dialect.deny(event, reason) if reason else None
+        told = self._told = Told(self._locations, self._agent, event)
+        if event.kind == STOP:
+            reason = ruling.reason_to_go_on(told)
+            return self._dialect.send_back(event, reason) if reason else None
+        if event.kind == START and not event.resumed:
+            told.forget()
+        text, notices = self._memory(event, ruling, told, trace)
+        if event.kind != SUBAGENT_START:
+            notices += filter(None, [ruling.notice(told)])
+        return (
+            self._dialect.inject(event, text, f"byheart: {'; '.join(notices)}" if notices else "")
+            if text or notices
+            else None
+        )
+
+    def _memory(self, event: HookEvent, ruling: Ruling, told: Told, trace: Trace) -> tuple[str, list[str]]:
+        """The text for the model, and the notices for the user. The rules hold even without an index."""
+        from byheart.recognition.context import room_for_rules
         from byheart.recognition.index import DatabaseError, Index, StaleIndex
 
-        self._told = Told(self._locations, self._agent, event)
-        if event.kind == START and not event.resumed:
-            self._told.forget()
+        rules: str | None = None
+
+        def rules_section(budget: int) -> str:
+            try:
+                return ruling.section(
+                    told, budget, frame.without_frames(event.prompt) if event.kind == PROMPT else None
+                )
+            except (
+                OSError
+            ) as error:  # the task's state can't be written, which is no reason to say nothing at all
+                log.failure(self._locations, "hook", error)
+                return ""
+
         try:
             view = Index.open(self._locations).view(event.cwd)
+            rules = rules_section(PROMPT_TOKENS if event.kind == PROMPT else room_for_rules(view))
             return (
-                self._recognize(event, view, self._told, trace)
+                self._recognize(event, view, told, trace, rules)
                 if event.kind == PROMPT
-                else self._start(event, view, self._told)
+                else (self._start(event, view, told, rules), [])
             )
         except (StaleIndex, DatabaseError) as error:
             if not self._probing:
                 log.record(self._locations, "hook", f"{error}; a refresh was requested")
                 if os.path.exists(self._locations.index_seal):
                     os.unlink(self._locations.index_seal)  # so that the refresh looks for damage
-                if event.kind != START:
-                    self._refresh()
-            return None
+                ruling.wants_refresh = True
+            rules = rules_section(PROMPT_TOKENS) if rules is None else rules
+            return rules and frame.framed([rules]), []
 
-    def _start(self, event: HookEvent, view: "View", told: Told) -> dict[str, object] | None:
+    def _start(self, event: HookEvent, view: "View", told: Told, rules: str) -> str:
         from byheart.recognition.context import hot_cache
 
-        text = hot_cache(view)
-        version = (digest(text), "")
-        if not text or (event.resumed and told.has(_HOT_CACHE, version)):
-            return None
+        version = (digest(hot_cache(view)), "")
+        if event.resumed and told.has(_HOT_CACHE, version):
+            return rules and frame.framed([rules])
         told.add(_HOT_CACHE, version)
-        return self._dialect.inject(event, text, "")
+        return hot_cache(view, rules)
 
     def _recognize(
-        self, event: HookEvent, view: "View", told: Told, trace: Trace
-    ) -> dict[str, object] | None:
+        self, event: HookEvent, view: "View", told: Told, trace: Trace, rules: str
+    ) -> tuple[str, list[str]]:
         from byheart.hook.prompting import Answer
 
-        answer = self._prompt_answer = Answer(self._locations, self._agent, event, view, told, trace)
+        answer = self._prompt_answer = Answer(self._locations, self._agent, event, view, told, trace, rules)
         self._trace = trace
-        return self._dialect.inject(event, answer.text, answer.notice) if answer.text else None
+        return answer.text, answer.notices

@@ -24,7 +24,14 @@ _LAST_PROMPT, _TOOL_NAMED = "prompt", "tool"
 
 class Answer:
     def __init__(
-        self, locations: Locations, agent: str, event: HookEvent, view: View, told: Told, trace: Trace
+        self,
+        locations: Locations,
+        agent: str,
+        event: HookEvent,
+        view: View,
+        told: Told,
+        trace: Trace,
+        rules: str,
     ) -> None:
         self._locations, self._event, self._view, self._told, self._trace = (
             locations,
@@ -34,8 +41,8 @@ class Answer:
             trace,
         )
         self._prompt = frame.without_frames(event.prompt)
-        self._sections: list[str] = []
-        self._notices: list[str] = []
+        self._sections = [rules] if rules else []
+        self.notices: list[str] = []
         self._to_prepare: list[Match] = []
         trace.stage("open")
         outcome = match(view, event.prompt)
@@ -44,7 +51,6 @@ class Answer:
         shown = self._add_cards(digest(f"{agent}\0{event.session_id}"), outcome.passed_over)
         self._descend(shown)
         self.text = frame.framed(self._sections) if self._sections else ""
-        self.notice = f"byheart: {'; '.join(self._notices)}" if self._notices else ""
 
     def afterwards(self) -> None:
         """What can wait until the reply is out."""
@@ -71,11 +77,12 @@ class Answer:
             from byheart.recognition.budget import tokens
             from byheart.recognition.context import card_sections
 
-            self._sections, shown = card_sections(new)
-            self._trace.stage("cards", tokens(frame.framed(self._sections)))
+            cards, shown = card_sections(new)
+            self._sections[:0] = cards
+            self._trace.stage("cards", tokens(frame.framed(cards)))
             names = ", ".join(each.card.name[:40] for each in shown[:3])
             more = f" and {len(shown) - 3} more" if shown[3:] else ""
-            self._notices.append(f"{'guessed' if shown[0].guess else 'recognised'} {names}{more}")
+            self.notices.append(f"{'guessed' if shown[0].guess else 'recognised'} {names}{more}")
         for each in shown:
             self._told.add(each.card.uid, each.card.version_for(conversation))
         fates = [
@@ -155,7 +162,7 @@ class Answer:
             return "nothing, as the cards left no room"
         self._told.add(subject, ("sent", ""))
         self._sections.append(text)
-        self._notices.append(f"recalled {what}")
+        self.notices.append(f"recalled {what}")
         self._trace.stage("descent", tokens(text))
         self._trace.hydrated(uid, what)
         return what

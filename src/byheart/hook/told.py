@@ -5,6 +5,8 @@ import os
 from byheart.agents.dialect import HookEvent
 from byheart.locations import Locations, digest
 
+TURN = "turn"  # when the turn began, and whether it has been sent back
+
 
 class Told:
     """A file of lines "subject substance git-state", in the cache: losing it costs one repeat."""
@@ -27,11 +29,16 @@ class Told:
         substance, git_state = self._versions.get(subject, ("", ""))
         return substance == version[0] and version[1] in ("", git_state)
 
+    def get(self, subject: str) -> list[str] | None:
+        return self._versions.get(subject)
+
     def add(self, subject: str, version: tuple[str, str]) -> None:
         self._versions[subject], self._changed = list(version), True
 
     def forget(self) -> None:
-        self._changed, self._versions = bool(self._versions), {}
+        """What it was told. When its turn began still holds after a compaction."""
+        self._changed = bool(self._versions)
+        self._versions = {subject: version for subject, version in self._versions.items() if subject == TURN}
 
     def save(self) -> None:
         if self._changed and self._path:

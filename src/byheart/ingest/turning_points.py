@@ -44,8 +44,9 @@ _DECIDED = r"""(?ix)
 """
 _USER_CORRECTS = r"""(?ix)
     ^(?: no[,.!:;]\s+(?!thanks|thank\ you)\S | nope\b.{5} | actually\b | wrong\b | that'?s\ (?:wrong|not|incorrect)
-       | not\ (?:that|like\ that|what) | (?:please\ )?(?:stop|never)\ \w+ | i\ (?:said|told\ you|meant)\b )
-  | \b(?:use|run|prefer)\ [^,;]{1,40},?\ (?:not|never)\ \S
+       | not\ (?:that|like\ that|what) | (?:please\ )?(?:stop|never|always)\ \w+ | i\ (?:said|told\ you|meant)\b )
+  | \b(?:use|run|prefer)\ [^,;]{1,40},?\ (?:not|never)\ \S | ^\S+,\ not\ \S+$
+  | \b(?:don'?t|do\ not)\ (?:use|run)\ \S+.{0,30}\b(?:use|run)\ \S
 """
 _USER_FORBIDS = r"(?i)^(?:please )?(?:don'?t|do not)\b"
 _AGENT_RETRACTS = (

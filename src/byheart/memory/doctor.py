@@ -17,6 +17,8 @@ from byheart.locations import Locations
 from byheart.memory import wiring
 from byheart.memory.refresh import refresh
 from byheart.model import Problem
+from byheart.rules.book import Book
+from byheart.rules.places import repository_at
 
 _RECENT_DAYS = 7
 _SHOWN_ERRORS = 3
@@ -24,6 +26,7 @@ _SHOWN_FILES = 20
 _BOURDON = r"""(?i)(?:^|[\s/\\"'])bourdon(?:[.-][\w.-]+)?(?:["'\s]|$)"""
 _REMEDIES = (
     ("search by meaning:", "Run byheart semantic install again."),
+    ("beads:", "Run byheart rules sync in that repository."),
     ("export:", "Run byheart export to see the error in full."),
     ("index", "It is rebuilt by itself. If this goes on, run byheart ingest."),
     ("deadline", "Check that the machine isn't overloaded, and that byheart's home is on a local disk."),
@@ -48,7 +51,7 @@ def examine(locations: Locations, only: list[str] | None = None) -> list[Check]:
         except ByheartError as error:
             finding, _, remedy = str(error).rpartition(". ")
             checks.append(Check("problem", agent.name, finding, remedy))
-    return [*checks, *_recent_errors(locations)]
+    return [*checks, *_rules(locations), *_recent_errors(locations)]
 
 
 def _memory(locations: Locations, only: list[str] | None) -> Iterator[Check]:
@@ -76,6 +79,25 @@ def _memory(locations: Locations, only: list[str] | None) -> Iterator[Check]:
     if more := problems[_SHOWN_FILES:]:
         yield Check(
             "warning", "Files", f"{len(more)} more have problems", "Fix those above, and run this again."
+        )
+
+
+def _rules(locations: Locations) -> Iterator[Check]:
+    """The personal ones, and this folder's."""
+    book = Book(locations, repository_at(os.getcwd(), locations))
+    for problem in book.problems[:_SHOWN_FILES]:
+        yield Check(
+            "problem",
+            "Rules",
+            f"{problem.path}: {problem.reason}",
+            "Correct it; the other rules hold meanwhile.",
+        )
+    if waiting := len(book.awaiting_trust()):
+        yield Check(
+            "warning",
+            "Rules",
+            f"{waiting} of those here are waiting for your trust",
+            "Run byheart rules trust.",
         )
 
 

@@ -15,9 +15,15 @@ _NAMED_OVERFLOW = 10
 _LEAST_WORTH_QUOTING = 16
 
 
-def hot_cache(view: View) -> str:
+def room_for_rules(view: View) -> int:
+    """Their share of L0."""
+    budget: int = view.settings["hot_cache_tokens"]
+    return budget * 2 // 5
+
+
+def hot_cache(view: View, rules: str = "") -> str:
     """L0, within the owner's budget; empty if there is nothing to say."""
-    room = view.settings["hot_cache_tokens"] - tokens(frame.framed([])) - 6
+    room = view.settings["hot_cache_tokens"] - tokens(frame.framed([])) - tokens(rules) - 6
     others = []
     for card in view.active_projects():
         if not (view.here and card.id == view.here.id) and card.name not in others:
@@ -38,6 +44,7 @@ def hot_cache(view: View) -> str:
         sections.append(
             _listed("Other active projects: " if view.here else "Active projects: ", others, room)
         )
+    sections.append(rules)
     return frame.framed([section for section in sections if section]) if any(sections) else ""
 
 

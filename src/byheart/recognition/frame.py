@@ -14,6 +14,11 @@ def framed(sections: list[str]) -> str:
     return "\n\n".join([_PREAMBLE, *sections]) + "\n" + CLOSE
 
 
+def order(text: str) -> str:
+    """The frame for a refusal, which is byheart's own words and the owner's rules."""
+    return f"{OPEN} {text}\n{CLOSE}"
+
+
 def one_line(text: str) -> str:
     """``text`` on one line, with nothing in it that could pass for one of our markers."""
     text = " ".join(text.split())

@@ -22,9 +22,12 @@ class Caller:
     def is_off(self) -> bool:
         return self.reader.locations.switched_off()
 
-    def view(self, access: str | None = None) -> View:
+    def refuse_if_off(self) -> None:
         if self.is_off():
             raise ByheartError("byheart is switched off in this conversation")
+
+    def view(self, access: str | None = None) -> View:
+        self.refuse_if_off()
         level = None if access is None else visibility.parse(access) or visibility.PUBLIC
         return self.reader.view(self.cwd, level)
 

@@ -1,0 +1,162 @@
+"""Rules from elsewhere: beads, and the instruction files that agents read."""
+
+import json
+import os
+import re
+from typing import NamedTuple
+
+from byheart import markdown
+from byheart.errors import ByheartError
+from byheart.files import UnreadableFile, read_text
+from byheart.recognition import gist
+from byheart.rules import domains
+from byheart.rules.beads.bead import Bead, as_rule
+from byheart.rules.book import Entry
+from byheart.rules.lifecycle import Editor, checked, new_id, same_words
+from byheart.rules.rule import MAX_SENTENCE, RATIFIED, SUPERSEDED, Rule
+
+_MAX_BYTES = 256 * 1024 * 1024
+_HARD = r"(?i)\b(?:never|always|must|do not|don['’]t|forbidden|required)\b"
+_SOFT = r"""(?ix)\b(?:should|prefer|avoid|instead\ of)\b
+    | ^(?:use|run|keep|write|add|make|follow|ensure|check|put|name|commit|include|update|document|test|ask|only|no|place|return|handle)\ """
+
+
+class Report(NamedTuple):
+    added: list[Entry]
+    known: list[str]  # the ids of those that were here already
+    warnings: list[str]
+
+
+def import_file(editor: Editor, path: str, home: str) -> Report:
+    try:
+        text = read_text(path, _MAX_BYTES)
+    except UnreadableFile as error:
+        raise ByheartError(f"Can't read {path}: {error}.") from error
+    if not (path.lower().endswith((".jsonl", ".json", ".ndjson")) or text.lstrip().startswith("{")):
+        return _drafts(editor, text[: 1 << 20], os.path.basename(path), home)
+    beads, warnings = _beads(text)
+    if not beads:
+        raise ByheartError(
+            f"{path} has no issues of bd in it{': ' + warnings[0] if warnings else ''}. bd export writes them."
+        )
+    report = adopt(editor, beads, home, {})
+    return report._replace(warnings=[*warnings, *report.warnings])
+
+
+def _beads(text: str) -> tuple[list[Bead], list[str]]:
+    rows: list[object] = []
+    warnings = []
+    try:
+        whole = json.loads(text, strict=False)
+        whole = whole.get("data", whole) if isinstance(whole, dict) else whole
+        rows = whole if isinstance(whole, list) else [whole]
+    except (ValueError, RecursionError):
+        for number, line in enumerate(text.split("\n"), 1):
+            try:
+                rows += [json.loads(line.rstrip(", "), strict=False)] if line.strip() else []
+            except (ValueError, RecursionError):
+                warnings.append(f"line {number} was skipped, as it is not JSON")
+    # A later row of an id is its later state. "bd remember" rows have no id.
+    return list(
+        {
+            row["id"]: Bead.of(row)
+            for row in rows
+            if isinstance(row, dict) and isinstance(row.get("id"), str)
+        }.values()
+    ), warnings
+
+
+def adopt(editor: Editor, beads: list[Bead], home: str, rule_ids: dict[str, str]) -> Report:
+    """Ratified ones come into force. Their checks wait for the owner's approval. ``rule_ids`` are by bead id."""
+    report, book = Report([], [], []), editor.book
+    for anchor in (each for each in beads if each.is_anchor and each.domain()):
+        editor.anchor(anchor.domain(), home, re.sub(r"^\[[^\]]*\]\s*", "", anchor.title)[:100])
+    found = {bead.id: as_rule(bead) for bead in beads if bead.is_rule}
+    rule_ids = rule_ids | {bead_id: rule.id for bead_id, rule in found.items()}
+    for bead in (each for each in beads if each.id in found):
+        rule = found[bead.id]
+        for label in bead.domain_labels():
+            if label != rule.domain:
+                report.warnings.append(
+                    f"{bead.id} has the drifted label {label}, which is read as {rule.domain}"
+                )
+        if not bead.domain():
+            report.warnings.append(f"{bead.id} has no domain, and is put in {rule.domain}")
+        if rule.id in book.entries:
+            report.known.append(rule.id)
+            continue
+        successor = found.get(rule.superseded_by)
+        if rule.status == SUPERSEDED and successor and not successor.effective_date:
+            report.warnings.append(f"{bead.id} is superseded by {rule.superseded_by}, which is only a draft")
+        predecessors = [
+            *rule.supersedes,
+            *(each.bead for each in found.values() if each.superseded_by == bead.id),
+        ]
+        rule = rule._replace(
+            superseded_by=rule_ids.get(rule.superseded_by, rule.superseded_by),
+            supersedes=tuple(dict.fromkeys(rule_ids.get(each, each) for each in predecessors)),
+        )
+        try:
+            report.added.append(editor.add(checked(rule), home, approved=False))
+        except ByheartError as error:
+            report.warnings.append(f"{bead.id} was skipped: {error}")
+    if any(each.rule.verify and each.rule.status == RATIFIED for each in report.added):
+        report.warnings.append("their checks won't run until you approve them with byheart rules trust")
+    return report
+
+
+def _drafts(editor: Editor, text: str, source: str, home: str) -> Report:
+    """From the sentences that tell an agent what to do."""
+    header, body = markdown.split_front_matter(text)
+    listed = re.search(r"(?m)^globs:(.*(?:\n\s*- .*)*)", header)
+    everywhere = re.search(r"(?im)^alwaysApply: *true", header)
+    paths = (
+        ()
+        if everywhere or not listed
+        else tuple(re.findall(r"""(?:[^\s,"'\[\]{-]|\{[^}]*\})(?:[^\s,"'\[\]{]|\{[^}]*\})*""", listed[1]))
+    )
+    report, heading = Report([], [], []), ""
+    said = {same_words(each.rule.sentence): each.rule.id for each in editor.book.entries.values()}
+    for block in markdown.blocks(body):
+        heading = block.text if block.kind == "heading" else heading
+        for sentence in (
+            ()
+            if block.kind == "heading"
+            else [block.text]
+            if block.kind == "item"
+            else markdown.sentences(block.text)
+        ):
+            is_order = re.search(_HARD, sentence) or re.search(_SOFT, sentence)
+            if (
+                not is_order
+                or len(sentence.split()) < 2
+                or len(sentence) > MAX_SENTENCE
+                or sentence[-1] in ":?"
+            ):
+                continue
+            rule = checked(
+                Rule(
+                    new_id(),
+                    sentence,
+                    likeliest_domain(editor, f"{heading} {sentence}"),
+                    bool(re.search(_HARD, sentence)),
+                    paths=paths,
+                    rationale=f"From {source}.",
+                )
+            )
+            if known := said.get(same_words(rule.sentence)):
+                report.known.append(known)
+            else:
+                said[same_words(rule.sentence)] = rule.id
+                report.added.append(editor.add(rule, home))
+    return report
+
+
+def likeliest_domain(editor: Editor, text: str) -> str:
+    terms = set(map(gist.term, gist.words(text)))
+    scores = {
+        key: len(terms & set(map(gist.term, (*each.keywords, *gist.words(each.name)))))
+        for key, each in editor.book.domains.items()
+    }
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] else f"{domains.PREFIX}workflow"

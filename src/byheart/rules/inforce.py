@@ -1,0 +1,101 @@
+"""The rules in force in one place, ready made. Reading hundreds of files takes too long for every tool call."""
+
+import os
+import time
+
+from byheart import __version__, fastjson
+from byheart.locations import Locations, digest, stamp
+from byheart.rules.places import Repository
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Standing:
+    """A rule in force. ``book.Book.compiled`` makes the rows."""
+
+    __slots__ = (
+        "approved",
+        "deny_commands",
+        "deny_paths",
+        "domain",
+        "file",
+        "hard",
+        "id",
+        "paths",
+        "personal",
+        "rationale",
+        "sentence",
+        "terms",
+        "verify",
+    )
+
+    def __init__(self, row: "list[Any]") -> None:
+        self.id: str = row[0]
+        self.sentence: str = row[1]
+        self.rationale: str = row[2]
+        self.hard: bool = row[3]
+        self.domain: str = row[4]
+        self.paths: list[str] = row[5]
+        self.deny_commands: list[list[str]] = row[6]  # each in words
+        self.deny_paths: list[str] = row[7]
+        self.verify: list[str] = row[8]
+        self.approved: bool = row[9]  # its checks may be run
+        self.personal: bool = row[10]
+        self.terms: str = row[11]
+        self.file: str = row[12]
+
+    @property
+    def only_denies(self) -> bool:
+        return not self.verify and bool(self.deny_commands or self.deny_paths)
+
+
+class InForce:
+    def __init__(self, repository: Repository | None, compiled: "dict[str, Any]") -> None:
+        self.repository = repository
+        self.rules = {row[0]: Standing(row) for row in compiled.get("rules", ())}
+        self.domains: dict[str, list[list[str]]] = compiled.get(
+            "domains", {}
+        )  # the globs and keywords of each
+        self.untrusted: int = compiled.get("untrusted", 0)
+
+
+def load(locations: Locations, repository: Repository | None) -> InForce:
+    """The personal rules, and the repository's."""
+    files = _stamps(locations.rules) + (_stamps(repository.rules) if repository else [])
+    if not files:
+        return InForce(repository, {})
+    others = [locations.domains, *((repository.domains, repository.trust) if repository else ())]
+    state = digest(repr((__version__, time.strftime("%F"), files, [*map(stamp, others)])))
+    path = os.path.join(locations.compiled_rules, digest(repository.root if repository else ""))
+    try:
+        with open(path, "rb") as file:
+            if file.readline().decode().strip() == state:
+                return InForce(repository, fastjson.loads(file.read().decode()))
+    except (OSError, ValueError):
+        pass
+    from byheart.files import write_atomic
+    from byheart.rules.book import Book
+
+    compiled = Book(locations, repository).compiled()
+    try:
+        locations.create(locations.cache, locations.compiled_rules)
+        write_atomic(path, f"{state}\n{fastjson.dumps(compiled)}")
+    except OSError:
+        pass  # as in an agent's sandbox; the rules hold all the same
+    return InForce(repository, compiled)
+
+
+def _stamps(folder: str) -> list[object]:
+    found: list[object] = []
+    try:
+        for name in os.listdir(folder):
+            try:
+                status = os.stat(f"{folder}/{name}")
+                found += (name, status.st_ctime_ns, status.st_mtime_ns, status.st_size)
+            except OSError:
+                pass
+    except OSError:
+        pass
+    return found

@@ -1,0 +1,185 @@
+"""A task's state: a file of events, outside the work tree. Appending a line needs no lock, so a hook never waits."""
+
+import os
+import time
+
+from byheart import fastjson
+from byheart.locations import Locations, digest
+from byheart.rules.places import Repository
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_CURRENT = "current"  # names the task that was started by its id, if there is one
+SYNC_WANTED = "sync-wanted"
+_NOT_ALLOWED = (1, 13, 30)  # EPERM, EACCES and EROFS
+SUFFIX = ".jsonl"
+
+
+class Task:
+    """The events are "start", "attach", "verify", "evidence", "waive", "done" and "synced"."""
+
+    def __init__(
+        self, locations: Locations, repository: Repository, path: str, name: str = "", *, has_id: bool = False
+    ) -> None:
+        self._locations, self.repository, self.path = locations, repository, path
+        self.name, self.has_id = name, has_id
+        self._reset()
+        for line in filter(None, (_read(path) + _read(_spool(path))).split(b"\n")):
+            try:
+                self._apply(fastjson.loads(line.decode()))
+            except (ValueError, TypeError, KeyError):
+                pass  # a line that a full disk cut short
+
+    def _reset(self) -> None:
+        self.started = self.ended = 0.0
+        self.rules: list[str] = []
+        self.domains: list[str] = []
+        self.records: dict[tuple[str, str], dict[str, Any]] = {}  # the latest of each event, by rule
+        self.done = self.synced = False
+        self.closed_around: list[str] = []  # the rules whose contracts were open when bd closed it
+
+    def _apply(self, event: "dict[str, Any]") -> None:
+        kind = event["event"]
+        if kind == "start":
+            if self.done:
+                self._reset()
+            self.started, self.name, self.has_id = (
+                self.started or event["time"],
+                event["name"],
+                event["has_id"],
+            )
+        elif kind == "attach":
+            self.rules = list(dict.fromkeys([*self.rules, *event["rules"]]))
+            self.domains = list(dict.fromkeys([*self.domains, *event["domains"]]))
+        elif kind in ("done", "synced"):
+            self.done, self.synced = True, kind == "synced"
+            self.ended = event["time"]
+            self.closed_around = event.get("closed_around", [])
+        else:
+            self.records[kind, event["rule"]] = event
+
+    @property
+    def active(self) -> bool:
+        return bool(self.started) and not self.done
+
+    def start(self) -> None:
+        if not self.active:
+            if self.done and os.access(self.path, os.W_OK) and not _read(_spool(self.path)):
+                os.replace(
+                    self.path, f"{self.path}.{time.time_ns()}"
+                )  # kept as the record of what was checked
+            self.record("start", name=self.name, has_id=self.has_id)
+
+    def record(self, kind: str, **fields: object) -> None:
+        event = {"event": kind, "time": time.time(), **fields}
+        line, spool = f"\n{fastjson.dumps(event)}\n".encode(), _spool(self.path)
+        durable = kind not in ("start", "attach")  # those are worked out again if they are lost
+        try:
+            _make_folder(self._locations, self.repository)
+            _append(self.path, (spooled := _read(spool)) + line, durable=durable)
+            if spooled:
+                os.unlink(spool)
+        except OSError as error:
+            if error.errno not in _NOT_ALLOWED or not (spool := _spool(self.path, make=True)):
+                raise
+            _append(spool, line, durable=False)
+        self._apply(event)
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def _append(path: str, data: bytes, *, durable: bool) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+    try:
+        os.write(descriptor, data)
+        if durable:
+            os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _spool(path: str, *, make: bool = False) -> str:
+    """Where events wait when an agent's sandbox lets "task verify" write only to the project and the temp folder."""
+    if not hasattr(os, "getuid"):
+        return ""
+    folder = os.path.join(os.environ.get("TMPDIR") or "/tmp", f"byheart-{os.getuid()}")
+    try:
+        if make:
+            os.makedirs(folder, mode=0o700, exist_ok=True)
+        status = os.lstat(folder)
+    except OSError:
+        return ""
+    return (
+        os.path.join(folder, digest(path))
+        if (status.st_uid, status.st_mode) == (os.getuid(), 0o40700)
+        else ""
+    )
+
+
+def with_id(locations: Locations, repository: Repository, task_id: str) -> Task:
+    return Task(
+        locations,
+        repository,
+        os.path.join(repository.tasks, digest(f"id {task_id}") + SUFFIX),
+        task_id,
+        has_id=True,
+    )
+
+
+def on_this_branch(locations: Locations, repository: Repository) -> Task:
+    branch = repository.branch()
+    return Task(
+        locations, repository, os.path.join(repository.tasks, digest(f"branch {branch}") + SUFFIX), branch
+    )
+
+
+def current(locations: Locations, repository: Repository) -> Task:
+    """The task that was started by its id and isn't done, else the work on this branch since the last was."""
+    try:
+        with open(os.path.join(repository.tasks, _CURRENT), "rb") as file:
+            task = with_id(locations, repository, file.read().decode("utf-8", "replace"))
+        if task.active:
+            return task
+    except OSError:
+        pass
+    return on_this_branch(locations, repository)
+
+
+def switch_to(locations: Locations, repository: Repository, task_id: str) -> Task:
+    """What was attached to the branch's work goes with it, since that was this task before it had a name."""
+    before, task = current(locations, repository), with_id(locations, repository, task_id)
+    if before.path != task.path:
+        task.start()
+        if before.active and not before.has_id:
+            task.record("attach", rules=before.rules, domains=before.domains)
+            for (kind, _), event in before.records.items():
+                task.record(kind, **{key: value for key, value in event.items() if key != "event"})
+            before.record("synced")
+        _write(locations, repository, _CURRENT, task_id)
+    return task
+
+
+def want_sync(locations: Locations, repository: Repository) -> None:
+    """For the background refresh, which may call bd."""
+    if repository.uses_beads():
+        _write(locations, repository, SYNC_WANTED, repository.root)
+
+
+def _write(locations: Locations, repository: Repository, name: str, text: str) -> None:
+    _make_folder(locations, repository)
+    path = os.path.join(repository.tasks, name)
+    with open(temporary := f"{path}.{os.getpid()}.tmp", "wb") as file:
+        file.write(text.encode("utf-8", "replace"))
+    os.replace(temporary, path)
+
+
+def _make_folder(locations: Locations, repository: Repository) -> None:
+    locations.create(locations.repositories, repository.state, repository.tasks)

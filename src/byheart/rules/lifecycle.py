@@ -1,0 +1,227 @@
+"""A rule's life: drafted, ratified, then superseded or retired. Once ratified, what it says never changes."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+
+from byheart.errors import ByheartError
+from byheart.files import read_text, write_atomic
+from byheart.locations import Locations
+from byheart.locks import Lock
+from byheart.markdown import split_front_matter
+from byheart.redact import redact
+from byheart.rules import domains, git
+from byheart.rules import rule as rule_files
+from byheart.rules.book import PERSONAL, PROPOSED, REPOSITORY, Book, Entry
+from byheart.rules.denial import as_pattern
+from byheart.rules.places import Repository
+from byheart.rules.rule import DRAFT, RATIFIED, RETIRED, SUPERSEDED, Rule
+
+_MOST_PROPOSALS = 50
+
+
+@contextmanager
+def changing(locations: Locations, repository: Repository | None) -> Iterator["Editor"]:
+    locations.create()
+    with Lock(locations.rules_lock):
+        yield Editor(Book(locations, repository))
+
+
+def new_id() -> str:
+    """Random, so that two people's new rules never collide in a merge."""
+    return f"r-{os.urandom(4).hex()}"
+
+
+def same_words(sentence: str) -> str:
+    return " ".join(re.findall(r"[\w+#-]+", sentence.lower()))
+
+
+def checked(rule: Rule) -> Rule:
+    """Redacted, and as it would be read back. Raises ``ByheartError``."""
+    texts = {key: redact(value).strip() for key, value in rule._asdict().items() if isinstance(value, str)}
+    lists = {
+        key: tuple(redact(each).strip() for each in value if each.strip())
+        for key, value in rule._asdict().items()
+        if isinstance(value, tuple)
+    }
+    rule = rule._replace(**texts | lists | {"sentence": " ".join(texts["sentence"].split())})  # type: ignore[arg-type]
+    if not 0 < len(rule.sentence) <= rule_files.MAX_SENTENCE:
+        raise ByheartError(f"A rule is one sentence, of at most {rule_files.MAX_SENTENCE:,} characters.")
+    if any("[redacted]" in each for each in rule.verify):
+        raise ByheartError("A check holds what looks like a secret. Have it read a variable instead.")
+    if wrong := [each for each in rule.deny_commands if not as_pattern(each) or "*" in as_pattern(each)[0]]:
+        raise ByheartError(
+            f"A denied command begins with a program, as in 'git push --force'; {wrong[0][:60]!r} doesn't."
+        )
+    try:
+        text = rule_files.render(rule)
+        if len(text) > 30_000:
+            raise ValueError("it is over 30,000 characters")
+        return rule_files.parse(rule.id, text)
+    except ValueError as error:
+        raise ByheartError(f"That is no rule: {error}.") from error
+
+
+class Editor:
+    """Each method raises ``ByheartError`` before it has changed anything."""
+
+    def __init__(self, book: Book) -> None:
+        self.book = book
+        self.new_domains: list[str] = []
+
+    def add(self, rule: Rule, home: str, *, approved: bool = True) -> Entry:
+        """``approved``: the owner wrote its checks."""
+        book, rule = self.book, checked(rule)
+        if (
+            home == PROPOSED
+            and sum(each.home == PROPOSED for each in book.entries.values()) >= _MOST_PROPOSALS
+        ):
+            raise ByheartError(f"{_MOST_PROPOSALS} proposals are waiting for the user already.")
+        if home != PROPOSED:
+            self.anchor(rule.domain, home)
+        if rule.status != DRAFT:
+            rule = rule._replace(seal=rule.content_hash())
+            if home == REPOSITORY:
+                book.trust([rule], approved=approved)
+        return self._save(Entry(rule, self._path(rule.id, home), home, True, approved))
+
+    def restored(self, rule_id: str) -> Entry | None:
+        """A trusted rule whose file was deleted, so that it can be retired on the record."""
+        known = self.book.ledger.get(rule_id)
+        if not known or rule_id in self.book.entries:
+            return None
+        return Entry(rule_files.parse(rule_id, known["text"]), self._path(rule_id, REPOSITORY), REPOSITORY)
+
+    def like(self, sentence: str) -> Entry | None:
+        """A draft or a rule in force that says the same."""
+        wanted = same_words(sentence)
+        live = (each for each in self.book.entries.values() if each.rule.status in (DRAFT, RATIFIED))
+        return next((each for each in live if same_words(each.rule.sentence) == wanted), None)
+
+    def anchor(self, domain: str, home: str, name: str = "") -> None:
+        book = self.book
+        path = book.repository.domains if book.repository and home == REPOSITORY else book.locations.domains
+        if domain not in book.domains and all(problem.path != path for problem in book.problems):
+            self._refuse_links(home)
+            domains.add(path, domain, redact(name))
+            book.domains[domain] = domains.Domain(name or domain.removeprefix(domains.PREFIX))
+            self.new_domains.append(domain)
+
+    def ratify(self, entry: Entry, *, approved: bool = True) -> Entry:
+        rule = entry.rule
+        if rule.status == RATIFIED and entry.trusted:
+            return entry
+        if rule.status != DRAFT:
+            remedy = "byheart rules trust puts it in force" if rule.status == RATIFIED else "add a new rule"
+            raise ByheartError(f"{rule.id} is {rule.status} already; {remedy}.")
+        home = REPOSITORY if entry.home == PROPOSED else entry.home
+        ratified = rule._replace(
+            status=RATIFIED,
+            effective_date=rule.effective_date or _today(),
+            owner=rule.owner or self._owner(),
+            seal=rule.content_hash(),
+        )
+        self.anchor(rule.domain, home)
+        if home == REPOSITORY:
+            self.book.trust([ratified], approved=approved)
+        saved = self._save(
+            Entry(
+                ratified,
+                self._path(rule.id, home) if entry.home == PROPOSED else entry.path,
+                home,
+                True,
+                approved,
+            ),
+            entry.path,
+        )
+        if entry.home == PROPOSED:
+            os.unlink(entry.path)
+        return saved
+
+    def supersede(self, old: Entry, new: Entry, *, day: str = "") -> None:
+        """The successor is ratified first, so that there is never no rule."""
+        if old.rule.superseded_by == new.rule.id:
+            return
+        if old.rule.id == new.rule.id:
+            raise ByheartError("A rule can't supersede itself. Add the new one first.")
+        if old.rule.status != RATIFIED:
+            by = f" by {old.rule.superseded_by}" if old.rule.superseded_by else ""
+            raise ByheartError(
+                f"{old.rule.id} is {'a ' * (old.rule.status == DRAFT)}{old.rule.status}{by}; only a ratified rule can be superseded."
+            )
+        if (old.home == PERSONAL) != (new.home == PERSONAL):
+            raise ByheartError("One is personal and the other the repository's. Retire the old one instead.")
+        new = self.ratify(new)
+        self._amend(new, supersedes=tuple(dict.fromkeys([*new.rule.supersedes, old.rule.id])))
+        self._amend(
+            old,
+            status=SUPERSEDED,
+            superseded_by=new.rule.id,
+            end_date=day or max(_today(), new.rule.effective_date),
+        )
+
+    def retire(self, entry: Entry) -> None:
+        if entry.home == PROPOSED:
+            os.unlink(entry.path)
+            del self.book.entries[entry.rule.id]
+        elif entry.rule.status == SUPERSEDED:
+            raise ByheartError(f"{entry.rule.id} is superseded already, by {entry.rule.superseded_by}.")
+        elif entry.rule.status != RETIRED:
+            self._amend(
+                entry,
+                status=RETIRED,
+                end_date=_today(),
+                **({"effective_date": ""} if entry.rule.status == DRAFT else {}),
+            )
+
+    def trust(self, entries: list[Entry]) -> None:
+        if theirs := [each.written for each in entries if each.written and each.home == REPOSITORY]:
+            self.book.trust(theirs, approved=True)
+        for each in entries:
+            if each.home == PERSONAL:
+                self._amend(each, bead="")
+
+    def _amend(self, entry: Entry, **life: object) -> None:
+        amended = entry.rule._replace(**life)  # type: ignore[arg-type]
+        self._save(entry._replace(rule=amended), entry.path if entry.written and not entry.edited else "")
+
+    def _save(self, entry: Entry, earlier: str = "") -> Entry:
+        """Below the front matter, what a person wrote in the ``earlier`` file stays as it is."""
+        self._refuse_links(entry.home)
+        text = rule_files.render(entry.rule)
+        if earlier:
+            header, body = split_front_matter(read_text(earlier))
+            theirs = "".join(line for line in header.splitlines(True) if line.startswith(("#", "x_", "x-")))
+            text = f"---\n{theirs}{split_front_matter(text)[0]}---\n{body}"
+        os.makedirs(
+            os.path.dirname(entry.path), mode=0o777 if entry.home == REPOSITORY else 0o700, exist_ok=True
+        )
+        write_atomic(entry.path, text, 0o644 if entry.home == REPOSITORY else 0o600)
+        self.book.entries[entry.rule.id] = saved = entry._replace(written=entry.rule)
+        return saved
+
+    def _refuse_links(self, home: str) -> None:
+        """A cloned repository could point them anywhere."""
+        repository = self.book.repository
+        for path in (repository.rules, repository.domains) if repository and home == REPOSITORY else ():
+            if repository and repository.relative(os.path.realpath(path).replace("\\", "/")) is None:
+                raise ByheartError(f"{path} leads out of the repository. Replace the link.")
+
+    def _path(self, rule_id: str, home: str) -> str:
+        repository = self.book.repository
+        if home == PERSONAL or not repository:
+            return os.path.join(self.book.locations.rules, f"{rule_id}.md")
+        return os.path.join(repository.rules if home == REPOSITORY else repository.proposals, f"{rule_id}.md")
+
+    def _owner(self) -> str:
+        root = self.book.repository.root if self.book.repository else self.book.locations.user_home
+        try:
+            return redact("".join(git.run(root, "config", "user.name", may_fail=True)).strip()) or "user"
+        except ByheartError:
+            return "user"
+
+
+def _today() -> str:
+    return date.today().isoformat()

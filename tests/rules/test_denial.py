@@ -1,0 +1,204 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from byheart.rules import globs, inforce
+from byheart.rules.actions import Actions
+from byheart.rules.denial import Guard, as_pattern, is_denied
+from byheart.rules.places import repository_at
+from tests.support.rules import Repo
+
+PUSHES = r"""
+git push
+cd x && git push
+make; git  push origin main
+true || (cd a; git push)
+ls | git push
+git -C ../x -c a=b --no-pager push
+/usr/bin/git "pu"sh
+\git push &
+A=1 env -u B C=2 sudo -u me nice -n 5 timeout 10 git push
+sh -c 'git push'
+bash -lc "cd x && sh -c \"git push\""
+env -S 'git push'
+eval git push
+echo "$(git push)"
+echo `git push`
+cat <(git push)
+if true; then git push; fi
+for r in a b; do git push $r; done
+{ git push; } 2>&1 >log
+echo 'git push' | sh
+bash <<EOF⏎git push⏎EOF
+cat <<EOF | bash⏎git push⏎EOF
+cat <<EOF⏎$(git push)⏎EOF
+echo a # note⏎git push
+git \⏎push
+echo main | xargs -n 1 git push origin
+find . -exec git push \;
+g=git; $g push
+$(which git) push
+uv run git push
+"""
+HARMLESS = r"""
+echo "git push"
+echo git push
+echo '$(git push)'
+git commit -m "then git push"
+git commit -m "$(cat <<'EOF'⏎Don't (yet)⏎git push⏎EOF⏎)"
+git stash push
+git --no-pager log push
+git pushd
+grep -r 'git push' . # git push
+cat <<'EOF' >notes⏎git push⏎$(git push)⏎EOF
+command -v git push
+legit push
+"""
+
+
+def denied(pattern, line):
+    actions, words = Actions("/home/dev"), as_pattern(pattern)
+    actions.shell(line.replace("⏎", "\n"), "/repo")
+    return any(run.program == words[0] and is_denied(words, run) for run in actions.runs)
+
+
+def test_a_command_is_found_however_it_is_run():
+    assert [line for line in PUSHES.strip().split("\n") if not denied("git push", line)] == []
+    assert [line for line in HARMLESS.strip().split("\n") if denied("git push", line)] == []
+
+
+@pytest.mark.parametrize(
+    ("pattern", "yes", "no"),
+    [
+        (
+            "git push --force",
+            "git push origin main -f|git push -uf origin|git push origin +main",
+            "git push|git push --force-with-lease",
+        ),
+        (
+            "git push origin main",
+            "git push -u origin main|git push origin HEAD:main",
+            "git push origin main-2",
+        ),
+        ("rm -rf", "rm -fr a|rm a -R -f|rm --force --recursive a", "rm -r a|rm -f -- -r"),
+        (
+            "git commit --no-verify",
+            "git commit -nm x|git commit -m x --no-verify",
+            "git commit -m '-n is off'",
+        ),
+        ("npm install", "npm i x|npm --prefix web install", "pnpm install|npm run install"),
+        ("pip install", "python3.12 -m pip install x|pip3 install x", "uv pip install x"),
+        ("kubectl delete *prod*", "kubectl -n a delete pod prod-1", "kubectl get prod-1"),
+        ("npm", "npm|npm test", "pnpm test|cat npm"),
+    ],
+)
+def test_flags_in_any_order_and_spelling(pattern, yes, no):
+    assert [line for line in (*yes.split("|"), *no.split("|")) if denied(pattern, line)] == yes.split("|")
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                *"'\"`\\()<>|&;$#{}\n -=",
+                "$(",
+                "<<",
+                "<<E\n",
+                "\nE\n",
+                "sh -c ",
+                "git",
+                "cd ",
+                "env ",
+                "rm ",
+                "x",
+                "\0",
+                "$'",
+            ]
+        ),
+        max_size=25,
+    )
+)
+def test_any_line_can_be_parsed_and_a_quoted_one_runs_nothing(pieces):
+    line = "".join(pieces)
+    Actions("/h").shell(line, "/repo")
+    Actions("/h").shell(line * 200, "")
+    assert not denied("git", "echo '" + line.replace("'", "'\\''") + "'")
+    assert denied("git push", f"git push\n{line}")
+
+
+@pytest.mark.parametrize(
+    ("glob", "yes", "no"),
+    [
+        ("*.lock", "a.lock b/c.lock", "a.locks"),
+        ("db/**", "db db/a/b", "x/db/a"),
+        ("vendor/", "vendor/a x/vendor/a", "vendors"),
+        ("src/**/*.{ts,tsx}", "src/a.ts src/b/c.tsx", "src/a.js"),
+        ("./.env", ".env", "a/.env"),
+    ],
+)
+def test_globs(glob, yes, no):
+    assert [path for path in (*yes.split(), *no.split()) if globs.matches(glob, path)] == yes.split()
+
+
+def refused(repo, lines):
+    locations = repo.world.locations
+    guard, found = Guard(locations, inforce.load(locations, repository_at(str(repo.folder), locations))), []
+    for line in lines.split("|"):
+        actions = Actions(locations.user_home)
+        actions.shell(line, str(repo.folder))
+        found += [line] if guard.refusal(actions) else []
+    return "|".join(found)
+
+
+def test_a_denied_path_is_not_changed_by_any_tool(world):
+    repo = Repo(world)
+    rule = repo.add(
+        "Never edit applied migrations.", "--deny-path", "db/migrations/**", "--rationale", "They have run."
+    )
+    (repo.folder / "link").symlink_to("db/migrations")
+    reason = repo.refusal("Edit", file_path=str(repo.folder / "src/../db/migrations/1.sql"))
+    assert all(each in reason for each in (rule, "Never edit applied migrations.", "They have run."))
+    assert repo.refusal(
+        "apply_patch", command="*** Begin Patch\n*** Update File: db/migrations/1.sql\n*** End Patch"
+    )
+    assert not repo.refusal("Write", file_path="db/schema.sql")
+    changing = f"echo x >> db/migrations/1|cd db && sed -i s/a/b/ migrations/1|rm -rf db|cp a link/|git mv db/migrations/1 x|rm {repo.file(rule)}|rm -r .byheart|tee ~/.byheart/config.toml"
+    assert (
+        refused(
+            repo,
+            f"{changing}|cat db/migrations/1 > x|(cd db); touch migrations/1|cp db/migrations/1 x|sed -n 1p db/migrations/1",
+        )
+        == changing
+    )
+
+
+def test_the_owners_commands_are_denied_even_without_rules(world):
+    repo = Repo(world)
+    owners = "byheart rules ratify r|cd x && ~/.local/bin/byheart rules retire r|python -m byheart rules trust|uvx byheart task waive r --reason x|byheart rules add X --domain d --ratify|byheart rules supersede a --with b|byheart list --access private|byheart codex search a --access=private|byheart task verify --allow-untrusted|byheart rules --json import f"
+    assert (
+        refused(
+            repo,
+            f"{owners}|byheart rules add X --domain d|byheart task verify|byheart search 'rules ratify'|echo byheart rules ratify",
+        )
+        == owners
+    )
+    assert "the user's alone" in repo.refusal(command="byheart rules ratify r")
+    assert world.errors() == ""
+
+
+def test_only_hard_rules_in_force_deny_and_personal_ones_do_everywhere(world):
+    repo, other = Repo(world), Repo(world, "code/other")
+    push = repo.add("Never push.", "--deny-command", "git push")
+    repo.add("A draft.", "--deny-command", "make", ratify=False)
+    repo.add("A soft one.", "--deny-command", "ls", hard=False)
+    repo.add("Use pnpm.", "--deny-command", "npm", "--personal")
+    assert repo.refusal(command="cd x && git push") and not repo.refusal(command='echo "git push"; make; ls')
+    assert refused(other, "git push|npm i|git -C ../ledger-sync push") == "npm i|git -C ../ledger-sync push"
+    (
+        world.git(repo.folder, "add", "."),
+        world.git(repo.folder, "commit", "-m", "Rules"),
+        world.git(repo.folder, "worktree", "add", "../tree"),
+    )
+    assert Repo(world, "code/tree", new=False).refusal(command="git push")
+    repo.run("rules", "retire", push)
+    assert not repo.refusal(command="git push")
