@@ -136,6 +136,7 @@ def test_bd_refuses_to_close_a_task_until_its_contract_is_verified(world, repo, 
     task = bd("create", "--title=Tidy up", "--labels=memory-ux", "--silent")
     bd("update", task, "--claim")
     assert repo.findings() == ["missing-contract"]
+    world.ingest()
     world.hook("SessionStart", cwd=repo.folder)
     world.settle()
     assert "blocked by open issues" in bd("close", task, status=1)

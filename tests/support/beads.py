@@ -55,7 +55,10 @@ def database():
         pytest.skip("needs MariaDB, and bd 0.62 in tests/integration/beads; see .ci/run")
     quiet = {"env": {"PATH": _PATH}, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path has to be short
-        common, path = ["--no-defaults", "--user=root", f"--datadir={folder}/data"], f"{folder}/socket"
+        common, path = (
+            ["--no-defaults", "--user=root", f"--datadir={folder}/data", f"--tmpdir={folder}"],
+            f"{folder}/socket",
+        )
         subprocess.run(
             [install, *common, "--auth-root-authentication-method=normal", "--skip-test-db"],
             check=True,

@@ -27,7 +27,9 @@ class Repo:
     def __init__(self, world, path="code/ledger-sync", *, new=True):
         self.world = world
         self.folder = (
-            world.project(path, readme="# App\n\nReconciles payouts.", git=True) if new else world.home / path
+            world.project(path, readme="# App\n\nReconciles Stripe payouts.", git=True)
+            if new
+            else world.home / path
         )
 
     def run(self, *arguments, status=0):

@@ -1,6 +1,7 @@
 """What is wrong with a repository's rules and tasks. It reads the files, trusted or not, and runs nothing."""
 
 import os
+import re
 from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
@@ -152,7 +153,7 @@ def _lineage(own: dict[str, Entry]) -> Iterator[Finding]:
 
 
 def terms_of(rule: Rule) -> frozenset[str]:
-    return frozenset(map(gist.term, gist.words(rule.sentence)))
+    return frozenset(map(gist.term, gist.words(rule.sentence))).union(re.findall(r"\d+", rule.sentence))
 
 
 def are_alike(one: frozenset[str], other: frozenset[str]) -> bool:
