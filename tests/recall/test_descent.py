@@ -49,15 +49,15 @@ def until_prepared(world):
         ),
         (
             PAST,
-            "What did we decide about cents, and why?|why did we drop Redis in X|have we tried bumping the pool?|Remind me why we chose pnpm|what did Codex say about the cache?|Why was Kafka rejected?|do it the same way as last time|what was that command for the backfill|what did you change yesterday?|我们为什么选了整数",
+            "What did we decide about cents, and why?|why did we drop Redis in X|have we tried bumping the pool?|Remind me why we chose pnpm|what did Codex say about the cache?|Why was Kafka rejected?|do it the same way as last time|what was that command for the backfill|what did you change yesterday?|我们为什么选了整数|why do we use Postgres for the queue?|why are we using integer cents?|Why Postgres and not Redis?|what's the reason we store cents?|what was the retry limit again?|who decided to drop Redis|how did you fix the flaky webhook test?",
         ),
         (
             HANDOFF,
-            "Continue where Codex left off|where were we?|carry on from yesterday|Where did we leave off on X?|pick up where I stopped|finish what Claude started|what was I working on",
+            "Continue where Codex left off|where were we?|carry on from yesterday|Where did we leave off on X?|pick up where I stopped|finish what Claude started|what was I working on|catch me up|resume the CSV export work|Codex ran out of quota, take over|continue where we were",
         ),
         (
             WORK,
-            "Fix the refund bug in X|why is this test failing?|why did the build fail?|continue|How do I deploy X?|Should X use Kafka?|why did you do that?|did you run the tests?|We decided on cents, so convert the column|find where the loop stopped|what did I just change?|resume the download|add a take over from backup button",
+            "Fix the refund bug in X|why is this test failing?|why did the build fail?|continue|How do I deploy X?|Should X use Kafka?|why did you do that?|did you run the tests?|We decided on cents, so convert the column|find where the loop stopped|what did I just change?|resume the download|make the export resume where it left off after a crash|why do we get a 500?|why not?|add a take over from backup button",
         ),
     ],
 )
@@ -210,3 +210,35 @@ def test_an_answer_from_memory_is_no_new_work(world, ledger):
     world.ingest()
     assert "The badge is green." in world.card("ledger-sync")
     assert "pennies" not in world.ask("Why did we stop using floats?")
+
+
+def test_a_passing_question_does_not_lead_the_handoff(world):
+    folder = world.project("code/app")
+    world.codex(folder, days_ago=1).user("Add the export").edit(folder / "csv.py").assistant("Half done.")
+    world.claude(folder).turn("what does git rebase --onto do?", "It moves commits.")
+    world.ingest()
+    assert "Half done." in world.run("handoff", cwd=folder).stdout.partition("Since then")[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "start"),
+    [
+        ("cat ../../personal/taxes.txt", ""),
+        ("cat $HOME/personal/taxes.txt", ""),
+        ("cd ../..; cat personal/taxes.txt", ""),
+        ("cat ~/.byheart/notes/*.md", ""),
+        ("grep -r owed ../..", "../../personal/taxes.txt:"),
+    ],
+)
+def test_what_a_command_read_from_a_private_place_is_withheld(world, line, start):
+    world.config('private = ["~/personal"]')
+    talk = (
+        world.claude(world.project("code/app"))
+        .user("Look")
+        .command(line, f"{start}owed 4711")
+        .command("ls src/", "main.py")
+    )
+    world.ingest()
+    words = world.run("read", talk.id).stdout
+    assert "main.py" in words and "4711" not in words + world.run("search", "owed").stdout
+    assert "4711" in world.run("read", talk.id, "--access", "private").stdout or "byheart" in line

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from byheart.rules import globs, inforce
 from byheart.rules.actions import Actions
-from byheart.rules.denial import Guard, as_pattern, is_denied
+from byheart.rules.denial import Guard
+from byheart.rules.patterns import as_pattern, is_denied
 from byheart.rules.places import repository_at
 from tests.support.rules import Repo
 
@@ -59,7 +60,7 @@ legit push
 def denied(pattern, line):
     actions, words = Actions("/home/dev"), as_pattern(pattern)
     actions.shell(line.replace("⏎", "\n"), "/repo")
-    return any(run.program == words[0] and is_denied(words, run) for run in actions.runs)
+    return any(is_denied(words, run, actions.runs) for run in actions.runs)
 
 
 def test_a_command_is_found_however_it_is_run():
@@ -84,11 +85,20 @@ def test_a_command_is_found_however_it_is_run():
         (
             "git commit --no-verify",
             "git commit -nm x|git commit -m x --no-verify",
-            "git commit -m '-n is off'",
+            "git commit -m '-n is off'|git commit -uno -mnote",
         ),
         ("npm install", "npm i x|npm --prefix web install", "pnpm install|npm run install"),
         ("pip install", "python3.12 -m pip install x|pip3 install x", "uv pip install x"),
         ("kubectl delete *prod*", "kubectl -n a delete pod prod-1", "kubectl get prod-1"),
+        (
+            "kubectl delete --namespace prod",
+            "kubectl --namespace prod delete pod x|kubectl delete pod x --namespace=prod|kubectl delete pod x -n prod",
+            "kubectl delete pod prod --namespace dev|kubectl get pods -n prod",
+        ),
+        ("git reset --hard HEAD~1", "git reset HEAD~1 --hard", "git reset --hard"),
+        ("HUSKY=0 git commit", "HUSKY=0 git commit -m x|env A=1 HUSKY=0 git commit", "git commit"),
+        ("git -c core.hooksPath=* commit", "git -c core.hooksPath=/dev/null commit", "git commit"),
+        ("psql *DROP*", "psql -c 'DROP TABLE x'", "psql -c 'SELECT 1'"),
         ("npm", "npm|npm test", "pnpm test|cat npm"),
     ],
 )
@@ -202,3 +212,33 @@ def test_only_hard_rules_in_force_deny_and_personal_ones_do_everywhere(world):
     assert Repo(world, "code/tree", new=False).refusal(command="git push")
     repo.run("rules", "retire", push)
     assert not repo.refusal(command="git push")
+
+
+def test_a_denied_pipeline_needs_all_its_commands():
+    assert denied("curl * | sh", "curl -s x | sudo sh") and not denied("curl * | sh", "curl x | jq")
+
+
+def test_wildcards_and_git_change_files_and_a_copy_only_reads(world):
+    repo = Repo(world)
+    repo.add("Leave them.", "--deny-path", "db/schema.sql", "--deny-path", ".env", "--deny-path", "gen/**")
+    world.write(repo.folder / "db/schema.sql", "")
+    changing = "rm db/*.sql|git restore db/schema.sql|git checkout HEAD~1 -- db/schema.sql|find gen -name x -delete|cp ../.env ."
+    assert (
+        refused(repo, f"{changing}|rm db/*.md|cp .env .env.bak|git restore --staged .env|find gen")
+        == changing
+    )
+
+
+def test_a_submodule_is_under_its_holders_rules_and_another_repository_is_not(world):
+    repo, other = Repo(world), Repo(world, "code/other")
+    world.git(repo.folder, "-c", "protocol.file.allow=always", "submodule", "add", other.folder, "vendor/lib")
+    check = repo.add("Leave it.", "--deny-path", "vendor/**", "--deny-command", "npm", "--verify", "true")
+    assert refused(repo, "rm vendor/lib/a|cd ../other && npm i") == "rm vendor/lib/a"
+    assert Repo(world, "code/ledger-sync/vendor/lib", new=False).refusal(command="npm i")
+    world.write(repo.folder / "vendor/lib/README.md", "1"), repo.run("task", "verify")
+    world.write(repo.folder / "vendor/lib/README.md", "2")
+    assert repo.contracts() == {check: "open"}
+
+
+def test_many_braces_are_no_bomb():
+    assert globs.matches("{a,b}" * 40, "a" * 40) and not globs.matches("{a,b}" * 40, "c")

@@ -293,3 +293,37 @@ def test_an_agent_reads_proposes_and_sees_its_contracts(world, repo):
     assert world.git(repo.folder, "status", "--porcelain") == ""
     repo.run("rules", "ratify", proposed)
     assert repo.file(proposed).exists() and proposed in repo.in_force()
+
+
+@pytest.mark.parametrize(
+    "change", [("status: ratified", "status: retired"), ("effective_date: 20", "effective_date: 29")]
+)
+def test_a_pull_cannot_switch_a_rule_off(world, repo, change):
+    rule = repo.add("Never push.", "--deny-command", "git push")
+    repo.edit(rule, *change)
+    assert repo.refusal(command="git push")
+    if "retired" in change[1]:
+        repo.ask("Work")
+        assert "someone else ended 1 rule" in world.reply["systemMessage"]
+        repo.run("rules", "trust")
+        assert not repo.refusal(command="git push")
+
+
+def test_a_broken_rule_is_reported_and_a_drafts_check_is_shown(world, repo):
+    old, new = repo.add("Old."), repo.add("New.", "--verify", "touch RAN", ratify=False)
+    repo.run("rules", "supersede", old, "--with", new)
+    assert "touch RAN" in repo.said
+    world.write(".byheart/rules/mine.md", BY_HAND.replace("deny-command", "note"))
+    repo.ask("Work")
+    assert "1 rule file can't be read" in world.reply["systemMessage"]
+
+
+def test_a_list_of_things_not_to_do_keeps_its_not(world, repo):
+    text = "## Never do these\n- Run migrations live\n## Style\nDo not:\n- Add dependencies\n\nAlways:\n- **IMPORTANT**: Run `make lint`\n## Do's and don'ts\n- Use tabs"
+    repo.run("rules", "import", world.write("CLAUDE.md", text))
+    assert sorted(each["sentence"] for each in repo.json("rules", "list", "--all")) == [
+        "Never: Add dependencies",
+        "Never: Run migrations live",
+        "Run make lint",
+        "Use tabs",
+    ]

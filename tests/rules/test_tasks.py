@@ -133,3 +133,44 @@ def test_lint_on_local_tasks(world, repo):
     assert repo.findings() == ["missing-contract"]
     repo.run("task", "start")
     assert repo.findings() == []
+
+
+def test_every_check_holds_however_many_rules_there_are(repo):
+    for number in range(7):
+        repo.add(f"Check {number} passes.", "--verify", "true")
+    repo.ask("Work")
+    last = repo.add("The tests pass.", "--verify", "false")
+    assert repo.findings() == ["missing-contract"]
+    state = repo.json("task", "verify", status=1)
+    assert (len(state["rules"]), repo.contracts()[last]) == (7, "open")
+
+
+def test_contracts_follow_the_work_to_a_new_branch(world, repo):
+    rule = repo.add("The schema loads.", "--path", "db/**", "--verify", "false")
+    repo.run("task", "start")
+    world.write(repo.folder / "db/a.sql", "1"), world.commit(repo.folder, "Schema")
+    world.git(repo.folder, "checkout", "-b", "feature")
+    assert repo.contracts() == {rule: "open"}
+
+
+def test_a_repository_cannot_narrow_a_personal_rule(world, repo):
+    rule = repo.add("The tests pass.", "--verify", "false", "--personal")
+    world.write(repo.folder / ".byheart/domains.toml", '[workflow]\nkeywords = ["zzz"]')
+    assert repo.contracts() == {rule: "open"}
+
+
+def test_the_users_own_edit_does_not_hold_up_an_answer(world, repo):
+    repo.add("The tests pass.", "--verify", "false")
+    talk = world.claude(repo.folder)
+    for turn, sent_back in ((talk.turn, False), (lambda: talk.command("make").assistant("Done."), True)):
+        repo.ask("Look", transcript_path=talk.path)
+        turn(), world.write(repo.folder / "todo.txt", str(sent_back))
+        assert bool(repo.stop(transcript_path=talk.path)) == sent_back
+
+
+def test_a_conversation_is_told_once_of_a_rule_and_once_of_its_end(world, repo):
+    world.write(repo.file("règle"), "---\nstrength: hard\ndomain: workflow\n---\n# Use npm.")
+    repo.run("rules", "ratify", "règle")
+    assert "Use npm." in repo.ask("One") and repo.ask("Two") == ""
+    repo.run("rules", "retire", "règle")
+    assert 'No longer a rule here: "Use npm."' in repo.ask("Three") and repo.ask("Four") == ""

@@ -1,4 +1,4 @@
-"""The real Claude Code and Codex, each run offline in a network namespace of its own."""
+"""The real agents, each run offline in a network namespace of its own."""
 
 import json
 import os
@@ -29,6 +29,49 @@ env_key = "SCRIPTED_API_KEY"
 wire_api = "responses"
 """
 
+URL = f"http://127.0.0.1:{PORT}"
+# By agent: its environment, its settings, and its command line up to the prompt.
+OTHERS = {
+    "gemini-cli": (
+        {"GOOGLE_GEMINI_BASE_URL": URL, "GEMINI_API_KEY": "dummy-key", "GEMINI_CLI_TRUST_WORKSPACE": "true"},
+        {".gemini/settings.json": {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "privacy": {"usageStatisticsEnabled": False},
+        }},
+        "gemini -m gemini-2.5-pro --approval-mode yolo -p",
+    ),
+    "opencode": (
+        {"npm_config_offline": "true"}
+        | {f"OPENCODE_DISABLE_{each}": "1" for each in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")},
+        {".config/opencode/opencode.json": {
+            "model": "scripted/model", "autoupdate": False, "share": "disabled",
+            "provider": {"scripted": {
+                "npm": "@ai-sdk/openai-compatible", "models": {"model": {}},
+                "options": {"baseURL": f"{URL}/v1", "apiKey": "dummy-key"},
+            }},
+        }},
+        "opencode run",
+    ),
+    "copilot-cli": (
+        {
+            "COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false", "COPILOT_MODEL": "model",
+            "COPILOT_PROVIDER_BASE_URL": f"{URL}/v1", "COPILOT_PROVIDER_API_KEY": "dummy-key",
+        },
+        {".copilot/mcp-config.json": {"mcpServers": {}}},
+        "copilot --allow-all-tools -p",
+    ),
+}  # fmt: skip
+FIVE = ("claude-code", "gemini-cli", "codex", "opencode", "copilot-cli")
+
+
+def shell_step(agent, line):
+    """The model's call of that agent's shell tool."""
+    if agent == "codex":
+        return {"tool": "exec", "input": f"text(await tools.exec_command({json.dumps({'cmd': line})}))"}
+    tool = {"claude-code": "Bash", "gemini-cli": "run_shell_command"}.get(agent, "bash")
+    return {"tool": tool, "input": {"command": line, "description": "Run it"}}
+
 
 class RealAgents:
     def __init__(self, world):
@@ -53,17 +96,29 @@ class RealAgents:
         world.project(".claude")
         world.write(".codex/config.toml", CODEX_CONFIG)
 
-    def offline(self, command, cwd, steps=(), env=None):
+    def add_others(self):
+        for _, files, _ in OTHERS.values():
+            for path, settings in files.items():
+                self.world.write(path, json.dumps(settings))
+
+    def any(self, agent, prompt, cwd, steps=()):
+        if agent not in OTHERS:
+            return getattr(self, agent.removesuffix("-code"))(prompt, cwd, steps)
+        env, _, line = OTHERS[agent]
+        program, *flags = line.split()
+        return self.offline([BIN / program, *flags, prompt], cwd, steps, env | {"PWD": str(cwd)})
+
+    def offline(self, command, cwd, steps=(), env=None, rules=(), status=0):
         """Run ``command``, and return the body of each model request that it made."""
         script = self.world.folder / f"{uuid.uuid4()}.json"
         log = script.with_suffix(".requests")
-        script.write_text(json.dumps({"steps": list(steps)}))
+        script.write_text(json.dumps({"steps": list(steps), "rules": list(rules)}))
         runner = [sys.executable, Path(__file__).with_name("offline.py"), script, log, str(PORT)]
         self.result = subprocess.run(
             [*UNSHARE, *runner, *command], cwd=cwd, env=self.env | (env or {}),
             stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False,
         )  # fmt: skip
-        assert self.result.returncode == 0, self.result.stdout + self.result.stderr
+        assert status in (None, self.result.returncode), self.result.stdout + self.result.stderr
         self.world.settle()
         requests = [json.loads(line) for line in log.read_text().splitlines()]
         return [json.dumps(each["body"], ensure_ascii=False) for each in requests if each["reply"]]

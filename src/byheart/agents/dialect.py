@@ -1,8 +1,11 @@
 """How an agent talks to its hooks. On the hook's path."""
 
+import os
+
 from byheart.locations import Locations
 
-START, SUBAGENT_START, PROMPT, BEFORE_TOOL, STOP, END = range(6)
+START, SUBAGENT_START, PROMPT, BEFORE_TOOL, STOP, END, COMPACTION = range(7)
+_MOST_TURN = 1 << 22
 
 
 class HookEvent:
@@ -15,14 +18,32 @@ class HookEvent:
         self.subagent_id = text_of(payload, "agent_id")
         self.cwd = text_of(payload, "cwd")
         self.prompt = text_of(payload, "prompt")
+        self.transcript = text_of(payload, "transcript_path")
         self.sent_back = (
             payload.get("stop_hook_active") is True
         )  # a hook has blocked this turn's stop already
+        self.hears = True  # False where the agent drops what a hook says
         # Before a tool: the shell line that it runs, the files that it changes, or the patch that it applies.
         self.command = self.patch = self.tool_folder = ""
         self.files: list[str] = []
         # A resumed conversation still holds what it was told; any other start has lost it.
         self.resumed = payload.get("source") == "resume"
+        self.marks = (b"", b"")  # see ``Dialect``
+
+    def transcript_size(self) -> int:
+        return os.path.getsize(self.transcript) if os.path.isfile(self.transcript) else 0
+
+    def only_spoke(self, position: int) -> bool:
+        """Whether the transcript has an answer after ``position``, and no tool call."""
+        if not self.transcript_size():
+            return False
+        try:
+            with open(self.transcript, "rb") as file:
+                file.seek(position)
+                turn = file.read(_MOST_TURN)
+        except OSError:
+            return False
+        return len(turn) < _MOST_TURN and self.marks[0] in turn and self.marks[1] not in turn
 
 
 def text_of(payload: dict[str, object], key: str) -> str:
@@ -35,6 +56,7 @@ class Dialect:
 
     shell_tools: tuple[str, ...] = ("Bash", "PowerShell")
     edit_tools: tuple[str, ...] = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
+    marks = (b"", b"")  # what the agent's transcript has wherever it answers, and wherever it calls a tool
 
     def __init__(self) -> None:
         self.events = {
@@ -54,6 +76,7 @@ class Dialect:
         if name not in self.events:
             return None
         event = HookEvent(self.events[name], name, payload)
+        event.marks = self.marks
         if event.kind == BEFORE_TOOL:
             self.read_tool(event, text_of(payload, "tool_name"), payload.get("tool_input"))
         return event
@@ -66,10 +89,8 @@ class Dialect:
         if isinstance(command, list):
             command = " ".join("'" + str(word).replace("'", "'\\''") + "'" for word in command)
         if tool in self.shell_tools and isinstance(command, str):
-            event.command, event.tool_folder = (
-                command,
-                text_of(arguments, "workdir") or text_of(arguments, "dir_path"),
-            )
+            folders = (text_of(arguments, key) for key in ("workdir", "dir_path", "cwd", "working_directory"))
+            event.command, event.tool_folder = command, next(filter(None, folders), "")
         elif tool in self.edit_tools:
             event.patch = "\n".join(
                 text_of(arguments, key) for key in ("command", "input", "patch", "patchText")

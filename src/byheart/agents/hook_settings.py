@@ -5,9 +5,7 @@ from typing import Any, NamedTuple
 
 from byheart.agents import jsonc
 from byheart.agents.base import Hook
-from byheart.agents.settings_files import Edit
-
-LAUNCHER = "byheart-hook.py"
+from byheart.agents.settings_files import LAUNCHER, Edit
 
 
 class InstalledHook(NamedTuple):
@@ -21,7 +19,13 @@ class InstalledHook(NamedTuple):
 class HookEdit(Edit):
     def __init__(self, path: str, hooks: Sequence[Hook], command: str) -> None:
         self.path, self.what = path, f"{len(hooks)} hooks"
-        self._hooks, self._command = hooks, command
+        self._hooks, self._command, self.events = hooks, command, tuple(hook.event for hook in hooks)
+
+    def installed(self, text: str) -> dict[str, str]:
+        return {
+            each.event: each.entry["command"]
+            for each in our_hooks(jsonc.root(jsonc.or_empty_object(text)).value)
+        }
 
     def applied(self, text: str) -> str:
         return with_hooks(text, self._hooks, self._command)

@@ -1,12 +1,14 @@
 """``byheart rules``."""
 
 import os
+import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from byheart.agents.registry import load_all
 from byheart.cli.output import confirm, count, note, print_json, print_table, styled
 from byheart.errors import ByheartError
 from byheart.locations import Locations
@@ -46,6 +48,11 @@ def _changing() -> Iterator[Editor]:
                 f"{domain} is a new domain. It applies everywhere until domains.toml gives it paths or keywords."
             )
         to_beads(editor)
+    locations = editor.book.locations
+    if any(os.path.exists(agent.context_file(locations)) for agent in load_all(locations)[0]):
+        from byheart.memory.refresh import refresh
+
+        refresh(locations, agents=[])  # an agent without hooks has its rules in a file
 
 
 def to_beads(editor: Editor) -> None:
@@ -98,6 +105,9 @@ def add(options: Namespace) -> None:
     )
     if not options.hard and any(lists[1:]):
         note("Only a --hard rule is enforced; this one is soft, so its checks and denials are advice.")
+    for command in options.deny_command:
+        if (first := "".join(command.split()[:1])).isalpha() and first.isupper() and not shutil.which(first):
+            note(f"A denied command begins with its program, and {first} is none. Try: 'psql *{first}*'")
     with _changing() as editor:
         entry = editor.add(rule, _home(editor, options))
         entry = editor.ratify(entry) if options.ratify else entry
@@ -106,19 +116,30 @@ def add(options: Namespace) -> None:
             note(f"It is a draft, in {entry.path}. To put it in force: byheart rules ratify {entry.rule.id}")
 
 
+def _approve(entries: list[Entry]) -> None:
+    """Ratifying a draft lets its checks run, and the draft may have come with a clone."""
+    checks = [
+        (each.rule.id, one) for each in entries if each.rule.status == DRAFT for one in each.rule.verify
+    ]
+    for rule_id, command in checks:
+        note(f"{rule_id} runs: {redact(command if command.isprintable() else ascii(command))}")
+    if checks and sys.stdin.isatty() and not confirm("Let that run?"):
+        raise ByheartError("Nothing was ratified.")
+
+
 def ratify(options: Namespace) -> None:
     with _changing() as editor:
         found = [editor.book.find(each) for each in options.ids]
+        _approve(found)
         for entry in found:
             editor.ratify(editor.book.entries[entry.rule.id])
-            for command in entry.rule.verify:
-                note(f"{entry.rule.id}: its check is approved to run: {_safe(command)}")
         _done(options, editor.book, [each.rule.id for each in found], "Ratified")
 
 
 def supersede(options: Namespace) -> None:
     with _changing() as editor:
         old, new = editor.book.find(options.old), editor.book.find(options.new)
+        _approve([new])
         editor.supersede(old, new)
         _done(options, editor.book, [old.rule.id], f"{new.rule.id} is in force, and supersedes")
 
@@ -135,6 +156,8 @@ def _state(book: Book, entry: Entry) -> str:
     rule = entry.rule
     if entry.home == PROPOSED or not entry.trusted:
         return PROPOSED if entry.home == PROPOSED else "untrusted"
+    if entry.ended_elsewhere:
+        return f"{rule.status} elsewhere"
     if rule.status == RATIFIED:
         return (
             f"{'since' if book.holds(entry) else 'from'} {rule.effective_date}"

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from byheart import settings
-from byheart.agents import agent_ids, load_agent
 from byheart.agents.settings_files import BACKUP_SUFFIX
 from byheart.cli.ingest import run_import, summary
 from byheart.cli.look import print_entities
@@ -26,12 +25,15 @@ def setup(options: Namespace) -> int:
     settings.load(locations)  # a mistake there is better heard of before anything is changed
     agents = wiring.present_agents(locations, options.agent)
     if not agents:
-        looked = ", ".join(load_agent(each).home(locations) for each in options.agent or agent_ids())
+        looked = ", ".join(
+            tilde(each.home(locations), locations.user_home)
+            for each in wiring.all_agents(locations, options.agent)
+        )
         print(f"No agent was found, and so no history (looked for {looked}).")
         print("Run byheart setup again once you have used one. To see what byheart does: byheart demo")
         return 1 if options.agent else 0
     changes = wiring.plan_setup(locations, agents)
-    _print_plan(changes, locations)
+    _print_plan([agent.name for agent in agents], changes, locations)
     if options.dry_run:
         print("This was a dry run: nothing was changed.")
         return 0
@@ -46,14 +48,14 @@ def setup(options: Namespace) -> int:
     return 0 if len(done) == len(changes) else 1
 
 
-def _print_plan(changes: list[Change], locations: Locations) -> None:
+def _print_plan(agents: list[str], changes: list[Change], locations: Locations) -> None:
     print(styled("The plan", "bold"))
     for change in changes:
         path = tilde(change.edit.path, locations.user_home)
         backup = f" (backup: {path}{BACKUP_SUFFIX})" if os.path.exists(change.edit.path) else ""
         action = f"add {change.edit.what} to {path}{backup}" if change.needed else f"{path} is wired already"
         print(f"  {change.agent.name}: {f'{path} cannot be edited' if change.refusal else action}")
-    names = " and ".join(dict.fromkeys(change.agent.name for change in changes))
+    names = " and ".join(filter(None, (", ".join(agents[:-1]), agents[-1])))
     print(
         f"  Import the history of {names} into {tilde(locations.home, locations.user_home)}. Nothing leaves this machine."
     )

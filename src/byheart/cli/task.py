@@ -32,15 +32,14 @@ class Work:
             journal.switch_to(self.locations, repository, one_line(redact(task_id))[:100])
         self.sync()
         self.task = journal.current(self.locations, repository)
-        changed = git.changed_since(repository.root, self.task.started) if self.task.active else []
+        self.task.start()
+        changed = git.changed_since(repository.root, self.task.started)
         words = self.task.name.replace("-", " ").replace("_", " ")
         self.others = attaching.attach(
             self.in_force, self.task, attaching.Signs(words, [*changed, *git.dirty(repository.root)])
         )
-        if self.in_force.untrusted:
-            note(
-                f"{count(self.in_force.untrusted, 'rule')} here came from elsewhere and won't count until: byheart rules trust"
-            )
+        for warning in self.in_force.warnings():
+            note(f"byheart: {warning}")
 
     def sync(self) -> None:
         # In an agent's sandbox, the background refresh does it after the turn.
@@ -85,7 +84,7 @@ class Work:
         for rule in (each for each in rules if not each.hard):
             print(f"soft    {rule.id}  {rule.sentence}")
         if self.others:
-            print(f"{self.others} more apply, and aren't attached: byheart rules list")
+            print(f"{self.others} more apply: byheart rules list")
 
 
 def start(options: Namespace) -> None:

@@ -3,7 +3,17 @@
 import os
 
 from byheart import log
-from byheart.agents.dialect import BEFORE_TOOL, END, PROMPT, START, STOP, SUBAGENT_START, Dialect, HookEvent
+from byheart.agents.dialect import (
+    BEFORE_TOOL,
+    COMPACTION,
+    END,
+    PROMPT,
+    START,
+    STOP,
+    SUBAGENT_START,
+    Dialect,
+    HookEvent,
+)
 from byheart.hook.refresh import request_refresh
 from byheart.hook.ruling import PROMPT_TOKENS, Ruling
 from byheart.hook.told import Told
@@ -18,7 +28,7 @@ if TYPE_CHECKING:
 
 # Doctor adds this key to a payload. The hook then changes nothing, and always replies.
 PROBE = "byheart_probe"
-_HOT_CACHE = "L0"
+_HOT_CACHE, _LOST = "L0", ("lost", "")
 
 
 class Handler:
@@ -33,11 +43,11 @@ class Handler:
     def handle(self, payload: dict[str, object]) -> dict[str, object] | None:
         """The reply for the agent, if there is anything to say."""
         event = self._dialect.parse(payload, self._locations)
-        if event is None:
-            return None
         self._probing = payload.get(PROBE) is True
         if self._probing:
-            return {PROBE: "ok", "reply": self._answer(event)}
+            return {PROBE: "ok", "reply": event and self._answer(event)}
+        if event is None:
+            return None
         if self._locations.switched_off():
             self._mark_off(event)
             return None
@@ -68,7 +78,12 @@ class Handler:
             log.failure(self._locations, "hook", error)
 
     def _answer(self, event: HookEvent) -> dict[str, object] | None:
-        if event.kind == END:
+        if event.kind == END or not event.hears:
+            return None
+        if event.kind == COMPACTION:  # of an agent that doesn't start again afterwards
+            self._told = Told(self._locations, self._agent, event)
+            self._told.forget()
+            self._told.add(_HOT_CACHE, _LOST)
             return None
         trace = Trace(self._agent, event.session_id)
         ruling = self._ruling = Ruling(self._locations, event, read_only=self._probing)
@@ -141,4 +156,11 @@ class Handler:
 
         answer = self._prompt_answer = Answer(self._locations, self._agent, event, view, told, trace, rules)
         self._trace = trace
+        if told.has(_HOT_CACHE, _LOST):
+            from byheart.recognition.context import hot_sections
+
+            sections = [*hot_sections(view), *answer.sections]
+            if sections and len(text := frame.framed(sections)) <= frame.MAX_CHARACTERS:
+                told.add(_HOT_CACHE, ("again", ""))
+                return text, answer.notices
         return answer.text, answer.notices

@@ -32,13 +32,16 @@ def main(arguments: list[str]) -> "NoReturn":
 
 
 def _run(arguments: list[str], locations: Locations, finishing: _thread.LockType) -> None:
-    from byheart.agents import load_dialect
+    from byheart.agents import speaker
     from byheart.hook.events import Handler
 
     payload = _read_payload()
     if not 1 <= len(arguments) <= 2 or not all(map(os.path.isabs, arguments[1:])):
         raise ValueError("the hook's command has unknown arguments; run byheart setup")
-    handler = Handler(arguments[0], load_dialect(arguments[0]), locations)
+    speaking = speaker(arguments[0], payload, locations)
+    if not speaking:
+        return
+    handler = Handler(*speaking, locations)
     reply = handler.handle(payload)
     if reply and finishing.acquire(False):
         _thread.start_new_thread(_exit_after, (0.1,))  # in case nobody reads

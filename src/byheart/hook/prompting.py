@@ -41,7 +41,7 @@ class Answer:
             trace,
         )
         self._prompt = frame.without_frames(event.prompt)
-        self._sections = [rules] if rules else []
+        self.sections = [rules] if rules else []
         self.notices: list[str] = []
         self._to_prepare: list[Match] = []
         trace.stage("open")
@@ -50,7 +50,7 @@ class Answer:
         trace.stage("recognition")
         shown = self._add_cards(digest(f"{agent}\0{event.session_id}"), outcome.passed_over)
         self._descend(shown)
-        self.text = frame.framed(self._sections) if self._sections else ""
+        self.text = frame.framed(self.sections) if self.sections else ""
 
     def afterwards(self) -> None:
         """What can wait until the reply is out."""
@@ -78,7 +78,7 @@ class Answer:
             from byheart.recognition.context import card_sections
 
             cards, shown = card_sections(new)
-            self._sections[:0] = cards
+            self.sections[:0] = cards
             self._trace.stage("cards", tokens(frame.framed(cards)))
             names = ", ".join(each.card.name[:40] for each in shown[:3])
             more = f" and {len(shown) - 3} more" if shown[3:] else ""
@@ -111,7 +111,7 @@ class Answer:
             fate = self._deliver(waiting, decision) or fate
         if told.prepared and decision != descent.HANDOFF:
             self._to_prepare = [each for each in shown if not each.guess and each.card.record()["observed"]]
-        if matches or self._sections:
+        if matches or self.sections:
             told.add(_LAST_PROMPT, this)
         self._trace.descended(
             decision, fate + ("; episodes are being prepared for the next prompt" if self._to_prepare else "")
@@ -149,7 +149,7 @@ class Answer:
         if self._told.has(_TOOL_NAMED, ("named", "")):
             return "nothing, as no passage cleared the bar"
         self._told.add(_TOOL_NAMED, ("named", ""))
-        self._sections.append(deeper.text)
+        self.sections.append(deeper.text)
         return deeper.what
 
     def _add(self, text: str, what: str, uid: str) -> str:
@@ -158,10 +158,10 @@ class Answer:
         subject = digest(text)
         if self._told.has(subject, ("sent", "")):
             return "nothing, as the conversation has it already"
-        if len(frame.framed([*self._sections, text])) > frame.MAX_CHARACTERS:
+        if len(frame.framed([*self.sections, text])) > frame.MAX_CHARACTERS:
             return "nothing, as the cards left no room"
         self._told.add(subject, ("sent", ""))
-        self._sections.append(text)
+        self.sections.append(text)
         self.notices.append(f"recalled {what}")
         self._trace.stage("descent", tokens(text))
         self._trace.hydrated(uid, what)

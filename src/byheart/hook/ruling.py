@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from byheart.rules.journal import Task
 
 PROMPT_TOKENS = 450
-_UNTRUSTED, _TOLD = "untrusted", ("told", "")
+_WARNED, _RULE = "warned", "rule"
 _SENT_BACK = "sent-back"
 _MOST_COMMAND = 200_000  # characters of a shell line that are looked at
 
@@ -36,7 +36,9 @@ class Ruling:
         return journal.current(self._locations, self._repository)
 
     def _want_sync(self) -> None:
-        if self._repository and self._repository.uses_beads() and not self._read_only:
+        # bd reads a repository's settings, so it runs only in one whose rules the owner trusts.
+        trusted = not (self._read_only or all(rule.personal for rule in self._book.rules.values()))
+        if trusted and self._repository and self._repository.uses_beads():
             from byheart.rules import journal
 
             journal.want_sync(self._locations, self._repository)
@@ -44,23 +46,24 @@ class Ruling:
 
     def notice(self, told: Told) -> str:
         """For the user alone: an untrusted rule's words reach no model."""
-        count = self._book.untrusted
-        if not count or told.has(_UNTRUSTED, _TOLD):
+        warnings = self._book.warnings()
+        if not warnings or told.has(_WARNED, ("told", "")):
             return ""
-        told.add(_UNTRUSTED, _TOLD)
-        return f"this repository has {count} rule{'s' * (count > 1)} that you haven't trusted; run byheart rules trust"
+        told.add(_WARNED, ("told", ""))
+        return "; ".join(warnings)
 
     def section(self, told: Told, budget: int, prompt: str | None = None) -> str:
         """The task's rules that the conversation hasn't been told. Without ``prompt``, it is starting."""
+        ended = self._ended(told)
         if not self._book.rules:
-            return ""
+            return ended
         from byheart.rules import attaching
 
         if prompt is None:
             self._want_sync()
         # Some agents hand our reason for sending them back to this hook, as if it were a new turn.
         if (prompt is None and not told.get(TURN)) or (prompt and prompt.strip()):
-            told.add(TURN, (repr(time.time()), ""))
+            told.add(TURN, (repr(time.time()), str(self._event.transcript_size())))
         signs = attaching.Signs(prompt or "")
         if task := self._task():
             others, rules = self._attach(task, signs), attaching.attached(self._book, task)
@@ -71,11 +74,19 @@ class Ruling:
             ]
             others, rules = len(applying[attaching.MOST_ATTACHED :]), applying[: attaching.MOST_ATTACHED]
         text, shown = attaching.section(
-            [each for each in rules if not told.has(each.id, _TOLD)], others, budget
+            [each for each in rules if not told.has(each.id, (_RULE, ""))], others, budget
         )
         for rule in shown:
-            told.add(rule.id, _TOLD)
-        return text
+            told.add(rule.id, (_RULE, rule.sentence[:120].replace(" ", "\t")))
+        return "\n".join(filter(None, (text, ended)))
+
+    def _ended(self, told: Told) -> str:
+        """The conversation would go on obeying what it was told."""
+        gone = {key: text for key, text in told.with_substance(_RULE).items() if key not in self._book.rules}
+        for key in gone:
+            told.add(key, ("ended", ""))
+        sentences = [frame.quoted(text.replace("\t", " ")) for text in gone.values()][:7]
+        return f"No longer a rule here: {', '.join(sentences)}" if gone else ""
 
     def _attach(self, task: "Task", signs: "Signs") -> int:
         from byheart.rules import attaching
@@ -147,6 +158,8 @@ class Ruling:
         has_checks = any(rule.hard and rule.verify and rule.approved for rule in self._book.rules.values())
         if not (since and has_checks) or self._event.sent_back or (turn and turn[1] == _SENT_BACK):
             return ""
+        if turn and self._event.only_spoke(int(turn[1])):
+            return ""  # whatever changed, the user changed it
         from byheart.rules import attaching, contracts, git
 
         changed = git.changed_since(task.repository.root, since)

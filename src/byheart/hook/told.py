@@ -5,7 +5,7 @@ import os
 from byheart.agents.dialect import HookEvent
 from byheart.locations import Locations, digest
 
-TURN = "turn"  # when the turn began, and whether it has been sent back
+TURN = "turn"  # when the turn began, and how long the transcript was then or that it has been sent back
 
 
 class Told:
@@ -20,7 +20,7 @@ class Told:
         self._changed = False
         try:
             with open(self._path, "rb") as file:
-                lines = file.read().decode("ascii", "replace").split("\n")
+                lines = file.read().decode("utf-8", "replace").split("\n")
         except OSError:
             return
         self._versions = {fields[0]: fields[1:] for line in lines if len(fields := line.split(" ")) == 3}
@@ -31,6 +31,10 @@ class Told:
 
     def get(self, subject: str) -> list[str] | None:
         return self._versions.get(subject)
+
+    def with_substance(self, substance: str) -> dict[str, str]:
+        """The second field of each such subject."""
+        return {subject: fields[1] for subject, fields in self._versions.items() if fields[0] == substance}
 
     def add(self, subject: str, version: tuple[str, str]) -> None:
         self._versions[subject], self._changed = list(version), True
@@ -45,4 +49,4 @@ class Told:
             self._locations.create(self._locations.cache, self._locations.conversations)
             text = "".join(f"{subject} {' '.join(version)}\n" for subject, version in self._versions.items())
             with open(self._path, "wb") as file:
-                file.write(text.encode("ascii", "replace"))
+                file.write(text.encode("utf-8", "replace"))

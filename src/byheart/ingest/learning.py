@@ -1,12 +1,17 @@
 """One pass of learning: import what is new, and work out the entities."""
 
 import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
 
 from byheart import folders
 from byheart.agents.base import Agent
-from byheart.archive import sources
+from byheart.agents.places import folders_near
+from byheart.agents.registry import is_plugin
+from byheart.archive import conversations, sources
 from byheart.archive.store import Archive
 from byheart.ingest import episodes
 from byheart.ingest.agent_memory import import_memories
@@ -16,6 +21,7 @@ from byheart.ingest.sites import Sites
 from byheart.ingest.transcripts import Progress, TranscriptImport, problem_of
 from byheart.locations import Locations
 from byheart.model import Problem
+from byheart.redact import redact
 from byheart.settings import Settings
 
 
@@ -49,10 +55,19 @@ def learn(
         )
 
     transcripts = TranscriptImport(archive, locations, config.exclude, is_excluded)
-    transcripts.run(((agent, home) for agent in chosen for home in homes[agent.id]), progress)
     problems = transcripts.problems
+    known = cache(lambda: [each for each in project_folders(archive, locations) if not is_excluded(each)])
+    files: list[tuple[Agent, str]] = []
     for agent in chosen:
-        problems += import_memories(archive, locations, agent, homes[agent.id], config.exclude, is_excluded)
+        with _guarded(agent, problems):
+            files += [(agent, path) for home in homes[agent.id] for path in agent.transcripts(home)]
+            files += [(agent, path) for path in agent.project_transcripts(locations, known)]
+    transcripts.run(files, progress)
+    for agent in chosen:
+        with _guarded(agent, problems):
+            problems += import_memories(
+                archive, locations, agent, homes[agent.id], config.exclude, is_excluded
+            )
     episodes.update(archive)
     builder = EntityBuilder(archive, locations, config, sites, marks, is_excluded)
     knowledge = builder.build({agent.id: agent.name for agent in everyone}, problems)
@@ -67,7 +82,25 @@ def learn(
     )
 
 
+@contextmanager
+def _guarded(agent: Agent, problems: list[Problem]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if not is_plugin(agent.id) or isinstance(error, sqlite3.Error):
+            raise
+        problems.append(Problem(f"the plugin {agent.id}", redact(repr(error))[:300]))
+
+
+def project_folders(archive: Archive, locations: Locations) -> list[str]:
+    """Those that agents have worked in, with the folders above them, and those found near the home."""
+    visited = {
+        outer for folder in conversations.visited_folders(archive) for outer in folders.lineage(folder)
+    }
+    return sorted(visited.union(folders_near(locations.user_home)))
+
+
 def agent_homes(agent: Agent, locations: Locations, archive: Archive) -> list[str]:
     """Its home, and any other that setup has wired: one agent's hook doesn't see the other's variables."""
     wired = [home for home, agent_id in archive.facts("wired").items() if agent_id == agent.id]
-    return [home for home in dict.fromkeys([agent.home(locations), *wired]) if os.path.isdir(home)]
+    return [home for home in dict.fromkeys([*agent.homes(locations), *wired]) if os.path.exists(home)]

@@ -5,17 +5,20 @@ at any moment is simply continued by the next.
 """
 
 import os
+import sqlite3
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from byheart.agents.base import Agent, BadLine
+from byheart.agents.base import Agent, BadLine, Checkpoint, UnknownFormat
+from byheart.agents.registry import is_plugin
 from byheart.archive import sources
 from byheart.archive.conversations import MessageWriter
 from byheart.archive.sources import Source
 from byheart.archive.store import Archive
+from byheart.files import UnreadableFile
 from byheart.ingest.lines import MAX_LINE_BYTES, TranscriptFile
 from byheart.locations import Locations, digest, stamp
-from byheart.model import Problem
+from byheart.model import Message, Problem
 from byheart.redact import redact
 
 # How much input is read between commits. This bounds memory, and the work that a kill can undo.
@@ -47,9 +50,9 @@ class TranscriptImport:
         self.writer = MessageWriter(archive)
         self.problems: list[Problem] = []
 
-    def run(self, homes: Iterable[tuple[Agent, str]], progress: Progress | None = None) -> None:
+    def run(self, files: Iterable[tuple[Agent, str]], progress: Progress | None = None) -> None:
         settled = sources.settled(self._archive, self._exclusions)
-        changed = [each for agent, home in homes for each in self._changed(agent, home, settled)]
+        changed = list(self._changed(files, settled))
         self._total = sum(each.size for each in changed)
         self._progress = progress or self._progress
         for each in changed:
@@ -65,9 +68,11 @@ class TranscriptImport:
         if changed:
             self._commit()
 
-    def _changed(self, agent: Agent, home: str, settled: dict[str, str]) -> Iterable[Changed]:
-        for path in agent.transcripts(home):
+    def _changed(self, files: Iterable[tuple[Agent, str]], settled: dict[str, str]) -> Iterable[Changed]:
+        for agent, path in files:
             key, current = digest(path), stamp(path)
+            if current and not path.endswith(".jsonl"):
+                current += f":{stamp(path + '-wal')}"  # where a database in use has what is new
             if settled.get(key) != current:
                 yield Changed(agent, path, key, current, int(current.split(":")[1]) if current else 0)
 
@@ -82,6 +87,8 @@ class TranscriptImport:
         if source.skipped_under not in ("", self._exclusions):
             source = unread
         try:
+            if changed.agent.reader(changed.path, "") is None:
+                return self._take_whole(changed, source)
             with TranscriptFile(changed.path) as file:
                 # Of a file that was rewritten, the rows that we have are kept.
                 rewritten = source.position and file.checksum(source.position) != source.checksum
@@ -90,12 +97,44 @@ class TranscriptImport:
             if not os.path.lexists(changed.path):
                 return source  # its agent has just moved or deleted it
             return source._replace(error=redact(error.strerror or str(error)))
+        except UnknownFormat as error:
+            return source._replace(
+                error=f"its format is unknown ({redact(str(error))[:200]}); it may need a newer byheart"
+            )
+        except (BadLine, UnreadableFile) as error:
+            return source._replace(error=redact(str(error)) or "it is damaged, or still being written")
+        except Exception as error:
+            if not is_plugin(changed.agent.id) or isinstance(error, sqlite3.Error):
+                raise
+            return source._replace(
+                error=redact(f"the plugin {changed.agent.id} failed on it: {error!r}")[:300]
+            )
+
+    def _take_whole(self, changed: Changed, source: Source) -> Source:
+        from byheart.ingest.recorder import Recorder
+
+        if not os.path.isfile(changed.path):
+            raise OSError("it is not a regular file")
+        recorder = Recorder(changed.agent.id, self.writer, self._locations, self._is_excluded, "")
+        for event in changed.agent.read(changed.path, source.state, self._locations):
+            if not isinstance(event, Checkpoint):
+                recorder.record(event)
+                self._uncommitted += len(event.text) + 200 if isinstance(event, Message) else 200
+            else:
+                source = source._replace(state=redact(event.state), stamp="", error="")
+            if recorder.met_exclusion:
+                source = source._replace(skipped_under=self._exclusions)
+            if self._uncommitted >= BATCH_BYTES:
+                sources.save(self._archive, source)
+                self._commit()
+        return source._replace(stamp=changed.stamp, error="")
 
     def _follow(self, changed: Changed, file: TranscriptFile, source: Source) -> Source:
         from byheart.ingest.recorder import Recorder
 
         recorder_state, _, reader_state = source.state.partition("\n")
         reader = changed.agent.reader(changed.path, reader_state)
+        assert reader
         recorder = Recorder(changed.agent.id, self.writer, self._locations, self._is_excluded, recorder_state)
         position, bad_lines = source.position, source.bad_lines
 

@@ -9,8 +9,7 @@ from collections.abc import Iterator
 
 from byheart import log
 from byheart.agents.base import Agent, Check
-from byheart.agents.hook_settings import all_hooks, our_hooks
-from byheart.agents.settings_files import SettingsFile, read_settings
+from byheart.agents.settings_files import SettingsFile
 from byheart.archive import store
 from byheart.errors import ByheartError
 from byheart.locations import Locations
@@ -43,11 +42,9 @@ def examine(locations: Locations, only: list[str] | None = None) -> list[Check]:
         checks.append(
             Check("warning", "Agents", "none was found", "Use an agent once, then run byheart setup.")
         )
-    for agent, home in homes:
+    for agent in dict.fromkeys(agent for agent, _ in homes):
         try:
-            checks += _hooks(agent, home, locations)
-            checks += _server(agent, home, locations)
-            checks += _rival_hooks(agent, home)
+            checks += _agent(agent, [home for each, home in homes if each is agent], locations)
         except ByheartError as error:
             finding, _, remedy = str(error).rpartition(". ")
             checks.append(Check("problem", agent.name, finding, remedy))
@@ -103,6 +100,8 @@ def _rules(locations: Locations) -> Iterator[Check]:
 
 def _file_check(problem: Problem) -> Check:
     finding = f"{problem.path}: {problem.reason}"
+    if problem.path.startswith("the plugin") or "newer byheart" in problem.reason:
+        return Check("problem", "Files", finding, "Upgrade it, or byheart; the rest works meanwhile.")
     if problem.whole_file:
         return Check(
             "problem",
@@ -119,44 +118,51 @@ def _file_check(problem: Problem) -> Check:
     )
 
 
-def _hooks(agent: Agent, home: str, locations: Locations) -> Iterator[Check]:
-    installed = list(our_hooks(read_settings(agent.hook_file(home))))
-    missing = [hook.event for hook in agent.hooks if all(hook.event != each.event for each in installed)]
-    if missing:
-        finding = f"hooks are missing from {agent.hook_file(home)}" + (
-            f": {', '.join(missing)}" if installed else ""
-        )
-        yield Check("problem", agent.name, finding, "Run byheart setup.")
-    if not installed:
-        return
-    results = {hook.event: _run_hook(str(hook.entry["command"]), hook.event, locations) for hook in installed}
-    failures = {event: result for event, result in results.items() if isinstance(result, str)}
-    if failures:
+def _agent(agent: Agent, homes: list[str], locations: Locations) -> Iterator[Check]:
+    commands = wiring.commands(agent, locations)
+    edits = {edit.path: (edit, home) for home in homes for edit in agent.edits(home, locations, commands)}
+    installed: dict[tuple[str, str], str] = {}
+    for edit, home in edits.values():
+        file = SettingsFile(edit.path)
+        found = file.through(edit.installed)
+        installed |= {(home, event): line for event, line in found.items()}
+        if missing := [event for event in edit.events if event not in found]:
+            finding = f"hooks are missing from {edit.path}" + (f": {', '.join(missing)}" if found else "")
+            yield Check("problem", agent.name, finding, "Run byheart setup.")
+        elif file.lacks(edit) and set(found.values()) <= {commands.hook}:  # another hook is run below
+            state = "is incomplete or of another installation in" if file.has(edit) else "is missing from"
+            yield Check(
+                "warning",
+                agent.name,
+                f"what setup adds ({edit.what}) {state} {edit.path}",
+                "Run byheart setup.",
+            )
+        elif not any(each.events for each, _ in edits.values()):
+            yield Check("ok", agent.name, f"{edit.what} is in {edit.path}")
+        if found and re.search(
+            _BOURDON,
+            " ".join(
+                re.findall(
+                    r'"command":\s*("(?:[^"\\]|\\.)*")',
+                    file.text.partition('"hooks"')[2].partition('"mcpServers"')[0],
+                )
+            ),
+        ):
+            yield Check(
+                "warning",
+                agent.name,
+                "the hooks of both Bourdon and byheart are installed, so a prompt may get two answers",
+                f"Remove Bourdon's from {edit.path}, unless you want both. The library stays shared.",
+            )
+    results = {event: _run_hook(line, event, locations) for (_, event), line in installed.items()}
+    if failures := {event: result for event, result in results.items() if isinstance(result, str)}:
         finding = f"the hook doesn't run at {', '.join(failures)}: {next(iter(failures.values()))}"
         yield Check("problem", agent.name, finding, "Run byheart setup.")
-    else:
+    elif results:
         slowest = max(result for result in results.values() if isinstance(result, float))
         yield Check("ok", agent.name, f"{len(results)} hooks ran, the slowest in {slowest * 1000:.0f} ms")
-    yield from agent.check(home)
-
-
-def _server(agent: Agent, home: str, locations: Locations) -> Iterator[Check]:
-    for edit in agent.edits(home, locations, wiring.commands(agent, locations)):
-        if edit.path != agent.hook_file(home) and (file := SettingsFile(edit.path)).lacks(edit):
-            state = "is of another installation in" if file.has(edit) else "is missing from"
-            yield Check("warning", agent.name, f"{edit.what} {state} {edit.path}", "Run byheart setup.")
-
-
-def _rival_hooks(agent: Agent, home: str) -> Iterator[Check]:
-    settings = read_settings(agent.hook_file(home))
-    commands = [str(hook.entry.get("command")) for hook in all_hooks(settings)]
-    if any(our_hooks(settings)) and any(re.search(_BOURDON, command) for command in commands):
-        yield Check(
-            "warning",
-            agent.name,
-            "the hooks of both Bourdon and byheart are installed, so a prompt may get two answers",
-            f"Remove Bourdon's from {agent.hook_file(home)}, unless you want both. The library stays shared.",
-        )
+    for home in dict.fromkeys(home for home, _ in installed):
+        yield from agent.check(home)
 
 
 def _run_hook(command: str, event: str, locations: Locations) -> float | str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from byheart import folders, log, settings
-from byheart.agents import agent_ids, load_agent
+from byheart.agents.registry import load_all
 from byheart.archive import store
 from byheart.archive.store import Archive
 from byheart.errors import ByheartError
@@ -53,7 +53,7 @@ class Refresh:
         self._locations, self._archive = locations, archive
         # Read under the lock: the wait for it may have been long.
         self._config = settings.load(locations)
-        self._agents = [load_agent(agent_id) for agent_id in agent_ids()]
+        self._agents, broken = load_all(locations)
         self._knowledge, self._learned = learn(
             archive,
             locations,
@@ -62,12 +62,14 @@ class Refresh:
             only,
             progress and (lambda done, total: progress("Importing", done, total)),
         )
+        self._learned.problems.extend(broken)
         self._shelf = Shelf(locations.library(self._config.library), locations.withheld, self._marks())
         self._roles = self._present_roles()
         self.present = list(self._roles)
         # The index first: it says who may see the episodes that are about to be committed.
         self._publish()
         archive.commit()
+        self._write_context_files()
         word_indexer.update(
             locations, archive, progress and (lambda done, total: progress("Indexing", done, total))
         )
@@ -135,6 +137,14 @@ class Refresh:
             problems=[*self._learned.problems, *problems],
             earlier_problems=[*self._learned.earlier_problems, *earlier],
         )
+
+    def _write_context_files(self) -> None:
+        paths = [agent.context_file(self._locations) for agent in self._agents if agent.id in self.present]
+        if any(paths):
+            from byheart.memory.standing_context import write_standing_context
+
+            with closing(connect(self._locations.index)) as db:
+                write_standing_context(self._locations, Index(db).view(), list(filter(None, paths)))
 
     def _withdraw(self) -> None:
         """What has just become private must leave the manifests now, and not at the next export."""

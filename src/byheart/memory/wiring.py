@@ -7,10 +7,10 @@ import sysconfig
 from collections.abc import Callable
 from typing import NamedTuple
 
-from byheart.agents import agent_ids, load_agent
+from byheart.agents import load_agent
 from byheart.agents.base import Agent
-from byheart.agents.hook_settings import LAUNCHER
-from byheart.agents.settings_files import Commands, Edit, SettingsFile
+from byheart.agents.registry import is_plugin, load_all
+from byheart.agents.settings_files import LAUNCHER, Commands, Edit, SettingsFile
 from byheart.archive import store
 from byheart.errors import ByheartError
 from byheart.ingest.learning import agent_homes
@@ -27,8 +27,16 @@ class Change(NamedTuple):
     refusal: str = ""  # why the file has to be left alone
 
 
+def all_agents(locations: Locations, only: list[str] | None = None) -> list[Agent]:
+    return [*map(load_agent, only)] if only else load_all(locations)[0]
+
+
 def present_agents(locations: Locations, only: list[str] | None = None) -> list[Agent]:
-    return [agent for agent in map(load_agent, only or agent_ids()) if os.path.isdir(agent.home(locations))]
+    return [agent for agent in all_agents(locations, only) if _homes(agent, locations)]
+
+
+def _homes(agent: Agent, locations: Locations) -> list[str]:
+    return list(filter(os.path.exists, agent.homes(locations)))
 
 
 def hook_command(agent: Agent, locations: Locations) -> str:
@@ -37,10 +45,21 @@ def hook_command(agent: Agent, locations: Locations) -> str:
     Exit status 2 from a hook erases the user's prompt, and is what Python gives when the
     launcher has been removed; hence ``|| exit 0``.
     """
-    arguments = [sys.executable, "-IS", _launcher(), agent.id]
-    if locations.home != os.path.join(locations.user_home, ".byheart"):
-        arguments.append(locations.home)
-    return f"{shell_line(arguments, windows=os.name == 'nt')} || exit 0"
+    return f"{shell_line(_hook_arguments(agent, locations), windows=os.name == 'nt')} || exit 0"
+
+
+def _hook_arguments(agent: Agent, locations: Locations) -> list[str]:
+    arguments = [
+        sys.executable,
+        "-IS",
+        _launcher(),
+        f"{agent.id}:{agent.dialect}" if is_plugin(agent.id) else agent.id,
+    ]
+    return (
+        arguments
+        if locations.home == os.path.join(locations.user_home, ".byheart")
+        else [*arguments, locations.home]
+    )
 
 
 def shell_line(arguments: list[str], *, windows: bool) -> str:
@@ -66,11 +85,20 @@ def commands(agent: Agent, locations: Locations) -> Commands:
     # -P and -E: the project's folder and its PYTHONPATH must not supply our modules.
     server = [sys.executable, "-P", "-E", "-m", "byheart", "serve"]
     moved = locations.home != os.path.join(locations.user_home, ".byheart")
-    return Commands(hook_command(agent, locations), server, {"BYHEART_HOME": locations.home} if moved else {})
+    return Commands(
+        hook_command(agent, locations),
+        server,
+        {"BYHEART_HOME": locations.home} if moved else {},
+        _hook_arguments(agent, locations),
+    )
 
 
 def plan_setup(locations: Locations, agents: list[Agent]) -> list[Change]:
-    return _plan(locations, [(agent, agent.home(locations)) for agent in agents], SettingsFile.lacks)
+    return _plan(
+        locations,
+        [(agent, home) for agent in agents for home in _homes(agent, locations)],
+        SettingsFile.lacks,
+    )
 
 
 def plan_uninstall(locations: Locations) -> list[Change]:
@@ -80,9 +108,11 @@ def plan_uninstall(locations: Locations) -> list[Change]:
 def _plan(
     locations: Locations, homes: list[tuple[Agent, str]], needed: Callable[[SettingsFile, Edit], bool]
 ) -> list[Change]:
-    changes = []
+    changes: list[Change] = []
     for agent, home in homes:
         for edit in agent.edits(home, locations, commands(agent, locations)):
+            if any(edit.path == each.edit.path for each in changes):
+                continue  # two of an agent's homes may lead to one file
             try:
                 changes.append(Change(agent, home, edit, needed(SettingsFile(edit.path), edit)))
             except ByheartError as error:
@@ -103,11 +133,11 @@ def unwire(change: Change) -> None:
 
 def wired_homes(locations: Locations) -> list[tuple[Agent, str]]:
     """Every agent home that may hold our hooks. A damaged archive mustn't stand in the way of removing them."""
-    agents = [load_agent(agent_id) for agent_id in agent_ids()]
+    agents = all_agents(locations)
     if os.path.exists(locations.archive):
         try:
             with store.writing(locations) as archive:
                 return [(agent, home) for agent in agents for home in agent_homes(agent, locations, archive)]
         except ByheartError:
             pass
-    return [(agent, agent.home(locations)) for agent in present_agents(locations)]
+    return [(agent, home) for agent in agents for home in _homes(agent, locations)]

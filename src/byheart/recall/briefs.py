@@ -97,10 +97,12 @@ def relative_files(episode: Episode) -> list[str]:
 def handoff_episodes(history: History, project: Card | None, agents: Iterable[str] = ()) -> list[Episode]:
     """The latest real work, then what was left open shortly before it. Without ``project``, wherever that was."""
     worked = (talk for talk in history.listed([project.uid] if project else (), list(agents)) if talk.worked)
-    latest = next(worked, None)
-    episode = latest and history.episode(latest.id)
-    if not (latest and episode):
+    recent = [(talk, each) for talk in islice(worked, _LOOKED_BACK) if (each := history.episode(talk.id))]
+    if not recent:
         return []
+    oldest = recent[0][0].time - _EARLIER_DAYS * 86_400_000
+    doing = (each for each in recent if each[0].time > oldest and not _is_an_aside(each[1]))
+    latest, episode = next(doing, recent[0])
     origin = history.origin(latest.id)
     others = (
         (talk for talk in history.listed([origin.uid]) if talk.worked and talk != latest)
@@ -115,6 +117,12 @@ def handoff_episodes(history: History, project: Card | None, agents: Iterable[st
         episode,
         *islice((each for each in near if each.todos or not each.outcome or each.time > episode.time), 2),
     ]
+
+
+def _is_an_aside(episode: Episode) -> bool:
+    """A question that was answered, and led to nothing."""
+    led_to = (episode.files, episode.commands, episode.todos, episode.decisions, episode.last_request)
+    return episode.request.endswith(("?", "？")) and bool(episode.outcome) and not any(led_to)
 
 
 def handoff(history: History, project: Card | None, episodes: list[Episode]) -> str:

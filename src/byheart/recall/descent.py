@@ -9,13 +9,14 @@
 | is anything else                                     | WORK: no search                       |
 """
 
+from byheart.agents import built_in
 from byheart.recognition import gist, grammar
 
 WORK, CARD, SPECIFIC, PAST, HANDOFF = "work", "card", "specific", "past", "handoff"
 
 _READ = 600  # characters at each end of a long prompt
 _PLAIN = {code: " " for code in (*range(128), *map(ord, "’‘“”—–…¿？！。，、")) if not chr(code).isalnum()}
-_AGENTS = frozenset("claude codex gemini opencode copilot cursor cline aider windsurf".split())
+_AGENTS = frozenset(agent_id.partition("-")[0] for agent_id in built_in("agent"))
 _US = frozenset(("we", "i", "you", "us", *_AGENTS))
 
 
@@ -24,9 +25,9 @@ def _phrases(*listed: str) -> tuple[str, ...]:
 
 
 _CARRYING_ON = _phrases(
-    "where were we, where was i, where did we get to, where had we got, where did i get to, pick up where",
-    "what were we doing, what were we working on, what was i doing, what was i working on, continue where",
-    "carry on where, resume where, from where we, from where i, take over from, take it over from, last session s work",
+    "where were we, where was i, where did we get to, where had we got, where did i get to",
+    "what were we doing, what were we working on, what was i doing, what was i working on, catch me up",
+    "bring me up to speed, get me up to speed, from where we, from where i, take over from, take it over from, last session s work",
     "yesterday s work, previous session s work, resume work, resume our work, resume the work, pick up the work",
     "wo waren wir, wo sind wir stehen, donde nos quedamos, donde lo dejamos, ou en etions nous, où en étions nous",
     "на чем мы остановились, на чём мы остановились",
@@ -54,6 +55,7 @@ _RECALLING = _phrases(
     "what was the workaround, what was the solution, what was our, what were our, have we ever, have i ever, have we seen",
     "have we tried, have we already, have we discussed, have we decided, have we had, what decisions, which decisions",
     "what have we decided, what have we tried, what have we done, search our history, search my history",
+    "who decided, who chose, who picked, the reason we, the reason why we, how come we, how did you fix, how did you solve",
     "search your memory, in a previous session, in an earlier session, in a previous conversation, in the last session",
     "warum haben wir, was haben wir, pourquoi avons nous, por que decidimos, que decidimos, почему мы, что мы решили",
 )
@@ -85,6 +87,8 @@ _AT_WORK = frozenset(
     """should shall would could can this these here now currently failing fails broken crashing crashes throwing
     please fix add implement write refactor""".split()
 )
+_TROUBLE = frozenset("get getting see seeing keep hit hitting losing still".split())
+_RATHER = _phrases("not, instead of, rather than, over")
 _POINTING_BACK = frozenset("it its there".split())
 _MORE = _phrases(
     "tell me more, more detail, more details, go on, what else, anything else, elaborate, and then, why"
@@ -197,6 +201,13 @@ def _carries_on(prompt: str, words: list[str]) -> bool:
                 ["last"],
             ):
                 return True
+    if words[1:2] == ["where"] or words[2:3] == ["where"]:
+        if _has(words[:2], _GO_ON) and not _US.isdisjoint(words[2:6]):
+            return True
+    if words[:1] == ["resume"] and words[-1] == "work":
+        return True
+    if not _AGENTS.isdisjoint(words) and words[-2:] == ["take", "over"]:
+        return True
     if _has(words[:8], _GO_ON) and _has(words, _FROM_THEN):
         return not _US.isdisjoint(words) or "from" in words
     if _has(words, _CARRYING_ON):
@@ -225,6 +236,18 @@ def _asks_of_the_past(prompt: str, words: list[str]) -> bool:
         if word in _US and word != "you" and words[at + 1] in _TOLD and not _ASKING.isdisjoint(before):
             if asks or not {"remind", "tell", "show", "explain", "find"}.isdisjoint(before):
                 return True
+    if _asks_for_a_reason(words):
+        return True
     if asks and not _ASKING.isdisjoint(words[:3]) and not {"was", "were"}.isdisjoint(words[:5]):
-        return _has(words, _EARLIER) or not _CHOSEN.isdisjoint(words)
+        return words[-1] == "again" or _has(words, _EARLIER) or not _CHOSEN.isdisjoint(words)
     return _has(words, (" last time ",)) and (asks or _has(words, (" like ", " same ", " as ")))
+
+
+def _asks_for_a_reason(words: list[str]) -> bool:
+    """As "why do we use Postgres?" and "why Postgres and not Redis?" do; the code doesn't say why."""
+    rest = words[words.index("why") + 1 :] if "why" in words[:3] else []
+    if not rest or len(rest) > 20 or not _AT_WORK.isdisjoint(rest):
+        return False
+    if rest[0] in ("do", "are", "don", "aren"):
+        return "we" in rest[1:3] and _TROUBLE.isdisjoint(rest)
+    return rest[0] not in grammar.FUNCTION_WORDS and _has(rest, _RATHER)

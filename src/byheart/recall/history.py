@@ -8,6 +8,7 @@ from byheart.archive.conversations import Listed, StoredMessage
 from byheart.archive.digests import digest_of
 from byheart.archive.store import Archive
 from byheart.model import Episode
+from byheart.recall import messages
 from byheart.recognition.index import View
 from byheart.recognition.screen import Screen
 
@@ -45,6 +46,13 @@ class History:
     def message(self, message_id: int) -> StoredMessage | None:
         """Unmasked. The caller has checked its conversation's ``origin``."""
         return conversations.message(self.archive, message_id) if message_id <= self.horizon else None
+
+    def shown(self, conversation: int, message: StoredMessage) -> str:
+        def places() -> list[str]:
+            talk = conversations.find(self.archive, conversation)
+            return [each.folder for each in talk.places] if talk else []
+
+        return messages.shown(message, self.screen, places)
 
     def narrowed(
         self, projects: Collection[str], agents: Collection[str], span: tuple[int, int]

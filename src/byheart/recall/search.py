@@ -118,7 +118,7 @@ class Search:
             message = self._history.message(entry.message) if seen.isdisjoint(identities) else None
             seen.update(identities)
             if message:
-                text = messages.shown(message, self._history.screen)
+                text = self._history.shown(conversation, message)
                 if message.output and "\n" not in text[len(message.text) :] and not _has_a_term(text, ranked):
                     continue  # it matched by an output that is withheld
                 project = self._history.project_name(origin.uid)

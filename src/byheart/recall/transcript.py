@@ -5,7 +5,6 @@ from typing import Any
 from byheart.archive import conversations
 from byheart.errors import ByheartError
 from byheart.model import instant
-from byheart.recall import messages
 from byheart.recall.history import History
 
 _SHORTEST_PREFIX = 4
@@ -56,7 +55,7 @@ def read(
     page: list[dict[str, Any]] = []
     room, next_start = most_characters or 1 << 62, 0
     for message in filter(None, map(history.message, ids[offset : offset + limit])):
-        text = messages.shown(message, history.screen)[0 if page else start :]
+        text = history.shown(conversation, message)[0 if page else start :]
         if len(text) > room:
             if page:
                 break

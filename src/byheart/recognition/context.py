@@ -23,6 +23,11 @@ def room_for_rules(view: View) -> int:
 
 def hot_cache(view: View, rules: str = "") -> str:
     """L0, within the owner's budget; empty if there is nothing to say."""
+    sections = hot_sections(view, rules)
+    return frame.framed(sections) if sections else ""
+
+
+def hot_sections(view: View, rules: str = "") -> list[str]:
     room = view.settings["hot_cache_tokens"] - tokens(frame.framed([])) - tokens(rules) - 6
     others = []
     for card in view.active_projects():
@@ -45,7 +50,7 @@ def hot_cache(view: View, rules: str = "") -> str:
             _listed("Other active projects: " if view.here else "Active projects: ", others, room)
         )
     sections.append(rules)
-    return frame.framed([section for section in sections if section]) if any(sections) else ""
+    return [section for section in sections if section]
 
 
 def _leading_lines(lines: list[str], budget: int) -> str:

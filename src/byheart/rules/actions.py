@@ -1,5 +1,8 @@
 """What a tool call would do: the programs that it runs, once unwrapped, and the files that it changes."""
 
+import os
+from itertools import pairwise
+
 from byheart import folders
 from byheart.rules import shell
 
@@ -37,7 +40,7 @@ _RUNNERS = frozenset(
 _RUNNER_FLAGS = frozenset("--with --project --directory --python -p --package --extra --group --spec".split())
 _GIT_FLAGS = frozenset("-C -c --git-dir --work-tree --namespace --config-env".split())
 _REMOVING = frozenset("rm rmdir mv unlink shred trash".split())
-_CHANGING = _REMOVING | frozenset("touch tee truncate chmod chown mkdir patch".split())
+_CHANGING = _REMOVING | frozenset("touch tee truncate chmod chown mkdir patch restore".split())
 _COPYING = frozenset("cp ln install rsync".split())
 _PATCH_HEADINGS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
@@ -45,6 +48,7 @@ _PATCH_HEADINGS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "
 class Run:
     def __init__(self, words: list[str], folder: str) -> None:
         self.program, self.arguments, self.folder = program_of(words[0]), words[1:], folder
+        self.settings: list[str] = []  # each "name=value": variables set before it, and git's -c
 
 
 class Actions:
@@ -76,7 +80,7 @@ class Actions:
 
     def _simple(self, words: list[str], stdin: str, folder: str, depth: int) -> str:
         """Returns the folder that the shell is in afterwards."""
-        start = folder
+        start, settings = folder, list[str]()
         for _ in range(shell.MAX_DEPTH):
             first = next(
                 (
@@ -86,6 +90,7 @@ class Actions:
                 ),
                 len(words),
             )
+            settings += words[:first]
             if not (words := words[first:]):
                 break
             if words[0] in ("cd", "pushd"):
@@ -94,6 +99,7 @@ class Actions:
                     or folder
                 )
             run = Run(words, folder)
+            run.settings = list(settings)
             self.runs.append(run)
             words, folder = self._unwrapped(run, stdin, depth)
         return start
@@ -139,12 +145,19 @@ class Actions:
                 (at for at, each in enumerate(arguments) if each in ("-exec", "-execdir", "-ok")),
                 len(arguments),
             )
+            if "-delete" in arguments or "rm" in arguments[at + 1 : at + 2]:
+                for start in arguments[: next(at for at, each in enumerate(arguments) if each[:1] == "-")]:
+                    self.change(start, folder)
             return arguments[at + 1 :], folder
         elif program == "git":
             flags, run.arguments = _leading_flags(arguments, _GIT_FLAGS)
             run.folder = self._absolute(flags.get("-C", "."), folder)
-            if run.arguments[:1] in (["rm"], ["mv"]) and "--cached" not in arguments:
+            run.settings += [value for flag, value in pairwise(arguments) if flag == "-c"]
+            verb = "".join(run.arguments[:1])
+            if verb in ("rm", "mv", "restore") and {"--cached", "--staged"}.isdisjoint(arguments):
                 self._note_changes(Run(run.arguments, run.folder))
+            elif verb == "checkout" and "--" in arguments:
+                self._note_changes(Run(["restore", *arguments[arguments.index("--") + 1 :]], run.folder))
         elif program == "apply_patch":
             self.patch("\n".join([*arguments, stdin]), folder)
         else:
@@ -159,7 +172,9 @@ class Actions:
             for each in run.arguments
         )
         if run.program in _COPYING or run.program == "mv":
-            for source in files[:-1]:
+            last = "".join(files[-1:])
+            into_folder = files[2:] or last.endswith("/") or os.path.isdir(self._absolute(last, run.folder))
+            for source in files[:-1] if into_folder else ():
                 self.change(f"{files[-1]}/{folders.name(source)}", run.folder)
             for target in files[-1:]:
                 self.change(target, run.folder)
@@ -169,7 +184,18 @@ class Actions:
         elif not (in_place or run.program in _CHANGING):
             return
         for file in files[in_place:]:
-            self.change(file.removesuffix("/*"), run.folder, removes=run.program in _REMOVING)
+            for path in (file.removesuffix("/*"), *self._expanded(file, run.folder)):
+                self.change(path, run.folder, removes=run.program in _REMOVING)
+
+    def _expanded(self, file: str, folder: str) -> list[str]:
+        """The files that a wildcard in its last part stands for."""
+        above, _, name = self._absolute(file, folder).rpartition("/")
+        try:
+            there = os.listdir(above) if ("*" in name or "?" in name) and len(name) < 100 else []
+        except OSError:
+            return []
+        visible = (each for each in there[:2000] if each[0] != "." or name[0] == ".")
+        return [f"{above}/{each}" for each in visible if folders.fits(each, name)]
 
 
 def program_of(word: str) -> str:

@@ -38,6 +38,9 @@ class Signs:
     def touch(self, patterns: list[str]) -> bool:
         return any(globs.matches(glob, file) for glob in patterns for file in self.files)
 
+    def say(self, keywords: list[str]) -> bool:
+        return any(self.terms.issuperset(each.split()) for each in keywords)
+
 
 def domains_of(book: InForce, signs: Signs) -> dict[str, int]:
     """The domains that the signs point to, and how surely."""
@@ -45,7 +48,7 @@ def domains_of(book: InForce, signs: Signs) -> dict[str, int]:
     for domain, (patterns, keywords) in book.domains.items():
         if signs.touch(patterns):
             found[domain] = _BY_FILE
-        elif domain in signs.labels or any(signs.terms.issuperset(each.split()) for each in keywords):
+        elif domain in signs.labels or signs.say(keywords):
             found[domain] = _BY_DOMAIN
     return found
 
@@ -59,6 +62,8 @@ def ranked(book: InForce, signs: Signs, domains: dict[str, int]) -> list[tuple[S
             reason = _BY_FILE * signs.touch(rule.paths)
         else:
             everywhere = not any(book.domains.get(rule.domain, ()))
+            if own := rule.own_domain:  # a repository can't narrow what the user holds everywhere
+                everywhere = everywhere or not any(own) or signs.touch(own[0]) or signs.say(own[1])
             reason = domains.get(rule.domain) or (_BY_WORDS if shared > 1 else _EVERYWHERE * everywhere)
         if reason:
             found.append(((not rule.hard, not rule.verify, -reason, -shared, rule.only_denies), rule, reason))
@@ -69,7 +74,7 @@ def attach(book: InForce, task: Task, signs: Signs) -> int:
     """Add the best rules to the task. Returns how many more apply.
 
     A full task still takes a rule that its words or files point to, or the rules that apply everywhere would
-    keep all others out.
+    keep all others out. A hard rule with a check holds the task even if it isn't among the best.
     """
     task.start()
     domains = domains_of(book, signs)
@@ -82,8 +87,10 @@ def attach(book: InForce, task: Task, signs: Signs) -> int:
         for at, (rule, reason) in enumerate(waiting)
         if at < room or (rule.id in top and reason > _EVERYWHERE)
     ][:MOST_ATTACHED]
-    if new or not set(domains).issubset(task.domains):
-        task.record("attach", rules=new, domains=list(domains))
+    known = {*new, *task.held}
+    held = [rule.id for rule, _ in waiting if rule.hard and rule.verify and rule.id not in known]
+    if new or held or not set(domains).issubset(task.domains):
+        task.record("attach", rules=new, held=held, domains=list(domains))
     return len(waiting) - len(new)
 
 

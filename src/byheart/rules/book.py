@@ -14,7 +14,7 @@ from byheart.recognition.frame import one_line
 from byheart.redact import redact
 from byheart.rules import domains
 from byheart.rules import rule as rule_files
-from byheart.rules.denial import as_pattern
+from byheart.rules.patterns import as_pattern
 from byheart.rules.places import Repository
 from byheart.rules.rule import DRAFT, RATIFIED, SUPERSEDED, Rule
 
@@ -28,6 +28,7 @@ class Entry(NamedTuple):
     trusted: bool = True
     approved: bool = True  # its checks may be run
     written: Rule | None = None  # what its file says; None if that can't be read
+    ended_elsewhere: bool = False  # its file says that it has ended, which the owner has yet to accept
 
     @property
     def edited(self) -> bool:
@@ -47,18 +48,24 @@ class Book:
         self.locations, self.repository, self._trusting_all = locations, repository, trusting_all
         self.problems: list[Problem] = []
         self.domains = dict(domains.READY)
-        for path in (locations.domains, *([repository.domains] if repository else [])):
-            try:
-                self.domains |= domains.read(path)
-            except ValueError as error:
-                self.problems.append(Problem(path, redact(str(error))))
-        # By rule id: the rule's text when the owner trusted it, and whether its commands were approved.
+        self._read_domains(locations.domains)
+        self._personal_domains = dict(self.domains)
+        if repository:
+            self._read_domains(repository.domains)
+        # By rule id: the rule's text when the owner trusted it, its first day, whether it had ended,
+        # and whether its commands were approved.
         self.ledger: dict[str, dict[str, Any]] = self._read_ledger()
         self.entries: dict[str, Entry] = {}
         self._read_folder(locations.rules, PERSONAL)
         if repository:
             self._read_folder(repository.rules, REPOSITORY)
             self._read_folder(repository.proposals, PROPOSED)
+
+    def _read_domains(self, path: str) -> None:
+        try:
+            self.domains |= domains.read(path)
+        except ValueError as error:
+            self.problems.append(Problem(path, redact(str(error))))
 
     def _read_ledger(self) -> dict[str, dict[str, Any]]:
         if not (self.repository and os.path.exists(self.repository.trust)):
@@ -127,13 +134,23 @@ class Book:
             )
         elif trusted.status == DRAFT:
             trusted = trusted._replace(status=RATIFIED)
-        return Entry(trusted, path, REPOSITORY, True, known["approved"], written)
+        trusted = trusted._replace(
+            effective_date=min(trusted.effective_date, known["since"]) or known["since"]
+        )
+        ended_elsewhere = trusted.status != RATIFIED and not known["ended"]
+        return Entry(trusted, path, REPOSITORY, True, known["approved"], written, ended_elsewhere)
 
     def trust(self, rules: list[Rule], *, approved: bool) -> None:
         """The caller holds the rules' lock."""
         assert self.repository
         self.ledger |= {
-            each.id: {"hash": each.content_hash(), "text": rule_files.render(each), "approved": approved}
+            each.id: {
+                "hash": each.content_hash(),
+                "text": rule_files.render(each),
+                "since": each.effective_date,
+                "ended": each.status != RATIFIED,
+                "approved": approved,
+            }
             for each in rules
         }
         self.locations.create(self.locations.repositories, self.repository.state)
@@ -164,7 +181,8 @@ class Book:
             return False
         successor = self.entries.get(rule.superseded_by)
         # Until the owner trusts its successor, there would be no rule at all.
-        if rule.status == RATIFIED or (rule.status == SUPERSEDED and successor and not successor.trusted):
+        awaits_successor = rule.status == SUPERSEDED and successor and not successor.trusted
+        if rule.status == RATIFIED or awaits_successor or entry.ended_elsewhere:
             return True
         if rule.status != SUPERSEDED and not rule.effective_date:
             return False  # a draft that was given up
@@ -184,6 +202,7 @@ class Book:
             for each in self.entries.values()
             if each.home != PROPOSED and each.written and each.written.status != DRAFT
             if not each.trusted
+            or each.ended_elsewhere
             or (each.rule.verify and not each.approved)
             or each.written.content_hash() != each.rule.content_hash()
         ]
@@ -194,8 +213,12 @@ class Book:
         def terms(text: str) -> str:
             return " ".join(dict.fromkeys(map(gist.term, gist.words(text))))
 
+        def signs(domain: domains.Domain) -> list[list[str]]:
+            return [list(domain.paths), [terms(word) or word for word in domain.keywords]]
+
         rows = []
-        for rule, path, home, _, approved, _ in self.in_force():
+        for rule, path, home, _, approved, *_ in self.in_force():
+            own = self._personal_domains.get(rule.domain) if home == PERSONAL else None
             sentence, rationale = one_line(redact(rule.sentence)), one_line(redact(rule.rationale))[:600]
             denied = [words for each in rule.deny_commands if (words := as_pattern(redact(each)))]
             limits = (rule.paths, denied, rule.deny_paths, [*map(redact, rule.verify)])
@@ -211,14 +234,14 @@ class Book:
                     home == PERSONAL,
                     terms(sentence),
                     path,
+                    signs(own) if own and own != self.domains[rule.domain] else None,
                 ]
             )
         return {
             "rules": rows,
-            "domains": {
-                key: [list(each.paths), [terms(word) or word for word in each.keywords]]
-                for key, each in self.domains.items()
-            },
+            "domains": {key: signs(each) for key, each in self.domains.items()},
+            "ended_elsewhere": sum(each.ended_elsewhere for each in self.entries.values()),
+            "unreadable": len(self.problems),
             "untrusted": sum(
                 not each.trusted and each.rule.status == RATIFIED for each in self.entries.values()
             ),

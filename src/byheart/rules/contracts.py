@@ -29,7 +29,8 @@ class Contract(NamedTuple):
 def of(book: InForce, task: Task) -> list[Contract]:
     tree = cache(lambda: git.tree_state(task.repository.root))
     found = []
-    for rule in (each for each in attaching.attached(book, task) if each.hard):
+    further = (book.rules[each] for each in task.held if task.active and each in book.rules)
+    for rule in dict.fromkeys(each for each in (*attaching.attached(book, task), *further) if each.hard):
         verified, evidence, waiver = (
             task.records.get((kind, rule.id)) for kind in ("verify", "evidence", "waive")
         )

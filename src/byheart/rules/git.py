@@ -59,6 +59,8 @@ def tree_state(root: str) -> str:
         path = os.path.join(root, file)
         if os.path.isfile(path) and not os.path.islink(path) and "\n" not in file and file[0] != '"':
             regular.append(file)
+        elif os.path.exists(f"{path}/.git") and not os.path.islink(path):
+            blobs[file] = tree_state(path)
         elif os.path.lexists(path):
             blobs[file] = os.readlink(path) if os.path.islink(path) else str(os.stat(path).st_mtime_ns)
         else:

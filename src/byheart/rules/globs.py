@@ -4,14 +4,26 @@ glob covers what is below it.
 
 from byheart import folders
 
+_MOST = 64  # alternatives of one glob; a few dozen braces would make millions
 _WILD = str.maketrans(dict.fromkeys("*?/", " "))
 
 
 def matches(glob: str, path: str) -> bool:
     """``path`` is relative to the repository's top."""
-    if "{" in glob and "}" in (rest := glob.partition("{")[2]):
-        choices, _, tail = rest.partition("}")
-        return any(matches(glob.partition("{")[0] + each + tail, path) for each in choices.split(",")[:20])
+    if "{" in glob:
+        return any(_matches(each, path) for each in _alternatives(glob))
+    return _matches(glob, path)
+
+
+def _alternatives(glob: str) -> list[str]:
+    found = [""]
+    while "}" in (rest := glob.partition("{")[2]):
+        head, (choices, _, glob) = glob.partition("{")[0], rest.partition("}")
+        found = [each + head + one for each in found for one in choices.split(",")[:_MOST]][:_MOST]
+    return [each + glob for each in found]
+
+
+def _matches(glob: str, path: str) -> bool:
     # Most globs fail here, far sooner than below.
     lowered = path.lower()
     if not all(

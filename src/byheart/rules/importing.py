@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from byheart import markdown
@@ -17,6 +18,9 @@ from byheart.rules.rule import MAX_SENTENCE, RATIFIED, SUPERSEDED, Rule
 
 _MAX_BYTES = 256 * 1024 * 1024
 _HARD = r"(?i)\b(?:never|always|must|do not|don['’]t|forbidden|required)\b"
+_FORBIDDING = r"(?i)\b(?:never|not|don['’]?ts?|avoid|forbidden|prohibited|banned|disallowed|anti-?patterns?|no-?nos)\b|[❌🚫]"
+_BOTH = r"(?i)\bdo['’]?s? (?:and|&|/|vs\.?) ?do"
+_EMPHASIS = r"(?i)^\W*(?:important|note|critical|warning|remember|rule|tip)\s*[:!—-]+\s*"
 _SOFT = r"""(?ix)\b(?:should|prefer|avoid|instead\ of)\b
     | ^(?:use|run|keep|write|add|make|follow|ensure|check|put|name|commit|include|update|document|test|ask|only|no|place|return|handle)\ """
 
@@ -115,25 +119,10 @@ def _drafts(editor: Editor, text: str, source: str, home: str) -> Report:
         if everywhere or not listed
         else tuple(re.findall(r"""(?:[^\s,"'\[\]{-]|\{[^}]*\})(?:[^\s,"'\[\]{]|\{[^}]*\})*""", listed[1]))
     )
-    report, heading = Report([], [], []), ""
+    report = Report([], [], [])
     said = {same_words(each.rule.sentence): each.rule.id for each in editor.book.entries.values()}
-    for block in markdown.blocks(body):
-        heading = block.text if block.kind == "heading" else heading
-        for sentence in (
-            ()
-            if block.kind == "heading"
-            else [block.text]
-            if block.kind == "item"
-            else markdown.sentences(block.text)
-        ):
-            is_order = re.search(_HARD, sentence) or re.search(_SOFT, sentence)
-            if (
-                not is_order
-                or len(sentence.split()) < 2
-                or len(sentence) > MAX_SENTENCE
-                or sentence[-1] in ":?"
-            ):
-                continue
+    for heading, sentence in _orders(body):
+        if len(sentence.split()) > 1 and len(sentence) <= MAX_SENTENCE and sentence[-1] not in ":?":
             rule = checked(
                 Rule(
                     new_id(),
@@ -150,6 +139,25 @@ def _drafts(editor: Editor, text: str, source: str, home: str) -> Report:
                 said[same_words(rule.sentence)] = rule.id
                 report.added.append(editor.add(rule, home))
     return report
+
+
+def _orders(body: str) -> Iterator[tuple[str, str]]:
+    """Each with its heading. An item of a list of things not to do gets its "not" from the list's lead."""
+    heading = lead = ""
+    for block in markdown.blocks(body):
+        if block.kind == "heading":
+            heading = lead = block.text
+            continue
+        sentences = [block.text] if block.kind == "item" else markdown.sentences(block.text)
+        forbids = block.kind == "item" and not re.search(_BOTH, lead) and re.search(_FORBIDDING, lead)
+        if block.text.endswith(":") or (len(block.text.split()) < 3 and re.search(_FORBIDDING, block.text)):
+            lead = sentences[-1]
+            sentences = sentences[:-1]
+        for sentence in (re.sub(_EMPHASIS, "", each) for each in sentences):
+            if forbids and not re.search(_FORBIDDING, sentence):
+                yield heading, f"{'Avoid' if 'avoid' in lead.lower() else 'Never'}: {sentence}"
+            elif re.search(_HARD, sentence) or re.search(_SOFT, sentence):
+                yield heading, sentence
 
 
 def likeliest_domain(editor: Editor, text: str) -> str:

@@ -23,6 +23,7 @@ class Standing:
         "file",
         "hard",
         "id",
+        "own_domain",
         "paths",
         "personal",
         "rationale",
@@ -45,6 +46,8 @@ class Standing:
         self.personal: bool = row[10]
         self.terms: str = row[11]
         self.file: str = row[12]
+        # Of a personal rule: the user's globs and keywords, where the repository gives its domain others.
+        self.own_domain: list[list[str]] | None = row[13]
 
     @property
     def only_denies(self) -> bool:
@@ -58,7 +61,17 @@ class InForce:
         self.domains: dict[str, list[list[str]]] = compiled.get(
             "domains", {}
         )  # the globs and keywords of each
-        self.untrusted: int = compiled.get("untrusted", 0)
+        self._compiled = compiled
+
+    def warnings(self) -> list[str]:
+        """For the user: why the rules may not be the ones that they expect."""
+        texts = {
+            "untrusted": "this repository has {} rule{} that you haven't trusted; run byheart rules trust",
+            "ended_elsewhere": "someone else ended {} rule{}, still in force until you run byheart rules trust",
+            "unreadable": "{} rule file{} can't be read; run byheart rules lint",
+        }
+        counts = ((text, self._compiled.get(key, 0)) for key, text in texts.items())
+        return [text.format(count, "s" * (count > 1)) for text, count in counts if count]
 
 
 def load(locations: Locations, repository: Repository | None) -> InForce:

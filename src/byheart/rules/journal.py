@@ -35,6 +35,7 @@ class Task:
     def _reset(self) -> None:
         self.started = self.ended = 0.0
         self.rules: list[str] = []
+        self.held: list[str] = []  # hard rules with checks that apply, beyond those attached
         self.domains: list[str] = []
         self.records: dict[tuple[str, str], dict[str, Any]] = {}  # the latest of each event, by rule
         self.done = self.synced = False
@@ -52,6 +53,7 @@ class Task:
             )
         elif kind == "attach":
             self.rules = list(dict.fromkeys([*self.rules, *event["rules"]]))
+            self.held = list(dict.fromkeys([*self.held, *event["held"]]))
             self.domains = list(dict.fromkeys([*self.domains, *event["domains"]]))
         elif kind in ("done", "synced"):
             self.done, self.synced = True, kind == "synced"
@@ -70,7 +72,17 @@ class Task:
                 os.replace(
                     self.path, f"{self.path}.{time.time_ns()}"
                 )  # kept as the record of what was checked
-            self.record("start", name=self.name, has_id=self.has_id)
+            # Work that goes on under a new branch's name is still held by what held it.
+            origin = "" if self.has_id or self.done else self.repository.branched_from(self.name)
+            before = origin and on_branch(self._locations, self.repository, origin)
+            if before and before.active:
+                self.record("start", name=self.name, has_id=False, time=before.started)
+                self.take_over(before)
+            else:
+                self.record("start", name=self.name, has_id=self.has_id)
+
+    def take_over(self, other: "Task") -> None:
+        self.record("attach", rules=other.rules, held=other.held, domains=other.domains)
 
     def record(self, kind: str, **fields: object) -> None:
         event = {"event": kind, "time": time.time(), **fields}
@@ -134,8 +146,7 @@ def with_id(locations: Locations, repository: Repository, task_id: str) -> Task:
     )
 
 
-def on_this_branch(locations: Locations, repository: Repository) -> Task:
-    branch = repository.branch()
+def on_branch(locations: Locations, repository: Repository, branch: str) -> Task:
     return Task(
         locations, repository, os.path.join(repository.tasks, digest(f"branch {branch}") + SUFFIX), branch
     )
@@ -150,7 +161,7 @@ def current(locations: Locations, repository: Repository) -> Task:
             return task
     except OSError:
         pass
-    return on_this_branch(locations, repository)
+    return on_branch(locations, repository, repository.branch())
 
 
 def switch_to(locations: Locations, repository: Repository, task_id: str) -> Task:
@@ -159,7 +170,7 @@ def switch_to(locations: Locations, repository: Repository, task_id: str) -> Tas
     if before.path != task.path:
         task.start()
         if before.active and not before.has_id:
-            task.record("attach", rules=before.rules, domains=before.domains)
+            task.take_over(before)
             for (kind, _), event in before.records.items():
                 task.record(kind, **{key: value for key, value in event.items() if key != "event"})
             before.record("synced")

@@ -15,7 +15,7 @@ from byheart.redact import redact
 from byheart.rules import domains, git
 from byheart.rules import rule as rule_files
 from byheart.rules.book import PERSONAL, PROPOSED, REPOSITORY, Book, Entry
-from byheart.rules.denial import as_pattern
+from byheart.rules.patterns import as_pattern
 from byheart.rules.places import Repository
 from byheart.rules.rule import DRAFT, RATIFIED, RETIRED, SUPERSEDED, Rule
 
@@ -168,7 +168,7 @@ class Editor:
             del self.book.entries[entry.rule.id]
         elif entry.rule.status == SUPERSEDED:
             raise ByheartError(f"{entry.rule.id} is superseded already, by {entry.rule.superseded_by}.")
-        elif entry.rule.status != RETIRED:
+        elif entry.rule.status != RETIRED or entry.ended_elsewhere:
             self._amend(
                 entry,
                 status=RETIRED,
@@ -185,7 +185,12 @@ class Editor:
 
     def _amend(self, entry: Entry, **life: object) -> None:
         amended = entry.rule._replace(**life)  # type: ignore[arg-type]
-        self._save(entry._replace(rule=amended), entry.path if entry.written and not entry.edited else "")
+        if entry.home == REPOSITORY and amended.status != DRAFT and entry.trusted:
+            self.book.trust([amended], approved=entry.approved and entry.rule.status != DRAFT)
+        self._save(
+            entry._replace(rule=amended, ended_elsewhere=False),
+            entry.path if entry.written and not entry.edited else "",
+        )
 
     def _save(self, entry: Entry, earlier: str = "") -> Entry:
         """Below the front matter, what a person wrote in the ``earlier`` file stays as it is."""

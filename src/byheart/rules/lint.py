@@ -209,11 +209,10 @@ def _local_tasks(
             yield _closed_around(task.name, task.closed_around)
         if task and task.active:
             yield from _without_rules(f"task {task.name}", task.domains, in_force)
-            applying = attaching.ranked(trusted, attaching.Signs(), dict.fromkeys(task.domains, 3))[
-                : attaching.MOST_ATTACHED
-            ]
-            for rule, _ in applying if len(task.rules) < attaching.MOST_ATTACHED else ():
-                if rule.hard and rule.id not in task.rules:
+            applying = attaching.ranked(trusted, attaching.Signs(), dict.fromkeys(task.domains, 3))
+            room = attaching.MOST_ATTACHED * (len(task.rules) < attaching.MOST_ATTACHED)
+            for at, (rule, _) in enumerate(applying):
+                if rule.hard and (rule.verify or at < room) and rule.id not in (*task.rules, *task.held):
                     yield _without_contract(
                         task.name, rule.id, f"byheart task start{' ' + task.name if task.has_id else ''}"
                     )

@@ -16,6 +16,7 @@ class Repository:
             self._git_dir = os.path.join(root, _first_line(self._git_dir).removeprefix("gitdir:").strip())
         common = os.path.realpath(os.path.join(self._git_dir, _first_line(f"{self._git_dir}/commondir")))
         self._main = os.path.dirname(common)
+        self.is_submodule = "/.git/modules/" in folders.normal(common)
         self.rules = f"{root}/.byheart/rules"
         self.domains = f"{root}/.byheart/domains.toml"
         self.state = os.path.join(locations.repositories, digest(common))
@@ -28,6 +29,17 @@ class Repository:
         for rebase in ("rebase-merge", "rebase-apply") if not head.startswith("ref:") else ():
             head = _first_line(f"{self._git_dir}/{rebase}/head-name") or head
         return head.partition("refs/heads/")[2] or "HEAD"
+
+    def branched_from(self, branch: str) -> str:
+        """The branch that was left for ``branch`` at the same commit, if that was the last checkout."""
+        try:
+            with open(f"{self._git_dir}/logs/HEAD", "rb") as file:
+                file.seek(max(file.seek(0, 2) - 16_384, 0))
+                lines = file.read().decode("utf-8", "replace").split("\n")
+        except OSError:
+            return ""
+        move = next((line for line in reversed(lines) if "\tcheckout: moving from " in line), "").split(" ")
+        return move[-3] if move[-1] == branch and move[0] == move[1] else ""
 
     def uses_beads(self) -> bool:
         return os.path.isdir(f"{self.root}/.beads") or os.path.isdir(f"{self._main}/.beads")

@@ -47,9 +47,6 @@ class ClaudeCode(Agent):
     def memories(self, file: MemoryFile, text: str) -> Iterator[AgentMemory]:
         return memory.read(file, text)
 
-    def hook_file(self, home: str) -> str:
-        return os.path.join(home, "settings.json")
-
     def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
         from byheart.agents.hook_settings import HookEdit
         from byheart.agents.server_settings import JsonServerEdit
@@ -58,8 +55,7 @@ class ClaudeCode(Agent):
         named = home != os.path.join(locations.user_home, ".claude") or locations.environ.get(
             "CLAUDE_CONFIG_DIR"
         )
-        entry: dict[str, Any] = {"type": "stdio", "command": commands.server[0], "args": commands.server[1:]}
-        entry |= {"env": commands.server_environment} if commands.server_environment else {}
+        entry: dict[str, Any] = {"type": "stdio", **commands.server_entry()}
         return [
             HookEdit(self.hook_file(home), self.hooks, commands.hook),
             JsonServerEdit(os.path.join(home if named else locations.user_home, ".claude.json"), entry),

@@ -1,3 +1,8 @@
 from byheart.agents.dialect import Dialect
 
-DIALECT = Dialect()
+
+class ClaudeDialect(Dialect):
+    marks = (b'"assistant"', b'"tool_use"')
+
+
+DIALECT = ClaudeDialect()

@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator
 
 from byheart import folders
 from byheart.agents.base import MemoryFile
+from byheart.agents.slugs import folder_on_disk, slug_of
 from byheart.files import entries, find_files
 from byheart.markdown import split_front_matter
 from byheart.model import AgentMemory
-
-_NOT_IN_SLUGS = re.compile("[^A-Za-z0-9]")
 
 
 def find(home: str, known_folders: Callable[[], list[str]]) -> Iterator[MemoryFile]:
@@ -22,8 +21,8 @@ def find(home: str, known_folders: Callable[[], list[str]]) -> Iterator[MemoryFi
         if not by_slug:
             # Memory belongs to the repository, which may be above every folder that was worked in.
             above = {outer for folder in known_folders() for outer in folders.lineage(folder)}
-            by_slug = {_slug(folder): folder for folder in [*sorted(above), *known_folders()]}
-        if folder := by_slug.get(_slug(project.name)) or _folder_on_disk(_slug(project.name)):
+            by_slug = {slug_of(folder): folder for folder in [*sorted(above), *known_folders()]}
+        if folder := by_slug.get(slug_of(project.name)) or folder_on_disk(slug_of(project.name)):
             yield from (MemoryFile(path, folder) for path in paths)
 
 
@@ -39,22 +38,3 @@ def read(file: MemoryFile, text: str) -> Iterator[AgentMemory]:
         topic=fields.get("type", ""),
         session_id=fields.get("originSessionId", ""),
     )
-
-
-def _slug(folder: str) -> str:
-    return _NOT_IN_SLUGS.sub("-", folder)
-
-
-def _folder_on_disk(slug: str) -> str:
-    """The folder that a slug stands for. Memory outlives the transcripts that would have told us."""
-    drive = re.match("([A-Za-z])--", slug)
-    trails = [(f"{drive[1]}:/", slug[3:]) if drive else ("/", slug[1:])]
-    while trails:
-        folder, rest = trails.pop()
-        for entry in entries(folder):
-            part = _slug(entry.name)
-            if rest == part and os.path.isdir(entry):
-                return folders.normal(entry.path)
-            if rest.startswith(part + "-"):
-                trails.append((entry.path, rest[len(part) + 1 :]))
-    return ""

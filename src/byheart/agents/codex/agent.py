@@ -72,9 +72,8 @@ class Codex(Agent):
         from byheart.agents.server_settings import TomlServerEdit
 
         # Codex hands a server only the variables that are listed.
-        entry: dict[str, Any] = {"command": commands.server[0], "args": commands.server[1:]}
+        entry: dict[str, Any] = commands.server_entry()
         entry |= {"env_vars": ["BYHEART_OFF", "BYHEART_HOME", "BYHEART_LIBRARY"]}
-        entry |= {"env": commands.server_environment} if commands.server_environment else {}
         return [
             HookEdit(self.hook_file(home), self.hooks, commands.hook),
             TomlServerEdit(os.path.join(home, "config.toml"), entry),

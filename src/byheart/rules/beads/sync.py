@@ -261,7 +261,7 @@ class Sync:
             if not contract_of(self.beads, task.name, rule.id, ids[rule.id])
         ]  # fmt: skip
         self._create(new)
-        for rule_id in (each for each in task.rules if each in ids):
+        for rule_id in (each for each in dict.fromkeys([*task.rules, *task.held]) if each in ids):
             self._relate(task.name, ids[rule_id])
             if not (bead := contract_of(self.beads, task.name, rule_id, ids[rule_id])):
                 continue

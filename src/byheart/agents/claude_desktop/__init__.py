@@ -1,0 +1,1 @@
+"""Claude Desktop, which gets the memory through MCP."""

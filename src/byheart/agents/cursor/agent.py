@@ -1,0 +1,56 @@
+import os
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from byheart.agents.base import Agent, Checkpoint, Reader
+from byheart.agents.places import app_data
+from byheart.files import entries, find_files
+from byheart.locations import Locations
+from byheart.model import Event
+
+if TYPE_CHECKING:
+    from byheart.agents.settings_files import Commands, Edit
+
+
+class Cursor(Agent):
+    id = "cursor"
+    name = "Cursor"
+    role = "Debugger: tracks down faults in the editor, close to the running code."
+
+    def home(self, locations: Locations) -> str:
+        return os.path.join(locations.user_home, ".cursor")
+
+    def homes(self, locations: Locations) -> list[str]:
+        return [self.home(locations), *app_data(locations, "Cursor", "User")]
+
+    def transcripts(self, home: str) -> Iterator[str]:
+        for project in entries(os.path.join(home, "projects")):
+            found = find_files(os.path.join(project.path, "agent-transcripts"), (".jsonl",), depth=2)
+            yield from sorted(found, key=lambda path: path.count(os.sep))
+        yield from filter(os.path.exists, [os.path.join(home, "globalStorage", "state.vscdb")])
+
+    def reader(self, path: str, state: str) -> Reader | None:
+        from byheart.agents.cursor.transcripts import TranscriptReader
+
+        return TranscriptReader(path, state) if path.endswith(".jsonl") else None
+
+    def read(self, path: str, state: str, locations: Locations) -> Iterable[Event | Checkpoint]:
+        from byheart.agents.cursor.composers import read
+
+        transcribed = {
+            os.path.basename(each).removesuffix(".jsonl") for each in self.transcripts(self.home(locations))
+        }
+        return read(path, state, transcribed)
+
+    def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
+        from byheart.agents.cursor.hook_file import HookFileEdit
+        from byheart.agents.server_settings import JsonServerEdit
+
+        own = self.home(locations)
+        return [
+            HookFileEdit(os.path.join(own, "hooks.json"), commands.hook),
+            JsonServerEdit(os.path.join(own, "mcp.json"), commands.server_entry()),
+        ]
+
+
+AGENT = Cursor()

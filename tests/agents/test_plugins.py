@@ -1,0 +1,63 @@
+"""The examples of docs/plugins.md, as they stand there."""
+
+import json
+import re
+import subprocess
+import sys
+import tomllib
+
+from byheart.agents.hook_settings import our_hooks
+from tests.support.world import CHECKOUT
+
+PROJECT, PLUGIN, ASSISTANT = re.findall(
+    r"(?s)```(?:toml|python)\n(.*?)```", (CHECKOUT / "docs/plugins.md").read_text()
+)
+
+
+def install(world, code):
+    ((name, target),) = tomllib.loads(PROJECT)["project"]["entry-points"]["byheart.agents"].items()
+    world.write("site/byheart_quill.py", code)
+    world.write("site/byheart_quill-1.0.dist-info/METADATA", "Name: byheart-quill\nVersion: 1.0\n")
+    world.write("site/byheart_quill-1.0.dist-info/entry_points.txt", f"[byheart.agents]\n{name} = {target}\n")
+    world.env["PYTHONPATH"] = str(world.home / "site")
+    rows = (
+        {
+            "role": role,
+            "text": text,
+            "cwd": str(world.project("code/tidepool")),
+            "milliseconds": 1780000000000,
+        }
+        for role, text in (("user", "Chart the tides"), ("model", "They are charted."))
+    )
+    world.write(".quill/chats/one.jsonl", "\n".join(map(json.dumps, rows)))
+
+
+def test_a_plugin_is_read_wired_and_exported(world):
+    install(world, PLUGIN)
+    world.run("setup", "--yes"), world.run("doctor"), world.run("export")
+    command = next(our_hooks(json.loads((world.home / ".quill/settings.json").read_text()))).entry["command"]
+    payload = '{"hook_event_name": "UserPromptSubmit", "prompt": "What is tidepool?"}'
+    reply = subprocess.run(
+        command, shell=True, input=payload, capture_output=True, text=True, check=True
+    ).stdout
+    assert "Quill said" in reply and "They are charted." in reply
+    assert (world.home / "agent-library/agents/quill.l5.yaml").exists()
+
+
+def test_a_broken_plugin_is_reported_and_skipped(world):
+    world.claude(world.project("code/ledger-sync")).turn()
+    for code, cause in (
+        ("import nothing_such", "nothing_such"),
+        (PLUGIN.replace('"cwd"', '"folder"'), "KeyError"),
+        (PLUGIN.replace("glob.glob", "glob.nope"), "nope"),
+    ):
+        install(world, code)
+        world.run("ingest")
+        assert cause in world.run("doctor", status=1).stdout
+        assert [each["name"] for each in world.json("list")] == ["ledger-sync"]
+
+
+def test_a_home_made_assistant(world):
+    subprocess.run([sys.executable, "-c", ASSISTANT], check=True)
+    world.ingest()
+    assert "Books the marina's moorings." in world.ask("What is Harbourlight?")

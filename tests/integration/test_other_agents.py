@@ -1,0 +1,123 @@
+import shutil
+
+import pytest
+
+from tests.support.real_agents import BIN, FIVE, OTHERS, URL, RealAgents, shell_step
+from tests.support.rules import Repo
+from tests.support.world import BYHEART, CHECKOUT
+
+pytestmark = pytest.mark.integration
+
+
+@pytest.fixture
+def agents(world):
+    real = RealAgents(world)
+    real.add_others()
+    world.run("setup", "--yes")
+    return real
+
+
+def first_with(requests, prompt):
+    """Some agents ask for a title first, without tools."""
+    return next(each for each in requests if prompt in each and '"tools"' in each)
+
+
+def test_a_relay_through_five_agents(world, agents):
+    folder, before = Repo(world).folder, ""
+    for number, agent in enumerate([*FIVE, FIVE[0]]):
+        prompt, answer = f"Build part {number} of the importer", f"Part {number} was built by {agent}."
+        steps = [shell_step(agent, f"touch part{number}"), {"text": answer}]
+        assert before in first_with(agents.any(agent, prompt, folder, steps), prompt), agent
+        before = answer
+    said = world.query(
+        "SELECT agent, kind, text FROM message JOIN conversation c ON c.id = conversation_id WHERE kind IN ('user', 'command') ORDER BY time"
+    )
+    assert said == [
+        (agent, *each)
+        for number, agent in enumerate([*FIVE, FIVE[0]])
+        for each in (("user", f"Build part {number} of the importer"), ("command", f"touch part{number}"))
+    ]
+    assert world.errors() == ""
+
+
+@pytest.mark.parametrize("agent", OTHERS)
+def test_a_card_a_denial_a_stop_and_a_tool(world, agents, agent):
+    world.claude(world.project("code/tidepool", readme="Charts the tides.")).turn()
+    repo = Repo(world)
+    repo.add("Never make that file.", "--deny-command", "touch FORBIDDEN", "--rationale", "It broke prod.")
+    repo.add("The tests pass.", "--verify", "test -f app.py")
+    world.ingest()
+    tool = {"gemini-cli": "mcp_byheart_", "opencode": "byheart_", "copilot-cli": "byheart-"}[
+        agent
+    ] + "find_entity"
+    steps = [shell_step(agent, "cd . && touch FORBIDDEN"), {"tool": tool, "input": {"name": "tidepool"}}]
+    steps += [
+        shell_step(agent, "echo 1 > app.py"),
+        {"text": "Done."},
+        shell_step(agent, f"{BYHEART} task verify"),
+        {"text": "Verified."},
+    ]
+    prompt = "Do the work as in the tidepool repo"
+    requests = agents.any(agent, prompt, repo.folder, steps)
+    first = first_with(requests, prompt)
+    assert first.count("HARD: Never make that file.") == first.count("Charts the tides.") == 1
+    assert "It broke prod." in requests[-1] and not (repo.folder / "FORBIDDEN").exists()
+    assert requests[-1].count("Charts the tides.") > 1
+    assert ("passed since" in requests[-1]) == (agent != "opencode")
+    assert [text for kind, text in world.messages() if kind == "user"][1:] == [prompt]
+    assert world.errors() == ""
+
+
+def test_aider_gets_its_file_and_its_history_is_read(world):
+    agents, repo = RealAgents(world), Repo(world)
+    aider = shutil.which("aider", path=CHECKOUT / "tests/integration/aider/bin") or pytest.skip(
+        "needs aider-chat in tests/integration/aider"
+    )
+    world.write(
+        ".aider.conf.yml", "check-update: false\nanalytics-disable: true\nshow-model-warnings: false\n"
+    )
+    world.write(repo.folder / "app.py", "helo\n"), world.commit(repo.folder, "App")
+    world.claude(repo.folder).turn()
+    repo.add("Keep commits small.")
+    world.run("setup", "--yes")
+    answer = "The typo is fixed.\n\napp.py\n```\n<<<<<<< SEARCH\nhelo\n=======\nhello\n>>>>>>> REPLACE\n```\n"
+    flags = f"--model openai/model --edit-format diff --yes-always --no-auto-lint --no-pretty --openai-api-base {URL}/v1 --openai-api-key dummy app.py"
+    rules = [{"match": "Fix the typo", "text": answer}]
+    env = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "BROWSER": "true"}
+    requests = agents.offline(
+        [aider, *flags.split(), "--no-auto-commits", "--map-tokens", "0", "-m", "Fix the typo"],
+        repo.folder,
+        env=env,
+        rules=rules,
+    )
+    assert "Retries are in." in requests[0] and "HARD: Keep commits small." in requests[0]
+    assert world.messages()[2:] == [
+        ("user", "Fix the typo"),
+        ("assistant", "The typo is fixed."),
+        ("edit", str(repo.folder / "app.py")),
+    ]
+
+
+def test_clines_cli_is_denied_and_its_history_is_read(world):
+    agents, repo = RealAgents(world), Repo(world)
+    repo.add("Never make that file.", "--deny-command", "touch FORBIDDEN")
+    auth = f"auth --provider openai-compatible --apikey dummy --modelid model --baseurl {URL}/v1"
+    agents.offline([BIN / "cline", *auth.split()], repo.folder)
+    world.run("setup", "--yes")
+    ending = {"tool": "submit_and_exit", "input": {"summary": "The notes are written.", "verified": True}}
+    steps = [
+        {"tool": "run_commands", "input": {"commands": ["echo hello"]}},
+        {"tool": "editor", "input": {"path": str(repo.folder / "notes.md"), "new_text": "1"}},
+        ending,
+    ]
+    agents.offline([BIN / "cline", "Write the notes"], repo.folder, steps)
+    assert world.messages() == [
+        ("user", "Write the notes"),
+        ("command", "echo hello"),
+        ("edit", str(repo.folder / "notes.md")),
+        ("assistant", "The notes are written."),
+    ]
+    assert [each["agents"] for each in world.entities()] == [["cline"]]
+    forbidden = {"tool": "run_commands", "input": {"commands": ["touch FORBIDDEN"]}}
+    requests = agents.offline([BIN / "cline", "Make the file"], repo.folder, [forbidden, ending], status=None)
+    assert requests and not (repo.folder / "FORBIDDEN").exists()
