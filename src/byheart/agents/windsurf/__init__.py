@@ -1,0 +1,1 @@
+"""Windsurf, which gets the memory through MCP."""
