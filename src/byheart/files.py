@@ -116,10 +116,13 @@ def _rename(source: str, target: str) -> None:
             time.sleep(0.02)
         return os.replace(source, target)
     os.replace(source, target)
-    folder = os.open(os.path.dirname(target), os.O_RDONLY)
-    try:
-        with suppress(OSError):  # some network file systems can't sync a folder
+    return sync_folder(os.path.dirname(target))
+
+
+def sync_folder(path: str) -> None:
+    with suppress(OSError):  # Windows and some network file systems can't
+        folder = os.open(path, os.O_RDONLY)
+        try:
             os.fsync(folder)
-    finally:
-        os.close(folder)
-    return None
+        finally:
+            os.close(folder)

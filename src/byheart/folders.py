@@ -55,6 +55,11 @@ def inside(folder: str, outer: str) -> bool:
     return folder == outer or folder.startswith(outer + "/")
 
 
+def is_obscured(folder: str) -> bool:
+    """Whether a part of it was removed, so that no glob can tell whether it is restricted."""
+    return "(forgotten)" in folder or "[redacted]" in folder
+
+
 def spellings(folder: str) -> list[str]:
     """The folder as given and, if it differs, with links resolved."""
     real = normal(os.path.realpath(folder)) if os.path.isabs(folder) else folder

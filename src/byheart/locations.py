@@ -26,6 +26,8 @@ class Locations:
         self.refresh_request = os.path.join(self.home, "refresh.wanted")
         self.model = os.path.join(self.home, "model")
         self.vectors_lock = os.path.join(self.home, "vectors.lock")
+        self.forgotten = os.path.join(self.home, "forgotten.json")
+        self.set_aside = f"{self.home}-set-aside"  # what restore and repair have replaced
         self.withheld = os.path.join(self.home, "withheld")
         self.versions = os.path.join(self.home, "versions")
         self.cache = os.path.join(self.home, "cache")

@@ -117,6 +117,19 @@ class Episode(NamedTuple):
     commands: tuple[Command, ...] = ()  # each as it last ended, oldest first
 
 
+class Fact(NamedTuple):
+    """Something that the owner, or an agent, asked to have remembered."""
+
+    id: str
+    text: str
+    date: str
+    by: str = ""  # the agent; empty for the owner
+    replaced_on: str = ""
+
+    def source(self) -> str:
+        return f"noted by {self.by}" if self.by else OWNERS_NOTE
+
+
 class Entity(NamedTuple):
     """A project, or anything else that has a name and can be recognised."""
 
@@ -148,6 +161,8 @@ class Entity(NamedTuple):
     noted: bool = False  # the owner has written about it
     accounts: tuple["Account", ...] = ()  # what the library's manifests say of it
     public_only: bool = False  # see visibility.PUBLIC_ONLY
+    facts: tuple[Fact, ...] = ()  # newest first, replaced ones too
+    muted: bool = False  # the hook never brings it up
 
 
 class Account(NamedTuple):
@@ -166,6 +181,8 @@ class Placement(NamedTuple):
     entity_id: str
     visibility: str
     group: str
+    agent: str  # empty unless it is one that the user had
+    time: int
 
 
 class Pin(NamedTuple):

@@ -6,7 +6,13 @@ literal and is bounded, so the time is linear in the text, and most text never m
 
 import re
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from functools import cache, lru_cache
+from zlib import crc32
+
+# What removes the phrases that the owner has had forgotten; see ``forgotten.applied``.
+ALSO: ContextVar[Callable[[str], str] | None] = ContextVar("also", default=None)
+_REVISION = 1  # raise it when the code here finds more with the same patterns
 
 OUTPUT_HEAD = 1000
 OUTPUT_TAIL = 500
@@ -90,7 +96,23 @@ def _regex(pattern: str) -> re.Pattern[str]:
 
 def redact(text: str) -> str:
     """``text`` without secrets, escapes, lone surrogates or frames that we injected."""
-    return _redact_short(text) if len(text) <= 200 else _redact(text)
+    text = _redact_short(text) if len(text) <= 200 else _redact(text)
+    return scrub(text) if (scrub := ALSO.get()) else text
+
+
+def redact_state(text: str) -> str:
+    """A reader's saved state, of which only the JSON strings may change."""
+    if redact(text) == text:
+        return text
+    return re.sub(
+        r'"((?:[^"\\]|\\.)*)"(:?)', lambda found: found[0] if found[2] else f'"{redact(found[1])}"', text
+    )
+
+
+def version() -> str:
+    """Changes with the patterns. What was stored under another is redacted again."""
+    patterns = (_REVISION, _TOKENS, _PLACES, _SECRET_NAMES, _ASSIGNMENT, _STRONG_KEY, _REFERENCE)
+    return str(crc32(repr(patterns).encode()))
 
 
 @lru_cache(maxsize=2048)

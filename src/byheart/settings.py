@@ -32,6 +32,9 @@ TEMPLATE = """\
 # The most that a new conversation is told unasked, from 100 to 2000.
 # hot_cache_tokens = 500
 
+# Erase conversations after so many days. By default they are kept for good.
+# retention_days = 365
+
 # The folder of manifests that is shared with other L5 programs.
 # library = "~/agent-library"
 
@@ -47,9 +50,22 @@ class Settings(NamedTuple):
     overlays: tuple[str, ...] = ()
     access: str = visibility.TEAM
     hot_cache_tokens: int = 500
+    retention_days: int = 0
     library: str = ""
     roles: tuple[tuple[str, str], ...] = ()  # each agent's id and narrative
     stamp: str = ""  # of the file that these were read from
+
+    def also_under(self, home: str, earlier: list[str]) -> "Settings":
+        """What is restricted below the home was so below the homes that the memory has had before."""
+
+        def widened(globs: tuple[str, ...]) -> tuple[str, ...]:
+            moved = (
+                each + glob[len(home) :] for each in earlier for glob in globs if folders.inside(glob, home)
+            )
+            return (*globs, *moved)
+
+        isolate = tuple((name, widened(globs)) for name, globs in self.isolate)
+        return self._replace(exclude=widened(self.exclude), private=widened(self.private), isolate=isolate)
 
     def groups_of(self, folder: str) -> list[str]:
         return [name for name, globs in self.isolate if folders.selects(globs, folder)]
@@ -92,6 +108,9 @@ def _parse(table: dict[str, Any], locations: Locations) -> Settings:
     tokens = table.get("hot_cache_tokens", 500)
     if type(tokens) is not int or tokens < 100:
         raise ValueError(f"hot_cache_tokens must be a number from 100 to {MAX_HOT_CACHE_TOKENS}")
+    days = table.get("retention_days", 0)
+    if type(days) is not int or not 0 <= days < 100_000:
+        raise ValueError("retention_days must be a number of days, or 0 to keep everything")
     isolate = table.get("isolate", [])
     if not isinstance(isolate, dict):
         groups = isolate if isinstance(isolate, list) else [isolate]
@@ -103,6 +122,7 @@ def _parse(table: dict[str, Any], locations: Locations) -> Settings:
         overlays=tuple(map(locations.expand, _strings("overlays", table.get("overlays", [])))),
         access=access,
         hot_cache_tokens=min(tokens, MAX_HOT_CACHE_TOKENS),
+        retention_days=days,
         library=_library(table.get("library", ""), locations),
         roles=_roles(table.get("roles", {})),
     )

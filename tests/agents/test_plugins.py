@@ -42,6 +42,9 @@ def test_a_plugin_is_read_wired_and_exported(world):
     ).stdout
     assert "Quill said" in reply and "They are charted." in reply
     assert (world.home / "agent-library/agents/quill.l5.yaml").exists()
+    del world.env["PYTHONPATH"]
+    world.run("uninstall", "--yes")
+    assert not (world.home / ".quill/settings.json").exists()
 
 
 def test_a_broken_plugin_is_reported_and_skipped(world):
@@ -50,6 +53,8 @@ def test_a_broken_plugin_is_reported_and_skipped(world):
         ("import nothing_such", "nothing_such"),
         (PLUGIN.replace('"cwd"', '"folder"'), "KeyError"),
         (PLUGIN.replace("glob.glob", "glob.nope"), "nope"),
+        (PLUGIN.replace('row["milliseconds"]', '"2026-01-01"'), "Expected `int`"),
+        (f"{PLUGIN}    hook_file = None", "not callable"),
     ):
         install(world, code)
         world.run("ingest")

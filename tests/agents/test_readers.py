@@ -236,7 +236,7 @@ def test_no_damaged_record_crashes_a_reader(world, talk):
             container, key = data.draw(st.sampled_from(list(slots(records))))
             container[key] = data.draw(SHAPES)
         reader, writer = agent.reader(str(talk.path), ""), MessageWriter(archive)
-        recorder = Recorder(agent.id, writer, world.locations, lambda folder: False, "")
+        recorder = Recorder(agent.id, writer, lambda agent, session: False, lambda folder: False, "")
         for record in records:
             try:
                 for event in reader.read(json.dumps(record).encode()):

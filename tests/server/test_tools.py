@@ -91,13 +91,16 @@ def test_every_tool_and_resource_over_stdio(world):
         assert call("propose_rule", sentence="Never push.")["status"] == "draft"
         assert (call("list_rules")["rules"], call("list_contracts")["contracts"]) == ([], [])
 
+        assert call("remember", text="It runs on Fly.", about="ledger-sync")["about"] == "ledger-sync"
+
         tools = server.tools()
         assert {tool.name for tool in tools} == called
         assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == [
             "commit_to_federation",
+            "remember",
             "propose_rule",
         ]
-        assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) < 9500
+        assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) < 10_000
 
         assert server.resource("agents") == ["clyde", "codex"]
         assert server.resource("entities/Osprey%20Relay")[0]["summaries"] == {"clyde": "Forwards webhooks."}

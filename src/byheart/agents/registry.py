@@ -13,7 +13,7 @@ from byheart.errors import ByheartError
 if TYPE_CHECKING:
     from byheart.agents.base import Agent
     from byheart.locations import Locations
-    from byheart.model import Problem
+    from byheart.model import Event, Problem
 
 GROUP = "byheart.agents"
 
@@ -79,8 +79,23 @@ def load_all(locations: "Locations") -> "tuple[list[Agent], list[Problem]]":
     for agent_id in references():
         try:
             agent = load(agent_id)
-            agent.homes(locations)
+            homes = agent.homes(locations)
+            if is_plugin(agent_id):
+                os.fspath(agent.hook_file(homes[0])), [hook.event for hook in agent.hooks]
             agents.append(agent)
         except Exception as error:  # noqa: BLE001 - a plugin may raise anything
             problems.append(Problem(f"the plugin {agent_id}", redact(str(error.__cause__ or error))[:300]))
     return agents, problems
+
+
+def checked(event: "Event") -> "Event":
+    """A plugin's. One of the wrong types would be archived, and then fail every later refresh."""
+    import msgspec
+
+    from byheart.model import Event, Message
+
+    if not isinstance(event, Event):
+        raise TypeError(f"a {type(event).__name__} is no event")
+    if isinstance(event, Message) and isinstance(event.time, int | float) and not 0 <= event.time < 1e14:
+        raise ValueError("a message's time must be in milliseconds since 1970")
+    return msgspec.convert(tuple(event), type(event))

@@ -11,8 +11,12 @@ def slug_of(folder: str) -> str:
     return re.sub("[^A-Za-z0-9]", "-", folder)
 
 
-def folder_on_disk(slug: str) -> str:
-    """The folder that a slug stands for. Memory outlives the transcripts that would have told us."""
+def folder_on_disk(slug: str, *, or_gone: bool = False) -> str:
+    """The folder that a slug stands for. Memory outlives the transcripts that would have told us.
+
+    With ``or_gone``, the part that is no longer there is taken for one folder's name.
+    """
+    nearest = ""
     drive = re.match("([A-Za-z])--", slug)
     trails = [(f"{drive[1]}:/", slug[3:]) if drive else ("/", slug[1:])]
     while trails:
@@ -23,4 +27,5 @@ def folder_on_disk(slug: str) -> str:
                 return folders.normal(entry.path)
             if rest.startswith(part + "-"):
                 trails.append((entry.path, rest[len(part) + 1 :]))
-    return ""
+                nearest = max(nearest, "/".join(trails[-1]), key=lambda path: path.count("/"))
+    return folders.normal(nearest) if or_gone else ""

@@ -8,7 +8,7 @@ APPLICATION_ID = 0x62796874  # "byht"
 
 _FIRST = """
 CREATE TABLE conversation (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,  -- the indexes may still have the ids of what was erased
     agent TEXT NOT NULL,
     session_id TEXT NOT NULL,
     parent TEXT NOT NULL DEFAULT '',       -- of a sub-agent: its parent's session id
@@ -29,7 +29,7 @@ CREATE TABLE visit (
     UNIQUE (conversation_id, folder)
 );
 CREATE TABLE message (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     conversation_id INTEGER NOT NULL REFERENCES conversation,
     key INTEGER NOT NULL,                  -- the same whenever the same record is read again
     kind TEXT NOT NULL,

@@ -7,10 +7,16 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from byheart.archive import schema
+from byheart import forgotten
+from byheart.archive import schema, swapping
 from byheart.errors import ByheartError
 from byheart.locations import Locations, read_only_uri
 from byheart.locks import Lock
+
+
+class Damaged(ByheartError):
+    def __init__(self, path: str, cause: str) -> None:
+        super().__init__(f"{path} is damaged ({cause}). Run byheart doctor --repair.")
 
 
 class Archive:
@@ -27,6 +33,11 @@ class Archive:
         query = "SELECT (SELECT count(*) FROM conversation WHERE parent = ''), (SELECT count(*) FROM message)"
         conversations, messages = self.db.execute(query).fetchone()
         return conversations, messages
+
+    def damage(self) -> str:
+        """What SQLite's own check finds, if anything."""
+        (verdict,) = self.db.execute("PRAGMA integrity_check(1)").fetchone()
+        return "" if verdict == "ok" else verdict.split("\n")[-1].rstrip(".")
 
     def last_message_id(self) -> int:
         last: int = self.db.execute("SELECT coalesce(max(id), 0) FROM message").fetchone()[0]
@@ -50,24 +61,27 @@ def writing(locations: Locations) -> Iterator[Archive]:
     database when two connections write or checkpoint at once.
     """
     locations.create()
-    with Lock(locations.write_lock), _explained(locations.archive):
+    with Lock(locations.write_lock), explained(locations.archive):
+        swapping.finish(locations)
         os.close(os.open(locations.archive, os.O_RDWR | os.O_CREAT, 0o600))
         with closing(sqlite3.connect(locations.archive, timeout=30, isolation_level="IMMEDIATE")) as db:
             schema.migrate(db, locations.archive)
             db.execute("PRAGMA synchronous = FULL")
             db.execute("PRAGMA cache_size = -32000")
-            yield Archive(db)
+            db.execute("PRAGMA secure_delete = ON")
+            with forgotten.applied(locations):
+                yield Archive(db)
             db.commit()
 
 
 @contextmanager
 def reading(locations: Locations) -> Iterator[Archive]:
     """The archive as it is now, without waiting for a writer. A read-only connection never checkpoints."""
-    if not os.path.exists(locations.archive):
+    if not os.path.exists(locations.archive) or swapping.is_pending(locations):
         with writing(locations):
             pass
     uri = read_only_uri(locations.archive)
-    with _explained(locations.archive), closing(sqlite3.connect(uri, uri=True, timeout=30)) as db:
+    with explained(locations.archive), closing(sqlite3.connect(uri, uri=True, timeout=30)) as db:
         if schema.version_of(db, locations.archive) < len(schema.MIGRATIONS):
             with writing(locations):
                 pass
@@ -86,16 +100,17 @@ def glimpsing(locations: Locations) -> Iterator[Archive]:
 
 
 @contextmanager
-def _explained(path: str) -> Iterator[None]:
+def explained(path: str) -> Iterator[None]:
     try:
         yield
     except sqlite3.DatabaseError as error:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            remedy = "Move it aside and run byheart ingest; keep it, as it may hold deleted transcripts."
-            raise ByheartError(f"{path} is damaged ({error}). {remedy}") from error
+            raise Damaged(path, str(error)) from error
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-            raise ByheartError(f"Can't write {path}: {error}. Free some space and try again.") from error
+            raise ByheartError(
+                f"Can't write to {os.path.dirname(path)}: {error}. Nothing is lost; free some space and try again."
+            ) from error
         if name.startswith(("SQLITE_BUSY", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
             raise ByheartError(f"Can't use {path}: {error}. Check who has it open, and its mode.") from error
         raise

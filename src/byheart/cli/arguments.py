@@ -5,11 +5,14 @@ This is argparse, and not a larger framework, because importing one takes longer
 """
 
 import argparse
+import os
+import re
 from collections.abc import Callable
 from typing import NoReturn
 
 from byheart import __version__, visibility
 from byheart.agents import agent_ids
+from byheart.cli.owner_arguments import add_owners
 from byheart.cli.rule_arguments import add_rules, add_task
 
 _PERIODS = "2026, 2026-Q1, 2026-03, 2026-03-14, 7d, or A..B"
@@ -21,11 +24,21 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         if self.quiet:
             raise argparse.ArgumentTypeError(message)
+        if wrong := re.search(r"invalid choice: '(.*)' \(choose from (.*)\)", message):
+            from difflib import get_close_matches
+
+            if near := get_close_matches(wrong[1], re.findall(r"[\w-]+", wrong[2]), n=2, cutoff=0.65):
+                message = f"{wrong[1]!r} is unknown here; did you mean {' or '.join(near)}"
+                self.exit(2, f"byheart: {message}?\n")
         self.exit(2, f"byheart: {' '.join(message.split())}. See {self.prog} --help.\n")
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
     parser = build()
+    if "_ARGCOMPLETE" in os.environ:
+        from byheart.cli.completion import complete
+
+        complete(parser)
     if not arguments:
         parser.print_help()
         parser.exit(2)
@@ -105,6 +118,8 @@ def build() -> Parser:
         "Check that everything works, and say how to fix what doesn't.",
         "agent",
         "json",
+    ).add_argument(
+        "--repair", action="store_true", help="make a damaged archive anew from what it still holds"
     )
     command("demo", "demo:demo", "Try byheart on a made-up history, in a temp folder.")
 
@@ -121,6 +136,7 @@ def build() -> Parser:
     )
     show = command("show", "look:show", "Show a card, with its sources.", "json", "access")
     show.add_argument("name", metavar="NAME", nargs="+", help="a name, an alias or a folder")
+    show.add_argument("--as-of", metavar="DATE", help="only the facts that held on that day")
     recognize = command(
         "recognize", "look:recognize", "Show what the hook would say to a prompt.", "json", "access", "cwd"
     )
@@ -137,6 +153,7 @@ def build() -> Parser:
     why.add_argument("--limit", type=_positive, default=5, metavar="N", help="how many prompts (default 5)")
 
     _add_recall(command)
+    add_owners(command)
     add_rules(command("rules", "", "Keep ratified decisions, and hold agents to them."))
     add_task(command("task", "", "The rules and contracts of the work in hand."))
     export = command(

@@ -1,7 +1,9 @@
+import os
 from argparse import Namespace
 
-from byheart.cli.output import print_json, styled
+from byheart.cli.output import count, note, print_json, styled
 from byheart.locations import Locations
+from byheart.memory import repair
 from byheart.memory.doctor import examine
 from byheart.redact import redact
 
@@ -9,7 +11,13 @@ _STYLES = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 
 
 def doctor(options: Namespace) -> int:
-    checks = [check._replace(finding=redact(check.finding)) for check in examine(Locations(), options.agent)]
+    locations = Locations()
+    if options.repair and os.path.exists(locations.archive) and repair.damage(locations):
+        done = repair.repair(locations)
+        note(
+            f"Salvaged {count(done.salvaged, 'message')}, and imported {done.imported:,} again. The damaged archive is in {done.aside}."
+        )
+    checks = [check._replace(finding=redact(check.finding)) for check in examine(locations, options.agent)]
     if options.json:
         print_json([check._asdict() for check in checks])
     else:

@@ -5,16 +5,19 @@ import sys
 from argparse import Namespace
 
 from byheart.cli.output import count, note, print_json, print_table, tilde
+from byheart.errors import ByheartError
 from byheart.federation.validity import was_active
 from byheart.locations import Locations
 from byheart.memory.context_files import write_context_files
 from byheart.memory.depth import below_the_cards
-from byheart.memory.reading import Reader
+from byheart.memory.reading import Reader, facts_of
 from byheart.memory.result import described
 from byheart.memory.sentence import sentence
+from byheart.model import Fact
+from byheart.periods import written_day
 from byheart.recognition.budget import clip, tokens
 from byheart.recognition.context import card_sections, hot_cache, room_for_rules
-from byheart.recognition.frame import framed, one_line
+from byheart.recognition.frame import framed, one_line, quoted
 from byheart.recognition.index import Card, View
 from byheart.recognition.matcher import match
 from byheart.rules import attaching, inforce
@@ -59,6 +62,7 @@ def print_entities(cards: list[Card], locations: Locations) -> None:
         marks = [
             entity["status"],
             *(["private"] if card.level == "private" else ["isolated"] if card.group else []),
+            *["muted"] * card.is_muted(),
         ]
         where = (
             tilde(entity["path"], locations.user_home)
@@ -79,15 +83,40 @@ def print_entities(cards: list[Card], locations: Locations) -> None:
 def show(options: Namespace) -> None:
     reader, view = open_view(options)
     cards = reader.find(view, " ".join(options.name))
+    try:
+        as_of = options.as_of and written_day(options.as_of)
+    except ValueError as error:
+        raise ByheartError(f"--as-of is {error}.") from None
+
+    def facts(card: Card) -> list[Fact]:
+        return [
+            each for each in facts_of(card) if not as_of or each.date <= as_of < (each.replaced_on or "~")
+        ]
+
     if options.json:
-        first, *others = ({**card.entity(), "card": card.text, "sources": card.sources()} for card in cards)
+        first, *others = (
+            {
+                **card.entity(),
+                "card": card.text,
+                "sources": card.sources(),
+                "facts": [each._asdict() for each in facts(card)],
+            }
+            for card in cards
+        )
         print_json({**first, "namesakes": others} if others else first)
         return
     for card in cards:
-        sources = "".join(f"\n- {one_line(source)}" for source in card.sources())
-        print(
-            ("\n" if card is not cards[0] else "") + card.text + (f"\n\nSources:{sources}" if sources else "")
+        listed = "".join(
+            f"\n- {each.id}  {each.date}{each.replaced_on and f' until {each.replaced_on}'}  {quoted(each.text)} ({each.source()})"
+            for each in facts(card)
         )
+        sources = "".join(f"\n- {one_line(source)}" for source in card.sources())
+        parts = (
+            [f"{card.name}, as of {as_of}:{listed or ' no fact was recorded.'}"]
+            if as_of
+            else [card.text, listed and f"Facts:{listed}", sources and f"Sources:{sources}"]
+        )
+        print("\n" * (card is not cards[0]) + "\n\n".join(filter(None, parts)))
 
 
 def recognize(options: Namespace) -> None:

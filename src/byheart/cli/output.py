@@ -57,9 +57,10 @@ def styled(text: str, style: str) -> str:
     return captured.get()
 
 
-def confirm(question: str) -> bool:
+def confirm(question: str, *, default: bool = True) -> bool:
     try:
-        return input(f"{question} [Y/n] ").strip().lower() in ("", "y", "yes")
+        answer = input(f"{question} [{'Y/n' if default else 'y/N'}] ").strip().lower()
+        return answer in ("y", "yes") if answer else default
     except EOFError:
         return False
 

@@ -148,7 +148,11 @@ class Exporter:
 
     def _manifest(self, agent: str) -> dict[str, Any]:
         # What only the owner's notes tell of, every agent here knows.
-        entities = (each for each in self._entities if agent in each.agents or not each.agents)
+        entities = [
+            each
+            for each in self._entities
+            if agent in each.agents or ((each.summary or each.noted) and not each.agents)
+        ]
         rows = (self._screen.row(row) for row in map(_entity_row, entities) if self._screen.admits(row))
         worked = (talk for talk in self._history.listed(agents=[agent]) if talk.worked)
         sessions = map(self._screen.row, map(session_row, self._history.episodes(worked)))
@@ -164,7 +168,7 @@ class Exporter:
             SESSIONS: list(islice(sessions, most_items(SESSIONS))),
             ENTITIES: list(islice(rows, most_items(ENTITIES))),
             WORKSTREAMS: [],
-            NOTES: [],
+            NOTES: sorted(fact_rows(entities), key=documents.date_of, reverse=True)[: most_items(NOTES)],
             "visibility_policy": {"default": visibility.TEAM},
         }
 
@@ -205,6 +209,18 @@ def _entity_row(entity: Entity) -> dict[str, Any]:
         if field in row:
             row[field] = [_cut(name, 128) for name in row[field][:16]]
     return {field: row[field] for field in documents.field_order(ENTITIES) if field in row}
+
+
+def fact_rows(entities: list[Entity]) -> Iterator[dict[str, Any]]:
+    for entity in entities:
+        for fact in (each for each in entity.facts if not each.replaced_on):
+            text = fact.text + (f" ({fact.source()})" if fact.by else "")
+            yield {
+                "date": fact.date,
+                "text": text,
+                "related_entities": [_cut(entity.name, 128)],
+                "visibility": entity.visibility,
+            }
 
 
 def session_row(episode: Episode) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from byheart import visibility
+from byheart import forgotten, visibility
 from byheart.federation.shelf import Shelf, StoredRow
 from byheart.files import UnreadableFile, read_text
 from byheart.manifest import reading
@@ -48,13 +48,14 @@ def take_in(path: str, shelf: Shelf) -> Intake:
     if ours and isinstance(entities := manifest.get(ENTITIES), list):
         manifest[ENTITIES] = list(map(as_committed, entities))
     agent, header = _header(manifest, os.path.basename(path))
+    gone = forgotten.current()
     meant = {family.rpartition("_")[2]: family for family in FAMILIES}
     complaints = [f"{key} is ignored; call it {meant[key]}" for key in manifest if meant.get(key, key) != key]
     rows = [
         _stored(family, row | {"visibility": visibility.PRIVATE} if withheld else row)
         for family in FAMILIES
         for _, row in readable_rows(manifest, family, complaints.append)
-        if "origin" in row or not ours
+        if ("origin" in row or not ours) and not is_forgotten(row, gone)
     ]
     if more := complaints[_MOST_COMPLAINTS:]:
         complaints[_MOST_COMPLAINTS:] = [
@@ -63,6 +64,17 @@ def take_in(path: str, shelf: Shelf) -> Intake:
     problems = [Problem(shown, complaint, False) for complaint in complaints]
     return Intake(
         shown, agent.removeprefix(BESIDE) if ours else agent, {} if withheld else header, rows, problems
+    )
+
+
+def is_forgotten(row: object, gone: forgotten.Forgotten) -> bool:
+    """Whether it is a row about a forgotten project."""
+    if not (gone.tombstones and isinstance(row, dict)):
+        return False
+    listed = (row.get(field) for field in ("aliases", "project_focus", "related_entities"))
+    names = [row.get("name"), *(name for each in listed if isinstance(each, list) for name in each)]
+    return gone.has_project(str(row.get("cwd", ""))) or any(
+        gone.has(forgotten.NAME, name_key(name)) for name in names if isinstance(name, str)
     )
 
 

@@ -49,6 +49,10 @@ class Answer:
         self._matches = outcome.matches
         trace.stage("recognition")
         shown = self._add_cards(digest(f"{agent}\0{event.session_id}"), outcome.passed_over)
+        if rules:
+            from byheart.recognition.budget import tokens
+
+            trace.stage("rules", tokens(rules))
         self._descend(shown)
         self.text = frame.framed(self.sections) if self.sections else ""
 

@@ -10,7 +10,7 @@ from byheart.archive import conversations, memories, sources
 from byheart.archive.sources import Source
 from byheart.archive.store import Archive
 from byheart.files import UnreadableFile, read_text
-from byheart.locations import Locations, digest, stamp
+from byheart.locations import digest, stamp
 from byheart.model import AgentMemory, Problem
 from byheart.redact import redact
 
@@ -19,7 +19,7 @@ MAX_BYTES = 16 * 1024 * 1024
 
 def import_memories(
     archive: Archive,
-    locations: Locations,
+    is_off: Callable[[str, str], bool],
     agent: Agent,
     homes: list[str],
     exclusions: tuple[str, ...],
@@ -46,7 +46,7 @@ def import_memories(
             passages: list[AgentMemory] = []
             for passage in agent.memories(file, text):
                 folder = folders.normal(passage.folder)
-                off = os.path.exists(locations.off_mark(agent.id, passage.session_id))
+                off = is_off(agent.id, passage.session_id)
                 if not off and not (folder and is_excluded(folder)):
                     passages.append(passage._replace(folder=redact(folder)))
             memories.replace(archive, key, agent.id, source.path, modified, passages)

@@ -12,6 +12,7 @@ from byheart.archive.memories import StoredMemory
 from byheart.archive.store import Archive
 from byheart.ingest import overrides, placing, projects
 from byheart.ingest.landmarks import Landmarks
+from byheart.ingest.notes import Note
 from byheart.ingest.profile import Profiler, lies_in_archive_folder
 from byheart.ingest.projects import Project
 from byheart.ingest.sites import Sites
@@ -34,6 +35,7 @@ class Knowledge(NamedTuple):
     placements: list[Placement]
     boundaries: Boundaries
     documents: list[Document]
+    notes: list[tuple[Note, list[str]]]  # each with the ids of what it is about
 
 
 class EntityBuilder:
@@ -56,7 +58,12 @@ class EntityBuilder:
 
     def build(self, agent_names: dict[str, str], problems: list[Problem]) -> Knowledge:
         inferred = self._infer()
-        entities, pins, documents = overrides.apply(inferred, self._locations, self._settings, problems)
+        entities, pins, documents, merged, notes = overrides.apply(
+            inferred, self._locations, self._settings, problems
+        )
+        for part, whole in merged.items():
+            self._talks.setdefault(whole, []).extend(self._talks.pop(part, ()))
+            self._memories.setdefault(whole, []).extend(self._memories.pop(part, ()))
         entities = [self._restrict(entity) for entity in entities]
         self._restricted = {
             folder: entity
@@ -79,7 +86,7 @@ class EntityBuilder:
             or any(each.visibility == visibility.PRIVATE for each in entities),
         )
         placements = placing.place(self._talks, entities, boundaries, edited)
-        return Knowledge(entities, pins, placements, boundaries, documents)
+        return Knowledge(entities, pins, placements, boundaries, documents, notes)
 
     def _infer(self) -> list[Entity]:
         talks = conversations.load(self._archive)
@@ -130,7 +137,11 @@ class EntityBuilder:
 
     def _restrict(self, entity: Entity) -> Entity:
         """What ``config.toml`` keeps private or isolated stays so, whatever a note says."""
-        private = any(folders.selects(self._settings.private, folder) for folder in entity.folders)
+        restricts = self._settings.exclude or self._settings.private or self._settings.isolate
+        private = any(
+            folders.selects(self._settings.private, folder) or (restricts and folders.is_obscured(folder))
+            for folder in entity.folders
+        )
         groups = sorted({group for folder in entity.folders for group in self._settings.groups_of(folder)})
         if len(groups) > 1:
             groups = self._settings.groups_of(entity.path)[:1] or groups
@@ -154,6 +165,7 @@ class EntityBuilder:
             self._admitted[entity.group, folder] = not (
                 any(other.visibility == visibility.PRIVATE for other in others)
                 or folders.selects((*settings.private, *settings.exclude), folder)
+                or folders.is_obscured(folder)
                 or (groups and entity.group not in groups)
             )
         return self._admitted[entity.group, folder]

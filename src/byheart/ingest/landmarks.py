@@ -43,8 +43,8 @@ PARTS = frozenset("src lib libs test tests doc cmd pkg internal dist target node
 
 
 class Landmarks:
-    def __init__(self, locations: Locations, agent_homes: list[str]) -> None:
-        self._homes = folders.spellings(folders.normal(locations.user_home))
+    def __init__(self, locations: Locations, agent_homes: list[str], earlier_homes: list[str]) -> None:
+        self._homes = [*folders.spellings(folders.normal(locations.user_home)), *earlier_homes]
         named = (locations.environ.get(variable, "") for variable in ("TMPDIR", "TEMP", "TMP"))
         self._temp = [
             *_TEMP_FOLDERS,

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
 
-from byheart import folders
+from byheart import folders, forgotten
 from byheart.agents.base import Agent
 from byheart.agents.places import folders_near
 from byheart.agents.registry import is_plugin
-from byheart.archive import conversations, sources
+from byheart.archive import conversations, erasing, sources
 from byheart.archive.store import Archive
 from byheart.ingest import episodes
 from byheart.ingest.agent_memory import import_memories
@@ -21,6 +21,7 @@ from byheart.ingest.sites import Sites
 from byheart.ingest.transcripts import Progress, TranscriptImport, problem_of
 from byheart.locations import Locations
 from byheart.model import Problem
+from byheart.recall.word_indexer import discard_search_indexes
 from byheart.redact import redact
 from byheart.settings import Settings
 
@@ -44,17 +45,26 @@ def learn(
     """Import from the agents in ``only`` (by default, from all) and from the notes."""
     chosen = [agent for agent in everyone if only is None or agent.id in only]
     homes = {agent.id: agent_homes(agent, locations, archive) for agent in everyone}
-    marks = Landmarks(locations, [home for each in homes.values() for home in each])
-    sites = Sites(archive, marks)
+    marks = Landmarks(
+        locations, [home for each in homes.values() for home in each], list(archive.facts("home"))
+    )
+    sites, gone = Sites(archive, marks), forgotten.current()
 
     @cache
     def is_excluded(folder: str) -> bool:
         globs = config.exclude
+        if gone.has_projects and gone.has_project(folder, *sites.peek(folder)[:3]):
+            return True
         return bool(globs) and (
             folders.selects(globs, folder) or folders.selects(globs, sites.peek(folder).root)
         )
 
-    transcripts = TranscriptImport(archive, locations, config.exclude, is_excluded)
+    def is_off(agent_id: str, session_id: str) -> bool:
+        return os.path.exists(locations.off_mark(agent_id, session_id)) or gone.has_session(
+            agent_id, session_id
+        )
+
+    transcripts = TranscriptImport(archive, locations, config.exclude, is_excluded, is_off)
     problems = transcripts.problems
     known = cache(lambda: [each for each in project_folders(archive, locations) if not is_excluded(each)])
     files: list[tuple[Agent, str]] = []
@@ -65,9 +75,9 @@ def learn(
     transcripts.run(files, progress)
     for agent in chosen:
         with _guarded(agent, problems):
-            problems += import_memories(
-                archive, locations, agent, homes[agent.id], config.exclude, is_excluded
-            )
+            problems += import_memories(archive, is_off, agent, homes[agent.id], config.exclude, is_excluded)
+    if config.retention_days and erasing.expire(archive, config.retention_days):
+        discard_search_indexes(locations)
     episodes.update(archive)
     builder = EntityBuilder(archive, locations, config, sites, marks, is_excluded)
     knowledge = builder.build({agent.id: agent.name for agent in everyone}, problems)

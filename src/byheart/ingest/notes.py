@@ -9,11 +9,13 @@ from byheart import folders, markdown, visibility
 from byheart.files import UnreadableFile, find_files, read_text
 from byheart.ingest.metadata import opening
 from byheart.locations import Locations
-from byheart.model import Problem, Quote, day
+from byheart.model import Fact, Problem, Quote, day
 from byheart.periods import written_day
 from byheart.redact import redact
 
 MAX_NAME = 128
+MAX_FACT = 2000
+FACTS = "facts"  # the folder in notes/
 _ENDED = r"(?i)\W*(?:status\W*)?(?:\d{4}-\d\d-\d\d\W*)?(?:(?:this |the )?(?:project )?(?:is |was |has been |now )+)?(archived|cancell?ed)\b"
 _ISO_DATE = r"\b(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)"
 
@@ -40,6 +42,10 @@ class Note(NamedTuple):
     supersedes: tuple[str, ...] = ()
     superseded_by: str = ""
     log: tuple[Quote, ...] = ()
+    muted: bool = False
+    merges: tuple[str, ...] = ()  # the names or folders of other entities that are this one
+    fact: Fact | None = None  # if it is one; ``names`` is then empty unless it is about something
+    replaces: str = ""  # a fact's id
 
 
 def read_all(locations: Locations, problems: list[Problem]) -> list[Note]:
@@ -63,6 +69,24 @@ def read(path: str, name: str, locations: Locations, problems: list[Problem]) ->
         header, _, body = text.strip().partition("\n")[2].partition("\n\n")  # never closed
     fields = _Fields(header, file, problems)
     body = redact(body)
+    if fields.text("about") or os.path.dirname(path) == os.path.join(locations.notes, FACTS):
+        fact = Fact(
+            name.rpartition("-")[2],
+            " ".join(body.split())[:MAX_FACT],
+            fields.date("date") or day(time),
+            fields.text("by")[:60],
+        )
+        about = (fields.text("about")[:MAX_NAME],) if fields.text("about") else ()
+        return Note(
+            file,
+            time,
+            about,
+            type=fields.text("type")[:64],
+            visibility=fields.visibility(fields.list("tags")),
+            path=fields.folder("path", locations),
+            fact=fact,
+            replaces=fields.text("replaces"),
+        )
     blocks = list(markdown.blocks(body))
     heading = blocks[0].text if blocks and blocks[0].kind == "heading" and blocks[0].level == 1 else ""
     heading = re.split(r" [-–—] |: ", heading)[0]
@@ -94,8 +118,10 @@ def read(path: str, name: str, locations: Locations, problems: list[Problem]) ->
         valid_from=fields.date("valid_from"),
         valid_to=valid_to,
         last_touched=fields.date("last_touched"),
-        path=folders.normal(locations.expand(fields.text("path"))) if fields.text("path") else "",
-        pinned=any(fields.text(key).lower() in ("true", "yes", "on", "1") for key in ("pinned", "pin")),
+        path=fields.folder("path", locations),
+        pinned=fields.flag("pinned") or fields.flag("pin"),
+        muted=fields.flag("muted") or fields.flag("mute"),
+        merges=tuple(locations.expand(each) if each[0] == "~" else each for each in fields.list("merges")),
         supersedes=fields.list("supersedes"),
         superseded_by=fields.text("superseded_by"),
         visibility=fields.visibility(tags),
@@ -159,6 +185,12 @@ class _Fields:
             return ()
         items = (" ".join(redact(item or "").split()).strip("“”") for item in value[:100])
         return tuple(item.lstrip("#") if key == "tags" else item for item in items if item)
+
+    def flag(self, key: str) -> bool:
+        return self.text(key).lower() in ("true", "yes", "on", "1")
+
+    def folder(self, key: str, locations: Locations) -> str:
+        return folders.normal(locations.expand(self.text(key))) if self.text(key) else ""
 
     def date(self, key: str) -> str:
         text = self.text(key)

@@ -1,7 +1,9 @@
 """Laying the owner's notes over the entities that were inferred."""
 
-from byheart import folders, visibility
-from byheart.ingest import notes, overlay
+from typing import NamedTuple
+
+from byheart import folders, forgotten, visibility
+from byheart.ingest import facts, merges, notes, overlay
 from byheart.ingest.notes import Note
 from byheart.locations import Locations
 from byheart.model import OWNERS_NOTE, Document, Entity, Pin, Problem, Quote, noon
@@ -9,9 +11,15 @@ from byheart.recognition.spelling import name_key
 from byheart.settings import Settings
 
 
-def apply(
-    inferred: list[Entity], locations: Locations, settings: Settings, problems: list[Problem]
-) -> tuple[list[Entity], list[Pin], list[Document]]:
+class Noted(NamedTuple):
+    entities: list[Entity]
+    pins: list[Pin]
+    documents: list[Document]
+    merged: dict[str, str]  # the id of each entity that is now part of another, and that one's
+    notes: list[tuple[Note, list[str]]]  # each with the ids of what it is about
+
+
+def apply(inferred: list[Entity], locations: Locations, settings: Settings, problems: list[Problem]) -> Noted:
     entities = {entity.id: entity for entity in inferred}
     by_key: dict[str, list[str]] = {}
     for entity in inferred:
@@ -25,9 +33,14 @@ def apply(
     written = [note for folder in overlays for note in overlay.read(folder, locations, problems)]
     written += notes.read_all(locations, problems)
     kept: list[tuple[Note, list[str]]] = []
-    for note in written:
-        if folders.selects(settings.exclude, note.path):
-            continue
+    gone = forgotten.current()
+    written = [
+        note
+        for note in written
+        if not (folders.selects(settings.exclude, note.path) or gone.has_project(note.path))
+        if not any(gone.has(forgotten.NAME, name_key(name)) for name in note.names)
+    ]
+    for note in (each for each in written if not each.fact):
         subjects = _subjects(note, entities, by_key)
         is_entity = note.named or note.type or note.path or not note.pinned
         if not subjects and is_entity and name_key(note.names[0]):
@@ -42,9 +55,38 @@ def apply(
         for key, log in overlay.shared_log(folder, names, problems).items():
             for subject in by_key.get(key, ()):
                 entities[subject] = _with_log(entities[subject], log)
-    pins, documents = [], []
+    for note, fact in facts.with_replacements(written):
+        subjects = _subjects(note, entities, by_key)
+        if not subjects and note.names and (key := name_key(note.names[0])):
+            subjects = [f"fact:{key}"]
+            entities[subjects[0]] = Entity(subjects[0], note.names[0], "", visibility="")
+            _register(by_key, entities[subjects[0]])
+        for subject in subjects if note.visibility != visibility.PRIVATE else ():
+            entities[subject] = facts.laid_over(entities[subject], note, fact)
+        kept.append((note._replace(fact=fact), subjects))
+    merged = merges.fold(
+        entities, [(each, other) for note, own in kept for each in own[:1] for other in note.merges]
+    )
+    kept = [(note, [merged.get(each, each) for each in subjects]) for note, subjects in kept]
+    pins, documents, general = [], [], []
     for note, subjects in kept:
         pin = _pin(note, [entities[subject] for subject in subjects], settings)
+        if note.fact:
+            text, time = facts.as_text(note, note.fact), noon(note.fact.date)
+            documents.append(
+                Document(
+                    "memory" if note.fact.by else "note",
+                    note.fact.by,
+                    note.file,
+                    "".join(subjects[:1]),
+                    time,
+                    text,
+                    *pin[1:],
+                )
+            )
+            if not (note.names or note.fact.by or note.fact.replaced_on):
+                general.append(pin._replace(quote=Quote(text, note.fact.date, time)))
+            continue
         pins += [pin] if note.pinned and note.body else []
         summary = "" if note.summary in note.body else note.summary
         told = [Quote(" ".join(filter(None, (summary, note.body))), note.file, note.time), *note.log]
@@ -61,7 +103,7 @@ def apply(
             for quote in told
             if quote.text
         ]
-    return list(entities.values()), pins, documents
+    return Noted(list(entities.values()), [*pins, *reversed(general)], documents, merged, kept)
 
 
 def _register(by_key: dict[str, list[str]], entity: Entity) -> None:
@@ -131,6 +173,7 @@ def _override(entity: Entity, note: Note) -> Entity:
         superseded_by=note.superseded_by or entity.superseded_by,
         sources=(note.file, *entity.sources),
         noted=True,
+        muted=entity.muted or note.muted,
     )
     return _with_log(entity, list(note.log))
 
@@ -153,7 +196,7 @@ def _pin(note: Note, subjects: list[Entity], settings: Settings) -> Pin:
         levels.append(visibility.PRIVATE)
     groups = [group for folder in places for group in settings.groups_of(folder)]
     return Pin(
-        Quote(note.body, note.names[0], note.time),
+        Quote(note.body, "".join(note.names[:1]), note.time),
         max(levels, key=visibility.rank),
         groups[0] if groups else "",
     )

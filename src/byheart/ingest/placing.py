@@ -24,15 +24,30 @@ def place(
         touched = families.setdefault((talk.agent, talk.parent or talk.session_id), set())
         touched.update([*(each.folder for each in talk.places), *map(folders.parent, files)])
     around = cache(lambda places: boundaries.around(list(places)))
-    placements = []
+    # One whose folder is unknown may have been in a hidden one.
+    placements, anywhere = [], (visibility.PRIVATE if any(boundaries) else visibility.TEAM, "")
     for entity_id, own in talks.items():
         for talk in own:
             places = families.get((talk.agent, talk.parent or talk.session_id))
-            if found := around(frozenset(places)) if places else (visibility.TEAM, ""):
+            if found := around(frozenset(places)) if places else anywhere:
                 placements.append(
-                    Placement(talk.id, talk.session_id, entity_id if entity_id in known else "", *found)
+                    Placement(
+                        talk.id,
+                        talk.session_id,
+                        entity_id if entity_id in known else "",
+                        *found,
+                        *_listing(talk),
+                    )
                 )
     return placements
+
+
+def _listing(talk: Conversation) -> tuple[str, int]:
+    return (
+        (talk.agent, talk.worked if talk.worked > 1 else talk.ended)
+        if talk.spoken and not talk.parent
+        else ("", 0)
+    )
 
 
 def memory_documents(

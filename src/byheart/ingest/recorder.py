@@ -1,14 +1,12 @@
 """From a reader's events to rows in the archive. Every word passes the redactor here."""
 
 import json
-import os
 from collections.abc import Callable
 from hashlib import blake2b
 from typing import Any
 
 from byheart import folders
 from byheart.archive.conversations import MessageWriter
-from byheart.locations import Locations
 from byheart.model import Event, Kind, Message, Opened, Place, Title, ToolResult
 from byheart.redact import redact, redact_output
 
@@ -24,27 +22,27 @@ class Recorder:
         self,
         agent: str,
         writer: MessageWriter,
-        locations: Locations,
+        is_off: Callable[[str, str], bool],
         is_excluded: Callable[[str], bool],
         state: str,
     ) -> None:
-        self._agent, self._writer, self._locations, self._is_excluded = agent, writer, locations, is_excluded
+        self._agent, self._writer, self._off, self._is_excluded = agent, writer, is_off, is_excluded
         saved: dict[str, Any] = json.loads(state) if state else {}
         session_id, parents, forked_from = saved.get("opened", ("", (), ""))
         self._opened = Opened(session_id, tuple(parents), forked_from)
         self._conversation: int = saved.get("conversation", 0)
-        self._muted: bool = saved.get("muted", False) or self._is_off()
+        self._muted: bool = self._is_off()
         self._time: int = saved.get("time", 0)
         self._repeats: dict[int, int] = dict(saved.get("repeats", ()))
         self._early_titles: list[Title] = []
         self.met_exclusion = False
+        self.met_silence = self._muted  # by an exclusion, or because a conversation is off or forgotten
 
     def save(self) -> str:
         return json.dumps(
             {
                 "opened": self._opened,
                 "conversation": self._conversation,
-                "muted": self._muted,
                 "time": self._time,
                 "repeats": list(self._repeats.items()),
             }
@@ -54,6 +52,7 @@ class Recorder:
         if isinstance(event, Opened):
             self._opened, self._conversation = event, 0
             self._muted = self._is_off()
+            self.met_silence |= self._muted
         elif self._muted:
             return
         elif isinstance(event, Message):
@@ -74,7 +73,7 @@ class Recorder:
     def _is_off(self) -> bool:
         opened = self._opened
         related = filter(None, (opened.session_id, *opened.parents, opened.forked_from))
-        return any(os.path.exists(self._locations.off_mark(self._agent, each)) for each in related)
+        return any(self._off(self._agent, each) for each in related)
 
     def _open(self) -> int:
         """Only now is the conversation stored: until its folder is known, it may be an excluded one."""
@@ -95,7 +94,7 @@ class Recorder:
             return
         if self._is_excluded(folder):
             # For good: whatever is said after a visit there may be about what was seen.
-            self._muted = self.met_exclusion = True
+            self._muted = self.met_exclusion = self.met_silence = True
         else:
             self._writer.visit(
                 self._open(), Place(redact(folder), redact(place.branch), redact(place.remote))
@@ -105,9 +104,7 @@ class Recorder:
         conversation = self._writer.find(self._agent, redact(title.session_id))
         if conversation is None:
             self._early_titles = [*self._early_titles[-3:], title]
-        elif title.text.strip() and not os.path.exists(
-            self._locations.off_mark(self._agent, title.session_id)
-        ):
+        elif title.text.strip() and not self._off(self._agent, title.session_id):
             self._writer.set_title(conversation, redact(title.text)[:_MAX_TITLE], title.by_user)
 
     def _add(self, message: Message) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from byheart.agents.base import Agent, BadLine, Checkpoint, UnknownFormat
-from byheart.agents.registry import is_plugin
+from byheart.agents.registry import checked, is_plugin
 from byheart.archive import sources
 from byheart.archive.conversations import MessageWriter
 from byheart.archive.sources import Source
@@ -19,7 +19,7 @@ from byheart.files import UnreadableFile
 from byheart.ingest.lines import MAX_LINE_BYTES, TranscriptFile
 from byheart.locations import Locations, digest, stamp
 from byheart.model import Message, Problem
-from byheart.redact import redact
+from byheart.redact import redact, redact_state
 
 # How much input is read between commits. This bounds memory, and the work that a kill can undo.
 BATCH_BYTES = 16 * 1024 * 1024
@@ -42,7 +42,9 @@ class TranscriptImport:
         locations: Locations,
         exclusions: tuple[str, ...],
         is_excluded: Callable[[str], bool],
+        is_off: Callable[[str, str], bool],
     ) -> None:
+        self._is_off = is_off
         self._archive, self._locations, self._is_excluded = archive, locations, is_excluded
         self._exclusions = digest("\0".join(exclusions))
         self._progress: Progress = lambda done, total: None
@@ -84,8 +86,9 @@ class TranscriptImport:
     def _read(self, changed: Changed) -> Source:
         unread = Source(changed.key, redact(changed.path))
         source = sources.load(self._archive, changed.key) or unread
-        if source.skipped_under not in ("", self._exclusions):
-            source = unread
+        source = (
+            source._replace(path=unread.path) if source.skipped_under in ("", self._exclusions) else unread
+        )
         try:
             if changed.agent.reader(changed.path, "") is None:
                 return self._take_whole(changed, source)
@@ -115,13 +118,14 @@ class TranscriptImport:
 
         if not os.path.isfile(changed.path):
             raise OSError("it is not a regular file")
-        recorder = Recorder(changed.agent.id, self.writer, self._locations, self._is_excluded, "")
+        recorder = Recorder(changed.agent.id, self.writer, self._is_off, self._is_excluded, "")
+        is_foreign = is_plugin(changed.agent.id)
         for event in changed.agent.read(changed.path, source.state, self._locations):
             if not isinstance(event, Checkpoint):
-                recorder.record(event)
+                recorder.record(checked(event) if is_foreign else event)
                 self._uncommitted += len(event.text) + 200 if isinstance(event, Message) else 200
             else:
-                source = source._replace(state=redact(event.state), stamp="", error="")
+                source = source._replace(state=redact_state(event.state), stamp="", error="")
             if recorder.met_exclusion:
                 source = source._replace(skipped_under=self._exclusions)
             if self._uncommitted >= BATCH_BYTES:
@@ -135,16 +139,19 @@ class TranscriptImport:
         recorder_state, _, reader_state = source.state.partition("\n")
         reader = changed.agent.reader(changed.path, reader_state)
         assert reader
-        recorder = Recorder(changed.agent.id, self.writer, self._locations, self._is_excluded, recorder_state)
-        position, bad_lines = source.position, source.bad_lines
+        recorder = Recorder(changed.agent.id, self.writer, self._is_off, self._is_excluded, recorder_state)
+        position, bad_lines, is_foreign = source.position, source.bad_lines, is_plugin(changed.agent.id)
 
         def reached() -> Source:
+            skipped_under = self._exclusions if recorder.met_exclusion else source.skipped_under
+            if recorder.met_silence:  # its path and its state would name what is to stay out
+                return Source(source.key, "", skipped_under=skipped_under)
             return source._replace(
                 stamp="",
                 position=position,
                 checksum=file.checksum(position),
-                state=redact(f"{recorder.save()}\n{reader.save()}"),
-                skipped_under=self._exclusions if recorder.met_exclusion else source.skipped_under,
+                state=redact_state(f"{recorder.save()}\n{reader.save()}"),
+                skipped_under=skipped_under,
                 bad_lines=bad_lines,
                 error="",
             )
@@ -154,11 +161,13 @@ class TranscriptImport:
                 if line is None:
                     raise BadLine
                 for event in reader.read(line):
-                    recorder.record(event)
+                    recorder.record(checked(event) if is_foreign else event)
             except BadLine:
                 if line is not None and not line.endswith(b"\n") and not file.compressed:
                     break  # still being written
                 bad_lines += line is None or bool(line.strip())
+            if recorder.met_silence and not is_foreign:
+                break  # a built-in agent's file is one conversation
             position += size
             self._uncommitted += size
             if self._uncommitted >= BATCH_BYTES:

@@ -13,7 +13,7 @@ from byheart.agents.settings_files import SettingsFile
 from byheart.archive import store
 from byheart.errors import ByheartError
 from byheart.locations import Locations
-from byheart.memory import wiring
+from byheart.memory import repair, wiring
 from byheart.memory.refresh import refresh
 from byheart.model import Problem
 from byheart.rules.book import Book
@@ -57,6 +57,8 @@ def _memory(locations: Locations, only: list[str] | None) -> Iterator[Check]:
         yield Check("problem", "Memory", f"there is none yet in {locations.home}", "Run byheart setup.")
         return
     try:
+        if damage := repair.damage(locations):
+            raise ByheartError(damage)
         report = refresh(locations, only)
         with store.writing(locations) as archive:
             conversations, messages = archive.size()

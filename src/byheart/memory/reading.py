@@ -12,6 +12,7 @@ from byheart.errors import ByheartError
 from byheart.federation.shelf import Shelf
 from byheart.locations import Locations, stamp
 from byheart.locks import Lock
+from byheart.model import Fact
 from byheart.recognition.index import Card, Index, StaleIndex, View
 from byheart.recognition.spelling import name_key
 
@@ -33,6 +34,10 @@ class Reader:
 
     def view(self, cwd: str = "", access: str | None = None, *, owner: bool = False) -> View:
         return self._index().view(cwd, access, owner=owner)
+
+    def held_view(self, access: str | None, cwd: str = "") -> View:
+        """For a caller that holds the write lock and has just refreshed, and so must not refresh again."""
+        return self._opened().view(cwd, access, owner=True)
 
     @contextmanager
     def history(self, view: View) -> "Iterator[History]":
@@ -126,16 +131,40 @@ class Reader:
         """The entities called ``name``, this folder's first; or the project at that path."""
         found = view.named(name_key(name))
         if not found and (name == "." or "/" in name or os.sep in name):
-            there = (
-                self._index()
-                .view(folders.normal(self.locations.expand(name)), view.audience.level, owner=True)
-                .here
-            )
+            there = self._opened().view(self.locations.expand(name), view.audience.level, owner=True).here
             found = [there] if there and view.audience.sees(there.level, there.group) else []
         if not found:
-            from difflib import get_close_matches
-
-            near = get_close_matches(name[:200], {card.name for card in view.all_cards()}, n=3, cutoff=0.7)
+            near = nearest(view, name)
             hint = f"Did you mean {' or '.join(near)}?" if near else "See byheart list."
             raise ByheartError(f"Nothing by that name is known here. {hint}")
         return sorted(found, key=lambda card: not (view.here and card.id == view.here.id))
+
+    def find_one(self, view: View, name: str) -> Card:
+        """For a change, where a guess between namesakes won't do. ``name`` may also be "uid:" and a uid."""
+        if by_uid := view.with_uids([name.removeprefix("uid:")]) if name.startswith("uid:") else {}:
+            return next(iter(by_uid.values()))
+        first, *others = self.find(view, name)
+        placed = [each for each in (first, *others) if each.entity()["path"]]
+        if placed[1:] and not (view.here and first.id == view.here.id):
+            paths = " or ".join(each.entity()["path"] for each in placed[:5])
+            raise ByheartError(f"{len(placed)} projects are called {first.name}. Give the folder: {paths}")
+        return next(iter(placed), first)
+
+
+def nearest(view: View, name: str) -> list[str]:
+    from difflib import get_close_matches
+
+    rows = view.db.execute(
+        "SELECT spelling, name, level, isolated FROM name JOIN entity ON id = entity WHERE NOT stemmed"
+    )
+    names = {spelling.lower(): own for spelling, own, *place in rows if view.audience.sees(*place)}
+    typed = name[:200].lower()
+    close = get_close_matches(typed, names, n=3, cutoff=0.7) or [
+        each for each in names if typed[2:] and typed in each
+    ]
+    return list(dict.fromkeys(names[each] for each in close))[:3]
+
+
+def facts_of(card: Card) -> list[Fact]:
+    """Newest first, replaced ones too."""
+    return [Fact(*each) for each in card.record().get("facts", ())]

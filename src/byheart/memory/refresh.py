@@ -1,24 +1,29 @@
 """Bringing everything up to date: learn, read the library, publish the index, and perhaps export."""
 
 import os
+import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
-from byheart import folders, log, settings
+from byheart import folders, forgotten, log, settings
 from byheart.agents.registry import load_all
 from byheart.archive import store
 from byheart.archive.store import Archive
 from byheart.errors import ByheartError
 from byheart.federation import shelf
 from byheart.federation.shelf import Shelf
+from byheart.files import entries
 from byheart.ingest.learning import Report, agent_homes, learn
+from byheart.ingest.notes import Note
 from byheart.locations import Locations, digest
+from byheart.model import Entity
 from byheart.recall import documents, word_indexer
 from byheart.recall.history import History
 from byheart.recognition import indexer
-from byheart.recognition.index import Index, View, connect
+from byheart.recognition.index import Card, Index, View, connect
 from byheart.recognition.screen import Hidden
 from byheart.redact import redact
+from byheart.redact import version as redaction_version
 from byheart.visibility import TEAM
 
 TYPE_CHECKING = False
@@ -46,15 +51,45 @@ def refreshing(
         yield Refresh(locations, archive, agents, progress)
 
 
+@contextmanager
+def changing(locations: Locations, agents: list[str] | None = None) -> Iterator["Refresh"]:
+    """For a change to the notes or to what is forgotten. It is in the cards and the manifests when this ends."""
+    with store.writing(locations) as archive:
+        yield Refresh(locations, archive, agents or [], None)
+        try:
+            with forgotten.applied(locations):
+                Refresh(locations, archive, [], None).withdraw()
+        except (ByheartError, OSError, sqlite3.Error):
+            with suppress(OSError):
+                os.unlink(locations.index)  # it may show what has just been hidden
+            raise
+        finally:
+            for state in entries(locations.conversations):
+                with suppress(OSError):
+                    if state.name.endswith(".prepared"):
+                        os.unlink(state)
+
+
 class Refresh:
     def __init__(
         self, locations: Locations, archive: Archive, only: list[str] | None, progress: Progress | None
     ) -> None:
-        self._locations, self._archive = locations, archive
+        self._locations, self.archive = locations, archive
         # Read under the lock: the wait for it may have been long.
-        self._config = settings.load(locations)
+        home, homes = folders.normal(locations.user_home), archive.facts("home")
+        if home not in homes:
+            archive.set_fact("home", home, True)
+        self._config = settings.load(locations).also_under(home, sorted(homes.keys() - {home}))
         self._agents, broken = load_all(locations)
-        self._knowledge, self._learned = learn(
+        self.shelf = Shelf(locations.library(self._config.library), locations.withheld, self._marks())
+        if archive.facts("purged").get("under") != (
+            under := f"{redaction_version()} {forgotten.current().version()}"
+        ):
+            from byheart.memory.purging import purge
+
+            purge(locations, archive, self.shelf, [agent.context_file(locations) for agent in self._agents])
+            archive.set_fact("purged", "under", under)
+        self.knowledge, self._learned = learn(
             archive,
             locations,
             self._config,
@@ -63,7 +98,6 @@ class Refresh:
             progress and (lambda done, total: progress("Importing", done, total)),
         )
         self._learned.problems.extend(broken)
-        self._shelf = Shelf(locations.library(self._config.library), locations.withheld, self._marks())
         self._roles = self._present_roles()
         self.present = list(self._roles)
         # The index first: it says who may see the episodes that are about to be committed.
@@ -73,36 +107,45 @@ class Refresh:
         word_indexer.update(
             locations, archive, progress and (lambda done, total: progress("Indexing", done, total))
         )
-        if archive.facts("exported").get(self._shelf.library) != self._hidden:
-            self._withdraw()
+        if archive.facts("exported").get(self.shelf.library) != self._hidden:
+            self.withdraw()
+
+    def entity_of(self, card: Card) -> Entity | None:
+        """None if only the library knows it."""
+        return next((each for each in self.knowledge.entities if digest(each.id) == card.uid), None)
+
+    def notes_on(self, entity: Entity | None) -> list[Note]:
+        """Those in notes/, each outranking those before it."""
+        about = (note for note, subjects in self.knowledge.notes if entity and entity.id in subjects)
+        return [note for note in about if note.file.startswith(self._locations.notes + os.sep)]
 
     def _marks(self) -> tuple[str, ...]:
         """What tells our manifests from others': this memory's mark, then those that it had earlier.
 
         It isn't random, so that a memory made anew in the same place still knows its files.
         """
-        mark, earlier = digest(f"{_machine()}\0{self._locations.home}")[:12], self._archive.facts("mark")
+        mark, earlier = digest(f"{_machine()}\0{self._locations.home}")[:12], self.archive.facts("mark")
         if mark not in earlier:
-            self._archive.set_fact("mark", mark, True)
+            self.archive.set_fact("mark", mark, True)
         return (mark, *sorted(set(earlier) - {mark}))
 
     def _present_roles(self) -> dict[str, str]:
         """The agents that are on this machine, or have history here."""
-        known = {agent for entity in self._knowledge.entities for agent in entity.agents}
+        known = {agent for entity in self.knowledge.entities for agent in entity.agents}
         roles = dict(self._config.roles)
         return {
             agent.id: redact(roles.get(agent.id, agent.role))
             for agent in self._agents
-            if agent.id in known or agent_homes(agent, self._locations, self._archive)
+            if agent.id in known or agent_homes(agent, self._locations, self.archive)
         }
 
     def _publish(self) -> None:
         from byheart.federation.indexing import index_entities
 
-        config, knowledge = self._config, self._knowledge
+        config, knowledge = self._config, self.knowledge
         names = {agent.id: agent.name for agent in self._agents}
         with indexer.updating(self._locations) as update:
-            changed, manifests, problems = shelf.read(update, self._shelf)
+            changed, manifests, problems = shelf.read(update, self.shelf)
             masker = index_entities(
                 update,
                 knowledge.entities,
@@ -112,7 +155,7 @@ class Refresh:
             )
             update.set_placements(knowledge.placements)
             documents.index(update, knowledge.documents)
-            update.set("horizon", self._archive.last_message_id())
+            update.set("horizon", self.archive.last_message_id())
             self._hidden = digest(update.setting("hidden"))
             update.set("agents", {"names": names, "roles": self._roles})
             update.set(
@@ -146,10 +189,10 @@ class Refresh:
             with closing(connect(self._locations.index)) as db:
                 write_standing_context(self._locations, Index(db).view(), list(filter(None, paths)))
 
-    def _withdraw(self) -> None:
+    def withdraw(self) -> None:
         """What has just become private must leave the manifests now, and not at the next export."""
         try:
-            if self._shelf.may_hold_ours():
+            if self.shelf.may_hold_ours():
                 self.export(None, existing_only=True)
         except (ByheartError, OSError) as error:
             log.failure(self._locations, "export", error)
@@ -159,8 +202,8 @@ class Refresh:
         from byheart.federation.export import Exporter
 
         with closing(connect(self._locations.index)) as db:
-            history = History(View(Index(db), "", TEAM), self._archive)
-            yield Exporter(self._shelf, history, self._knowledge.entities, self._roles)
+            history = History(View(Index(db), "", TEAM), self.archive)
+            yield Exporter(self.shelf, history, self.knowledge.entities, self._roles)
 
     def export(self, only: list[str] | None, *, existing_only: bool = False) -> "list[Written]":
         """Write the manifests of the agents in ``only``, by default of all that are present."""
@@ -172,7 +215,7 @@ class Refresh:
             self.report = report
         # After only some agents' export, the others' files may still be waiting for a withdrawal.
         if not any(each.error for each in written) and only is None:
-            self._archive.set_fact("exported", self._shelf.library, self._hidden)
+            self.archive.set_fact("exported", self.shelf.library, self._hidden)
         return written
 
 

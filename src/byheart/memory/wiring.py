@@ -2,13 +2,14 @@
 
 import os
 import shlex
+import sqlite3
 import sys
 import sysconfig
 from collections.abc import Callable
 from typing import NamedTuple
 
 from byheart.agents import load_agent
-from byheart.agents.base import Agent
+from byheart.agents.base import Agent, Hook
 from byheart.agents.registry import is_plugin, load_all
 from byheart.agents.settings_files import LAUNCHER, Commands, Edit, SettingsFile
 from byheart.archive import store
@@ -102,7 +103,35 @@ def plan_setup(locations: Locations, agents: list[Agent]) -> list[Change]:
 
 
 def plan_uninstall(locations: Locations) -> list[Change]:
-    return _plan(locations, wired_homes(locations), SettingsFile.has)
+    return _plan(locations, [*wired_homes(locations), *_of_lost_plugins(locations)], SettingsFile.has)
+
+
+class _LostPlugin(Agent):
+    """One that was removed, or has broken, since setup. Its home stands for the file that has its hooks."""
+
+    hooks = (Hook(""),)
+
+    def __init__(self, agent_id: str) -> None:
+        self.id = self.name = agent_id
+
+    def home(self, locations: Locations) -> str:
+        return ""
+
+    def hook_file(self, home: str) -> str:
+        return home
+
+
+def _of_lost_plugins(locations: Locations) -> list[tuple[Agent, str]]:
+    working = {agent.id for agent in all_agents(locations)}
+    try:
+        with store.glimpsing(locations) as archive:
+            return [
+                (_LostPlugin(each), path)
+                for path, each in archive.facts("hooked").items()
+                if each not in working
+            ]
+    except (ByheartError, sqlite3.Error):
+        return []
 
 
 def _plan(
@@ -125,6 +154,8 @@ def wire(locations: Locations, change: Change) -> None:
     SettingsFile(change.edit.path).install(change.edit)
     with store.writing(locations) as archive:
         archive.set_fact("wired", change.home, change.agent.id)
+        if is_plugin(change.agent.id):
+            archive.set_fact("hooked", change.edit.path, change.agent.id)
 
 
 def unwire(change: Change) -> None:

@@ -25,7 +25,7 @@ def read(
 
     With ``most_characters``, the page ends where they run out, even within a message; ``start`` goes on from there.
     """
-    conversation = _find(history, session_id.strip())
+    conversation = find_conversation(history, session_id.strip())
     talk = conversations.find(history.archive, conversation)
     assert talk
     children = [
@@ -92,7 +92,7 @@ def _page_start(history: History, ids: list[int], at: int, limit: int, most_char
     return first
 
 
-def _find(history: History, session_id: str) -> int:
+def find_conversation(history: History, session_id: str) -> int:
     """A hidden conversation is as unknown as one that never was."""
     found = (
         [

@@ -63,6 +63,14 @@ def discard(locations: Locations) -> None:
             os.unlink(locations.word_index + suffix)
 
 
+def discard_search_indexes(locations: Locations) -> None:
+    """Neither can let go of a message."""
+    for index in (locations.word_index, locations.vectors):
+        for suffix in ("", "-wal", "-shm"):
+            with suppress(FileNotFoundError):
+                os.unlink(index + suffix)
+
+
 def _update(locations: Locations, archive: Archive, progress: Callable[[int, int], None] | None) -> None:
     locations.create(locations.cache)
     os.close(os.open(locations.word_index, os.O_RDWR | os.O_CREAT, 0o600))

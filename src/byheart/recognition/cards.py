@@ -38,7 +38,27 @@ _BRIEF = Allowance(40, 26, 40, 16, 3, 0, 0)
 
 
 def card(entity: Entity, agent_names: dict[str, str]) -> str:
-    entity = _as_prose(entity)
+    # What someone asked to have remembered is never crowded out, so it has room of its own.
+    entity, facts = _as_prose(entity), _facts(entity, 4, 60)
+    lines = _fitted(entity, agent_names).split("\n")
+    at = sum(line.startswith(("## ", "What: ", "Where: ")) for line in lines[:3])
+    return "\n".join([*lines[:at], *facts, *lines[at:]])
+
+
+def _facts(entity: Entity, most: int, budget: int) -> list[str]:
+    """The owner's latest, then the agents'."""
+    said = entity.summary and entity.summary.text
+    current = [fact for fact in entity.facts if not fact.replaced_on and fact.text != said]
+    owners, agents = [each for each in current if not each.by], [each for each in current if each.by]
+    shown = [*owners[:most], *agents[: max(most - len(owners), 1)]]
+    lines = [
+        f"Fact: {quoted(clip(each.text, budget))} ({one_line(each.source())}, {each.date})" for each in shown
+    ]
+    more = len(current) - len(shown)
+    return [*lines, *([f"Earlier facts: {more}, which search finds."] if more else [])]
+
+
+def _fitted(entity: Entity, agent_names: dict[str, str]) -> str:
     for allowance in _ALLOWANCES:
         text = "\n".join(_lines(entity, allowance, agent_names))
         if tokens(text) <= CARD_TOKENS:
@@ -51,7 +71,9 @@ def card(entity: Entity, agent_names: dict[str, str]) -> str:
 
 def brief(entity: Entity, agent_names: dict[str, str]) -> str:
     """The card as L0 has it: what the project is, and where work stopped."""
-    return "\n".join(_lines(_as_prose(entity)._replace(aliases=()), _BRIEF, agent_names))
+    lines = _lines(_as_prose(entity)._replace(aliases=()), _BRIEF, agent_names)
+    at = 1 + bool(entity.summary) + bool(entity.path)
+    return "\n".join([*lines[:at], *_facts(entity, 2, 36), *lines[at:]])
 
 
 def _as_prose(entity: Entity) -> Entity:

@@ -37,7 +37,7 @@ def hot_sections(view: View, rules: str = "") -> list[str]:
             break
     pins = view.pins()
     sections = []
-    if view.here:
+    if view.here and view.here.brief:
         # The rest always keeps a share, however much there is to say about this folder.
         share = room - (min(room // 3, 150) if pins else 0) - (min(room // 8, 40) if others else 0)
         sections.append(_leading_lines([frame.THIS_FOLDER, *view.here.brief.split("\n")], share))

@@ -16,7 +16,7 @@ else:
     import _sqlite3 as sqlite3  # the package around it would import datetime, for adapters we don't use
 
 # Raise this when the index's tables change, or what is put in them. It is then made again.
-FORMAT = 4
+FORMAT = 5
 
 DatabaseError = sqlite3.DatabaseError
 
@@ -56,6 +56,9 @@ class Card:
     def entity(self) -> "dict[str, Any]":
         entity: dict[str, Any] = self.record()["entity"]
         return entity
+
+    def is_muted(self) -> bool:
+        return '"muted"' in self._record and bool(self.record().get("muted"))
 
     def sources(self) -> list[str]:
         sources: list[str] = self.record()["sources"]
@@ -177,6 +180,11 @@ class View:
 
     def all_cards(self) -> "Iterator[Card]":
         return self._visible(self.db.execute(f"SELECT {_CARD} FROM entity ORDER BY touched DESC, name"))
+
+    def page(self, condition: str, values: "list[object]", offset: int, most: int) -> list[Card]:
+        """Of those that meet a condition in SQL, most recently worked on first."""
+        query = f"SELECT {_CARD} FROM entity WHERE level != '{visibility.PUBLIC_ONLY}' AND {condition} ORDER BY touched DESC, id DESC LIMIT ? OFFSET ?"
+        return list(self._visible(self.db.execute(query, (*values, most, offset))))
 
     def local_cards(self) -> "Iterator[Card]":
         """Those learned on this machine, whatever the library adds to them."""

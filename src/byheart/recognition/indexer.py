@@ -101,7 +101,7 @@ class Update:
             self.writable().executemany(
                 "DELETE FROM talk WHERE conversation = ?", (row[:1] for row in stored - wanted)
             )
-            self.db.executemany("INSERT INTO talk VALUES (?, ?, ?, ?, ?)", wanted - stored)
+            self.db.executemany("INSERT INTO talk VALUES (?, ?, ?, ?, ?, ?, ?)", wanted - stored)
 
 
 @contextmanager
@@ -133,7 +133,7 @@ def _is_usable(locations: Locations) -> bool:
 
 
 def entry_of(entity: Entity, agent_names: dict[str, str], content: str = "") -> tables.Entry:
-    brief = cards.brief(entity, agent_names) if entity.folders else ""
+    brief = cards.brief(entity, agent_names) if entity.folders and not entity.muted else ""
     card = cards.card(entity, agent_names)
     return tables.Entry(
         entity, digest(entity.id), content, card, brief, _versions(entity), tables.record_of(entity)
@@ -163,7 +163,7 @@ def _versions(entity: Entity) -> str:
         entity.gone,
         entity.valid_to,
     )
-    lasting = repr((identity, [quote.text for quote in entity.context]))
+    lasting = repr((identity, [quote.text for quote in entity.context], entity.facts))
     latest, before = (*entity.episodes, None, None)[:2]
     return " ".join(
         (

@@ -71,6 +71,7 @@ class Masker:
             remote=finder.replace(entity.remote, MASK),
             episodes=tuple(masked(finder, episode) for episode in entity.episodes),
             context=tuple(_quote(finder, quote) for quote in entity.context),
+            facts=tuple(fact._replace(text=finder.replace(fact.text, MASK)) for fact in entity.facts),
             milestones=tuple(_quote(finder, quote) for quote in entity.milestones),
             supersedes=tuple(name for name in entity.supersedes if not finder.keys_in(name)),
             superseded_by="" if finder.keys_in(entity.superseded_by) else entity.superseded_by,

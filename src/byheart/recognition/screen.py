@@ -26,7 +26,11 @@ class Boundaries(NamedTuple):
             holders = [each for each in self.projects if folders.inside(folder, each[0])]
             _, holders_level, group = max(holders, default=("", "", ""))
             groups |= {group} if group else set(sorted(own)[:1])
-            if holders_level == visibility.PRIVATE or folders.selects(self.private, folder):
+            if (
+                holders_level == visibility.PRIVATE
+                or folders.selects(self.private, folder)
+                or folders.is_obscured(folder)
+            ):
                 level = visibility.PRIVATE
         # What spans two groups belongs in neither.
         return (visibility.PRIVATE, "") if len(groups) > 1 else (level, "".join(groups))

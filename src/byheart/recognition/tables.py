@@ -22,6 +22,7 @@ CREATE TABLE entity (
     brief TEXT NOT NULL, versions TEXT NOT NULL, record TEXT NOT NULL
 );
 CREATE INDEX active_entity ON entity (touched) WHERE active;
+CREATE INDEX entity_touched ON entity (touched);
 -- How each entity came about. One from the library alone has its name's key; its status lasts until "expires".
 CREATE TABLE content (
     entity INTEGER PRIMARY KEY, uid TEXT NOT NULL, digest TEXT NOT NULL, key TEXT NOT NULL, expires TEXT NOT NULL
@@ -39,9 +40,9 @@ CREATE VIRTUAL TABLE gist USING fts5 (terms, tokenize = ascii, detail = none, co
 -- The archive's conversations that may be seen at all.
 CREATE TABLE talk (
     conversation INTEGER PRIMARY KEY, session_id TEXT NOT NULL, uid TEXT NOT NULL, level TEXT NOT NULL,
-    isolated TEXT NOT NULL
+    isolated TEXT NOT NULL, agent TEXT NOT NULL, time INTEGER NOT NULL
 );
-CREATE INDEX talk_uid ON talk (uid);
+CREATE INDEX talk_uid ON talk (uid, time, agent);
 -- Notes and the agents' memory files, for search. "passage" has their terms, and those of the library's rows.
 CREATE TABLE document (
     id INTEGER PRIMARY KEY, digest TEXT NOT NULL, kind TEXT NOT NULL, agent TEXT NOT NULL, source TEXT NOT NULL,
@@ -142,7 +143,7 @@ def add(db: sqlite3.Connection, entries: list[Entry]) -> None:
 
 def _row(row: int, entry: Entry) -> tuple[object, ...]:
     entity = entry.entity
-    active = entity.status == "active" and entity.type == "project"
+    active = entity.status == "active" and entity.type == "project" and not entity.muted
     level = PUBLIC_ONLY if entity.public_only else entity.visibility
     identity = (row, entry.uid, one_line(entity.name), level, entity.group)
     texts = (entry.card, entry.brief, entry.versions, entry.record)
@@ -192,4 +193,9 @@ def as_json(entity: Entity) -> dict[str, Any]:
 
 def record_of(entity: Entity) -> str:
     record = {"entity": as_json(entity), "sources": entity.sources, "accounts": entity.accounts}
-    return json.dumps(record | {"observed": bool(entity.conversations)})
+    rare = {"facts": entity.facts, "muted": entity.muted}
+    return json.dumps(
+        record
+        | {"observed": bool(entity.conversations)}
+        | {key: value for key, value in rare.items() if value}
+    )

@@ -8,6 +8,7 @@ from byheart.rules.inforce import InForce, Standing
 from byheart.rules.places import real, repository_at
 
 _OWNERS_VERBS = {"rules": ("ratify", "retire", "supersede", "trust", "import", "sync"), "task": ("waive",)}
+_OWNERS_COMMANDS = ("remember", "edit", "forget", "backup", "restore", "ui", "remote", "member")
 _OWNERS_FLAGS = ("--ratify", "--allow-untrusted")
 _ASK = "Don't work around this. If it is needed, ask the user to do it."
 _MOST_CHANGES = 300
@@ -23,7 +24,8 @@ class Guard:
         """The reason; empty if the call may go ahead."""
         for run in actions.runs:
             if run.program == "byheart" and _is_the_owners(run.arguments):
-                return f"Refused: that byheart command is the user's alone. {_ASK}"
+                instead = "Call byheart's remember tool." if "remember" in run.arguments[:1] else _ASK
+                return f"Refused: that byheart command is the user's alone. {instead}"
             # A rule against a command also holds after a "cd" into its repository, and out to none.
             there = self._books_at(run.folder)
             for book in there if there[0].repository else self._with_outer(self._here):
@@ -54,9 +56,21 @@ class Guard:
 
     def _change_refusal(self, book: InForce, path: str, removes: bool) -> str:
         locations = self._locations
-        records = [*map(real, (locations.rules, locations.repositories, locations.config, locations.domains))]
+        records = [
+            *map(
+                real,
+                (
+                    locations.rules,
+                    locations.repositories,
+                    locations.config,
+                    locations.domains,
+                    locations.notes,
+                    locations.forgotten,
+                ),
+            )
+        ]
         if any(folders.inside(path, each) for each in records) or (removes and path == real(locations.home)):
-            return f"Refused: byheart's settings, rules and contracts are the user's alone. {_ASK}"
+            return f"Refused: byheart's settings, notes, rules and contracts are the user's alone. {_ASK}"
         inside = book.repository.relative(path) if book.repository else None
         for rule in book.rules.values():
             if inside and not rule.personal and inside.startswith(".byheart"):
@@ -94,6 +108,6 @@ def _is_the_owners(arguments: list[str]) -> bool:
         return False
     if "--access" in given and "--access private " in spelled:
         return True
-    return not given.isdisjoint(_OWNERS_FLAGS) or (
-        len(words) > 1 and words[1] in _OWNERS_VERBS.get(words[0], ())
-    )
+    if not given.isdisjoint(_OWNERS_FLAGS) or "".join(words[:1]) in _OWNERS_COMMANDS:
+        return True
+    return len(words) > 1 and words[1] in _OWNERS_VERBS.get(words[0], ())

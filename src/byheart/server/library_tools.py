@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from itertools import islice
 from typing import Any, ClassVar, Literal
 
-from byheart import log, periods
+from byheart import forgotten, log, periods
 from byheart.errors import ByheartError
 from byheart.federation import activity, directory
 from byheart.federation.commit import Commit, commit
@@ -239,7 +239,8 @@ class CommitToFederation(Tool):
             reject_conflicts=self.on_conflict == "reject",
         )
         try:
-            result = commit(request, caller.view(), caller.reader.locations.versions)
+            with forgotten.applied(caller.reader.locations):
+                result = commit(request, caller.view(), caller.reader.locations.versions)
         except Refused as refusal:
             return {"error": str(refusal), **refusal.details}
         try:

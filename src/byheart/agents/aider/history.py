@@ -15,6 +15,7 @@ from byheart.model import Event, Kind, Message, Opened, Place, ToolResult
 _MAX_BYTES = 256 * 1024 * 1024
 _START = r"(?m)^# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d).*$"
 _ASKING = ("/ask ", "/code ", "/architect ", "/context ")
+_ITS_COMMAND = r"(?s)<blank>|/(?!(?:tmp|usr|var|etc|home|opt|dev|api|bin) )[a-z-]+(?:\s.*)?"
 _RUNNING = ("/run ", "/test ", "!")
 
 
@@ -49,20 +50,25 @@ def _session(text: str, started: int, folder: str) -> Iterator[Event]:
     lines = text.split("\n")
     if not any(map(_speaker, lines)):  # an editor has trimmed the spaces
         lines = [f"{line}  " if line.startswith(("#### ", "> ")) else line for line in lines]
-    for number, (speaker, group) in enumerate(groupby(lines, _speaker)):
+    # Before the first prompt all is Aider's own, though a line of that may be broken.
+    first = next((at for at, line in enumerate(lines) if _speaker(line) == "####"), len(lines))
+    undone = set(re.findall(r"(?m)^> Removed: ([0-9a-f]{7,40}) ", text))
+    for number, (speaker, group) in enumerate(groupby(lines[first:], _speaker)):
         said = [line[len(speaker) + 1 :].rstrip() if speaker else line for line in group]
         words, time, key = "\n".join(said).strip(), started and started + number * 1000, str(number)
         if not speaker:
             yield Message(Kind.ASSISTANT, _without_edits(words), time, key)
         elif speaker == ">":
-            yield from _reported(said, time, key, folder)
+            yield from _reported(
+                [each for each in said if undone.isdisjoint(each.split()[1:2])], time, key, folder
+            )
         elif words.startswith(_RUNNING):
             yield Message(Kind.COMMAND, words[1:] if words[0] == "!" else words.partition(" ")[2], time, key)
         elif words.startswith(_ASKING):
             # Aider writes the command, and then the question by itself once more.
-            if f"#### {said[0].partition(' ')[2]}" not in text:
+            if f"#### {said[0].partition(' ')[2]}  " not in lines:
                 yield Message(Kind.USER, words.partition(" ")[2], time, key)
-        elif not re.match(r"/[a-z-]+(?:\s|$)|<blank>$", words):
+        elif not re.fullmatch(_ITS_COMMAND, words):
             yield Message(Kind.USER, words, time, key)
 
 

@@ -41,9 +41,12 @@ class ClineDialect(Dialect):
         )  # the CLI doesn't wait for its other hooks
         call = _part(payload, "preToolUse")
         arguments = _part(call, "parameters")
-        if commands := text_of(arguments, "commands"):
-            listed = fastjson.loads(commands) if commands.startswith('["') else [commands]
-            arguments = {"command": "\n".join(map(str, listed))}
+        if commands := arguments.get("commands"):
+            if isinstance(commands, str) and commands.lstrip("[ ")[:1] in '"{' and commands[0] in "[{":
+                commands = fastjson.loads(commands)
+            arguments = {
+                "command": "\n".join(map(line_of, commands if isinstance(commands, list) else [commands]))
+            }
         self.read_tool(event, text_of(call, "toolName"), arguments)
         return event
 
@@ -52,6 +55,14 @@ class ClineDialect(Dialect):
 
     def deny(self, event: HookEvent, reason: str) -> dict[str, object]:
         return {"cancel": True, "errorMessage": reason}
+
+
+def line_of(command: object) -> str:
+    """A command may be a line, or a program with its arguments."""
+    if not isinstance(command, dict):
+        return str(command)
+    quoted = ("'" + str(word).replace("'", "'\\''") + "'" for word in command.get("args") or ())
+    return " ".join([text_of(command, "command"), *quoted])
 
 
 def _part(payload: dict[str, object], key: str) -> dict[str, object]:

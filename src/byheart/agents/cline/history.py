@@ -8,6 +8,7 @@ from typing import Any
 
 from byheart.agents import records
 from byheart.agents.base import BadLine, UnknownFormat
+from byheart.agents.cline.dialect import line_of
 from byheart.files import UnreadableFile
 from byheart.model import Event, Kind, Message, Opened, Place, ToolResult
 
@@ -19,6 +20,9 @@ _ENDINGS = ("attempt_completion", "submit_and_exit", "plan_mode_respond", "ask_f
 # With some models a call is written as XML within the text.
 _WRITTEN_CALL = rf"(?s)<({'|'.join((*_TOOLS.shell, *_TOOLS.edit, *_ENDINGS, 'read_file', 'list_files', 'search_files', 'use_mcp_tool'))})>(.*?)(?:</\1>|\Z)"
 _TYPED = r"(?s)<(task|feedback|answer|user_message|user_input)(?: [^<>]*)?>(.*?)(?:</\1>|\Z)"
+_HEADING = r"\[\w+[^\n]{0,2000}\] Result:"
+# Where a result has the user's words. A file that was read may hold such tags too.
+_REPLY = r"(?s)\A\s*(?:<answer>|<user_message>|The user (?:has )?(?:provided|denied)|\[The user)|\ACommand is still running.*The user provided"
 _FOLDER = r"# Current Working Directory \((.+?)\) Files"
 
 
@@ -39,9 +43,8 @@ def read(path: str) -> Iterator[Event]:
     for number, message in enumerate(messages):
         time = records.milliseconds(message.get("ts")) or (time and time + 1)
         content = message.get("content")
-        for at, block in enumerate(
-            [{"type": "text", "text": content}] if isinstance(content, str) else records.mappings(content)
-        ):
+        blocks = records.mappings(content) or [{"type": "text", "text": records.text_in(content)}]
+        for at, block in enumerate(blocks if message["role"] == "assistant" else _whole_results(blocks)):
             key = f"{records.field(message, 'id') or number}.{at}"
             if message["role"] == "assistant":
                 for event in _from_the_agent(block, time, key, folder):
@@ -51,6 +54,17 @@ def read(path: str) -> Iterator[Event]:
                 yield from _from_the_user(
                     block, time, key, last_call, Kind.USER if name == task else Kind.DELEGATION
                 )
+
+
+def _whole_results(blocks: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A result's heading is often a block of its own."""
+    joined: list[dict[str, Any]] = []
+    for block in blocks:
+        if joined and re.fullmatch(rf"{_HEADING}\s*", heading := records.field(joined[-1], "text")):
+            joined[-1] = {"text": f"{heading}\n{records.field(block, 'text')}"}
+        else:
+            joined.append(block)
+    return joined
 
 
 def _folder(path: str, task: str, messages: list[dict[str, Any]]) -> str:
@@ -93,6 +107,8 @@ def _from_the_agent(block: dict[str, Any], time: int, key: str, folder: str) -> 
                 time,
                 call_id,
             )
+        elif isinstance(listed := records.mapping(arguments).get("commands"), list):
+            yield _TOOLS.call(name, {"commands": [*map(line_of, listed)]}, time, call_id, folder)
         else:
             yield _TOOLS.call(name, arguments, time, call_id, folder)
 
@@ -104,11 +120,16 @@ def _from_the_user(block: dict[str, Any], time: int, key: str, last_call: str, k
     text = (
         "\n".join(records.field(each, "result") for each in results) if results else records.text_in(content)
     )
-    text = records.without_tags(text, "environment_details", "hook_context")
-    is_result = block.get("type") == "tool_result" or bool(re.match(r"\[\w+[^\n]{0,2000}\] Result:", text))
-    # A file that was read may hold such tags too.
-    replies = not is_result or re.match(
-        r"(?s)(?:\[[^\n]*Result:\s*)?(?:<answer>|The user (?:has )?(?:provided|denied))", text
+    text = records.without_tags(
+        text, "environment_details", "hook_context", "file_content", "folder_content", "url_content"
+    )
+    heading = re.match(_HEADING, text)
+    is_result, text = (
+        block.get("type") == "tool_result" or heading,
+        text[heading.end() if heading else 0 :].strip(),
+    )
+    replies = not is_result or (
+        re.search(_REPLY, text) and not (heading and heading[0].startswith("[read_file"))
     )
     for at, (_, typed) in enumerate(re.findall(_TYPED, text) if replies else ()):
         yield Message(kind, typed.strip(), time, f"{key}/{at}")
@@ -116,6 +137,7 @@ def _from_the_user(block: dict[str, Any], time: int, key: str, last_call: str, k
         code = re.search(r"(?:exited with|exit) code:? (-?\d{1,9})", text[:300])
         ok = (
             not block.get("is_error")
+            and not text.startswith(("The user denied", "The tool execution failed"))
             and all(each.get("success", True) for each in results)
             and not (code and int(code[1]))
         )

@@ -2,7 +2,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from byheart.agents.base import Agent, Checkpoint, Reader
+from byheart.agents.base import Agent, Checkpoint, Reader, UnknownFormat
 from byheart.agents.places import app_data
 from byheart.files import entries, find_files
 from byheart.locations import Locations
@@ -21,11 +21,12 @@ class Cursor(Agent):
         return os.path.join(locations.user_home, ".cursor")
 
     def homes(self, locations: Locations) -> list[str]:
-        return [self.home(locations), *app_data(locations, "Cursor", "User")]
+        """The database first: it has the real times."""
+        return [*app_data(locations, "Cursor", "User"), self.home(locations)]
 
     def transcripts(self, home: str) -> Iterator[str]:
         for project in entries(os.path.join(home, "projects")):
-            found = find_files(os.path.join(project.path, "agent-transcripts"), (".jsonl",), depth=2)
+            found = find_files(os.path.join(project.path, "agent-transcripts"), (".jsonl", ".txt"), depth=2)
             yield from sorted(found, key=lambda path: path.count(os.sep))
         yield from filter(os.path.exists, [os.path.join(home, "globalStorage", "state.vscdb")])
 
@@ -37,10 +38,9 @@ class Cursor(Agent):
     def read(self, path: str, state: str, locations: Locations) -> Iterable[Event | Checkpoint]:
         from byheart.agents.cursor.composers import read
 
-        transcribed = {
-            os.path.basename(each).removesuffix(".jsonl") for each in self.transcripts(self.home(locations))
-        }
-        return read(path, state, transcribed)
+        if path.endswith(".txt"):
+            raise UnknownFormat("it is a transcript in plain text")
+        return read(path, state)
 
     def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
         from byheart.agents.cursor.hook_file import HookFileEdit

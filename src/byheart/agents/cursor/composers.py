@@ -10,22 +10,21 @@ from urllib.parse import unquote, urlparse
 
 from byheart.agents import records
 from byheart.agents.base import BadLine, Checkpoint, UnknownFormat
-from byheart.agents.cursor.transcripts import TOOLS, typed
+from byheart.agents.cursor.transcripts import TOOLS, Turns, typed
 from byheart.files import UnreadableFile, entries
 from byheart.model import Event, Kind, Message, Opened, Place, Title, ToolResult
 
 _LOOKED_AT_AGAIN = 50  # rows, in case the latest were changed in place
 
 
-def read(path: str, state: str, transcribed: set[str]) -> Iterator[Event | Checkpoint]:
-    """``transcribed`` are the chats that have a transcript, and are read from there."""
+def read(path: str, state: str) -> Iterator[Event | Checkpoint]:
     with records.database(path) as db:
         (last,) = db.execute("SELECT coalesce(max(rowid), 0) FROM cursorDiskKV").fetchone()
         since = int(state) - _LOOKED_AT_AGAIN if state and int(state) <= last else 0
         changed: dict[str, set[str]] = {}
         for (key,) in db.execute("SELECT key FROM cursorDiskKV WHERE rowid > ? ORDER BY rowid", (since,)):
             kind, chat, bubble = [*str(key).split(":", 2), "", ""][:3]
-            if kind in ("composerData", "bubbleId") and chat not in transcribed:
+            if kind in ("composerData", "bubbleId"):
                 changed.setdefault(chat, set()).add(bubble)
         folders = cache(lambda: _folders(db, path))
         for chat, bubbles in changed.items():
@@ -87,37 +86,34 @@ def _events(
         listed.pop()  # it is still growing, and is read when the chat's own row changes again
     parent = records.field(composer.get("subagentInfo"), "parentComposerId")
     yield Opened(chat, (parent,) if parent else ())
-    for at, header in enumerate(listed):
+    is_new = ("text" in each or each.get("bubbleId") in changed for each in listed)
+    first = min(next((at for at, each in enumerate(is_new) if each), len(listed)), len(listed) - 3)
+    first = max((at for at, each in enumerate(listed) if at <= first and each.get("type") == 1), default=0)
+    turns = Turns(sum(each.get("type") == 1 for each in listed[:first]))
+    for header in listed[first:]:
         key = records.field(header, "bubbleId")
-        if not ("text" in header or key in changed or at >= len(listed) - 3):
-            continue
         bubble = header if "text" in header else _value(db, f"bubbleId:{chat}:{key}")
         uris = bubble.get("workspaceUris")
         folder = folder or (_path(uris[0]) if isinstance(uris, list) and uris else "")
         yield Place(folder)
         time = records.milliseconds(bubble.get("createdAt")) or time
-        if bubble.get("type") == 1:
-            yield Message(
-                Kind.DELEGATION if parent else Kind.USER, typed(records.field(bubble, "text")), time, key
-            )
+        text = records.field(bubble, "text")
+        if header.get("type", bubble.get("type")) == 1:
+            turns.begin()
+            yield turns.identified(Message(Kind.DELEGATION if parent else Kind.USER, typed(text), time))
         elif bubble.get("type") == 2:
-            yield Message(Kind.ASSISTANT, records.field(bubble, "text"), time, key)
-            yield from _call(records.mapping(bubble.get("toolFormerData")), time, f"{key}/call", folder)
+            yield turns.identified(Message(Kind.ASSISTANT, text.strip(), time))
+            yield from _call(records.mapping(bubble.get("toolFormerData")), time, turns, folder)
     yield Title(chat, records.field(composer, "name"))
 
 
-def _call(call: dict[str, Any], time: int, key: str, folder: str) -> Iterator[Event]:
+def _call(call: dict[str, Any], time: int, turns: Turns, folder: str) -> Iterator[Event]:
     if name := records.field(call, "name"):
-        yield TOOLS.call(
-            name,
-            records.mapping(call.get("params")) | records.mapping(call.get("rawArgs")),
-            time,
-            key,
-            folder,
-        )
+        arguments = records.mapping(call.get("params")) | records.mapping(call.get("rawArgs"))
+        yield (message := turns.identified(TOOLS.call(name, arguments, time, "", folder)))
         if call.get("status") in ("completed", "error", "cancelled"):
             result = records.mapping(call.get("result"))
             code = result.get("exitCodeV2", result.get("exitCode"))
             code = code if isinstance(code, int) and abs(code) < 1 << 32 else None
             output = records.field(result, "output", "contents") if result else records.field(call, "result")
-            yield ToolResult(key, output, call["status"] == "completed" and not code, code)
+            yield ToolResult(message.id, output, call["status"] == "completed" and not code, code)

@@ -24,6 +24,7 @@ from byheart.recognition.frame import holds_cards
 _TOOLS = records.Tools(("run_shell_command",), ("replace", "write_file", "edit"), ("write_todos",))
 _ADDED = ("hook_context", "session_context", "loaded_context")
 _BLOCKED = "Agent execution blocked: "
+_RAN = r"(?s)I ran the following shell command:\n```sh\n(.{0,10000}?)\n```\n\nThis produced the following result:\n```\n(.*?)\n?```\s*"
 _AT_ONCE = 200  # milliseconds within which a compression writes its copies of the turns that it keeps
 _TOO_SOON = 700  # for a person to have read the answer and typed
 
@@ -77,8 +78,12 @@ class ChatReader:
 
     def events(self, record: dict[str, Any]) -> Iterator[Event]:
         if "type" in record and self._session:
+            if "content" not in record and "toolCalls" not in record:
+                raise BadLine
             yield from self._message(record)
         elif session := records.field(record, "sessionId"):
+            if record.get("version", 1) != 1:
+                raise UnknownFormat(f"version {record['version']}")
             self._session, self._answered = session, 0
             self._folder = (
                 project_root(self._project) or records.text_in(record.get("directories")).partition("\n")[0]
@@ -111,11 +116,19 @@ class ChatReader:
             yield from self._find_folder(whole, record)
         if kind == "warning" and whole.startswith(_BLOCKED):
             self._blocked = digest(whole.removeprefix(_BLOCKED).strip())
-        elif kind == "user" and whole.lstrip().startswith("<state_snapshot>"):
+        elif kind == "user" and whole.lstrip().startswith(("<state_snapshot>", "<scratchpad>")):
             self._compressed = time
-            yield Message(Kind.SUMMARY, re.sub(r"</?state_snapshot>", "", whole).strip(), time, key)
+            yield Message(
+                Kind.SUMMARY,
+                re.sub(r"</?state_snapshot>", "", records.without_tags(whole, "scratchpad")).strip(),
+                time,
+                key,
+            )
         elif self._compressed and 0 <= time - self._compressed < _AT_ONCE:
             return
+        elif kind == "user" and (ran := re.fullmatch(_RAN, whole)):
+            yield Message(Kind.COMMAND, ran[1], time, key)
+            yield ToolResult(key, ran[2], None)
         elif kind == "user":
             # What was typed, before the files that it names were put in.
             text = records.without_tags(records.text_in(record.get("displayContent")) or whole, *_ADDED)

@@ -1,0 +1,37 @@
+"""What an agent may add to the owner's notes."""
+
+import json
+from typing import ClassVar
+
+from byheart.memory.remembering import Wish, remember
+from byheart.server.toolbox import Caller, Result, Tool
+
+
+class Remember(Tool):
+    """Record a lasting fact or decision on a card, marked as an agent's. about is a name; a new one makes an entity
+    of that type (person, customer, concept). replaces is words of an agent's earlier fact. agent is your id.
+    """
+
+    tool_name = "remember"
+    read_only: ClassVar[bool] = False
+
+    text: str
+    about: str = ""
+    type: str = ""
+    replaces: str = ""
+    agent: str = ""
+
+    def run(self, caller: Caller) -> Result:
+        known = json.loads(caller.view().setting("agents"))["names"]
+        wish = Wish(
+            self.text,
+            self.about,
+            self.type,
+            self.replaces,
+            by=self.agent if self.agent in known else "an agent",
+        )
+        done = remember(caller.reader.locations, wish, caller.cwd)
+        return {key: value for key, value in done._asdict().items() if key != "file"}
+
+
+TOOLS: tuple[type[Tool], ...] = (Remember,)

@@ -1,0 +1,107 @@
+"""What each form does."""
+
+from typing import NamedTuple
+
+from byheart.errors import ByheartError
+from byheart.memory import editing, forgetting, remembering
+from byheart.rules import lifecycle
+from byheart.rules.beads.client import Unavailable
+from byheart.rules.beads.sync import write_through
+from byheart.rules.book import PERSONAL, REPOSITORY
+from byheart.rules.rule import Rule
+from byheart.visibility import LEVELS
+from byheart.web.pages import Values, Visit, repository_of
+
+
+class Done(NamedTuple):
+    message: str
+    path: str
+    query: dict[str, str]
+
+
+def edit(visit: Visit) -> Done:
+    """Only what differs from the form as it was shown is a correction; the rest stays inferred."""
+    card = visit.card()
+    entity = card.entity()
+    aliases, before = (
+        [each.strip() for each in visit.text("aliases").split(",") if each.strip()],
+        entity.get("aliases", []),
+    )
+
+    def changed(key: str, shown: str) -> str | None:
+        return visit.text(key) if key in visit.asked and visit.text(key).split() != shown.split() else None
+
+    def toggled(key: str, shown: bool) -> bool | None:
+        return not shown if (key in visit.asked) != shown else None
+
+    if (level := changed("visibility", card.level)) not in (None, *LEVELS):
+        raise ByheartError(f"Visibility is one of {', '.join(LEVELS)}.")
+    if changed("aliases", ", ".join(before)) is None:
+        aliases = before
+    correction = editing.Correction(
+        changed("summary", entity.get("summary", "")),
+        tuple(each for each in aliases if each not in before),
+        tuple(each for each in before if each not in aliases),
+        changed("name", card.name),
+        visit.text("merge") or None,
+        level,
+        toggled("archived", entity["status"] == "archived"),
+        toggled("muted", card.is_muted()),
+    )
+    if correction == editing.Correction():
+        return Done("Nothing was changed.", "/entity", {"uid": card.uid})
+    edited = editing.edit(visit.locations, f"uid:{card.uid}", correction)
+    return Done(
+        " ".join(["Saved. It holds from the next prompt.", *edited.warnings]),
+        "/entity",
+        {"uid": edited.card.uid},
+    )
+
+
+def remember(visit: Visit) -> Done:
+    about = f"uid:{visit.card().uid}" if visit.text("uid") else visit.text("about")
+    wish = remembering.Wish(
+        visit.text("text"), about, visit.text("type") if about else "", visit.text("replaces")
+    )
+    done = remembering.remember(visit.locations, wish, "")
+    if not done.about:
+        return Done("Remembered for every conversation.", "/", {})
+    view = visit.reader.view("", visit.view.audience.level, owner=True)
+    return Done(
+        "Remembered.", "/entity", {"uid": visit.text("uid") or visit.reader.find(view, done.about)[0].uid}
+    )
+
+
+def _request(visit: Visit) -> forgetting.Request:
+    if visit.text("uid"):
+        return forgetting.Request(forgetting.PROJECT, f"uid:{visit.card().uid}")
+    kind = forgetting.SESSION if visit.text("session") else forgetting.TEXT
+    return forgetting.Request(kind, visit.text(kind))
+
+
+def preview(visit: Visit) -> Values:
+    return {"plan": forgetting.preview(visit.locations, _request(visit))}
+
+
+def forget(visit: Visit) -> Done:
+    forgetting.forget(visit.locations, _request(visit))
+    return Done("It is forgotten.", "/", {})
+
+
+def ratify(visit: Visit) -> Done:
+    """A draft by its id, or a suggestion by its sentence."""
+    repository, warning = repository_of(visit), ""
+    with lifecycle.changing(visit.locations, repository) as editor:
+        if visit.text("rule"):
+            entry = editor.book.find(visit.text("rule"))
+            if entry.rule.content_hash() != visit.text("hash"):
+                raise ByheartError("That draft has changed since it was shown. Look at it again.")
+        else:
+            rule = Rule(lifecycle.new_id(), visit.text("sentence"), "memory-workflow", hard=False)
+            entry = editor.like(rule.sentence) or editor.add(rule, REPOSITORY if repository else PERSONAL)
+        editor.ratify(entry)
+        try:
+            write_through(editor)
+        except Unavailable as error:
+            warning = f" {error}; byheart rules sync will catch up."
+    return Done(f"It is in force.{warning}", "/rules", {"uid": visit.text("uid")})

@@ -1,0 +1,148 @@
+import hashlib
+import json
+import random
+import shutil
+import sqlite3
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from byheart.archive import salvage
+from tests.support.library import in_process
+from tests.support.rules import Repo
+from tests.support.world import CHECKOUT, World
+
+
+@pytest.fixture
+def owner(world):
+    for number in range(6):
+        talk = world.claude(world.project("code/ledger-sync", readme="Reconciles Stripe payouts."))
+        for turn in range(12):
+            talk.turn(f"Request {number} {turn} é", f"Answer {turn} " + "word " * 12 * turn**2)
+    world.ingest()
+    return Repo(world, "", new=False)
+
+
+def test_a_backup_taken_among_hooks_restores_on_another_machine(world, owner, tmp_path):
+    owner.run("remember", "It runs on Fly.", "--about", "ledger-sync"), owner.add("Never push.")
+    world.config('private = ["~/personal"]'), world.codex(world.project("personal/diary")).turn()
+    with in_process(world) as server:
+        world.ingest()
+        server.commit(entities=[{"name": "osprey-relay", "summary": "Forwards webhooks."}])
+    with ThreadPoolExecutor() as pool:
+        hooks = pool.map(lambda _: (world.codex(world.home).turn(), world.hook("Stop")), range(4))
+        world.run("backup", "b.zip")
+        list(hooks)
+    with zipfile.ZipFile(world.home / "b.zip") as backup:
+        files = json.loads(backup.read("backup.json"))["files"]
+        assert {name: hashlib.sha256(backup.read(name)).hexdigest() for name in files} == {
+            name: each["sha256"] for name, each in files.items()
+        }
+    other = World(tmp_path / "other")
+    other.run("restore", world.home / "b.zip")
+    assert "diary" not in other.names() and "diary" in other.names(access="private")
+    answer = other.ask("What are ledger-sync and osprey-relay?")
+    assert [
+        each for each in ("Stripe payouts", "Fly", "Forwards webhooks", "Never push.") if each not in answer
+    ] == []
+    assert (
+        other.messages()[:144] == world.messages()[:144]
+        and (world.home / "b.zip").stat().st_mode & 0o777 == 0o600
+    )
+
+
+def test_restore_destroys_nothing(world, owner):
+    owner.run("backup", "b.zip")
+    later = owner.json("remember", "Later.", "--about", "ledger-sync")["file"]
+    whole = (world.home / "b.zip").read_bytes()
+    with zipfile.ZipFile(world.write("evil.zip", whole), "w") as evil:
+        evil.writestr(
+            "backup.json",
+            json.dumps(
+                {
+                    "format": 1,
+                    "created": "",
+                    "conversations": 0,
+                    "messages": 0,
+                    "files": {"../x": {}, "archive.db": {}},
+                }
+            ),
+        )
+    world.write("cut.zip", whole[:-300]), world.write("flipped.zip", whole[:500] + b"!!" + whole[502:])
+    for arguments in (
+        ["b.zip"],
+        *([name, "--yes"] for name in ("cut.zip", "flipped.zip", "evil.zip", "none.zip")),
+    ):
+        owner.run("restore", *arguments, status=1)
+        assert "Later." in world.card("ledger-sync")
+    owner.run("backup", "cut.zip", status=1)
+    assert "earlier memory is in" in owner.run("restore", "b.zip", "--yes") and "Later." not in world.card(
+        "ledger-sync"
+    )
+    assert [path.name for path in world.home.glob(".byheart-set-aside/*/notes/facts/*")] == [
+        later.rpartition("/")[2]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "least"),
+    [(0, 0.01, 144), (0.5, 0.55, 100), (0.7, None, 60)],
+    ids=["header", "middle", "cut"],
+)
+def test_doctor_finds_damage_and_repair_salvages_and_imports(world, owner, start, end, least):
+    before, path = world.messages(), world.store / "archive.db"
+    whole = path.read_bytes()
+    first, last = int(len(whole) * start), int(len(whole) * (end or 0))
+    path.write_bytes(damaged := whole[:first] + (b"\xff" * (last - first) + whole[last:] if end else b""))
+    assert "doctor --repair" in owner.run("doctor", status=1)
+    owner.run("doctor", "--repair", status=1)  # it still finds that nothing is wired
+    assert int(owner.said.split()[1]) >= least and sorted(world.messages()) == sorted(before)
+    assert [each.read_bytes()[100:] for each in world.home.glob(".byheart-set-aside/*/archive.db")] == [
+        damaged[100:]
+    ]
+    assert world.query("PRAGMA integrity_check") == [("ok",)]
+
+
+def test_salvage_reads_what_sqlite_reads_and_survives_any_damage(world, owner):
+    path, chance = world.store / "archive.db", random.Random(4)
+    with closing(sqlite3.connect(path)) as db:
+        assert sorted(row for table, row in salvage.rows(path) if table == "message") == list(
+            map(list, db.execute("SELECT * FROM message"))
+        )
+    data = bytearray(path.read_bytes())
+    for _ in range(60):
+        for _ in range(40):
+            data[
+                chance.randrange(len(data) // 4096) * 4096
+                + chance.choice((chance.randrange(24), chance.randrange(4096)))
+            ] = chance.randrange(256)
+        assert len(list(salvage.rows(world.write("fuzzed", bytes(data))))) < 1000
+
+
+@pytest.mark.parametrize("way", ["in place", "restored"])
+def test_a_store_of_the_first_format_opens_whole(world, way):
+    """The fixture is never made again: every later release has to open it."""
+    fixture = CHECKOUT / "tests/owner/format-1.zip"
+    if way == "restored":
+        world.run("restore", fixture)
+    else:
+        shutil.unpack_archive(fixture, world.store)
+    world.codex(world.project("code/new")).turn("Ask Zanzibar Quokka", "Asked.")
+    assert len(world.messages()) == 15 and b"Quokka" not in world.stored_bytes()
+    answer = world.ask("What are lsync and Dana Okafor?")
+    assert all(
+        each in answer
+        for each in (
+            "Reconciles Stripe",
+            "Import March again",
+            "It runs on Fly.",
+            "Our contact",
+            "HARD: Never force-push.",
+        )
+    )
+    assert "Heroku" in world.run("show", "lsync", "--as-of", "2026-02-01").stdout and world.json(
+        "search", "sharpness"
+    )
+    assert "photo_dedupe" in world.names() and "tidepool" not in world.names()

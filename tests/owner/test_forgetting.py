@@ -1,0 +1,167 @@
+import os
+import re
+import shutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from byheart import forgotten, redact
+from byheart.forgotten import Forgotten
+from tests.support.library import in_process, shelve
+from tests.support.rules import Repo
+
+
+@pytest.fixture
+def owner(world):
+    return Repo(world, "", new=False)
+
+
+def holding(world, *words):
+    """The files of ours whose name or raw bytes have one of the words."""
+    pattern = re.compile("|".join(words).encode(), re.IGNORECASE)
+    paths = [
+        *world.store.rglob("*"),
+        *(each for each in world.home.glob("agent-library/**/*") if "foreign" not in each.name),
+    ]
+    return [
+        (path.name, found[0])
+        for path in paths
+        if path.is_file()
+        and (found := pattern.search(bytes(path.relative_to(world.home)) + path.read_bytes()))
+    ]
+
+
+def assert_stays_gone(world, owner, *words):
+    assert holding(world, *words) == []
+    for path in world.home.glob(".c*/**/*.jsonl"):
+        path.write_bytes(b"\n" + path.read_bytes())  # so that it is read again from the start
+    world.ingest()
+    assert holding(world, *words) == []
+    shutil.rmtree(world.store / "cache"), os.unlink(world.store / "archive.db")
+    owner.run("export")
+    assert holding(world, *words) == []
+
+
+def test_a_phrase_leaves_every_byte(world, owner):
+    folder = world.project("code/ledger-sync", readme="Made for Zanzibar Quokka.", git=True)
+    world.commit(folder, "Bill zanzibar quokka")
+    talk = (
+        world.claude(folder)
+        .title("ZANZIBAR QUOKKA")
+        .user("Invoice Zanzibar\n  **Quokka** today " + "filler " * 3000)
+    )
+    talk.command("grep -r zanzibar quokka", "zanzibar quokkas").assistant(
+        "We decided to drop Zanzibar Quokka. The rest stays."
+    )
+    world.write(talk.path.parent / "memory/MEMORY.md", "Zanzibar Quokka pays late.")
+    world.note("zanzibar-quokka", "---\naliases: [Zanzibar Quokka]\n---\nA customer.")
+    shelve(world, "foreign", [{"name": "osprey", "summary": "For Zanzibar Quokka."}])
+    owner.run("export"), owner.run("remember", "Zanzibar Quokka is gone.", "--about", "ledger-sync")
+    with in_process(world) as server:
+        for _ in range(2):
+            server.commit(
+                mode="replace",
+                notes=[{"date": "2026-01-01", "text": "é " * 50 + "Zanzibar Quokka"}],
+                entities=[{"name": "x1", "summary": "Zanzibar Quokka", "visibility": "private"}],
+            )
+    assert world.ask("What is Zanzibar Quokka?")
+    world.run("backup", "old.zip")
+    preview = owner.run("forget", "--text", "Zanzibar Quokka")
+    assert all(
+        each in preview
+        for each in ("3 messages", "agents' own files", "earlier backups", "git history", "add --yes")
+    )
+    assert "archive.db" in dict(holding(world, "quokka"))
+    world.run("forget", "--text", "zanzibar quokka", "--yes")
+    assert_stays_gone(world, owner, "zanzibar", "quokka")
+    assert "We decided to drop (forgotten). The rest stays." in world.card("ledger-sync")
+    owner.run("restore", "old.zip", "--yes")
+    assert holding(world, "zanzibar", "quokka") == []
+
+
+def test_a_conversation_goes_with_its_sub_agents_and_copies(world, owner):
+    folder = world.project("code/app")
+    talk = world.codex(folder).turn("Plan the xylophone", "The marimba is planned.")
+    world.codex(folder, forked_from_id=talk.id).turn("Plan the xylophone", "Other.")
+    kept = world.claude(folder).turn("Keep this", "Kept.")
+    owner.run("export")
+    assert len(owner.json("forget", "--session", talk.id[:8], "--yes")["conversations"]) == 2
+    talk.turn("More xylophone")
+    kept.turn("And this", "Too.")
+    assert_stays_gone(world, owner, "xylophone", "marimba", talk.id)
+    assert [text for _, text in world.messages()] == ["Keep this", "Kept.", "And this", "Too."]
+    owner.run("forget", "--session", talk.id, "--lift"), world.ingest()
+    assert owner.json("search", "marimba")
+
+
+def test_a_project_goes_and_its_neighbours_stay(world, owner):
+    folder = world.project(
+        "code/nightjar", readme="Tracks bioluminescence.", remote="git@example.com:a/nightjar.git"
+    )
+    talk = world.claude(folder).turn("Count the plankton", "Counted.")
+    world.write(talk.path.parent / "memory/MEMORY.md", "The plankton is green.")
+    world.codex(world.project("code/nightjar-docs")).turn("Describe nightjar", "Described.")
+    shelve(world, "foreign", [{"name": "Nightjar", "summary": "Tracks plankton."}])
+    (
+        owner.run("export"),
+        owner.run("remember", "Plankton first.", "--about", "nightjar"),
+        owner.run("edit", "nightjar", "--alias", "glowworm"),
+    )
+    owner.run("forget", "nightjar", "--yes")
+    world.claude(world.project("elsewhere/clone", remote="https://example.com/a/nightjar")).turn(
+        "More plankton"
+    )
+    assert_stays_gone(
+        world, owner, "plankton", "bioluminescence", "glowworm", "nightjar(?![-\\w])(?<=[/-]nightjar)"
+    )
+    assert world.names() == ["nightjar-docs"] and world.messages()[0] == ("user", "Describe (forgotten)")
+
+
+def test_an_ordinary_name_stays_a_word_and_its_namesake_stays(world, owner):
+    for shelf in "ab":
+        world.claude(world.project(f"{shelf}/api", git=True, readme=shelf)).turn(f"Fix the api of {shelf}")
+    owner.run("forget", "~/a/api", "--yes")
+    assert (world.names(), world.messages()[0]) == (["api"], ("user", "Fix the api of b"))
+
+
+def test_forgetting_a_word_of_a_private_path_uncovers_nothing(world, owner):
+    world.config('private = ["~/clients/globex"]')
+    world.claude(world.project("clients/globex/app")).turn("Hide the takeover")
+    assert "config.toml, which names it" in owner.run("forget", "--text", "globex", "--yes")
+    assert (world.names(), owner.json("search", "takeover")) == ([], [])
+
+
+@given(
+    st.text("abİΣς \n*.漢", max_size=30),
+    st.text("abc漢Σ. ", min_size=4, max_size=9).map(str.strip),
+    st.text("ab \n", max_size=30),
+)
+def test_a_phrase_is_found_wherever_it_stands(before, phrase, after):
+    if len(forgotten.plainly(phrase)) >= 4:
+        gone = Forgotten([Forgotten().tombstone(forgotten.TEXT, phrase, "")])
+        scrubbed = gone.scrub(before + phrase.upper().replace(" ", " \n ") + after)
+        assert forgotten.MARK in scrubbed and forgotten.plainly(phrase) not in forgotten.plainly(scrubbed)
+
+
+def test_retention_bounds_the_archive_and_keeps_a_resumed_conversation_private(world, owner):
+    world.claude(world.project("code/app"), days_ago=5).turn("Recent work")
+    old = world.codex(world.project("personal/diary"), days_ago=100).turn("The xylophone")
+    world.ingest()
+    world.config('retention_days = 90\nprivate = ["~/personal"]')
+    world.ingest()
+    assert holding(world, "xylophon") == [] and owner.json("search", "recent")
+    old.time = world.claude(world.home).time
+    old.turn("The marimba"), world.ingest()
+    assert not owner.json("search", "marimba") and owner.json("search", "marimba", "--access", "private")
+
+
+def test_better_patterns_are_applied_to_what_is_stored(world, owner, monkeypatch):
+    secret = "zq_" + "a1B2" * 6
+    world.claude(world.project("code/app", readme=f"Uses {secret} daily.")).turn(f"Use {secret}")
+    owner.run("export")
+    assert holding(world, secret)
+    monkeypatch.setattr(redact, "_TOKENS", (*redact._TOKENS, ("zq_", r"zq_\w{20,}")))
+    redact._redact_short.cache_clear()
+    assert world.messages()[0] == ("user", "Use [redacted]") and holding(world, secret[3:]) == []
+    redact._redact_short.cache_clear()

@@ -1,0 +1,89 @@
+import html
+import re
+from urllib.parse import parse_qsl
+
+from tests.support.library import shelve
+from tests.support.page import serving
+from tests.support.rules import Repo
+
+MARKUP = "<img src=x onerror=alert(1)>\"'"
+
+
+def links(text):
+    return {html.unescape(each).partition("#")[0] for each in re.findall(r'<a [^>]*href="(/[^"]*)"', text)}
+
+
+def test_strangers_are_refused_and_markup_stays_text(world):
+    repo = Repo(world, "code/<img src=x>")
+    for _ in range(2):
+        world.claude(repo.folder, branch=MARKUP).title(MARKUP).turn(MARKUP, f"We chose {MARKUP}.").command(
+            MARKUP, MARKUP, 1
+        ).edit(MARKUP).turn(f"No, stop using {MARKUP} here")
+    shelve(
+        world, "clyde", [{"name": f"osprey {MARKUP}", "type": MARKUP, "summary": MARKUP, "aliases": [MARKUP]}]
+    )
+    world.ingest()
+    (
+        repo.run("remember", MARKUP, "--about", "."),
+        repo.add(MARKUP, "--verify", MARKUP, "--rationale", MARKUP),
+        repo.add(f"{MARKUP}!", ratify=False),
+    )
+    repo.ask(f"What is osprey {MARKUP}?")
+    with serving(world.env) as ui:
+        waiting, seen = {ui.url("/search", q=MARKUP).partition(ui.host)[2]}, {}
+        while waiting:
+            path, _, query = (target := waiting.pop()).partition("?")
+            answer = ui.ask(path, **dict(parse_qsl(query, keep_blank_values=True)))
+            assert answer.status == 200 and "<img src=x" not in answer.text, target
+            assert "default-src 'none'" in answer.headers["content-security-policy"]
+            seen[target] = answer.text
+            waiting |= links(answer.text) - seen.keys()
+        assert {target.partition("?")[0] for target, text in seen.items() if "&lt;img src=x" in text} == {
+            "/",
+            "/entity",
+            "/search",
+            "/conversation",
+            "/recognition",
+            "/rules",
+        }
+        for path, form in (
+            ("/recognised", {"prompt": f"osprey {MARKUP}"}),
+            ("/forget/preview", {"text": MARKUP}),
+            ("/", None),
+        ):
+            assert "<img src=x" not in ui.ask(path, form, period=MARKUP).text
+
+        form = {"about": "Intruder", "text": "Was here."}
+        for path, sent in (("/", None), ("/page.css", None), ("/remember", form)):
+            for refused in (
+                {"token": ""},
+                {"token": "é"},
+                {"headers": {"Host": "evil.example"}},
+                {"headers": {"Origin": "http://evil.example"}},
+                {"headers": {"Origin": "null"}},
+            ):
+                assert ui.ask(path, sent, **refused).status == 403
+        assert (
+            ui.ask("/remember", **form).status,
+            ui.ask("/remember", {}, {"Content-Length": "999999"}).status,
+        ) == (405, 413)
+        assert [
+            ui.ask(path, page="x", uid="none").status for path in ("/", "/entity", "/conversation", "/none")
+        ] == [200, 400, 400, 404]
+    assert "Intruder" not in world.names()
+
+
+def test_lists_are_paged_and_filtered(world):
+    shelve(
+        world, "clyde", [{"name": f"thing-{number}", "last_touched": "2025-03-01"} for number in range(44)]
+    )
+    world.claude(world.project("code/tidepool")).turn()
+    with serving(world.env) as ui:
+
+        def listed(**query):
+            return re.findall(r'class="name"[^>]*>([^<]*)', ui.ask("/", **query).text)
+
+        assert len({name for page in (1, 2, 3) for name in listed(page=page)}) == 45 and len(listed()) == 20
+        assert listed(period="7d") == listed(name="TIDE") == ["tidepool"] and "tidepool" not in listed(
+            period="2025-Q1"
+        )
