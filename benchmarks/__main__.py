@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import importing, library, recall, recognition, rules, searching
+from benchmarks import importing, library, recall, recognition, rules, searching, team
 from benchmarks.harness import Bench
 
 BENCHMARKS = {
@@ -13,6 +13,7 @@ BENCHMARKS = {
     "recall": recall.run,
     "search": searching.run,
     "rules": rules.run,
+    "team": team.run,
 }
 
 names = sys.argv[1:] or list(BENCHMARKS)

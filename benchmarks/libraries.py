@@ -37,21 +37,26 @@ def entities(count: int) -> list[dict]:
     ]
 
 
+def shelve(home: Path, count: int) -> None:
+    """A library of ``count`` entities, a thousand to a file and one in fifty private."""
+    (folder := home / "agent-library/agents").mkdir(parents=True, exist_ok=True)
+    rows = entities(count)
+    for number, at in enumerate(range(0, count, 1000)):
+        manifest = {
+            "spec_version": "0.1",
+            "agent": {"id": f"agent-{number}", "type": "code-assistant"},
+            "last_updated": "2026-01-01T00:00:00Z",
+            "known_entities": rows[at : at + 1000],
+        }
+        (folder / f"agent-{number}.l5.yaml").write_text(
+            yaml.dump(manifest, Dumper=yaml.CSafeDumper, sort_keys=False)
+        )
+
+
 def home_with(bench: Bench, count: int) -> Path:
-    """A wired home whose library has ``count`` entities, a thousand to a file and one in fifty private."""
+    """A wired home with such a library."""
     home = bench.home(f"{count} entities")
-    folder = home / "agent-library/agents"
-    if not folder.exists():
-        folder.mkdir(parents=True)
-        rows = entities(count)
-        for number, at in enumerate(range(0, count, 1000)):
-            manifest = {
-                "spec_version": "0.1",
-                "agent": {"id": f"agent-{number}", "type": "code-assistant"},
-                "last_updated": "2026-01-01T00:00:00Z",
-                "known_entities": rows[at : at + 1000],
-            }
-            text = yaml.dump(manifest, Dumper=yaml.CSafeDumper, sort_keys=False)
-            (folder / f"agent-{number}.l5.yaml").write_text(text)
+    if not (home / "agent-library/agents").exists():
+        shelve(home, count)
         bench.run(home, bench.byheart, "setup", "--yes")
     return home

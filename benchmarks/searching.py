@@ -12,7 +12,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from benchmarks import recall
+from benchmarks import page, recall
 from benchmarks.harness import Bench, medians, ms, shared_data
 
 MESSAGES = 1_000_000
@@ -92,6 +92,7 @@ def run(bench: Bench) -> None:
     (hook,) = medians(9, lambda: bench.hook(home, "When did we talk about the pottery class?"))
     assert "best first" in hook.output
     bench.report("  the hook, when it searches, seconds", hook.seconds, 1, detail=ms(hook))
+    page.measure(bench, home)
 
 
 def _plain_times(home: Path, questions: list[str]) -> list[float]:

@@ -25,8 +25,20 @@ def main(locations: Locations) -> None:
                 _sync_beads(locations)
         finally:
             lock.release()
+    # Without the lock: these may take long, and refreshes must go on.
+    if os.path.exists(locations.remotes):
+        _sync_remotes(locations)
     if os.path.isdir(locations.model):
-        _encode(locations)  # without the lock: it may take long, and refreshes must go on
+        _encode(locations)
+
+
+def _sync_remotes(locations: Locations) -> None:
+    try:
+        from byheart.memory.syncing import sync
+
+        sync(locations, [], automatic=True)
+    except Exception as error:  # noqa: BLE001 - as below
+        log.failure(locations, "sync", error)
 
 
 def _sync_beads(locations: Locations) -> None:

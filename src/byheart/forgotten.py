@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -31,6 +32,7 @@ class Tombstone(NamedTuple):
     anchor: str = ""
     offset: int = 0
     length: int = 0
+    time: int = 0  # when it was asked for
 
 
 def plainly(text: str) -> str:
@@ -53,19 +55,20 @@ class Forgotten:
         self._hashes = {each.hash for each in self.tombstones}
         self._salts = list({each.salt: None for each in self.tombstones})
         self._salt = next(iter(self._salts), os.urandom(16).hex())
-        self._phrases = [each for each in self.tombstones if each.anchor]
+        self._phrases = list({each.hash: each for each in self.tombstones if each.anchor}.values())
         self.has_projects = any(each.kind in (FOLDER, TREE) for each in self.tombstones)
 
     def without(self, request: str) -> "Forgotten":
-        return Forgotten(
-            each for each in self.tombstones if each.request != _hash(each.salt, "request", request)
-        )
+        lifted = {
+            each.hash for each in self.tombstones if each.request == _hash(each.salt, "request", request)
+        }
+        return Forgotten(each for each in self.tombstones if each.hash not in lifted)
 
     def tombstone(self, kind: str, value: str, request: str) -> Tombstone:
         """A WORD is a phrase that counts only where it is no part of a longer name."""
         salt, request = self._salt, _hash(self._salt, "request", request)
         if kind not in (TEXT, WORD):
-            return Tombstone(kind, _hash(salt, kind, value), salt, request)
+            return Tombstone(kind, _hash(salt, kind, value), salt, request, time=int(time.time() * 1000))
         phrase = plainly(value.strip())
         width = min(3, max(map(len, phrase.split())), len(phrase) // 2)
 
@@ -80,6 +83,11 @@ class Forgotten:
 
     def has(self, kind: str, value: str) -> bool:
         return any(_hash(salt, kind, value) in self._hashes for salt in self._salts)
+
+    def when(self, kind: str, value: str) -> int:
+        """0 if it isn't forgotten."""
+        hashes = {_hash(salt, kind, value) for salt in self._salts}
+        return max((each.time for each in self.tombstones if each.hash in hashes), default=0)
 
     def has_session(self, agent: str, session_id: str) -> bool:
         return self.has(SESSION, f"{agent}\0{session_id}")
@@ -154,3 +162,13 @@ def applied(locations: Locations) -> Iterator[Forgotten]:
     finally:
         _CURRENT.reset(mine)
         redact.ALSO.reset(theirs)
+
+
+@contextmanager
+def suspended() -> Iterator[None]:
+    """For reading a text only to see whether it is about something forgotten."""
+    token = redact.ALSO.set(None)
+    try:
+        yield
+    finally:
+        redact.ALSO.reset(token)

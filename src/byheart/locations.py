@@ -28,6 +28,10 @@ class Locations:
         self.vectors_lock = os.path.join(self.home, "vectors.lock")
         self.forgotten = os.path.join(self.home, "forgotten.json")
         self.set_aside = f"{self.home}-set-aside"  # what restore and repair have replaced
+        self.remotes = os.path.join(self.home, "remotes.json")
+        self.received = os.path.join(self.home, "received")
+        self.machine = os.path.join(self.home, "machine")
+        self.sync_lock = os.path.join(self.home, "sync.lock")
         self.withheld = os.path.join(self.home, "withheld")
         self.versions = os.path.join(self.home, "versions")
         self.cache = os.path.join(self.home, "cache")

@@ -163,6 +163,7 @@ class Entity(NamedTuple):
     public_only: bool = False  # see visibility.PUBLIC_ONLY
     facts: tuple[Fact, ...] = ()  # newest first, replaced ones too
     muted: bool = False  # the hook never brings it up
+    elsewhere: tuple[Quote, ...] = ()  # work on other machines, newest first: its folder if known, and whose
 
 
 class Account(NamedTuple):

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from functools import cache, lru_cache
+from typing import Any
 from zlib import crc32
 
 # What removes the phrases that the owner has had forgotten; see ``forgotten.applied``.
@@ -32,6 +33,7 @@ _TOKENS = (
     ("gh", r"gh[pousr]_[A-Za-z0-9]{16,}"),
     ("_", r"(?:github_pat|whsec|sbp|shp(?:at|ss|ca|pa)|do[por]_v1|lin_api|sb_secret|glsa|dckr_pat)_[A-Za-z0-9_-]{20,}"),
     ("_", r"\b(?:hf|npm|gsk|r8|bdn|ntn)_(?=[a-z]{0,40}[A-Z0-9])[A-Za-z0-9]{28,}[A-Za-z0-9_-]*"),
+    ("byheart_", rf"byheart_(?=[a-z_]{{0,42}}[A-Z0-9]){_WORD}{{43}}(?!{_WORD})"),
     ("glpat-", rf"glpat-{_WORD}{{16,}}"),
     ("xox", r"xox[abeoprs]-[A-Za-z0-9-]{10,}"),
     ("xapp-", r"xapp-\d-[A-Za-z0-9-]{10,}"),
@@ -270,3 +272,11 @@ def _is_secret(name: str, before: str, match: re.Match[str]) -> bool:
         ends_line = match.string[match.end() : match.end() + 1] in ("", "\n")
         return digits or (ends_line and value.lower() != spelled.lower())
     return len(value) >= 8 and (mixed or (len(value) >= 24 and "_" not in value))
+
+
+def each_text(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: each_text(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [each_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

@@ -184,6 +184,28 @@ def add_overlay(locations: Locations, folder: str) -> None:
                 registered.append(folder)
 
 
+def add_restrictions(locations: Locations, source: Locations) -> None:
+    """Exclude, keep private and isolate here what the settings of ``source`` do."""
+    import tomllib
+
+    mine, theirs = load(locations), load(source)
+    for key in ("exclude", "private", "isolate"):
+        if not set(getattr(theirs, key)) <= set(getattr(mine, key)):
+            stated = tomllib.loads(_plainly_spaced(read_text(source.config)))[key]
+            with _editing(locations) as document:
+                both = [
+                    each for value in (document.unwrap().get(key, []), stated) for each in _entries(value)
+                ]
+                document[key] = [each for at, each in enumerate(both) if each not in both[:at]]
+    if theirs.access == visibility.PUBLIC != mine.access:
+        with _editing(locations) as document:
+            document["access"] = theirs.access
+
+
+def _entries(value: Any) -> list[Any]:
+    return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else [value]
+
+
 def keep_library(locations: Locations) -> None:
     """Write down what ``BYHEART_LIBRARY`` names: agents don't pass it on to hooks and servers."""
     configured = load(locations).library

@@ -146,3 +146,17 @@ def test_a_store_of_the_first_format_opens_whole(world, way):
         "search", "sharpness"
     )
     assert "photo_dedupe" in world.names() and "tidepool" not in world.names()
+
+
+def test_what_was_made_private_since_the_backup_stays_so(world, owner):
+    world.claude(world.project("code/tidepool")).turn(), world.ingest(), owner.run("backup", "b.zip")
+    owner.run("edit", "ledger-sync", "--visibility", "private"), world.config('private = "~/code/tidepool"')
+    owner.run("restore", "b.zip", "--yes")
+    assert (world.names(), world.names(access="private")) == ([], ["ledger-sync", "tidepool"])
+
+
+def test_an_emptied_archive_is_damage(world, owner):
+    world.write(".byheart/archive.db", "")
+    assert "has been emptied" in owner.run("doctor", status=1)
+    owner.run("doctor", "--repair", status=1)
+    assert len(world.messages()) == 144

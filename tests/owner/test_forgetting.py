@@ -165,3 +165,49 @@ def test_better_patterns_are_applied_to_what_is_stored(world, owner, monkeypatch
     redact._redact_short.cache_clear()
     assert world.messages()[0] == ("user", "Use [redacted]") and holding(world, secret[3:]) == []
     redact._redact_short.cache_clear()
+
+
+def test_a_notes_settings_outlast_a_forgotten_word(world, owner):
+    world.note("diary", "---\nvisibility: private\n---\nOf poor visibility.")
+    world.note("will", "---\ntags: [legal]\n---\nA legal matter.")
+    (
+        owner.run("remember", "On Heroku.", "--about", "osprey", "--date", "2026-01-01"),
+        owner.run("remember", "On Fly.", "--replaces", "heroku"),
+    )
+    for word in ("visibility", "legal", "2026"):
+        owner.run("forget", "--text", word, "--yes")
+    assert (
+        world.names() == ["osprey"]
+        and "Heroku" not in world.card("osprey")
+        and "poor (forgotten)" in world.card("diary", access="private")
+    )
+
+
+def test_other_spellings_older_notes_and_linked_folders(world, owner):
+    world.claude(world.project("code/nightjar-app")).turn()
+    world.codex(world.project("code/ledger")).turn("Port NightjarApp, nightjar_app-eta and Mu\u0308ller")
+    world.project(".byheart/notes").joinpath("vault").symlink_to(
+        world.write("vault/p.md", "---\nname: Plover\n---\nA xylophone.").parent
+    )
+    world.ingest(), owner.run("edit", "nightjar-app", "--summary", "A marimba."), owner.run("backup", "b.zip")
+    owner.run("edit", "nightjar-app", "--rename", "Kestrel")
+    for arguments in (["nightjar-app"], ["Plover"], ["--text", "Müller"]):
+        owner.run("forget", *arguments, "--yes")
+    assert not (world.home / "vault/p.md").exists()
+    owner.run("restore", "b.zip", "--yes")
+    assert (world.names(), holding(world, "nightjar", "marimba", "xylophone", "\u0308ller")) == (
+        ["ledger"],
+        [],
+    )
+    owner.run("forget", "nightjar-app", "--lift")
+    assert world.names() == ["ledger", "nightjar-app"]
+
+
+def test_one_fact_and_a_word_in_a_path(world, owner):
+    folder = world.project("acmecorp/ledger-sync")
+    world.claude(folder).turn(), world.claude(world.project("acmecorp/tidepool")).turn(), world.ingest()
+    owner.run("forget", owner.json("remember", "A slip.", "--about", "tidepool")["id"], "--yes")
+    assert "Fact" not in world.card("tidepool")
+    assert "whose folder will then be unknown" in owner.run("forget", "--text", "acmecorp", "--yes")
+    world.claude(folder).turn()
+    assert world.names() == ["ledger-sync", "tidepool"]

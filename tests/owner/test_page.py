@@ -87,3 +87,22 @@ def test_lists_are_paged_and_filtered(world):
         assert listed(period="7d") == listed(name="TIDE") == ["tidepool"] and "tidepool" not in listed(
             period="2025-Q1"
         )
+
+
+def test_a_stale_form_changes_only_what_was_typed(world):
+    world.claude(world.project("code/tidepool")).turn()
+    with serving(world.env) as ui:
+        (uid,) = re.findall(r"uid=(\w+)", ui.ask("/").text)
+        shown = dict(re.findall(r'name="shown_(\w+)" value="([^"]*)"', ui.ask("/entity", uid=uid).text))
+        world.run("edit", "tidepool", "--visibility", "private")
+        assert (
+            ui.ask(
+                "/edit",
+                shown | {f"shown_{key}": value for key, value in shown.items()} | {"summary": "Mine."},
+                uid=uid,
+            ).status
+            == 303
+        )
+    assert [(each["summary"], each["visibility"]) for each in world.entities(access="private")] == [
+        ("Mine.", "private")
+    ]

@@ -9,7 +9,7 @@ from typing import Any
 from byheart.archive.store import Archive
 from byheart.errors import ByheartError
 from byheart.forgotten import Forgotten
-from byheart.redact import redact, redact_state
+from byheart.redact import each_text, redact, redact_state
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _TEXTS = {
@@ -95,14 +95,6 @@ def changes(db: sqlite3.Connection, table: str, change: Callable[[str], str]) ->
     for row_id, *texts in db.execute(f"SELECT id, {', '.join(_TEXTS[table])} FROM {table}"):
         if (changed := [each and change(each) for each in texts]) != texts:
             yield [*changed, row_id]
-
-
-def each_text(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {key: each_text(item, change) for key, item in value.items()}
-    if isinstance(value, list):
-        return [each_text(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
 
 
 def compact(archive: Archive) -> None:

@@ -63,6 +63,12 @@ def writing(locations: Locations) -> Iterator[Archive]:
     locations.create()
     with Lock(locations.write_lock), explained(locations.archive):
         swapping.finish(locations)
+        if (
+            os.path.exists(locations.index)
+            and os.path.exists(locations.archive)
+            and not os.path.getsize(locations.archive)
+        ):
+            raise Damaged(locations.archive, "it has been emptied; a backup may have what it held")
         os.close(os.open(locations.archive, os.O_RDWR | os.O_CREAT, 0o600))
         with closing(sqlite3.connect(locations.archive, timeout=30, isolation_level="IMMEDIATE")) as db:
             schema.migrate(db, locations.archive)

@@ -12,8 +12,10 @@ from typing import NoReturn
 
 from byheart import __version__, visibility
 from byheart.agents import agent_ids
+from byheart.cli import values
 from byheart.cli.owner_arguments import add_owners
 from byheart.cli.rule_arguments import add_rules, add_task
+from byheart.cli.sharing_arguments import add_sharing
 
 _PERIODS = "2026, 2026-Q1, 2026-03, 2026-03-14, 7d, or A..B"
 
@@ -132,7 +134,7 @@ def build() -> Parser:
         "list", "look:list_entities", "List the projects and other things known.", "agent", "json", "access"
     )
     listing.add_argument(
-        "--active", type=_period, metavar="PERIOD", help=f"only what was active then: {_PERIODS}"
+        "--active", type=values.period, metavar="PERIOD", help=f"only what was active then: {_PERIODS}"
     )
     show = command("show", "look:show", "Show a card, with its sources.", "json", "access")
     show.add_argument("name", metavar="NAME", nargs="+", help="a name, an alias or a folder")
@@ -150,7 +152,9 @@ def build() -> Parser:
     why = command(
         "why", "why:why", "Show what the hook decided at the latest prompts.", "agent", "json", "access"
     )
-    why.add_argument("--limit", type=_positive, default=5, metavar="N", help="how many prompts (default 5)")
+    why.add_argument(
+        "--limit", type=values.positive, default=5, metavar="N", help="how many prompts (default 5)"
+    )
 
     _add_recall(command)
     add_owners(command)
@@ -171,16 +175,18 @@ def build() -> Parser:
         "access",
     )
     members.add_argument("--about", metavar="TOPIC", help="whom to ask about this, best first")
-    command("serve", "serve:serve", "Serve the memory over MCP, on stdin and stdout.")
+    add_sharing(command)
     evaluate = command("eval", "evaluate:evaluate", "Score recognition.", "agent", "json", "access")
     evaluate.add_argument("--recognition", action="store_true", help="on labelled cases (the default)")
     evaluate.add_argument("--cases", metavar="FILE", help="JSON lines with prompt, expect and kind")
     evaluate.add_argument("--manifest", metavar="FILE", help="the entities that the cases are about")
     evaluate.add_argument("--live", action="store_true", help="on your own memory and past prompts")
     evaluate.add_argument(
-        "--min-accuracy", type=_share, metavar="SHARE", help="exit 1 below this: 0.95 or 95%%"
+        "--min-accuracy", type=values.share, metavar="SHARE", help="exit 1 below this: 0.95 or 95%%"
     )
-    evaluate.add_argument("--min-shape", type=_share, metavar="SHARE", help="likewise for the shape checks")
+    evaluate.add_argument(
+        "--min-shape", type=values.share, metavar="SHARE", help="likewise for the shape checks"
+    )
     evaluate.add_argument("--max-p95-ms", type=float, metavar="MS", help="exit 1 if p95 is above this")
     return parser
 
@@ -197,21 +203,28 @@ def _add_recall(command: Callable[..., argparse.ArgumentParser]) -> None:
     )
     for each in (search, recent):
         each.add_argument("--project", metavar="NAME", help="only this project")
-        each.add_argument("--period", type=_period_text, metavar="PERIOD", help=f"only from then: {_PERIODS}")
-        each.add_argument("--limit", type=_positive, default=10, metavar="N", help="how many (default 10)")
+        each.add_argument(
+            "--period", type=values.period_text, metavar="PERIOD", help=f"only from then: {_PERIODS}"
+        )
+        each.add_argument(
+            "--limit", type=values.positive, default=10, metavar="N", help="how many (default 10)"
+        )
     search.add_argument(
         "--file", metavar="PATH", help="only conversations that touched a file whose path holds this"
     )
     read = command("read", "recall:read", "Read a conversation's own words.", "json", "access")
     read.add_argument("session", metavar="SESSION", help="a session id, or the start of one")
     read.add_argument(
-        "--around", type=_positive, metavar="MESSAGE", help="the page with this message, as search gives it"
+        "--around",
+        type=values.positive,
+        metavar="MESSAGE",
+        help="the page with this message, as search gives it",
     )
     read.add_argument(
         "--offset", type=int, metavar="N", help="skip so many messages; a negative number counts from the end"
     )
     read.add_argument(
-        "--limit", type=_positive, default=40, metavar="N", help="how many messages (default 40)"
+        "--limit", type=values.positive, default=40, metavar="N", help="how many messages (default 40)"
     )
     handoff = command(
         "handoff", "recall:handoff", "Print a brief of unfinished work.", "agent", "json", "access"
@@ -229,33 +242,3 @@ def _add_recall(command: Callable[..., argparse.ArgumentParser]) -> None:
     semantic.add_argument(
         "--wait", action="store_true", help="for install: encode the archive now, not in the background"
     )
-
-
-def _period_text(text: str) -> str:
-    _period(text)
-    return text
-
-
-def _period(text: str) -> object:
-    from byheart import periods
-
-    try:
-        return periods.parse(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text[:10]) < 10**9:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
-    return int(text)
-
-
-def _share(text: str) -> float:
-    try:
-        number = float(text.removesuffix("%"))
-    except ValueError:
-        number = -1
-    if not 0 <= number <= 100:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a share like 0.95 or 95%")
-    return number / 100 if number > 1 or text.endswith("%") else number

@@ -28,6 +28,10 @@ def remember(options: Namespace) -> None:
         f"about {done.about}{', which is new' * done.new_entity}" if done.about else "for every conversation"
     )
     print(f"Remembered {where}, as fact {done.id} in {tilde(done.file, locations.user_home)}")
+    if done.new_entity:
+        print(
+            f"Your agents know it in every folder, unless you run: byheart edit {shlex.quote(done.about)} --visibility private"
+        )
     if done.replaced:
         print(f"It replaces {quoted(done.replaced)}, which stays in history.")
     if done.near:

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable
 
 from byheart import visibility
+from byheart.cli.values import port
 
 SHELLS = ("bash", "zsh", "fish", "powershell")
 
@@ -38,7 +39,7 @@ def add_owners(command: Callable[..., argparse.ArgumentParser]) -> None:
         "forget", "owner:forget", "Erase a project, a conversation or a phrase for good.", "yes", "json"
     )
     what = forget.add_mutually_exclusive_group(required=True)
-    what.add_argument("name", metavar="NAME", nargs="?", help="a project or another entity")
+    what.add_argument("name", metavar="NAME", nargs="?", help="a project, another entity, or a fact's id")
     what.add_argument("--session", metavar="ID", help="a conversation")
     what.add_argument(
         "--text", metavar="PHRASE", help="a phrase, or - to keep it out of your shell's history"
@@ -59,9 +60,3 @@ def add_owners(command: Callable[..., argparse.ArgumentParser]) -> None:
         "completion", "completion:completion", "Print the script for your shell's tab completion."
     )
     completion.add_argument("shell", choices=SHELLS)
-
-
-def port(text: str) -> int:
-    if not text.isdecimal() or int(text[:6]) > 65535:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a port from 0 to 65535")
-    return int(text)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from byheart.archive.conversations import Listed
 from byheart.errors import ByheartError
+from byheart.federation import foreign
 from byheart.federation.export import session_row
 from byheart.locations import digest
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
@@ -52,9 +53,11 @@ def project_sessions(history: History, name: str, cards: list[Card]) -> Iterator
         name[:1000],
         *(each for card in cards for each in (card.name, *card.entity().get("aliases", ()))),
     ]
-    about = (
-        row for found in rows.about(history.view.db, set(map(name_key, names))).values() for row in found
-    )
+    keys = set(map(name_key, names))
+    # Other machines' sessions are under their project's git remote.
+    repositories = rows.about(history.view.db, (foreign.BY_NAME + each for each in keys)).values()
+    keys.update(row.key for found in repositories for row in found)
+    about = (row for found in rows.about(history.view.db, keys).values() for row in found)
     theirs = sorted((row for row in about if row.family == SESSIONS), key=_day, reverse=True)
     talks = history.listed([card.uid for card in cards]) if cards else ()
     return _with_ours(history, talks, _items(history.view, theirs, ""))
@@ -89,12 +92,16 @@ def _day(row: Row) -> str:
 
 
 def _items(view: View, found: Iterable[Row], agent: str) -> Iterator[Item]:
+    return as_items(rows.visible(view, (row for row in found if not agent or row.agent == agent)))
+
+
+def as_items(found: Iterable[Row]) -> Iterator[Item]:
     """``found`` come by day, newest first."""
     return _by_place(
         Item(
             (_day(row), row.agent, digest(repr(row.fields))), _shaped(row.family, row.agent, row.fields).copy
         )
-        for row in rows.visible(view, (row for row in found if not agent or row.agent == agent))
+        for row in found
     )
 
 
@@ -114,15 +121,7 @@ def _shaped(family: str, agent: str, fields: dict[str, Any]) -> dict[str, Any]:
 
 def page(listing: Callable[[str], Iterator[Item]], since: str, limit: int, cursor: str | None) -> Page:
     """A cursor holds a place in the order, so it stays right while rows are added, and in any process."""
-    after = None
-    if cursor:
-        try:
-            since, *after = map(str, json.loads(base64.urlsafe_b64decode(cursor)))
-            since = since and date.fromisoformat(since).isoformat()
-        except (ValueError, TypeError, RecursionError):
-            raise ByheartError(
-                "the cursor is not one that this tool gave; leave it out to start again"
-            ) from None
+    since, *after = _decoded(cursor) if cursor else [since]
     found = list(
         islice((item for item in listing(since) if not after or item.place < tuple(after)), limit + 1)
     )
@@ -130,12 +129,28 @@ def page(listing: Callable[[str], Iterator[Item]], since: str, limit: int, curso
     return Page([item.load() for item in found[:limit]], base64.urlsafe_b64encode(last).decode() or None)
 
 
+def _decoded(cursor: str) -> list[str]:
+    try:
+        since, *after = (str(each).replace("\0", "") for each in json.loads(base64.urlsafe_b64decode(cursor)))
+        return [since and date.fromisoformat(since).isoformat(), *after]
+    except (ValueError, TypeError, RecursionError):
+        raise ByheartError("the cursor is not one that this tool gave; leave it out to start again") from None
+
+
+def day_of(cursor: str | None) -> str:
+    """The day that the next page begins in."""
+    return "".join(_decoded(cursor)[1:2]) if cursor else ""
+
+
 def workstreams(view: View, status: str = "", agent: str = "") -> list[dict[str, Any]]:
+    found = rows.select(view.db, "family = ? AND family != 'known_entities'", WORKSTREAMS)
+    return merged_workstreams(rows.visible(view, found), status, agent)
+
+
+def merged_workstreams(found: Iterable[Row], status: str, agent: str) -> list[dict[str, Any]]:
     """Those of one name are one, with the newest word on its status; newest first."""
     merged: dict[str, dict[str, Any]] = {}
-    for row in rows.visible(
-        view, rows.select(view.db, "family = ? AND family != 'known_entities'", WORKSTREAMS)
-    ):
+    for row in found:
         fields: dict[str, Any] = row.fields | {"agents": [row.agent]}
         known = merged.setdefault(
             row.key or fields["name"],

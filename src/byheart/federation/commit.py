@@ -25,7 +25,7 @@ from byheart.recognition.index import View
 from byheart.recognition.masking import bearers_of
 from byheart.recognition.screen import Hidden, Screen
 from byheart.recognition.spelling import name_key
-from byheart.redact import redact
+from byheart.redact import each_text, redact
 from byheart.visibility import PRIVATE, TEAM, Audience
 
 _MOST_LISTED = 50
@@ -46,7 +46,7 @@ def commit(request: Commit, view: View, versions: str) -> dict[str, Any]:
     hidden = Hidden.of(view)
     if hidden.boundaries.around([view.cwd]) != (TEAM, "") or view.audience.groups - {""}:
         raise Refused("nothing is shared from a folder that is excluded, private or isolated")
-    agent, incoming, ignored = _checked(request)
+    agent, incoming, ignored = checked(request)
     conflicts = _conflicts(view, agent["id"], incoming.get(ENTITIES, []))
     if conflicts and request.reject_conflicts:
         raise Refused("conflicting facts", conflicts=conflicts[:_MOST_LISTED])
@@ -64,7 +64,7 @@ def commit(request: Commit, view: View, versions: str) -> dict[str, Any]:
     return result | ({"conflicts_truncated": True} if conflicts[_MOST_LISTED:] else {})
 
 
-def _checked(request: Commit) -> tuple[dict[str, Any], Rows, list[str]]:
+def checked(request: Commit) -> tuple[dict[str, Any], Rows, list[str]]:
     """The agent and the rows, redacted; and the fields that the format doesn't have, which are left out."""
     known = {family: documents.field_order(family) for family in request.rows}
     ignored = {
@@ -81,7 +81,7 @@ def _checked(request: Commit) -> tuple[dict[str, Any], Rows, list[str]]:
     try:
         if len(json.dumps(given, ensure_ascii=False)) > MAX_SHARED_BYTES:
             raise Refused(f"a commit holds at most {MAX_SHARED_BYTES >> 20} MiB")
-        agent, incoming = _redacted(plain(request.agent)), _redacted(plain(given))
+        agent, incoming = each_text(plain(request.agent), redact), each_text(plain(given), redact)
     except RecursionError:
         raise Refused("the rows are nested too deeply") from None
     trial = {"spec_version": SPEC_VERSION, "agent": {"type": "other"} | agent, "last_updated": now()}
@@ -102,14 +102,6 @@ def _checked(request: Commit) -> tuple[dict[str, Any], Rows, list[str]]:
         more = f"; and {len(faults) - 5} more" if faults[5:] else ""
         raise Refused(f"invalid commit: {'; '.join(faults[:5])}{more}")
     return agent, incoming, sorted(ignored)[:_MOST_LISTED]
-
-
-def _redacted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _redacted(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_redacted, value))
-    return redact(value) if isinstance(value, str) else value
 
 
 def _conflicts(view: View, agent_id: str, entities: list[dict[str, Any]]) -> list[dict[str, str]]:

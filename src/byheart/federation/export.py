@@ -110,7 +110,7 @@ class Exporter:
         return self._write(agent, path, self._manifest(agent), existing)
 
     def text(self, agent: str) -> str:
-        return _fitted(self._manifest(agent), {}, as_json=False)[1].decode()
+        return fitted(self._manifest(agent), {}, as_json=False)[1].decode()
 
     def _place(self, agent: str) -> tuple[str, dict[str, Any]]:
         """The id to publish under, and what is there now. Once we are beside another program's file, we stay."""
@@ -139,7 +139,7 @@ class Exporter:
         withholding = self._screened(manifest["agent"]["id"], committed, existing) if in_library else None
         if isinstance(header := existing.get("agent"), dict):
             manifest["agent"] = header | manifest["agent"]
-        manifest, data = _fitted(manifest, committed, as_json=path.lower().endswith(".json"))
+        manifest, data = fitted(manifest, committed, as_json=path.lower().endswith(".json"))
         changed = not existing or content_hash(existing) != content_hash(manifest)
         with withholding.writing() if withholding else nullcontext():
             if changed:
@@ -153,7 +153,7 @@ class Exporter:
             for each in self._entities
             if agent in each.agents or ((each.summary or each.noted) and not each.agents)
         ]
-        rows = (self._screen.row(row) for row in map(_entity_row, entities) if self._screen.admits(row))
+        rows = (self._screen.row(row) for row in map(entity_row, entities) if self._screen.admits(row))
         worked = (talk for talk in self._history.listed(agents=[agent]) if talk.worked)
         sessions = map(self._screen.row, map(session_row, self._history.episodes(worked)))
         return {
@@ -173,7 +173,7 @@ class Exporter:
         }
 
 
-def _fitted(
+def fitted(
     manifest: dict[str, Any], committed: documents.Rows, *, as_json: bool
 ) -> tuple[dict[str, Any], bytes]:
     """With the committed rows, and as many of the newest others as the format's limits leave room for."""
@@ -198,7 +198,7 @@ def _fitted(
         share *= 0.9 * MAX_SHARED_BYTES / len(data)
 
 
-def _entity_row(entity: Entity) -> dict[str, Any]:
+def entity_row(entity: Entity) -> dict[str, Any]:
     row = {key: value for key, value in as_json(entity).items() if key not in ("path", "status", "agents")}
     if entity.status == "archived":  # some readers go by the tag alone
         row["tags"] = list(dict.fromkeys([*entity.tags, "archived"]))
@@ -246,6 +246,21 @@ def session_row(episode: Episode) -> dict[str, Any]:
         }
     )
     return row
+
+
+def within_limit(field: str, value: Any) -> Any:
+    """A mask may be longer than the name that it stands for."""
+    most = {
+        "summary": 2000,
+        "text": 4000,
+        "cwd": 512,
+        "key_actions": 256,
+        "name": 128,
+        "superseded_by": 128,
+    }.get(field)
+    if isinstance(value, list):
+        return [within_limit(field, each) for each in value]
+    return _cut(value, most) if most else value
 
 
 def _cut(text: str, most: int) -> str:

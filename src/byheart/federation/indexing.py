@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 
+from byheart.federation import foreign
 from byheart.model import ACTIVE_DAYS, Entity, day
 from byheart.recognition.indexer import Update
 from byheart.recognition.masking import Bearers, Masker, bearers_of
@@ -30,6 +31,7 @@ def index_entities(
     """``changed`` are the keys whose rows have changed, and ``hidden`` still lacks its bearers. Returns what masks the hidden names."""
     has_library = bool(update.db.execute("SELECT 1 FROM manifest_row").fetchone())
     claims, access = _claims(local), hidden.lowest_level
+    claims |= _by_repository(update.db, claims) if has_library else {}
     bearers = _bearers(update.db, local, claims, access) if has_library else bearers_of(local, access)
     hidden = hidden._replace(bearers=bearers)
     masker = hidden.masker()
@@ -60,6 +62,15 @@ def _claims(local: list[Entity]) -> dict[str, Entity]:
     likeliest_last = sorted(local, key=lambda each: (_is_restricted(each), each.last_touched, each.id))
     claims = {name_key(alias): entity for entity in likeliest_last for alias in entity.aliases}
     return claims | {name_key(entity.name): entity for entity in likeliest_last}
+
+
+def _by_repository(db: sqlite3.Connection, claims: dict[str, Entity]) -> dict[str, Entity]:
+    """Other machines' projects are ours by their git remote; by name only where ours has none."""
+    names = {foreign.BY_NAME + key: entity for key, entity in claims.items() if not entity.remote}
+    query = "SELECT s.key, r.key FROM subject s JOIN manifest_row r ON r.id = s.row WHERE s.key IN (SELECT value FROM json_each(?))"
+    found = {key: names[name] for name, key in db.execute(query, (json.dumps(list(names)),))}
+    remotes = (each for each in claims.values() if each.remote)
+    return found | {foreign.BY_REPOSITORY + foreign.repository_id(each.remote): each for each in remotes}
 
 
 def _is_restricted(entity: Entity) -> bool:

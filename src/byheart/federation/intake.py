@@ -6,7 +6,9 @@ import re
 from typing import Any, NamedTuple
 
 from byheart import forgotten, visibility
+from byheart.federation import foreign
 from byheart.federation.shelf import Shelf, StoredRow
+from byheart.federation.vetting import vetted
 from byheart.files import UnreadableFile, read_text
 from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, readable_rows
@@ -44,6 +46,8 @@ def take_in(path: str, shelf: Shelf) -> Intake:
             raise UnreadableFile("it is not a manifest, as it has neither agent nor known_entities")
     except UnreadableFile as error:
         return Intake(shown, "", {}, [], [Problem(shown, redact(str(error)))])
+    if shelf.is_received(path):
+        return _received(shown, manifest)
     ours, withheld = shelf.is_ours(manifest), os.path.dirname(path) == shelf.withheld
     if ours and isinstance(entities := manifest.get(ENTITIES), list):
         manifest[ENTITIES] = list(map(as_committed, entities))
@@ -67,12 +71,25 @@ def take_in(path: str, shelf: Shelf) -> Intake:
     )
 
 
+def _received(path: str, stored: dict[str, Any]) -> Intake:
+    manifest, _ = vetted(stored)
+    machine, gone = one_line(str(stored.get(foreign.MACHINE) or "a remote"))[:100], forgotten.current()
+    rows = []
+    for family, fields, key, subjects in foreign.keyed_rows(manifest, machine):
+        by_name = [foreign.BY_NAME + name_key(fields["name"])] if foreign.REPOSITORY in fields else []
+        if not is_forgotten(fields, gone):
+            rows.append(_stored(family, fields)._replace(key=key, subjects=(*subjects, *by_name)))
+    return Intake(path, foreign.writer_of(manifest, machine), _header(manifest, "")[1], rows, [])
+
+
 def is_forgotten(row: object, gone: forgotten.Forgotten) -> bool:
     """Whether it is a row about a forgotten project."""
     if not (gone.tombstones and isinstance(row, dict)):
         return False
     listed = (row.get(field) for field in ("aliases", "project_focus", "related_entities"))
     names = [row.get("name"), *(name for each in listed if isinstance(each, list) for name in each)]
+    if gone.has(forgotten.REMOTE, str(row.get(foreign.REPOSITORY))):
+        return True
     return gone.has_project(str(row.get("cwd", ""))) or any(
         gone.has(forgotten.NAME, name_key(name)) for name in names if isinstance(name, str)
     )

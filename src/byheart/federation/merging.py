@@ -1,7 +1,10 @@
 """One entity from all that is said of a name. What was learned here outranks the library."""
 
+import time
+
 from byheart import folders, visibility
 from byheart.federation.entities import from_row, status_of
+from byheart.federation.foreign import MACHINE, TIME
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.model import OWNERS_NOTE, Account, Entity, Episode, Quote, day, noon
 from byheart.recognition.rows import Row
@@ -15,12 +18,13 @@ _MOST_ALIASES = 32
 def merged(entity_id: str, local: Entity | None, named: list[Row], about: list[Row]) -> Entity:
     """``named`` are the entity's own rows and ``about`` those that name it; both come newest first."""
     named = sorted(named, key=lambda row: row.family == WORKSTREAMS)
-    parts = [_as_entity(entity_id, row) for row in named]
+    parts = [_as_entity(entity_id, row, is_ours=bool(local)) for row in named]
     entity = _joined(local, parts) if local or parts[1:] else parts[0]
     if about:
         entity = _with_mentions(entity, about)
     rows = [*named, *about]
     entity = entity._replace(
+        elsewhere=_elsewhere(named, about),
         visibility=max({entity.visibility, *(row.level for row in rows)}, key=visibility.rank),
         agents=_unique(*entity.agents, *(row.agent for row in rows)),
         sources=_unique(*entity.sources, *(row.path for row in rows))[:20],
@@ -40,8 +44,22 @@ def merged(entity_id: str, local: Entity | None, named: list[Row], about: list[R
     return entity._replace(status=status_of(entity))
 
 
-def _as_entity(entity_id: str, row: Row) -> Entity:
+def _elsewhere(named: list[Row], about: list[Row]) -> tuple[Quote, ...]:
+    folder = {row.agent: row.fields["cwd"] for row in reversed(about) if "cwd" in row.fields}
+    times = {
+        row.agent: row.fields.get("last_touched", "") for row in reversed(named) if MACHINE in row.fields
+    }
+    newest = sorted(times, key=times.__getitem__, reverse=True)[:_MOST_QUOTES]
+    return tuple(
+        Quote(folder.get(each, ""), each, noon(times[each]) if times[each] else 0) for each in newest
+    )
+
+
+def _as_entity(entity_id: str, row: Row, *, is_ours: bool) -> Entity:
     fields = row.fields
+    if MACHINE in fields:  # it may not end one of ours, or take over its name
+        barred = ("supersedes", *(("superseded_by", "valid_to", "tags", "status") if is_ours else ()))
+        fields = {key: value for key, value in fields.items() if key not in barred}
     if row.family == WORKSTREAMS:
         ended = fields.get("status", "").lower() in ("done", "archived")
         tags = [*fields.get("tags", ()), *(["archived"] if ended else [])]
@@ -88,19 +106,41 @@ def _joined(local: Entity | None, parts: list[Entity]) -> Entity:
 def _with_mentions(entity: Entity, rows: list[Row]) -> Entity:
     quotes = [quote for row in rows if (quote := _quote(row))]
     entity = entity._replace(context=_ordered([*entity.context, *quotes[:_MOST_QUOTES]]))
-    sessions = [row for row in rows if row.family == SESSIONS]
+    sessions = sorted((row for row in rows if row.family == SESSIONS), key=_time, reverse=True)
     if not entity.path:
-        entity = entity._replace(path=next(filter(None, (_folder(entity, row) for row in sessions)), ""))
+        here = (_folder(entity, row) for row in sessions if MACHINE not in row.fields)
+        entity = entity._replace(path=next(filter(None, here), ""))
     latest = next((row for row in sessions if {"date", "key_actions"} <= row.fields.keys()), None)
-    # One of the same day is most likely another program's account of a conversation that we have.
-    if not latest or (entity.episodes and latest.fields["date"] <= day(entity.episodes[0].time)):
+    ours = entity.episodes[0].time if entity.episodes else 0
+    # Without a time, one of the same day is most likely another program's account of a conversation that we have.
+    if (
+        not latest
+        or _time(latest) <= ours
+        or (TIME not in latest.fields and latest.fields["date"] <= day(ours))
+    ):
         return entity
-    episode = Episode(
-        latest.agent, "", noon(latest.fields["date"]), outcome="; ".join(latest.fields["key_actions"])
-    )
+    if MACHINE in latest.fields and _time(latest) > time.time() * 1000 + 86_400_000:
+        return entity  # it would stay the last for good
+    episode = Episode(latest.agent, "", _time(latest), outcome="; ".join(latest.fields["key_actions"]))
+    if TIME in latest.fields:
+        said = [each.partition(": ") for each in latest.fields["key_actions"]]
+        asked, outcome, todos = (
+            [text for label, _, text in said if label == each] for each in ("Asked", "Outcome", "To do")
+        )
+        episode = episode._replace(
+            request="".join(asked[:1]),
+            last_request="".join(asked[1:2]),
+            outcome="".join(outcome),
+            todos=tuple(todos),
+        )
     return entity._replace(
         episodes=(episode, *entity.episodes[:1]), last_touched=max(entity.last_touched, episode.time)
     )
+
+
+def _time(session: Row) -> int:
+    fields = session.fields
+    return int(fields.get(TIME) or (noon(fields["date"]) if "date" in fields else 0))
 
 
 def _quote(row: Row) -> Quote | None:

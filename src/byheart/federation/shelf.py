@@ -18,11 +18,12 @@ class Shelf(NamedTuple):
     library: str
     withheld: str  # committed rows that are private, and so can't be in the library
     marks: tuple[str, ...]  # see ``mark``
+    received: str  # a folder for each remote, with what the last sync brought
 
     @classmethod
     def stored(cls, setting: str) -> "Shelf":
-        (library, withheld, marks), _ = json.loads(setting)
-        return cls(library, withheld, tuple(marks))
+        (library, withheld, marks, received), _ = json.loads(setting)
+        return cls(library, withheld, tuple(marks), received)
 
     def path(self, agent_id: str) -> str:
         return os.path.join(self.library, "agents", f"{agent_id}.l5.yaml")
@@ -42,8 +43,12 @@ class Shelf(NamedTuple):
     def may_hold_ours(self) -> bool:
         """Without writing to a library that we only read."""
         return os.path.isdir(self.library) and (
-            os.path.isdir(self.ledger()) or any(map(self._is_marked, self.stamps()))
+            os.path.isdir(self.ledger())
+            or any(self._is_marked(each) for each in self.stamps() if not self.is_received(each))
         )
+
+    def is_received(self, path: str) -> bool:
+        return os.path.dirname(os.path.dirname(path)) == self.received
 
     def _is_marked(self, path: str) -> bool:
         try:
@@ -55,7 +60,11 @@ class Shelf(NamedTuple):
     def stamps(self) -> dict[str, tuple[int, ...]]:
         """Of each manifest, by its path. A server asks at every call."""
         found: dict[str, tuple[int, ...]] = {}
-        for folder in (os.path.join(self.library, "agents"), self.withheld):
+        for folder in (
+            os.path.join(self.library, "agents"),
+            self.withheld,
+            *(each.path for each in entries(self.received)),
+        ):
             for entry in entries(folder):
                 if entry.name[0] not in ".~#" and entry.name.lower().endswith(_SUFFIXES):
                     try:

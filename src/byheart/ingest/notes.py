@@ -5,7 +5,7 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from byheart import folders, markdown, visibility
+from byheart import folders, forgotten, markdown, visibility
 from byheart.files import UnreadableFile, find_files, read_text
 from byheart.ingest.metadata import opening
 from byheart.locations import Locations
@@ -82,7 +82,7 @@ def read(path: str, name: str, locations: Locations, problems: list[Problem]) ->
             time,
             about,
             type=fields.text("type")[:64],
-            visibility=fields.visibility(fields.list("tags")),
+            visibility=fields.visibility(),
             path=fields.folder("path", locations),
             fact=fact,
             replaces=fields.text("replaces"),
@@ -124,7 +124,7 @@ def read(path: str, name: str, locations: Locations, problems: list[Problem]) ->
         merges=tuple(locations.expand(each) if each[0] == "~" else each for each in fields.list("merges")),
         supersedes=fields.list("supersedes"),
         superseded_by=fields.text("superseded_by"),
-        visibility=fields.visibility(tags),
+        visibility=fields.visibility(),
     )
 
 
@@ -200,7 +200,9 @@ class _Fields:
             self._report(f"{key} was ignored: {text[:40]!r} is {error}")
             return ""
 
-    def visibility(self, tags: tuple[str, ...]) -> str:
+    def visibility(self) -> str:
+        with forgotten.suspended():  # a forgotten word may be the tag that keeps it private
+            tags = self.list("tags")
         stated = self._values.get("visibility") or None
         if self.text("private").lower() in ("true", "yes"):
             stated = visibility.PRIVATE

@@ -38,6 +38,7 @@ def apply(inferred: list[Entity], locations: Locations, settings: Settings, prob
         note
         for note in written
         if not (folders.selects(settings.exclude, note.path) or gone.has_project(note.path))
+        if note.names[:1] != (forgotten.MARK,) or (note.path and note.visibility == visibility.PRIVATE)
         if not any(gone.has(forgotten.NAME, name_key(name)) for name in note.names)
     ]
     for note in (each for each in written if not each.fact):

@@ -5,7 +5,7 @@ import os
 import re
 from typing import Any
 
-from byheart.files import UnreadableFile, read_text
+from byheart.files import UnreadableFile, encoding_of, read_text
 
 MAX_BYTES = 32 * 1024 * 1024
 
@@ -24,6 +24,12 @@ def read_l5_dict(path: str | os.PathLike[str]) -> dict[str, Any] | None:
 def load(path: str, *, typed: bool = False) -> dict[str, Any]:
     """Raises ``UnreadableFile`` with the reason. For ``typed``, see ``yamltext.load``."""
     return parse(read_text(path, MAX_BYTES), typed=typed)
+
+
+def from_bytes(data: bytes, *, typed: bool = False) -> dict[str, Any]:
+    return parse(
+        data.decode(encoding_of(data), "replace").lstrip("\ufeff").replace("\r\n", "\n"), typed=typed
+    )
 
 
 def parse(text: str, *, typed: bool = False) -> dict[str, Any]:

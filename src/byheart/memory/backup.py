@@ -17,14 +17,17 @@ from byheart.archive import schema, store, swapping
 from byheart.archive.store import Archive
 from byheart.errors import ByheartError
 from byheart.files import entries, read_bytes, replacing, write_atomic
+from byheart.ingest import note_writing, notes
 from byheart.locations import Locations, read_only_uri
 from byheart.locks import Lock
 from byheart.memory.purging import files_in
 from byheart.memory.refresh import refreshing
+from byheart.visibility import PRIVATE
 
 FORMAT = 1
 _CONTENTS, _ARCHIVE, _LIBRARY = "backup.json", "archive.db", "library"
-_LEFT_OUT = ("cache", "log", "model", "refresh.wanted")  # they are made or fetched again
+# They are made or fetched again, or belong to this machine alone.
+_LEFT_OUT = ("cache", "log", "model", "machine", "refresh.wanted")
 _COMMITTED = b"origin: committed"
 
 
@@ -211,7 +214,21 @@ def _unpack(backup: zipfile.ZipFile, name: str, contents: Contents, folder: str)
 
 
 def _carry_over(locations: Locations, folder: str) -> None:
-    """What was forgotten or switched off since the backup stays so."""
+    """What was forgotten, restricted or switched off since the backup stays so."""
+    staged = Locations(folder, locations.environ)
+    with suppress(ByheartError):
+        settings.add_restrictions(staged, locations)
+    hidden = {(note.names, note.path) for note in notes.read_all(staged, []) if note.visibility == PRIVATE}
+    for note in notes.read_all(locations, []):
+        if note.visibility == PRIVATE and not note.fact and (note.names, note.path) not in hidden:
+            fields: dict[str, note_writing.Field] = {
+                "title": note.names[0],
+                "path": note.path or None,
+                "aliases": list(note.aliases) or None,
+            }
+            note_writing.write(
+                note_writing.new_path(staged.notes, note.names[0]), fields | {"visibility": PRIVATE}
+            )
     theirs = os.path.join(folder, os.path.basename(locations.forgotten))
     with suppress(ByheartError):
         if mine := forgotten.load(locations.forgotten).tombstones:

@@ -18,6 +18,8 @@ from byheart.memory.refresh import refresh
 from byheart.model import Problem
 from byheart.rules.book import Book
 from byheart.rules.places import repository_at
+from byheart.sharing import remotes
+from byheart.sharing.inbox import Inbox
 
 _RECENT_DAYS = 7
 _SHOWN_ERRORS = 3
@@ -26,6 +28,7 @@ _BOURDON = r"""(?i)(?:^|[\s/\\"'])bourdon(?:[.-][\w.-]+)?(?:["'\s]|$)"""
 _REMEDIES = (
     ("search by meaning:", "Run byheart semantic install again."),
     ("beads:", "Run byheart rules sync in that repository."),
+    ("sync:", "Run byheart sync to see the error in full."),
     ("export:", "Run byheart export to see the error in full."),
     ("index", "It is rebuilt by itself. If this goes on, run byheart ingest."),
     ("deadline", "Check that the machine isn't overloaded, and that byheart's home is on a local disk."),
@@ -48,7 +51,7 @@ def examine(locations: Locations, only: list[str] | None = None) -> list[Check]:
         except ByheartError as error:
             finding, _, remedy = str(error).rpartition(". ")
             checks.append(Check("problem", agent.name, finding, remedy))
-    return [*checks, *_rules(locations), *_recent_errors(locations)]
+    return [*checks, *_rules(locations), *_remotes(locations), *_recent_errors(locations)]
 
 
 def _memory(locations: Locations, only: list[str] | None) -> Iterator[Check]:
@@ -98,6 +101,26 @@ def _rules(locations: Locations) -> Iterator[Check]:
             f"{waiting} of those here are waiting for your trust",
             "Run byheart rules trust.",
         )
+
+
+def _remotes(locations: Locations) -> Iterator[Check]:
+    """From how the last sync went: doctor uses no network."""
+    try:
+        names = list(remotes.load(locations))
+    except ByheartError as error:
+        yield Check("problem", "Remotes", *str(error).rpartition(". ")[::2])
+        return
+    for name in names:
+        state, subject, remedy = Inbox(locations, name).state(), f"Remote {name}", f"Run byheart sync {name}."
+        if state.failure:
+            since = f"; the last that worked was at {state.synced}" if state.synced else ""
+            yield Check("problem", subject, f"the last sync failed: {state.failure}{since}", remedy)
+        else:
+            yield (
+                Check("ok", subject, f"synced at {state.synced}")
+                if state.synced
+                else Check("warning", subject, "it was never synced", remedy)
+            )
 
 
 def _file_check(problem: Problem) -> Check:

@@ -94,6 +94,13 @@ def _name(text: str) -> str:
     return name
 
 
+def _refuse_anothers(view: View, card: Card, name: str) -> None:
+    if any(
+        each.uid != card.uid and name_key(each.name) == name_key(name) for each in view.named(name_key(name))
+    ):
+        raise ByheartError(f"There is a {name} already. If the two are one, merge them instead.")
+
+
 def _fields(reader: Reader, view: View, card: Card, note: Note, correction: Correction) -> dict[str, Field]:
     fields: dict[str, Field] = {}
     dropped = set(map(name_key, correction.dropped_aliases))
@@ -101,16 +108,14 @@ def _fields(reader: Reader, view: View, card: Card, note: Note, correction: Corr
         *map(_name, correction.aliases),
         *(each for each in note.aliases if name_key(each) not in dropped),
     ]
+    for alias in correction.aliases:
+        _refuse_anothers(view, card, alias)
     if correction.summary is not None:
         if len(correction.summary) > _MAX_SUMMARY:
             raise ByheartError(f"A summary has at most {_MAX_SUMMARY:,} characters.")
         fields["summary"] = one_line(redact(correction.summary)) or None
     if correction.rename is not None and (name := _name(correction.rename)) != card.name:
-        if any(
-            each.uid != card.uid and name_key(each.name) == name_key(name)
-            for each in view.named(name_key(name))
-        ):
-            raise ByheartError(f"There is a {name} already. If the two are one, merge them instead.")
+        _refuse_anothers(view, card, name)
         fields["name"], aliases = name, [card.name, *(each for each in aliases if each != name)]
     if aliases != list(note.aliases):
         fields |= {"aliases": list(dict.fromkeys(aliases)) or None, "alias": None}

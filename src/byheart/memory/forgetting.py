@@ -2,12 +2,14 @@
 
 import json
 import os
-import re
+import shutil
 from typing import NamedTuple
+from unicodedata import normalize
 
 from byheart import folders, forgotten
 from byheart.archive import conversations, erasing, store
 from byheart.errors import ByheartError
+from byheart.federation.foreign import repository_id
 from byheart.forgotten import Forgotten, Tombstone
 from byheart.locations import Locations
 from byheart.memory import purging
@@ -16,9 +18,10 @@ from byheart.memory.refresh import Refresh, changing, refreshing
 from byheart.model import day
 from byheart.recall.history import History
 from byheart.recall.transcript import find_conversation
+from byheart.recognition.frame import quoted
 from byheart.recognition.index import Card
-from byheart.recognition.spelling import name_key
-from byheart.recognition.words import WORDS
+from byheart.recognition.masking import is_distinctive
+from byheart.recognition.spelling import name_key, tokenize
 from byheart.redact import redact
 from byheart.visibility import PRIVATE
 
@@ -42,6 +45,7 @@ class Plan(NamedTuple):
     mentions: int  # other messages and memory files that lose words
     notes: list[str]  # that are deleted
     edited: list[str]  # notes and personal rules that lose words
+    unlinked: list[str]  # projects whose folder has it in its path
     out_of_reach: list[str]
     tombstones: list[Tombstone]
 
@@ -60,9 +64,20 @@ class Plan(NamedTuple):
                 if self.mentions
                 else []
             ),
+            *(
+                [
+                    f"It is in the path of {', '.join(self.unlinked[:_LISTED])}, whose folder will then be unknown."
+                ]
+                if self.unlinked
+                else []
+            ),
             *(f"Deletes {each}" for each in self.notes),
             *(f"Takes it out of {each}" for each in self.edited),
-            *([] if self.conversations or self.mentions else ["No message in the archive has it."]),
+            *(
+                []
+                if self.conversations or self.mentions or self.notes
+                else ["No message in the archive has it."]
+            ),
             "Keeps it out of every later import and sync.",
         ]
 
@@ -92,6 +107,7 @@ def lift(locations: Locations, request: Request) -> None:
             )
         archive.db.execute("DELETE FROM source")
         archive.commit()
+        shutil.rmtree(locations.received, ignore_errors=True)  # so that the next sync fetches it whole
         forgotten.save(locations.forgotten, after)
 
 
@@ -104,9 +120,15 @@ class _Planner:
         self._notes: list[str] = []
 
     def plan(self) -> Plan:
+        keys = {self._request.key()}
         what = {PROJECT: self._project, SESSION: self._session, TEXT: self._text}[self._request.kind]()
+        keys.add(self._request.key())  # so that it can be lifted as it was typed, and by its own name
+        phrases = [(kind, value) for kind, value in self._wanted if kind in (forgotten.TEXT, forgotten.WORD)]
+        self._wanted += [(kind, normalize(form, value)) for kind, value in phrases for form in ("NFC", "NFD")]
         listed = forgotten.current()
-        new = Forgotten(listed.tombstone(kind, value, self._request.key()) for kind, value in self._wanted)
+        new = Forgotten(
+            listed.tombstone(*each, key) for each in dict.fromkeys(self._wanted) for key in sorted(keys)
+        )
         archive = self._done.archive
         ids = erasing.forgotten_conversations(archive, new)
         talks = [talk for each in sorted(ids, reverse=True) if (talk := conversations.find(archive, each))]
@@ -126,7 +148,12 @@ class _Planner:
             len(erased),
             mentions,
             self._notes,
-            [path for path in others if new.scrub(text := purging.text_of(path)) != text],
+            [path for path in others if purging.scrubbed(text := purging.text_of(path), new) != text],
+            [
+                each.name
+                for each in self._done.knowledge.entities
+                if new.scrub(each.path) != each.path and not new.has_project(each.path)
+            ],
             self._out_of_reach(new),
             new.tombstones,
         )
@@ -169,6 +196,13 @@ class _Planner:
         return f"the conversation {self._request.value}"
 
     def _project(self) -> str:
+        for note, _ in self._done.knowledge.notes:
+            if note.fact and note.fact.id == self._request.value.strip():
+                self._notes, self._wanted = (
+                    [note.file],
+                    [(forgotten.NOTE, purging.note_identity(note.file, self._locations))],
+                )
+                return f"the fact {quoted(note.fact.text[:200])}"
         card = self._reader.find_one(self._view, self._request.value)
         self._request, entity = self._request._replace(value=card.name), self._done.entity_of(card)
         others = [each for each in self._done.knowledge.entities if each is not entity]
@@ -183,16 +217,24 @@ class _Planner:
         }
         for talk in filter(None, (conversations.find(self._done.archive, each) for each in own)):
             self._wanted.append((forgotten.SESSION, f"{talk.agent}\0{talk.session_id}"))
+        elsewhere = " ".join(name_key(f"{each.name} {each.path}") for each in others)
         for name in (card.name, *card.entity().get("aliases", ())):
             if self._is_only_its(name, card):
+                self._wanted.append((forgotten.NAME, name_key(name)))
+                # Within longer words too, unless another project would lose its name.
+                kind = forgotten.WORD if name_key(name) in elsewhere or len(name) < 7 else forgotten.TEXT
+                words = [name[token.start : token.end] for token in tokenize(name)]
+                spellings = {name, *(sign.join(words) for sign in ("-", "_", "", " "))}
                 self._wanted += [
-                    (forgotten.NAME, name_key(name)),
-                    *([(forgotten.WORD, name)] * _is_distinctive(name)),
+                    (kind, each)
+                    for each in sorted(spellings)
+                    if is_distinctive(name) and is_distinctive(each)
                 ]
         if entity and entity.remote:  # also as it will read once its name is taken out
             names = Forgotten(Forgotten().tombstone(kind, value, "") for kind, value in self._wanted)
             self._wanted += [
-                (forgotten.REMOTE, each.lower()) for each in (entity.remote, names.scrub(entity.remote))
+                (forgotten.REMOTE, each.lower())
+                for each in (entity.remote, names.scrub(entity.remote), repository_id(entity.remote))
             ]
         shared = {note.file for note, subjects in self._done.knowledge.notes if subjects[1:]}
         self._notes = [note.file for note in self._done.notes_on(entity) if note.file not in shared]
@@ -205,10 +247,3 @@ class _Planner:
         key = name_key(name)
         bearers = self._view.cards(each.entity for each in self._view.names([key]).get(key, ()))
         return all(each.uid == card.uid or not each.entity()["path"] for each in bearers.values())
-
-
-def _is_distinctive(name: str) -> bool:
-    """An ordinary word can't be taken out of other conversations."""
-    words = re.findall(r"[^\W_]+", name.lower())
-    is_joined = len(words) > 1 and " " not in name and not WORDS[" ".join(words)].zipf
-    return len(name) >= 4 and (is_joined or any(WORDS[word].zipf < 3 and word.isalpha() for word in words))

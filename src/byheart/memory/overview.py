@@ -83,9 +83,11 @@ def sourced_lines(card: Card) -> list[Line]:
             lines.append(
                 Line(
                     text,
-                    {"Where": "the folder", "Earlier facts": "remembered facts"}.get(
-                        label, "its names, and when it was worked on"
-                    ),
+                    {
+                        "Where": "the folder",
+                        "Elsewhere": "the last sync",
+                        "Earlier facts": "remembered facts",
+                    }.get(label, "its names, and when it was worked on"),
                 )
             )
     return lines

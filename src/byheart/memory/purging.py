@@ -17,12 +17,18 @@ from byheart.archive.store import Archive
 from byheart.federation.intake import is_forgotten
 from byheart.federation.shelf import Shelf
 from byheart.files import UnreadableFile, entries, read_text, write_atomic
+from byheart.ingest import notes
 from byheart.ingest.note_writing import new_path
 from byheart.locations import Locations
+from byheart.markdown import split_front_matter
+from byheart.recognition.spelling import name_key
 from byheart.redact import redact
+from byheart.visibility import PRIVATE_TAGS
 
 _MOST_BYTES = 1 << 28
-_LEFT_OVER = r"\.[0-9a-f]{1,12}\.tmp$"  # by a writer that was killed
+# Front matter that says how a note or a rule counts. Without it, a private one might be shown.
+_SETTINGS = r"(?i)(?:visibility|private|status|date|\w+_date|valid_\w+|last_touched|replaces|by|muted?|pin(?:ned)?|memory_\w+|strength|domain|seal) *:.*"
+_LEFT_OVER = r"\.[0-9a-f]{12}\.tmp$"  # by a writer that was killed
 
 
 def purge(locations: Locations, archive: Archive, shelf: Shelf, generated: list[str]) -> None:
@@ -44,16 +50,25 @@ def purge(locations: Locations, archive: Archive, shelf: Shelf, generated: list[
         os.unlink(path)
     for path in owners_files(locations) if gone.tombstones else ():
         _purge_owners(path, locations, gone)
-    for path in files_in(locations.repositories, locations.withheld, locations.versions):
+    for path in files_in(locations.repositories, locations.withheld, locations.versions, locations.received):
         _rewrite(path, redact if not path.endswith("trust.json") else gone.scrub)
     _purge_library(shelf)
+    if gone.tombstones and os.path.exists(locations.remotes):
+        _purge_remotes(locations, gone)
     erasing.compact(archive)
 
 
 def files_in(*tops: str) -> Iterator[str]:
-    for top in tops:
-        for folder, _, names in os.walk(top):
-            yield from (os.path.join(folder, name) for name in sorted(names))
+    """Through links too, as the notes are read."""
+    seen = set()
+    for folder, inner, names in (each for top in tops for each in os.walk(top, followlinks=True)):
+        inner[:] = (
+            []
+            if (real := os.path.realpath(folder)) in seen
+            else sorted(name for name in inner if name != ".git")
+        )
+        yield from (os.path.join(folder, name) for name in sorted(names) if real not in seen)
+        seen.add(real)
 
 
 def owners_files(locations: Locations) -> list[str]:
@@ -73,14 +88,45 @@ def text_of(path: str) -> str:
         return ""
 
 
+def scrubbed(text: str, gone: forgotten.Forgotten) -> str:
+    """A note or a rule, whose front matter keeps its fields' names and its settings."""
+    header, body = split_front_matter(text)
+    start, lines = text.find(header), []
+    for line in header.split("\n"):
+        key, value = re.split(r"(?<=:)", line, maxsplit=1) if re.match(r"[\w -]+:", line) else ("", line)
+        is_setting = re.fullmatch(_SETTINGS, line) or (
+            key in ("", "tags:")
+            and not PRIVATE_TAGS.isdisjoint(re.findall(r"[\w-]+", value))
+            and len(value) < 60
+        )
+        lines.append(line if is_setting else key + gone.scrub(value))
+    fence = text[start + len(header) : len(text) - len(body)]
+    return text[:start] + "\n".join(lines) + fence + gone.scrub(body)
+
+
 def _purge_owners(path: str, locations: Locations, gone: forgotten.Forgotten) -> None:
-    if gone.has(forgotten.NOTE, note_identity(path, locations)):
+    stem = os.path.splitext(os.path.basename(path))[0]
+    with forgotten.suspended():
+        note = (
+            notes.read(path, stem, locations, [])
+            if path.startswith(locations.notes) and path.endswith(".md")
+            else None
+        )
+    # An earlier version, as a backup brings it, goes too; what was written afterwards is the owner's to keep.
+    subjects = (
+        [(forgotten.NAME, name_key(name)) for name in note.names]
+        + [(forgotten.TREE, note.path), (forgotten.FOLDER, note.path)]
+        if note
+        else []
+    )
+    if gone.has(forgotten.NOTE, note_identity(path, locations)) or (
+        note and any(0 < note.time < gone.when(*each) for each in subjects)
+    ):
         os.unlink(path)
         return
-    if (text := gone.scrub(before := text_of(path))) != before:
+    if (text := scrubbed(before := text_of(path), gone)) != before:
         write_atomic(path, text)
-    stem = os.path.splitext(os.path.basename(path))[0]
-    if any(gone.scrub(each) != each for each in (stem, stem.replace("-", " "))):
+    if not (note and note.fact) and any(gone.scrub(each) != each for each in (stem, stem.replace("-", " "))):
         os.rename(path, new_path(os.path.dirname(path), "note"))
 
 
@@ -124,6 +170,23 @@ def _as_json(text: str, change: Callable[[str], str]) -> str:
     except ValueError:
         return change(text)
     return text if (cleaned := _cleaned(value, change)) == value else json.dumps(cleaned)
+
+
+def _purge_remotes(locations: Locations, gone: forgotten.Forgotten) -> None:
+    """Only the chosen projects: an address has to stay as it is."""
+    from msgspec.structs import replace
+
+    from byheart.sharing import remotes
+
+    def kept(remote: remotes.Remote) -> remotes.Remote:
+        chosen = (
+            each
+            for each in remote.projects
+            if not (gone.has_project(each.path) or is_forgotten({"name": each.name}, gone))
+        )
+        return replace(remote, projects=tuple(remotes.Chosen(*map(gone.scrub, each)) for each in chosen))
+
+    remotes.save(locations, {name: kept(each) for name, each in remotes.load(locations).items()})
 
 
 def _purge_library(shelf: Shelf) -> None:

@@ -81,7 +81,9 @@ class Refresh:
             archive.set_fact("home", home, True)
         self._config = settings.load(locations).also_under(home, sorted(homes.keys() - {home}))
         self._agents, broken = load_all(locations)
-        self.shelf = Shelf(locations.library(self._config.library), locations.withheld, self._marks())
+        self.shelf = Shelf(
+            locations.library(self._config.library), locations.withheld, self._marks(), locations.received
+        )
         if archive.facts("purged").get("under") != (
             under := f"{redaction_version()} {forgotten.current().version()}"
         ):
@@ -98,8 +100,8 @@ class Refresh:
             progress and (lambda done, total: progress("Importing", done, total)),
         )
         self._learned.problems.extend(broken)
-        self._roles = self._present_roles()
-        self.present = list(self._roles)
+        self.roles = self._present_roles()
+        self.present = list(self.roles)
         # The index first: it says who may see the episodes that are about to be committed.
         self._publish()
         archive.commit()
@@ -157,7 +159,7 @@ class Refresh:
             documents.index(update, knowledge.documents)
             update.set("horizon", self.archive.last_message_id())
             self._hidden = digest(update.setting("hidden"))
-            update.set("agents", {"names": names, "roles": self._roles})
+            update.set("agents", {"names": names, "roles": self.roles})
             update.set(
                 "all",
                 indexer.made_by()
@@ -203,7 +205,7 @@ class Refresh:
 
         with closing(connect(self._locations.index)) as db:
             history = History(View(Index(db), "", TEAM), self.archive)
-            yield Exporter(self.shelf, history, self.knowledge.entities, self._roles)
+            yield Exporter(self.shelf, history, self.knowledge.entities, self.roles)
 
     def export(self, only: list[str] | None, *, existing_only: bool = False) -> "list[Written]":
         """Write the manifests of the agents in ``only``, by default of all that are present."""

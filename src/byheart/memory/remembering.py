@@ -19,7 +19,7 @@ from byheart.recognition.matcher import match
 from byheart.recognition.screen import Hidden
 from byheart.recognition.spelling import name_key
 from byheart.redact import redact
-from byheart.visibility import PRIVATE
+from byheart.visibility import PRIVATE, TEAM
 
 
 class Wish(NamedTuple):
@@ -36,6 +36,7 @@ class Remembered(NamedTuple):
     about: str
     date: str
     file: str
+    visibility: str
     new_entity: bool
     replaced: str  # the earlier fact's text
     near: list[str]  # known names that a new entity's may be a slip for
@@ -97,6 +98,7 @@ def remember(locations: Locations, wish: Wish, cwd: str) -> Remembered:
             name,
             date,
             path,
+            card.level if card else TEAM,
             is_new,
             earlier.text if earlier else "",
             nearest(view, name) if is_new else [],

@@ -98,6 +98,21 @@ def _lines(entity: Entity, allowance: Allowance, agent_names: dict[str, str]) ->
         branch = f", branch {one_line(clip(entity.branch, 24))}" if entity.branch else ""
         gone = " (the folder is gone)" if entity.gone else ""
         lines.append(f"Where: {one_line(entity.path[:400])}{gone}{branch}")
+    if entity.elsewhere:
+        places = (
+            ", ".join(
+                filter(
+                    None,
+                    (
+                        _writer(each.source, agent_names),
+                        day(each.time),
+                        each.text and f"in {quoted(clip(each.text, 24))}",
+                    ),
+                )
+            )
+            for each in entity.elsewhere[: max(allowance.milestones, 2)]
+        )
+        lines.append(f"Elsewhere: {'; '.join(places)}")
     lines += [
         f"Note: {_attributed(quote, 2 * allowance.item)}" for quote in entity.context[: allowance.context]
     ]
@@ -131,6 +146,12 @@ def _heading(entity: Entity) -> str:
     return f"## {one_line(entity.name)} ({facts.lstrip('; ')})" if facts else f"## {one_line(entity.name)}"
 
 
+def _writer(agent: str, agent_names: dict[str, str]) -> str:
+    """One on another machine is spelled "codex@desktop"."""
+    name, _, machine = agent.partition("@")
+    return one_line(agent_names.get(name, name) + (machine and f" on {machine}"))
+
+
 def _attributed(quote: Quote, budget: int) -> str:
     source = ", ".join(filter(None, (one_line(quote.source), day(quote.time))))
     return f"{quoted(clip(quote.text, budget))} ({source})"
@@ -139,7 +160,7 @@ def _attributed(quote: Quote, budget: int) -> str:
 def _last_conversation(
     entity: Entity, episode: Episode, allowance: Allowance, agent_names: dict[str, str]
 ) -> list[str]:
-    agent = agent_names.get(episode.agent, episode.agent)
+    agent = _writer(episode.agent, agent_names)
     branch = (
         f"on branch {one_line(clip(episode.branch, 20))}" if episode.branch not in ("", entity.branch) else ""
     )

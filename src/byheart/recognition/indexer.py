@@ -163,7 +163,7 @@ def _versions(entity: Entity) -> str:
         entity.gone,
         entity.valid_to,
     )
-    lasting = repr((identity, [quote.text for quote in entity.context], entity.facts))
+    lasting = repr((identity, [quote.text for quote in entity.context], entity.facts, entity.elsewhere))
     latest, before = (*entity.episodes, None, None)[:2]
     return " ".join(
         (

@@ -72,6 +72,7 @@ class Masker:
             episodes=tuple(masked(finder, episode) for episode in entity.episodes),
             context=tuple(_quote(finder, quote) for quote in entity.context),
             facts=tuple(fact._replace(text=finder.replace(fact.text, MASK)) for fact in entity.facts),
+            elsewhere=tuple(_quote(finder, quote) for quote in entity.elsewhere),
             milestones=tuple(_quote(finder, quote) for quote in entity.milestones),
             supersedes=tuple(name for name in entity.supersedes if not finder.keys_in(name)),
             superseded_by="" if finder.keys_in(entity.superseded_by) else entity.superseded_by,
@@ -103,3 +104,12 @@ def masked(finder: NameFinder, value: Any) -> Any:
         items = [masked(finder, item) for item in value]
         return type(value)(*items) if hasattr(value, "_fields") else type(value)(items)
     return value
+
+
+def is_distinctive(name: str) -> bool:
+    """Whether it can be taken out of any text. An ordinary word or phrase can't."""
+    from byheart.recognition.words import WORDS
+
+    words = "".join(char if char.isalnum() else " " for char in name.lower()).split()
+    is_joined = len(words) > 1 and " " not in name and not WORDS[" ".join(words)].zipf
+    return len(name) >= 4 and (is_joined or any(WORDS[word].zipf < 3 and word.isalpha() for word in words))

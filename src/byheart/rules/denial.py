@@ -9,7 +9,7 @@ from byheart.rules.places import real, repository_at
 
 _OWNERS_VERBS = {"rules": ("ratify", "retire", "supersede", "trust", "import", "sync"), "task": ("waive",)}
 _OWNERS_COMMANDS = ("remember", "edit", "forget", "backup", "restore", "ui", "remote", "member")
-_OWNERS_FLAGS = ("--ratify", "--allow-untrusted")
+_OWNERS_FLAGS = ("--ratify", "--http", "--allow-untrusted")
 _ASK = "Don't work around this. If it is needed, ask the user to do it."
 _MOST_CHANGES = 300
 
@@ -66,6 +66,7 @@ class Guard:
                     locations.domains,
                     locations.notes,
                     locations.forgotten,
+                    locations.remotes,
                 ),
             )
         ]

@@ -3,7 +3,7 @@
 import inspect
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 
 import anyio
@@ -55,23 +55,10 @@ class Handlers:
         return await anyio.to_thread.run_sync(guarded)
 
     async def list_tools(self, *_: object) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[] if self._caller.is_off() else [*map(_described, TOOLS.values())]
-        )
+        return types.ListToolsResult(tools=[] if self._caller.is_off() else [*map(described, TOOLS.values())])
 
     async def call_tool(self, _: object, call: types.CallToolRequestParams) -> types.CallToolResult:
-        try:
-            if call.name not in TOOLS:
-                raise msgspec.ValidationError(f"there is no such tool; the tools are {', '.join(TOOLS)}")
-            given = {name: value for name, value in (call.arguments or {}).items() if value is not None}
-            tool = msgspec.convert(given, TOOLS[call.name], strict=False)
-        except (msgspec.ValidationError, UnicodeError) as error:
-            return types.CallToolResult(
-                content=[types.TextContent(text=redact(str(error))[:500])], is_error=True
-            )
-        result = await self._in_turn(lambda: tool.run(self._caller))
-        text = json.dumps(result, ensure_ascii=False)
-        return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result)
+        return await answer(TOOLS, call, lambda tool: self._in_turn(lambda: tool.run(self._caller)))
 
     async def list_resources(self, *_: object) -> types.ListResourcesResult:
         agents = types.Resource(
@@ -101,7 +88,24 @@ class Handlers:
         )
 
 
-def _described(tool: type[Tool]) -> types.Tool:
+async def answer(
+    tools: Mapping[str, type[Tool]],
+    call: types.CallToolRequestParams,
+    run: Callable[[Tool], Awaitable[Result]],
+) -> types.CallToolResult:
+    try:
+        if call.name not in tools:
+            raise msgspec.ValidationError(f"there is no such tool; the tools are {', '.join(tools)}")
+        given = {name: value for name, value in (call.arguments or {}).items() if value is not None}
+        tool = msgspec.convert(given, tools[call.name], strict=False)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        return types.CallToolResult(content=[types.TextContent(text=redact(str(error))[:500])], is_error=True)
+    result = await run(tool)
+    text = json.dumps(result, ensure_ascii=False)
+    return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result)
+
+
+def described(tool: type[Tool]) -> types.Tool:
     hints = (
         {"read_only_hint": True} if tool.read_only else {"read_only_hint": False, "open_world_hint": False}
     )

@@ -17,9 +17,9 @@ from byheart.recognition.context import with_cards
 from byheart.recognition.index import Card, View
 from byheart.recognition.matcher import match
 from byheart.recognition.spelling import name_key
-from byheart.server.toolbox import Caller, Reading, Result, Tool
+from byheart.server.toolbox import Caller, OfCards, Reading, Result, Tool
 
-_RECENT_DAYS = 14
+RECENT_DAYS = 14
 _MOST_ROWS = 100
 _MOST_MATCHES = 20
 
@@ -42,27 +42,33 @@ class ListAgents(Tool):
         return {"agents": [each.id for each in members], "roles": roles}
 
 
-class FindEntity(Reading):
+class FindEntity(OfCards):
     """A project, person or topic by its name or an alias: its card, and what each agent says of it."""
 
     tool_name = "find_entity"
     name: str
     federation_hop: int = 0
 
-    def read(self, caller: Caller, view: View) -> Result:
+    def look(self, view: View) -> Result:
         return {"matches": [directory.as_match(card) | {"card": card.text} for card in find(view, self.name)]}
 
 
-class QueryAgentMemory(Reading):
+class QueryAgentMemory(OfCards):
     """The entities that one agent knows on a topic."""
 
     tool_name = "query_agent_memory"
     agent: str
     topic: str
 
-    def read(self, caller: Caller, view: View) -> Result:
+    def look(self, view: View) -> Result:
         matches = map(directory.as_match, directory.on_topic(view, self.topic))
-        return {"matches": [each for each in matches if self.agent.strip() in each["agents"]][:_MOST_MATCHES]}
+        return {
+            "matches": [
+                each
+                for each in matches
+                if any(self.agent.strip() in (one, one.partition("@")[0]) for one in each["agents"])
+            ][:_MOST_MATCHES]
+        }
 
 
 class Paged(Reading, kw_only=True):
@@ -81,7 +87,7 @@ class Paged(Reading, kw_only=True):
         return 20 if self.limit is None else min(max(self.limit, 1), _MOST_ROWS)
 
 
-def _paging(page: activity.Page) -> Result:
+def paging(page: activity.Page) -> Result:
     return {"next_cursor": page.next_cursor, "has_more": page.next_cursor is not None}
 
 
@@ -103,12 +109,12 @@ class ListRecentWork(Paged):
                     self.cursor,
                 )
 
-            found = page(self.first_day() or (date.today() - timedelta(_RECENT_DAYS)).isoformat())
+            found = page(self.first_day() or (date.today() - timedelta(RECENT_DAYS)).isoformat())
             if not (found.items or self.since):
                 found = page("")  # after a holiday, the latest work is still the answer
         left_out = ("key_actions", "files_touched") if self.summary else ()
         rows = [{key: value for key, value in row.items() if key not in left_out} for row in found.items]
-        return {"sessions": rows} | _paging(found)
+        return {"sessions": rows} | paging(found)
 
 
 class ListNotes(Paged):
@@ -123,7 +129,7 @@ class ListNotes(Paged):
             self.size(),
             self.cursor,
         )
-        return {"notes": found.items} | _paging(found)
+        return {"notes": found.items} | paging(found)
 
 
 class ListWorkstreams(Reading):
@@ -158,14 +164,14 @@ class GetCrossAgentSummary(Reading):
         return {"agents": sorted(agents), "recent_sessions": sessions, "entities": entities}
 
 
-class PrepareRecognitionContext(Reading):
+class PrepareRecognitionContext(OfCards):
     """The cards of whatever a prompt names. Call it first, unless they came with the prompt."""
 
     tool_name = "prepare_recognition_context"
     prompt: str
     federation_hop: int = 0
 
-    def read(self, caller: Caller, view: View) -> Result:
+    def look(self, view: View) -> Result:
         started = time.perf_counter()
         matches = match(view, self.prompt).matches
         entities = [described(each) for each in matches]
@@ -222,7 +228,7 @@ class CommitToFederation(Tool):
     on_clamp: Literal["spill", "evict", "reject"] = "spill"
     on_conflict: Literal["flag", "reject"] = "flag"
 
-    def run(self, caller: Caller) -> Result:
+    def request(self) -> Commit:
         agent = {"id": self.agent_id, "type": self.agent_type, "instance": self.instance}
         rows = {
             ENTITIES: self.entities,
@@ -230,7 +236,7 @@ class CommitToFederation(Tool):
             WORKSTREAMS: self.workstreams,
             NOTES: self.notes,
         }
-        request = Commit(
+        return Commit(
             agent | {"role_narrative": self.role_narrative},
             {family: listed for family, listed in rows.items() if listed},
             replace=self.mode == "replace",
@@ -238,9 +244,11 @@ class CommitToFederation(Tool):
             on_clamp=self.on_clamp,
             reject_conflicts=self.on_conflict == "reject",
         )
+
+    def run(self, caller: Caller) -> Result:
         try:
             with forgotten.applied(caller.reader.locations):
-                result = commit(request, caller.view(), caller.reader.locations.versions)
+                result = commit(self.request(), caller.view(), caller.reader.locations.versions)
         except Refused as refusal:
             return {"error": str(refusal), **refusal.details}
         try:

@@ -11,11 +11,11 @@ from byheart.recall.search import Passage
 from byheart.recognition.context import card_sections
 from byheart.recognition.frame import framed
 from byheart.recognition.index import View
-from byheart.recognition.matcher import match
+from byheart.recognition.matcher import Match, match
 from byheart.server.toolbox import Caller, Reading, Result, Tool
 
-_MOST_HITS = 50
-_SNIPPET_WIDTH = 600
+MOST_HITS = 50
+SNIPPET_WIDTH = 600
 _PAGE_CHARACTERS = 16_000
 
 
@@ -36,20 +36,21 @@ class GetDeeperContext(Reading):
                 deeper = deepener.episodes(asked) if matches else Deeper("", "")
         cards, shown = card_sections(matches)
         sections = [*cards, *filter(None, [deeper.text])]
-        context = framed(sections) if sections else ""
-        return {
-            "context": context,
-            "context_chars": len(context),
-            "source": "byheart" if context else "none",
-            "entities": [each.card.name for each in shown],
-            "doors": [
-                door for door, used in (("recognition", matches), ("lexical", deeper.searched)) if used
-            ],
-            "l1_documents": len(shown),
-            "truncated": len(shown) < len(matches),
-            "reason": None if context else "nothing was recognised, and no passage is relevant",
-            "hydration_hint": "search_federation finds more, and read_conversation gives the words.",
-        }
+        return deeper_result(framed(sections) if sections else "", matches, shown, searched=deeper.searched)
+
+
+def deeper_result(context: str, matches: list[Match], shown: list[Match], *, searched: bool) -> Result:
+    return {
+        "context": context,
+        "context_chars": len(context),
+        "source": "byheart" if context else "none",
+        "entities": [each.card.name for each in shown],
+        "doors": [door for door, used in (("recognition", matches), ("lexical", searched)) if used],
+        "l1_documents": len(shown),
+        "truncated": len(shown) < len(matches),
+        "reason": None if context else "nothing was recognised, and no passage is relevant",
+        "hydration_hint": "search_federation finds more, and read_conversation gives the words.",
+    }
 
 
 class SearchFederation(Reading):
@@ -67,7 +68,7 @@ class SearchFederation(Reading):
     file: str | None = None
 
     def read(self, caller: Caller, view: View) -> Result:
-        most, source = min(max(self.top_k, 0), _MOST_HITS), (self.source or "").strip()
+        most, source = min(max(self.top_k, 0), MOST_HITS), (self.source or "").strip()
         is_kind = source in ("conversation", "note", "memory", "manifest")
         narrowed = filters(
             caller.reader,
@@ -81,14 +82,14 @@ class SearchFederation(Reading):
             caller.reader, view, self.query, narrowed._replace(origin=source if is_kind else ""), most
         )
         results = [
-            _result(each, excerpt(each.text, query.weights, _SNIPPET_WIDTH).text)
+            as_result(each, excerpt(each.text, query.weights, SNIPPET_WIDTH).text)
             for each in found
             if each.score >= self.min_score
         ]
         return {"total_matches": len(results), "results": results}
 
 
-def _result(passage: Passage, snippet: str) -> Result:
+def as_result(passage: Passage, snippet: str) -> Result:
     place = (
         {"session_id": passage.session_id, "message_id": passage.message}
         if passage.message

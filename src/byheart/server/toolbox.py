@@ -49,14 +49,27 @@ class Reading(Tool, kw_only=True):
 
     def run(self, caller: Caller) -> Result:
         view = caller.view(self.access_level)
+        return self.echo(view.audience.level) | self.read(caller, view)
+
+    def echo(self, level: str) -> Result:
         echo = {
             name: redact(value) if isinstance(value, str) else value
             for name, value in msgspec.structs.asdict(self).items()
             if name != "federation_hop"
         }
-        return echo | {"access_level": view.audience.level} | self.read(caller, view)
+        return echo | {"access_level": level}
 
     def read(self, caller: Caller, view: View) -> Result:
+        raise NotImplementedError
+
+
+class OfCards(Reading, kw_only=True):
+    """A tool that needs only cards, which a team's server has too."""
+
+    def read(self, caller: Caller, view: View) -> Result:
+        return self.look(view)
+
+    def look(self, view: View) -> Result:
         raise NotImplementedError
 
 

@@ -20,33 +20,30 @@ class Done(NamedTuple):
 
 
 def edit(visit: Visit) -> Done:
-    """Only what differs from the form as it was shown is a correction; the rest stays inferred."""
+    """Only what differs from the form as it was shown is a correction; the rest stays as it is by now."""
     card = visit.card()
-    entity = card.entity()
-    aliases, before = (
-        [each.strip() for each in visit.text("aliases").split(",") if each.strip()],
-        entity.get("aliases", []),
-    )
 
-    def changed(key: str, shown: str) -> str | None:
-        return visit.text(key) if key in visit.asked and visit.text(key).split() != shown.split() else None
+    def changed(key: str) -> str | None:
+        return visit.text(key) if visit.text(key).split() != visit.text(f"shown_{key}").split() else None
 
-    def toggled(key: str, shown: bool) -> bool | None:
-        return not shown if (key in visit.asked) != shown else None
+    def toggled(key: str) -> bool | None:
+        return None if changed(key) is None else bool(visit.text(key))
 
-    if (level := changed("visibility", card.level)) not in (None, *LEVELS):
+    if changed("visibility") not in (None, *LEVELS):
         raise ByheartError(f"Visibility is one of {', '.join(LEVELS)}.")
-    if changed("aliases", ", ".join(before)) is None:
-        aliases = before
+    now, before = (
+        [each.strip() for each in visit.text(key).split(",") if each.strip()]
+        for key in ("aliases", "shown_aliases")
+    )
     correction = editing.Correction(
-        changed("summary", entity.get("summary", "")),
-        tuple(each for each in aliases if each not in before),
-        tuple(each for each in before if each not in aliases),
-        changed("name", card.name),
-        visit.text("merge") or None,
-        level,
-        toggled("archived", entity["status"] == "archived"),
-        toggled("muted", card.is_muted()),
+        changed("summary"),
+        tuple(each for each in now if each not in before),
+        tuple(each for each in before if each not in now),
+        changed("name"),
+        changed("merge"),
+        changed("visibility"),
+        toggled("archived"),
+        toggled("muted"),
     )
     if correction == editing.Correction():
         return Done("Nothing was changed.", "/entity", {"uid": card.uid})

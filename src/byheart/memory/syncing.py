@@ -1,0 +1,158 @@
+"""Remotes, and syncing with them. No lock that an import needs is held while the network is used."""
+
+import shutil
+from contextlib import closing
+from typing import NamedTuple
+
+import msgspec
+
+from byheart.archive import store
+from byheart.errors import ByheartError
+from byheart.locations import Locations, digest
+from byheart.locks import Lock
+from byheart.manifest.records import now
+from byheart.memory.reading import Reader
+from byheart.memory.refresh import Refresh, refresh, refreshing
+from byheart.recall.history import History
+from byheart.recognition.index import Index, View, connect
+from byheart.redact import redact
+from byheart.sharing import remotes
+from byheart.sharing.exchange import Exchange, Held
+from byheart.sharing.git_remote import GitRemote
+from byheart.sharing.inbox import Inbox, State
+from byheart.sharing.outgoing import Outgoing
+from byheart.sharing.remotes import Chosen, Remote
+from byheart.sharing.server_remote import ServerRemote
+from byheart.visibility import PRIVATE, TEAM, Audience
+
+_WAIT_SECONDS = 150
+
+
+class Synced(NamedTuple):
+    remote: str
+    sent: int = 0
+    withdrawn: int = 0
+    received: int = 0
+    removed: int = 0  # of those received earlier
+    problems: tuple[str, ...] = ()
+    error: str = ""
+
+
+def add(locations: Locations, remote: Remote, projects: list[str], cwd: str) -> tuple[Remote, list[str]]:
+    """It replaces the settings of one with that name and address. Returns it, and warnings."""
+    with refreshing(locations, None) as done:
+        known, reader = remotes.load(locations), Reader(locations)
+        if (earlier := known.get(remote.name)) and earlier.url != remote.url:
+            raise ByheartError(
+                f"{remote.name} is another address. Remove it first, which withdraws what it was sent."
+            )
+        if twin := next(
+            (each for each in known.values() if each.url == remote.url and each.name != remote.name), None
+        ):
+            raise ByheartError(f"That address is the remote {twin.name} already.")
+        chosen, warnings = [], []
+        for card in (reader.find_one(reader.held_view(PRIVATE, cwd), name) for name in projects):
+            entity = done.entity_of(card)
+            chosen.append(Chosen(card.name, entity.path if entity else ""))
+            if not Audience(remote.level).sees(card.level, card.group):
+                remedy = (
+                    "" if card.group else f", until: byheart edit {card.name} --visibility {remote.level}"
+                )
+                warnings.append(
+                    f"{card.name} is {'isolated' if card.group else card.level}, so it won't be sent{remedy}"
+                )
+        token = remote.token or (earlier.token if earlier else "")
+        remote = remotes.checked(msgspec.structs.replace(remote, projects=tuple(chosen), token=token))
+        remotes.save(locations, known | {remote.name: remote})
+    return remote, warnings
+
+
+def remove(locations: Locations, name: str, *, withdraw: bool) -> None:
+    (remote,) = chosen(locations, [name])
+    with Lock(locations.sync_lock):
+        with store.writing(locations):
+            machine = remotes.machine_id(locations)
+        try:
+            if withdraw:
+                _exchange(locations, remote, {}, machine, Inbox(locations, name).held(""), may_ask=True)
+        except ByheartError as error:
+            raise ByheartError(
+                f"Can't withdraw from {name}. {error}. To remove it all the same, add --force."
+            ) from error
+        with store.writing(locations):
+            remotes.save(
+                locations, {key: each for key, each in remotes.load(locations).items() if key != name}
+            )
+            shutil.rmtree(Inbox(locations, name).folder, ignore_errors=True)
+    refresh(locations, [])
+
+
+def chosen(locations: Locations, names: list[str]) -> list[Remote]:
+    known = remotes.load(locations)
+    if unknown := [name for name in names if name not in known]:
+        raise ByheartError(
+            f"There is no remote {unknown[0][:40]}. "
+            + (f"There are: {', '.join(known)}." if known else "byheart remote add makes one.")
+        )
+    return [each for each in known.values() if each.name in names or not names]
+
+
+def outgoing(
+    locations: Locations, targets: list[Remote], agents: list[str] | None = None
+) -> tuple[str, list[dict[str, bytes]]]:
+    """This machine's id, and the manifests for each remote."""
+    with refreshing(locations, agents) as done, closing(connect(locations.index)) as db:
+        machine, history = remotes.machine_id(locations), History(View(Index(db), "", TEAM), done.archive)
+        return machine, [
+            Outgoing(each, machine, history, done.knowledge.entities, done.roles).manifests()
+            for each in targets
+        ]
+
+
+def sync(locations: Locations, names: list[str], *, automatic: bool = False) -> list[Synced]:
+    """One remote's failure is recorded, and the others go on."""
+    locations.create()
+    lock = Lock(locations.sync_lock)
+    if not lock.acquire(_WAIT_SECONDS):
+        raise ByheartError("Another sync is still running. Try again later.")
+    try:
+        targets = [each for each in chosen(locations, names) if each.automatic or not automatic]
+        if not targets:
+            return []
+        machine, manifests = outgoing(locations, targets, [] if automatic else None)
+        return [
+            _sync_one(locations, *each, machine, automatic) for each in zip(targets, manifests, strict=True)
+        ]
+    finally:
+        lock.release()
+
+
+def _sync_one(
+    locations: Locations, remote: Remote, ours: dict[str, bytes], machine: str, automatic: bool
+) -> Synced:
+    inbox, sending = Inbox(locations, remote.name), digest(repr((machine, ours)))
+    try:
+        exchange = _exchange(locations, remote, ours, machine, inbox.held(sending), may_ask=not automatic)
+    except ByheartError as error:
+        inbox.save(inbox.state()._replace(failure=(cause := redact(str(error)).rstrip(".")), head=""))
+        return Synced(remote.name, error=cause)
+    with store.writing(locations) as archive:
+        removed, problems = inbox.take(exchange)
+        inbox.save(State(exchange.listed, exchange.head, sending, now()))
+        if removed or exchange.fetched:
+            Refresh(locations, archive, [], None)
+    return Synced(
+        remote.name,
+        len(exchange.sent),
+        len(exchange.withdrawn),
+        len(exchange.fetched),
+        removed,
+        tuple(problems),
+    )
+
+
+def _exchange(
+    locations: Locations, remote: Remote, ours: dict[str, bytes], machine: str, held: Held, *, may_ask: bool
+) -> Exchange:
+    transport = ServerRemote(remote) if remote.token else GitRemote(remote, locations, may_ask=may_ask)
+    return transport.exchange(ours, machine, held)

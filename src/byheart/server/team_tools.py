@@ -1,0 +1,226 @@
+"""The library's tools, answered from a team's database. Nothing here can reach an archive."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+from itertools import islice
+
+from byheart import periods, visibility
+from byheart.errors import ByheartError
+from byheart.federation import activity, directory
+from byheart.federation.upsert import Refused
+from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
+from byheart.model import noon
+from byheart.recall.documents import row_text
+from byheart.recall.excerpts import excerpt
+from byheart.recall.query import parse
+from byheart.recall.ranking import gain, rarity
+from byheart.recall.search import Passage
+from byheart.recall.terms import terms
+from byheart.recognition.budget import clip
+from byheart.recognition.context import card_sections
+from byheart.recognition.frame import framed, one_line, quoted
+from byheart.recognition.matcher import match
+from byheart.recognition.rows import Row
+from byheart.recognition.spelling import name_key
+from byheart.server import library_tools as tools
+from byheart.server.recall_tools import (
+    MOST_HITS,
+    SNIPPET_WIDTH,
+    GetDeeperContext,
+    SearchFederation,
+    as_result,
+    deeper_result,
+)
+from byheart.server.toolbox import Reading, Result, Tool
+from byheart.team import recognising, writes
+from byheart.team.library import Library, Shelves
+from byheart.team.members import Member, Refusal, audit
+
+_SERVED: tuple[type[Tool], ...] = (*tools.TOOLS, GetDeeperContext, SearchFederation)
+TOOLS = {tool.tool_name: tool for tool in _SERVED}
+_DESCRIBED = 20  # entities that are weighed by their description
+_WEIGHED = 200  # rows, in a search
+_LAST_DAY = "9999-12-31"
+
+
+def run(library: Library, member: Member, tool: Tool) -> Result:
+    """A refusal is a result. Raises ``Unavailable``."""
+    if isinstance(tool, tools.CommitToFederation):
+        try:
+            return writes.commit(library, member, tool.request())
+        except (Refused, Refusal) as refusal:
+            with library.database.session() as db:
+                audit(
+                    db, member.name, tool.tool_name, f"{member.name}/{tool.agent_id}", f"refused: {refusal}"
+                )
+            return {"error": str(refusal), **getattr(refusal, "details", {})}
+    asked = getattr(tool, "access_level", None)
+    level = visibility.lower(
+        member.level, member.level if asked is None else visibility.parse(asked) or visibility.PUBLIC
+    )
+    with library.database.session() as db:
+        result = _read(Shelves(library.database, db, level), tool)
+        audit(db, member.name, tool.tool_name, _subject(result))
+    return (tool.echo(level) if isinstance(tool, Reading) else {}) | result
+
+
+def _subject(result: Result) -> str:
+    """What was read. A prompt or a query is the member's own business, so only what it led to is recorded."""
+    listed = (
+        result.get(key, ())
+        for key in ("matches", "matched_entities", "entities", "workstreams", "results", "sessions", "notes")
+    )
+    names = (
+        each if isinstance(each, str) else each.get("name") or each.get("agent") or each["source"]
+        for found in listed
+        for each in found
+    )
+    return ", ".join(dict.fromkeys(names))
+
+
+def _read(shelves: Shelves, tool: Tool) -> Result:
+    match tool:
+        case tools.FindEntity():
+            with recognising.viewing(shelves, shelves.named({name_key(tool.name[:1000])})) as view:
+                return tool.look(view)
+        case tools.QueryAgentMemory() | tools.PrepareRecognitionContext():
+            text = tool.topic if isinstance(tool, tools.QueryAgentMemory) else tool.prompt
+            with recognising.viewing(
+                shelves, _candidates(shelves, text, describing=isinstance(tool, tools.QueryAgentMemory))
+            ) as view:
+                return tool.look(view)
+        case tools.GetCrossAgentSummary():
+            return _summary(shelves, tool.project)
+        case tools.ListRecentWork():
+            return _recent_work(shelves, tool)
+        case tools.ListNotes():
+            page = _page(shelves, NOTES, tool.first_day(), tool)
+            return {"notes": page.items} | tools.paging(page)
+        case tools.ListWorkstreams():
+            found = shelves.dated(WORKSTREAMS, "", _LAST_DAY, "", 2000)
+            return {
+                "workstreams": activity.merged_workstreams(
+                    found, (tool.status or "").strip().lower(), tool.agent or ""
+                )
+            }
+        case SearchFederation():
+            return _search(shelves, tool)
+        case GetDeeperContext():
+            return _deeper(shelves, tool.prompt)
+    listed = shelves.manifests()
+    # A role may name what only the team knows.
+    roles = {each.writer: each.role for each in listed if each.role and shelves.level != visibility.PUBLIC}
+    return {"agents": sorted({each.writer for each in listed}), "roles": roles}
+
+
+def _candidates(shelves: Shelves, text: str, *, describing: bool = False) -> list[Row]:
+    """With their successors. Longer names come first, as the number of candidates is bounded."""
+    found = sorted(shelves.named(recognising.keys_in(text)), key=lambda row: -len(row.fields["name"]))
+    found += shelves.named(
+        {name_key(row.fields["superseded_by"]) for row in found if "superseded_by" in row.fields}
+    )
+    return found + (
+        shelves.with_terms(list(parse(text, frozenset()).weights), _DESCRIBED) if describing else []
+    )
+
+
+def _summary(shelves: Shelves, project: str) -> Result:
+    key = name_key(project[:1000])
+    with recognising.viewing(shelves, named := shelves.named({key})) as view:
+        entities = [directory.as_match(card) for card in view.named(key)]
+    about = (row for row in shelves.about({key, *(row.key for row in named)}) if row.family == SESSIONS)
+    sessions = [item.load() for item in islice(activity.as_items(about), 20)]
+    agents = {agent for each in entities for agent in each["agents"]} | {each["agent"] for each in sessions}
+    return {"agents": sorted(agents), "recent_sessions": sessions, "entities": entities}
+
+
+def _page(shelves: Shelves, family: str, since: str, tool: tools.Paged) -> activity.Page:
+    def listing(since: str) -> Iterator[activity.Item]:
+        """A day at a time, from the cursor's."""
+        until = activity.day_of(tool.cursor) or _LAST_DAY
+        while newest := shelves.dated(family, since or "0", until, tool.agent or "", 1):
+            day = newest[0].fields["date"]
+            yield from activity.as_items(shelves.dated(family, day, day, tool.agent or "", 100_000))
+            until = (date.fromisoformat(day) - timedelta(1)).isoformat() if day > "0002" else ""
+
+    return activity.page(listing, since, tool.size(), tool.cursor)
+
+
+def _recent_work(shelves: Shelves, tool: tools.ListRecentWork) -> Result:
+    page = _page(
+        shelves, SESSIONS, tool.first_day() or (date.today() - timedelta(tools.RECENT_DAYS)).isoformat(), tool
+    )
+    page = page if page.items or tool.since else _page(shelves, SESSIONS, "", tool)
+    left_out = ("key_actions", "files_touched") if tool.summary else ()
+    return {
+        "sessions": [{key: value for key, value in row.items() if key not in left_out} for row in page.items]
+    } | tools.paging(page)
+
+
+def _passages(shelves: Shelves, text: str) -> tuple[list[str], list[tuple[Passage, Row]]]:
+    """The database finds the rows, and they are weighed here, best first."""
+    wanted = list(parse(text, frozenset()).weights)
+    found = [
+        (row, row_text(row.fields), terms(row_text(row.fields)))
+        for row in shelves.with_terms(wanted, _WEIGHED)
+    ]
+    weights = {term: rarity(sum(term in own for _, _, own in found), 10 * _WEIGHED) for term in wanted}
+    weighed = []
+    for row, said, own in found:
+        score = sum(
+            weight * gain(own.count(term), len(own), 60) for term, weight in weights.items() if term in own
+        )
+        day, fields = row.fields.get("date") or row.fields.get("last_touched"), row.fields
+        about = [fields.get("name"), *fields.get("project_focus", ()), *fields.get("related_entities", ())]
+        weighed.append(
+            (
+                Passage(
+                    "manifest",
+                    row.agent,
+                    "",
+                    next(filter(None, about), ""),
+                    noon(day) if day else 0,
+                    said,
+                    score,
+                    source=row.agent,
+                ),
+                row,
+            )
+        )
+    return wanted, sorted(weighed, key=lambda each: -each[0].score)
+
+
+def _search(shelves: Shelves, tool: SearchFederation) -> Result:
+    try:
+        first, last = periods.parse(tool.period).milliseconds() if tool.period else (0, 1 << 62)
+    except ValueError as error:
+        raise ByheartError(f"period: {error}") from None
+    wanted, found = _passages(shelves, f"{tool.query} {tool.project or ''}")
+    kept = (
+        each
+        for each, _ in found
+        if each.score >= tool.min_score
+        and first <= each.time < last
+        and (tool.file or "").lower() in each.text.lower()
+        if (tool.source or "manifest") in ("manifest", each.agent, each.agent.partition("@")[0])
+        if not tool.project or name_key(tool.project) == name_key(each.project)
+    )
+    results = [
+        as_result(each, excerpt(each.text, wanted, SNIPPET_WIDTH).text)
+        for each in islice(kept, min(max(tool.top_k, 0), MOST_HITS))
+    ]
+    return {"total_matches": len(results), "results": results}
+
+
+def _deeper(shelves: Shelves, prompt: str) -> Result:
+    with recognising.viewing(shelves, _candidates(shelves, prompt)) as view:
+        matches = match(view, prompt).matches
+        cards, shown = card_sections(matches)
+    found = [each for each, row in _passages(shelves, prompt)[1] if not (row.key and matches)][:5]
+    lines = [
+        f"- {one_line(each.agent)}: {quoted(clip(each.text, 200))}"
+        for each in found
+        if each.score > found[0].score / 2
+    ]
+    sections = [*cards, *(["\n".join(["From the team's manifests, best first:", *lines])] if lines else [])]
+    return deeper_result(framed(sections) if sections else "", matches, shown, searched=bool(lines))

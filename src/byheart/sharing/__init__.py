@@ -1,0 +1,1 @@
+"""Sending manifests to other machines, and fetching theirs."""

@@ -1,0 +1,1 @@
+"""The library that a server keeps for a team: its members, their manifests and the audit log."""

@@ -1,0 +1,102 @@
+"""PostgreSQL, which any number of server processes share. It needs ``byheart[postgres]``."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from psycopg_pool import ConnectionPool
+
+from byheart.errors import ByheartError
+from byheart.team.database import Database, Session, Unavailable
+
+_CONNECTIONS = 8
+_WAIT_SECONDS = 4
+
+
+class _Session:
+    def __init__(self, connection: psycopg.Connection[Any]) -> None:
+        self._connection = connection
+
+    def run(self, query: str, *values: object) -> list[Any]:
+        cursor = self._connection.execute(query.replace("?", "%s").encode(), values)
+        return cursor.fetchall() if cursor.description else []
+
+    def many(self, query: str, rows: Sequence[Sequence[object]]) -> None:
+        self._connection.cursor().executemany(query.replace("?", "%s").encode(), rows)
+
+
+def _configure(connection: psycopg.Connection[Any]) -> None:
+    # Counting and auditing a read needn't wait for the disk. A transaction switches this back on.
+    connection.execute("SET synchronous_commit = off; SET jit = off; SET plan_cache_mode = force_custom_plan")
+
+
+class Postgres(Database):
+    among = "= ANY(ARRAY(SELECT jsonb_array_elements_text(?::jsonb)))"
+    matching = "r.terms @@ ?::tsquery"
+    terms_value = "array_to_tsvector(string_to_array(?, ' '))"
+
+    def __init__(self, url: str) -> None:
+        self.dialect = {
+            "id": "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+            "terms": "TSVECTOR",
+            "search": "CREATE INDEX byheart_search ON byheart_row USING gin (terms)",
+        }
+        options = {"autocommit": True, "connect_timeout": _WAIT_SECONDS, "client_encoding": "UTF8"}
+        try:
+            with psycopg.connect(
+                url, connect_timeout=10
+            ) as first:  # the pool would only say that it timed out
+                if first.info.parameter_status("server_encoding") not in ("UTF8", "SQL_ASCII"):
+                    raise ByheartError(
+                        "The database must be in UTF-8. Make it with createdb --encoding UTF8."
+                    )
+        except psycopg.Error as error:
+            raise ByheartError(f"Can't connect to PostgreSQL: {error}") from error
+        logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
+        # A short reconnect_timeout keeps the pool from backing off for minutes: the next request tries again.
+        self._pool = ConnectionPool(
+            url,
+            min_size=1,
+            max_size=_CONNECTIONS,
+            kwargs=options,
+            configure=_configure,
+            timeout=_WAIT_SECONDS,
+            reconnect_timeout=2,
+            open=True,
+        )
+
+    def query(self, groups: list[list[str]]) -> str:
+        def quoted(term: str) -> str:
+            return "'" + term.replace("\\", "\\\\").replace("'", "''") + "'"
+
+        return " | ".join(f"({' & '.join(map(quoted, each))})" for each in groups)
+
+    @contextmanager
+    def _connection(self) -> Iterator[psycopg.Connection[Any]]:
+        try:
+            with self._pool.connection() as connection:
+                yield connection
+        except psycopg.OperationalError as error:
+            self._pool.check()  # after a restart, the others are dead too
+            raise Unavailable("The database is unavailable. Try again.") from error
+        except psycopg.errors.InsufficientPrivilege as error:
+            raise ByheartError(f"PostgreSQL refuses: {error}. Let that role own the database.") from error
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        with self._connection() as connection:
+            yield _Session(connection)
+
+    @contextmanager
+    def transaction(self, lock: str) -> Iterator[Session]:
+        with self._connection() as connection, connection.transaction():
+            connection.execute(
+                "SELECT set_config('synchronous_commit', 'on', true), pg_advisory_xact_lock(hashtext(%s))",
+                (f"byheart {lock}",),
+            )
+            yield _Session(connection)
+
+    def close(self) -> None:
+        self._pool.close()

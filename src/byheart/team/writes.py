@@ -1,0 +1,104 @@
+"""A member's three ways to write. Each commits with its line in the audit log, and may be repeated."""
+
+import hashlib
+import json
+import re
+from typing import Any
+
+from byheart.federation import commit as commits
+from byheart.federation.documents import Rows
+from byheart.federation.upsert import LABELS, Refused, upsert
+from byheart.federation.vetting import vetted
+from byheart.files import UnreadableFile
+from byheart.locations import digest
+from byheart.manifest import reading
+from byheart.manifest.records import now
+from byheart.manifest.rows import FAMILIES, readable_rows
+from byheart.manifest.validation import validate_manifest
+from byheart.team.library import Library, Shelves
+from byheart.team.members import Member, Refusal, audit
+from byheart.visibility import PRIVATE, TEAM
+
+NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
+_NOTHING_PRIVATE = "a row is private, and a shared library holds nothing that is"
+
+
+def _own(member: Member, owner: str, name: str) -> None:
+    if owner != member.name:
+        raise Refusal(403, f"you are {member.name}, and may write only your own manifests")
+    if not re.fullmatch(NAME, name):
+        raise Refusal(422, "a manifest's name is up to 64 of a-z, 0-9, - and _")
+
+
+def _has_private(manifest: dict[str, Any]) -> bool:
+    return any(
+        row["visibility"] == PRIVATE for family in FAMILIES for _, row in readable_rows(manifest, family)
+    )
+
+
+def put(library: Library, member: Member, owner: str, name: str, data: bytes) -> None:
+    _own(member, owner, name)
+    try:
+        stated = reading.from_bytes(data, typed=True)
+    except UnreadableFile as error:
+        raise Refusal(422, f"that is no manifest: {error}") from error
+    if errors := validate_manifest(stated).errors:
+        raise Refusal(
+            422,
+            "the manifest is invalid: "
+            + "; ".join(f"{each.instance_path}: {each.message}" for each in errors[:3]),
+        )
+    if _has_private(stated):
+        raise Refusal(422, _NOTHING_PRIVATE)
+    manifest = vetted(stated)[0]
+    with library.writing(member.name) as db:
+        library.put(db, member.name, name, manifest, hashlib.sha256(data).hexdigest())
+        audit(db, member.name, "put", f"{owner}/{name}")
+
+
+def delete(library: Library, member: Member, owner: str, name: str) -> None:
+    _own(member, owner, name)
+    with library.writing(member.name) as db:
+        if not library.delete(db, member.name, name):
+            raise Refusal(404, "there is no such manifest")
+        audit(db, member.name, "delete", f"{owner}/{name}")
+
+
+def commit(library: Library, member: Member, request: commits.Commit) -> dict[str, Any]:
+    """Raises ``Refused`` or ``Refusal``."""
+    agent, incoming, ignored = commits.checked(request)
+    _own(member, member.name, name := agent["id"])
+    with library.writing(member.name) as db:
+        before = Shelves(library.database, db, TEAM).body(member.name, name)
+        if request.expected_digest not in (None, before and digest(before)):
+            raise Refused(
+                "stale write",
+                expected_digest=request.expected_digest,
+                current_digest=before and digest(before),
+            )
+        if not (before or "type" in agent):
+            raise Refused("agent_type is needed for a new manifest, such as code-assistant or other")
+        old = json.loads(before or "{}")
+        rows: Rows = {family: [] if request.replace else old.get(family, []) for family in FAMILIES}
+        counts = upsert(rows, incoming, request.on_clamp, {"visibility": member.level})
+        if _has_private(rows):
+            raise Refused(_NOTHING_PRIVATE)
+        manifest = vetted({"agent": old.get("agent", {}) | agent, "last_updated": now(), **rows})[0]
+        library.put(db, member.name, name, manifest, "")
+        audit(db, member.name, "commit_to_federation", f"{member.name}/{name}")
+        after = Shelves(library.database, db, TEAM).body(member.name, name)
+    return {
+        "agent_id": name,
+        "path": f"{member.name}/{name}",
+        "mode": "replace" if request.replace else "merge",
+        **{
+            (key := f"{label}_{done}"): counts[key]
+            for label in LABELS.values()
+            for done in ("added", "updated")
+        },
+        **{f"total_{label}": len(manifest.get(family, ())) for family, label in LABELS.items()},
+        "last_updated": manifest["last_updated"],
+        "digest": after and digest(after),
+        **+counts,
+        **({"ignored_fields": ignored} if ignored else {}),
+    }
