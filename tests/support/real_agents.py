@@ -78,7 +78,7 @@ class RealAgents:
         path = OUTER_ENVIRONMENT.get("PATH", "") + ":/usr/sbin:/sbin"
         tools = [shutil.which(name, path=path) for name in ("node", "ip", "unshare")]
         if not (all(tools) and (BIN / "claude").exists() and (BIN / "codex").exists()):
-            pytest.skip("needs node, ip, unshare, and npm ci in tests/integration/agents")
+            pytest.skip("needs node, ip, unshare, and npm install in tests/integration/agents")
         if subprocess.run([*UNSHARE, "true"], check=False).returncode:
             pytest.skip("can't make a network namespace here")
         self.world = world
