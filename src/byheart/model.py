@@ -10,6 +10,7 @@ ACTIVE_DAYS = 30
 
 CARD_GIVEN = "card"
 OWNERS_NOTE = "the user's note"  # as the source of a quote
+FIRST_REQUEST = "the user's first request"  # likewise, of a summary for want of a better
 
 
 class Kind(StrEnum):

@@ -241,6 +241,25 @@ def test_the_hosts_own_library_is_served_without_its_archive_or_its_secrets(worl
     )
 
 
+def test_a_cloud_agents_commit_joins_the_synced_project_and_a_change_of_member_is_told(world, team):
+    server, ana, ben = team.serve(), team.member("add", "ana"), team.member("add", "ben")
+    laptop = World(world.folder / "laptop")
+    laptop.codex(
+        laptop.project("code/tidepool", readme="Charts the tides.", remote="git@example.com:a/t.git")
+    ).turn()
+    laptop.run("remote", "add", "team", server.url, "--all", "--token", ana), laptop.run("sync")
+    row = {"name": "Tidepool", "summary": "Seen from the cloud."}
+    server.call(ben, "commit_to_federation", agent_id="cloud", agent_type="other", entities=[row])
+    card = server.call(ben, "prepare_recognition_context", prompt="What is tidepool?")[1]["prompt_context"]
+    assert card.count("## ") == 1 and "Charts the tides." in card and "Seen from the cloud." in card
+
+    laptop.run("remote", "add", "team", server.url, "--token", ben)
+    assert "as the member ana is still there" in laptop.run("sync").stderr
+    assert server.ask(ben, "GET", "/anything") == (404, {"error": "there is no such route"})
+    world.run("member", "list", "--library", world.home / "typo", status=1)
+    assert not (world.home / "typo").exists()
+
+
 def converge(world, remotes):
     """Three machines with one agent, which work offline and then sync all at once."""
     machines = [World(world.folder / name) for name in ("laptop", "desktop", "tower")]

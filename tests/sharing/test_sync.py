@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from byheart.federation.foreign import keyed_rows
 from byheart.federation.vetting import vetted
 from byheart.manifest import validate_manifest
+from byheart.sharing.paths import without_paths
 from tests.support.library import in_process, manifest, on_shelf
 from tests.support.rules import Repo
 from tests.support.world import World, wait_for
@@ -188,6 +189,105 @@ def test_what_others_wrote_is_untrusted(world, bare, owner):
         [on_shelf(world, "claude-code"), owner.json("sync", "--dry-run")]
     ) and "usurper" not in owner.run("sync", "--dry-run")
     assert owner.json("rules", "list") == []
+
+
+def teammate(world, bare, folder, *flags):
+    """Who has a checkout of ledger-sync in ``folder``."""
+    other = World(world.folder / "desktop")
+    project = other.project(folder, readme="Their account of it.", remote="git@example.com:a/ledger.git")
+    other.codex(project).turn("Tune the xylophone", "It is tuned.")
+    other.run("remote", "add", "team", bare, "--all", "--as", "desktop", *flags), other.run("sync")
+
+
+def test_a_teammates_row_does_not_keep_a_project_from_being_public(world, bare, owner):
+    teammate(world, bare, "src/ledger-sync")
+    owner.run("remote", "add", "team", bare), owner.run("sync")
+    owner.run("edit", "ledger-sync", "--visibility", "public")
+    assert "still" not in owner.said
+    owner.run(
+        "remote", "add", "open", world.folder / "open.git", "--level", "public", "--project", "ledger-sync"
+    )
+    assert owner.said == "" and "ledger-sync" in owner.run("sync", "open", "--dry-run")
+
+
+def test_a_teammates_work_on_a_private_project_is_hidden_under_any_name(world, bare, owner):
+    teammate(world, bare, "src/tallybook", "--conversations")
+    owner.run("remote", "add", "team", bare), owner.run("sync")
+    for level in ("team", "private"):
+        owner.run("edit", "ledger-sync", "--visibility", level)
+        with in_process(world) as server:
+            said = [
+                server.call("search_federation", query="tune tuned")["results"],
+                server.call("list_recent_work"),
+            ]
+        assert ("xylophone" in str(said)) == ("tallybook" in str(said)) == (level == "team")
+
+
+def test_a_row_with_only_a_name_joins_the_one_repository_of_that_name(world, bare):
+    teammate(world, bare, "src/tallybook")
+    push(
+        world,
+        bare,
+        {"cloud.l5.yaml": manifest("cloud", [{"name": "Tallybook", "summary": "Seen from the cloud."}])},
+    )
+    world.run("remote", "add", "team", bare, "--all"), world.run("sync")
+    card = world.ask("What is tallybook?")
+    assert card.count("## ") == 1 and "Seen from the cloud." in card and "Their account" in card
+    assert "(project on " in world.run("list").stdout and "allybook" not in str(world.hook("SessionStart"))
+    World(world.folder / "desktop").run("remote", "remove", "team"), world.run("sync")
+    card = world.ask("What is tallybook?")
+    assert card.count("## ") == 1 and "Seen from the cloud." in card and "Their account" not in card
+
+
+def test_one_writer_can_neither_end_anothers_project_nor_write_from_the_future(world, bare):
+    teammate(world, bare, "src/tallybook")
+    row = {"name": "tallybook", "last_touched": "2999-01-01", "valid_to": "2020-01-01", "tags": ["archived"]}
+    push(world, bare, {"pat.l5.yaml": manifest("pat", [row])})
+    world.run("remote", "add", "team", bare), world.run("sync")
+    (entity,) = world.entities()
+    assert entity["status"] == "active" and entity["last_touched"] < "2999" and "valid_to" not in entity
+
+
+def test_a_request_leaves_only_with_conversations_and_a_joined_name_is_masked(world, bare):
+    world.claude(world.project("code/tidepool")).turn("Find out why the marimba customer was billed twice")
+    world.claude(world.project("code/osprey-relay", readme="Feeds moon-shot with the notes.")).turn()
+    world.claude(world.project("code/moon-shot")).turn(), world.claude(world.project("code/notes")).turn()
+    for flags in ([], ["--conversations"]):
+        world.run("remote", "add", "team", bare, "--project", "tidepool", "--project", "osprey-relay", *flags)
+        planned = world.run("sync", "--dry-run").stdout
+        assert ("marimba" in planned) == bool(flags) and "Feeds [private] with the notes." in planned
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("Reads /data/acme/in.csv daily", "Reads [path] daily"),
+        ("In /scratch/My Big Client/plan.md for now", "In [path] for now"),
+        ('See "/mnt/the secret plan" and `~dana/x`', 'See "[path]" and `[path]`'),
+        (r"On \\nas\share\x or C:\Program Files\Acme too", "On [path] or [path] too"),
+        ("To nas:/volume1/acme or $HOME/acme (file:///opt/a)", "To nas:[path] or [path] ([path])"),
+        ("Kept in /known place/x", "Kept in [path]"),
+        ("See https://example.com/a/b, src/a/b.py, and/or GET /api/orders or /health", None),
+    ],
+)
+def test_paths_are_taken_out(text, left):
+    assert without_paths(text, ["/known place"]) == (left or text)
+
+
+def test_setting_a_remote_anew_never_widens_it_and_says_what_it_withdraws(world, bare, owner):
+    owner.run(
+        "remote", "add", "team", bare, "--project", "ledger-sync", "--level", "public", "--as", "laptop"
+    )
+    owner.run("remote", "add", "team", bare, "--project", "moonshot-plan")
+    assert "withdraws ledger-sync" in owner.said
+    for spelling in (f"file://{bare}", f"{bare}/"):
+        owner.run("remote", "add", "twin", spelling, status=1)
+    owner.run("remote", "add", "work", "https://team.invalid", "--all", "--auto", "--token", "old")
+    owner.run("remote", "add", "twin", "https://team.invalid/mcp", "--token", "old", status=1)
+    owner.run("remote", "add", "work", "https://team.invalid", "--token", "new")
+    team, work = owner.json("remote", "list")
+    assert (team["level"], team["as"], work["all"], work["auto"]) == ("public", "laptop", True, True)
+    assert '"new"' in (world.store / "remotes.json").read_text()
 
 
 VALUES = st.recursive(

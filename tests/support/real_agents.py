@@ -21,6 +21,8 @@ model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
+# By default it waits a second for a server, and the scripted model calls a tool at once.
+mcp_optional_startup_grace_ms = 30000
 
 [model_providers.scripted]
 name = "scripted"

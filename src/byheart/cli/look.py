@@ -67,7 +67,7 @@ def print_entities(cards: list[Card], locations: Locations) -> None:
         where = (
             tilde(entity["path"], locations.user_home)
             if entity["path"]
-            else f"({entity.get('type', 'entity')})"
+            else f"({entity.get('type', 'entity')}{_machines(entity['agents'])})"
         )
         cells = [
             card.name,
@@ -78,6 +78,11 @@ def print_entities(cards: list[Card], locations: Locations) -> None:
         ]
         rows.append([one_line(cell) for cell in cells])
     print_table(["NAME", "STATUS", "LAST WORK", "WHERE", "WHAT"], rows)
+
+
+def _machines(writers: list[str]) -> str:
+    names = list(dict.fromkeys(each.partition("@")[2] for each in writers if "@" in each))
+    return f" on {names[0]}{f' and {len(names) - 1} more' if names[1:] else ''}" if names else ""
 
 
 def show(options: Namespace) -> None:

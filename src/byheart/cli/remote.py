@@ -16,6 +16,7 @@ from byheart.redact import redact
 from byheart.sharing import remotes
 from byheart.sharing.inbox import Inbox
 from byheart.sharing.remotes import Remote
+from byheart.visibility import TEAM
 
 
 def _label(locations: Locations) -> str:
@@ -64,19 +65,26 @@ def add(options: Namespace) -> None:
             raise ByheartError("No token was given.")
     if url and url[0] != "-" and not re.match(r"[^/\\]{2,}:", url):
         url = locations.expand(url)
-    label = options.label or _label(locations)
+    earlier = remotes.load(locations).get(options.name)
+    # These two stay: a forgotten flag must not send a public remote what is for the team.
+    label = options.label or (earlier.label if earlier else _label(locations))
+    level = options.level or (earlier.level if earlier else TEAM)
     wanted = Remote(
         options.name,
         url,
         label,
-        options.level,
+        level,
         (),
         options.all,
         options.conversations,
         options.auto,
         token.strip(),
     )
-    remote, warnings = syncing.add(locations, remotes.checked(wanted), options.project, os.getcwd())
+    flags = (options.project, options.all, options.conversations, options.auto, options.level, options.label)
+    if earlier and earlier.url == url and options.token and not any(flags):
+        remote, warnings = syncing.renew_token(locations, options.name, wanted.token), list[str]()
+    else:
+        remote, warnings = syncing.add(locations, remotes.checked(wanted), options.project, os.getcwd())
     if options.json:
         print_json(_as_json(remote, locations))
     else:

@@ -56,7 +56,7 @@ def _add_remote(parser: Parser) -> None:
     )
     what.add_argument("--all", action="store_true", help="send all that its level allows, later projects too")
     add.add_argument(
-        "--level", choices=(TEAM, PUBLIC), default=TEAM, help="a public remote gets only what is public"
+        "--level", choices=(TEAM, PUBLIC), help="a public remote gets only what is public (default: team)"
     )
     add.add_argument(
         "--conversations",

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 
 from byheart import settings
 from byheart.cli.output import count, note, print_json, print_table
+from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.memory.reading import Reader
 from byheart.recognition.screen import Screen
@@ -18,7 +19,7 @@ from byheart.visibility import TEAM
 DEFAULT_PORT, DEFAULT_RATE = 8765, 1200
 
 
-def _library(options: Namespace) -> AbstractContextManager[Library]:
+def _library(options: Namespace, *, may_create: bool = False) -> AbstractContextManager[Library]:
     locations = Locations()
     own, reader = locations.library(settings.load(locations).library), Reader(locations)
     folder = locations.expand(options.library) if options.library else own
@@ -31,6 +32,8 @@ def _library(options: Namespace) -> AbstractContextManager[Library]:
         return view.settings["hidden"], Screen.of(view)
 
     url = options.database or ("" if options.library else locations.environ.get("BYHEART_DATABASE", ""))
+    if options.library and not (may_create or os.path.isdir(folder)):
+        raise ByheartError(f"There is no library at {folder}.")
     return opened(url, folder, hosts_screen)
 
 
@@ -40,7 +43,7 @@ def serve(options: Namespace) -> None:
 
     host = options.host or "127.0.0.1"
     with (
-        _library(options) as library,
+        _library(options, may_create=True) as library,
         listen(host, DEFAULT_PORT if options.port is None else options.port) as listening,
     ):
         library.catch_up()
@@ -56,7 +59,7 @@ def serve(options: Namespace) -> None:
 
 
 def add(options: Namespace) -> None:
-    with _library(options) as library:
+    with _library(options, may_create=True) as library:
         token = members.add(library.database, options.name, options.level)
     print_json({"name": options.name, "level": options.level, "token": token}) if options.json else print(
         token

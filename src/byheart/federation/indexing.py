@@ -32,6 +32,10 @@ def index_entities(
     has_library = bool(update.db.execute("SELECT 1 FROM manifest_row").fetchone())
     claims, access = _claims(local), hidden.lowest_level
     claims |= _by_repository(update.db, claims) if has_library else {}
+    joined_before: dict[str, str] = json.loads(update.setting("joined")) or {}
+    joined = _repositories_by_name(update.db) if changed else joined_before
+    update.set("joined", joined)
+    claims = {name: claims[key] for name, key in joined.items() if key in claims} | claims
     bearers = _bearers(update.db, local, claims, access) if has_library else bearers_of(local, access)
     hidden = hidden._replace(bearers=bearers)
     masker = hidden.masker()
@@ -46,12 +50,17 @@ def index_entities(
     query = "SELECT key FROM content WHERE expires != '' AND expires <= ?"
     stale.update(key for (key,) in update.db.execute(query, (today,)))
     stale.discard(_LOCAL)
+    stale.update(key for pair in joined.items() ^ joined_before.items() for key in pair)
+    stale.update([key for name, key in joined.items() if name in stale])
 
     merger = _Merger(update, hidden, masker)
     own = merger.local(local, claims) if has_library else local
     update.set_entities([_LOCAL], [(masker.entity(entity), _LOCAL, "") for entity in own], agent_names)
     if stale:
-        others = merger.library(sorted(stale - claims.keys()))
+        others = merger.library(
+            sorted(stale - claims.keys() - joined.keys()),
+            {name: key for name, key in joined.items() if name not in claims},
+        )
         wanted = ((masker.entity(entity), key, _expiry(entity, today)) for key, entity in others)
         update.set_entities(stale, wanted, agent_names)
     return masker
@@ -73,6 +82,16 @@ def _by_repository(db: sqlite3.Connection, claims: dict[str, Entity]) -> dict[st
     return found | {foreign.BY_REPOSITORY + foreign.repository_id(each.remote): each for each in remotes}
 
 
+def _repositories_by_name(db: sqlite3.Connection) -> dict[str, str]:
+    """A row that gives only a name, as a cloud agent's does, is about the one repository of that name."""
+    query = """SELECT substr(s.key, :after), min(r.key) FROM subject s JOIN manifest_row r ON r.id = s.row
+               WHERE s.key > :start AND s.key < :start || char(0x10ffff)
+                 AND (EXISTS (SELECT 1 FROM manifest_row WHERE key = substr(s.key, :after))
+                      OR EXISTS (SELECT 1 FROM subject WHERE key = substr(s.key, :after)))
+               GROUP BY s.key HAVING count(DISTINCT r.key) = 1"""
+    return dict(db.execute(query, {"start": foreign.BY_NAME, "after": len(foreign.BY_NAME) + 1}))
+
+
 def _is_restricted(entity: Entity) -> bool:
     return entity.visibility == PRIVATE or bool(entity.group)
 
@@ -90,7 +109,10 @@ def _bearers(db: sqlite3.Connection, local: list[Entity], claims: dict[str, Enti
         db, "r.key != '' AND level IN (SELECT value FROM json_each(?))", levels, order="r.id"
     )
     known = [*local, *map(bearer, restricted)]
-    for key, namesakes in rows.named(db, bearers_of(known, access)).items():
+    repositories = [
+        key for key, each in claims.items() if key.startswith(foreign.BY_REPOSITORY) and _is_restricted(each)
+    ]
+    for key, namesakes in rows.named(db, [*bearers_of(known, access), *repositories]).items():
         owner = claims.get(key)
         if owner and _is_restricted(owner):
             # Another writer's row for a private project doesn't uncover it, and its aliases are hidden too.
@@ -124,12 +146,19 @@ class _Merger:
             else:
                 yield entity
 
-    def library(self, keys: list[str]) -> Iterator[tuple[str, Entity]]:
+    def library(self, keys: list[str], joined: dict[str, str]) -> Iterator[tuple[str, Entity]]:
+        """The rows of each name in ``joined`` go to its repository's key."""
         from byheart.recognition import rows
 
         for at in range(0, len(keys), _BATCH):
-            named = rows.named(self._update.db, keys[at : at + _BATCH])
-            about = rows.about(self._update.db, named)
+            batch = dict.fromkeys(keys[at : at + _BATCH])
+            names = [name for name, key in joined.items() if key in batch]
+            named = rows.named(self._update.db, [*batch, *names])
+            about = rows.about(self._update.db, [*named, *names])
+            for found in (named, about):
+                for name in found.keys() & names:
+                    both = [*found.get(joined[name], ()), *found.pop(name)]
+                    found[joined[name]] = sorted(both, key=_date, reverse=True)
             for key, own in named.items():
                 yield from (
                     (key, each) for each in self._by_level(f"library:{key}", None, own, about.get(key, []))

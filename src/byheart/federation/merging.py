@@ -18,7 +18,12 @@ _MOST_ALIASES = 32
 def merged(entity_id: str, local: Entity | None, named: list[Row], about: list[Row]) -> Entity:
     """``named`` are the entity's own rows and ``about`` those that name it; both come newest first."""
     named = sorted(named, key=lambda row: row.family == WORKSTREAMS)
-    parts = [_as_entity(entity_id, row, is_ours=bool(local)) for row in named]
+    parts = [_as_entity(entity_id, row, may_end=not local) for row in named]
+    if parts[1:] and not all(map(_has_end, parts)):  # another machine can't end what others go on with
+        parts = [
+            _as_entity(entity_id, row, may_end=False) if _has_end(part) else part
+            for row, part in zip(named, parts, strict=True)
+        ]
     entity = _joined(local, parts) if local or parts[1:] else parts[0]
     if about:
         entity = _with_mentions(entity, about)
@@ -55,10 +60,14 @@ def _elsewhere(named: list[Row], about: list[Row]) -> tuple[Quote, ...]:
     )
 
 
-def _as_entity(entity_id: str, row: Row, *, is_ours: bool) -> Entity:
+def _has_end(entity: Entity) -> bool:
+    return bool(entity.valid_to or entity.superseded_by or entity.status == "archived")
+
+
+def _as_entity(entity_id: str, row: Row, *, may_end: bool) -> Entity:
     fields = row.fields
     if MACHINE in fields:  # it may not end one of ours, or take over its name
-        barred = ("supersedes", *(("superseded_by", "valid_to", "tags", "status") if is_ours else ()))
+        barred = ("supersedes", *(() if may_end else ("superseded_by", "valid_to", "tags", "status")))
         fields = {key: value for key, value in fields.items() if key not in barred}
     if row.family == WORKSTREAMS:
         ended = fields.get("status", "").lower() in ("done", "archived")

@@ -1,6 +1,7 @@
 """Making another machine's manifest safe to keep: only known fields, within the format's limits, redacted."""
 
 import re
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +9,7 @@ from byheart.federation import foreign
 from byheart.manifest.records import SPEC_VERSION
 from byheart.manifest.rows import DATE, FAMILIES, readable_rows
 from byheart.manifest.validation import most_items
+from byheart.model import day
 from byheart.recognition.frame import one_line
 from byheart.redact import redact
 from byheart.visibility import PRIVATE
@@ -56,6 +58,11 @@ def _row(family: str, row: dict[str, Any]) -> dict[str, Any]:
     def text(field: str, value: str) -> str:
         return redact(value[:16_000]).strip()[: _MOST_CHARACTERS.get(field, 128)]
 
+    # A row from the future would stay the newest for good. Somewhere it is tomorrow already.
+    now = int(time.time() * 1000)
+    row = row | {
+        each: day(now) for each in ("date", "last_touched") if row.get(each, "") > day(now + 86_400_000)
+    }
     return {
         field: value
         if FAMILIES[family][1].get(field, DATE) == DATE

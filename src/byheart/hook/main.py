@@ -44,7 +44,6 @@ def _run(arguments: list[str], locations: Locations, finishing: _thread.LockType
     handler = Handler(*speaking, locations)
     reply = handler.handle(payload)
     if reply and finishing.acquire(False):
-        _thread.start_new_thread(_exit_after, (0.1,))  # in case nobody reads
         data = fastjson.dumps(reply).encode() + b"\n"
         while data:
             data = data[os.write(1, data) :]
@@ -71,6 +70,7 @@ def _give_up_in_time(locations: Locations, finishing: _thread.LockType) -> None:
         _thread.start_new_thread(_exit_after, (0.08,))  # the log may be on the disk that hangs
         log.record(locations, "hook", "gave up at its deadline of one second")
         os._exit(0)
+    _exit_after(0.08)  # the reply is being written, and perhaps nobody reads
 
 
 def _exit_after(seconds: float) -> None:

@@ -11,7 +11,7 @@ from byheart.archive.memories import StoredMemory
 from byheart.archive.store import Archive
 from byheart.ingest import metadata, statements
 from byheart.ingest.survey import Survey
-from byheart.model import Entity, Episode, Quote
+from byheart.model import FIRST_REQUEST, Entity, Episode, Quote
 from byheart.recognition.spelling import name_key
 
 _EPISODES = 2
@@ -109,7 +109,7 @@ class Profiler:
             return [said, readme] if readme else [said]
         for talk in reversed(talks):
             if talk.worked and (request := markdown.prose(digest_of(self._archive, talk).request)):
-                return [Quote(metadata.opening(request, 200), "the user's first request", talk.started)]
+                return [Quote(metadata.opening(request, 200), FIRST_REQUEST, talk.started)]
         return []
 
     def _remembered_description(

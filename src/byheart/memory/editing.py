@@ -11,13 +11,13 @@ from byheart.ingest.note_writing import Field
 from byheart.ingest.notes import MAX_NAME, Note
 from byheart.locations import Locations
 from byheart.memory.reading import Reader
-from byheart.memory.refresh import changing
+from byheart.memory.refresh import changing, refreshing
 from byheart.model import Entity, day
 from byheart.recognition.frame import one_line
 from byheart.recognition.index import Card, View
 from byheart.recognition.spelling import name_key
 from byheart.redact import redact
-from byheart.visibility import PRIVATE
+from byheart.visibility import PRIVATE, PUBLIC, TEAM
 
 _MAX_SUMMARY = 2000
 # Other spellings of a field, which would contradict it.
@@ -141,9 +141,18 @@ def _fields(reader: Reader, view: View, card: Card, note: Note, correction: Corr
     return fields | {other: None for key in fields for other in _ALSO.get(key, ())}
 
 
+def _own_level(card: Card, correction: Correction, locations: Locations) -> str:
+    """Others' team rows make a card team, but what was learned here is as public as its owner says."""
+    if (correction.visibility, card.level) != (PUBLIC, TEAM):
+        return card.level
+    with refreshing(locations, []) as done:
+        entity = done.entity_of(card)
+    return entity.visibility if entity else card.level
+
+
 def _overruled(card: Card, correction: Correction, locations: Locations) -> list[str]:
     entity, warnings = card.entity(), []
-    if correction.visibility not in (None, card.level):
+    if correction.visibility not in (None, card.level, _own_level(card, correction, locations)):
         causes = f"{os.path.basename(locations.config)}, a tag, another note or a manifest's row"
         warnings.append(f"It is still {card.level}, as the strictest counts: look at {causes}.")
     if correction.archived is False and entity["status"] == "archived":

@@ -1,5 +1,7 @@
 """Remotes, and syncing with them. No lock that an import needs is held while the network is used."""
 
+import os
+import re
 import shutil
 from contextlib import closing
 from typing import NamedTuple
@@ -8,6 +10,7 @@ import msgspec
 
 from byheart.archive import store
 from byheart.errors import ByheartError
+from byheart.ingest.git import remote_identity
 from byheart.locations import Locations, digest
 from byheart.locks import Lock
 from byheart.manifest.records import now
@@ -42,29 +45,53 @@ def add(locations: Locations, remote: Remote, projects: list[str], cwd: str) -> 
     """It replaces the settings of one with that name and address. Returns it, and warnings."""
     with refreshing(locations, None) as done:
         known, reader = remotes.load(locations), Reader(locations)
-        if (earlier := known.get(remote.name)) and earlier.url != remote.url:
+        if (earlier := known.get(remote.name)) and _place(earlier) != _place(remote):
             raise ByheartError(
                 f"{remote.name} is another address. Remove it first, which withdraws what it was sent."
             )
         if twin := next(
-            (each for each in known.values() if each.url == remote.url and each.name != remote.name), None
+            (each for each in known.values() if _place(each) == _place(remote) and each.name != remote.name),
+            None,
         ):
             raise ByheartError(f"That address is the remote {twin.name} already.")
         chosen, warnings = [], []
         for card in (reader.find_one(reader.held_view(PRIVATE, cwd), name) for name in projects):
             entity = done.entity_of(card)
             chosen.append(Chosen(card.name, entity.path if entity else ""))
-            if not Audience(remote.level).sees(card.level, card.group):
+            level = entity.visibility if entity else card.level  # others' rows may make the card's stricter
+            if not Audience(remote.level).sees(level, card.group):
                 remedy = (
                     "" if card.group else f", until: byheart edit {card.name} --visibility {remote.level}"
                 )
                 warnings.append(
-                    f"{card.name} is {'isolated' if card.group else card.level}, so it won't be sent{remedy}"
+                    f"{card.name} is {'isolated' if card.group else level}, so it won't be sent{remedy}"
                 )
         token = remote.token or (earlier.token if earlier else "")
         remote = remotes.checked(msgspec.structs.replace(remote, projects=tuple(chosen), token=token))
+        if earlier and not remote.everything:
+            dropped = [each.name for each in earlier.projects if each not in chosen]
+            if earlier.everything or dropped:
+                warnings.append(f"The next sync withdraws {', '.join(dropped) or 'the other projects'}.")
         remotes.save(locations, known | {remote.name: remote})
     return remote, warnings
+
+
+def _place(remote: Remote) -> str:
+    """One spelling for an address. Two remotes at one place would withdraw each other's manifests."""
+    url = remote.url.rstrip("/").removeprefix("file://")
+    if os.path.isabs(url):
+        return os.path.realpath(url).removesuffix("/.git").removesuffix(".git")
+    if re.fullmatch("https?://[^/]+(/mcp)?", url):
+        return url.removesuffix("/mcp").lower()
+    return remote_identity(url.removesuffix("/mcp")) or url
+
+
+def renew_token(locations: Locations, name: str, token: str) -> Remote:
+    with store.writing(locations):
+        known = remotes.load(locations)
+        known[name] = remotes.checked(msgspec.structs.replace(known[name], token=token))
+        remotes.save(locations, known)
+    return known[name]
 
 
 def remove(locations: Locations, name: str, *, withdraw: bool) -> None:

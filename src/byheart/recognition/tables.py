@@ -144,6 +144,8 @@ def add(db: sqlite3.Connection, entries: list[Entry]) -> None:
 def _row(row: int, entry: Entry) -> tuple[object, ...]:
     entity = entry.entity
     active = entity.status == "active" and entity.type == "project" and not entity.muted
+    # What only other machines know of is recognised when it is named, and never brought up unasked.
+    active = active and (bool(entity.folders or entity.noted) or not entity.elsewhere)
     level = PUBLIC_ONLY if entity.public_only else entity.visibility
     identity = (row, entry.uid, one_line(entity.name), level, entity.group)
     texts = (entry.card, entry.brief, entry.versions, entry.record)

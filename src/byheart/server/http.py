@@ -13,6 +13,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -53,6 +54,11 @@ def _refused(error: ByheartError) -> Response:
     return JSONResponse({"error": redact(str(error))}, error.status, headers)
 
 
+def _no_route(_: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    return JSONResponse({"error": "there is no such route"}, error.status_code, error.headers)
+
+
 class Service:
     def __init__(self, library: Library, most_per_minute: int) -> None:
         self._library, self._most_per_minute = library, most_per_minute
@@ -79,6 +85,7 @@ class Service:
                 ),
             ],
             lifespan=self._lifespan,
+            exception_handlers={404: _no_route, 405: _no_route},
         )
 
     @asynccontextmanager

@@ -14,23 +14,27 @@ from byheart.locations import digest
 from byheart.manifest.records import SPEC_VERSION
 from byheart.manifest.rows import COMMITTED, ENTITIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.manifest.validation import most_items
-from byheart.model import Entity, day
+from byheart.model import FIRST_REQUEST, Entity, day
 from byheart.recall.history import History
 from byheart.recognition import rows
 from byheart.recognition.masking import is_distinctive, masked
 from byheart.recognition.screen import Hidden
 from byheart.recognition.spelling import NameFinder, name_key
 from byheart.redact import each_text
+from byheart.sharing.paths import without_paths
 from byheart.sharing.remotes import Chosen, Remote
 
 OWNER = "notes"  # the writer of what no agent has worked on
-_PATH = r"""(?<![\w/.])(?<!:/)(?:(?:file://)?/(?:home|Users|root|tmp|var|mnt|media|opt|srv|private|Volumes|work\w*)/|~/|[A-Za-z]:[\\/](?!/))[^\s"'`)]*"""
 
 
 def is_chosen(entity: Entity, chosen: Chosen) -> bool:
     if chosen.path:
         return chosen.path in entity.folders
     return not entity.folders and name_key(chosen.name) in map(name_key, (entity.name, *entity.aliases))
+
+
+def _can_be_masked(name: str) -> bool:
+    return is_distinctive(name) or bool(re.search(r"[^\W_][-_.][^\W_]|[a-z][A-Z]|[^\W\d]\d", name))
 
 
 class Outgoing:
@@ -52,7 +56,7 @@ class Outgoing:
         self._repositories = {each.id: foreign.repository_id(each.remote) for each in leaving}
         kept = {name_key(name) for each in leaving for name in (each.name, *each.aliases)}
         staying = (name for each in local if each.id not in ids for name in (each.name, *each.aliases))
-        self._others = NameFinder(set(map(name_key, filter(is_distinctive, staying))) - kept)
+        self._others = NameFinder(set(map(name_key, filter(_can_be_masked, staying))) - kept)
         self._staying = {name_key(each.name) for each in local if each.id not in ids} - kept
         self._folders = sorted(
             {folder for each in local for folder in each.folders} | {history.view.settings["user_home"]},
@@ -121,6 +125,8 @@ class Outgoing:
             "SELECT max(time) FROM talk WHERE uid = ? AND agent = ? AND level != 'private' AND isolated = ''"
         )
         (latest,) = self._history.view.db.execute(query, (digest(entity.id), agent)).fetchone()
+        if entity.summary and entity.summary.source == FIRST_REQUEST and not self._remote.conversations:
+            entity = entity._replace(summary=None)
         row = export.entity_row(entity) | ({"last_touched": day(latest)} if latest and latest > 1 else {})
         return row | ({foreign.REPOSITORY: self._repositories[entity.id]} if entity.remote else {})
 
@@ -179,14 +185,6 @@ class Outgoing:
         for field in ("aliases", "tags", "supersedes"):
             if field in screened:
                 screened[field] = [each for each in screened[field] if each in row[field]]
-        screened = screened if self._remote.conversations else each_text(screened, self._without_paths)
+        if not self._remote.conversations:
+            screened = each_text(screened, lambda text: without_paths(text, self._folders))
         return {field: export.within_limit(field, value) for field, value in screened.items()} | own
-
-    def _without_paths(self, text: str) -> str:
-        for folder in self._folders if "/" in text else ():
-            text = (
-                re.sub(rf"""{re.escape(folder)}[^\s"'`)]*""", "[path]", text)
-                if folder.strip("/") and folder in text
-                else text
-            )
-        return re.sub(_PATH, "[path]", text)

@@ -67,16 +67,23 @@ class ServerRemote:
         for name in sent:
             self._ask("PUT", _path(listing.member, name), ours[name])
         listed, fetched = {}, {}
-        for each in (
-            each for each in listing.manifests if each.member != listing.member or each.name not in mine
-        ):
+        for each in (each for each in listing.manifests if not each.name.endswith(f"-{machine}")):
             if held.versions.get(key := f"{each.member}.{each.name}") != each.version:
                 status, body, _ = self._ask("GET", _path(each.member, each.name))
                 if status == 404:
                     continue  # withdrawn just now
                 fetched[key] = Fetched(each.version, body, each.member.strip("-"))
             listed[key] = each.version
-        return Exchange(sent, withdrawn, listed, fetched, "" if sent or withdrawn else head)
+        former = {each.member for each in listing.manifests if each.name.endswith(f"-{machine}")} - {
+            listing.member
+        }
+        problems = tuple(
+            f"what this machine sent as the member {name} is still there, and only their token or byheart member revoke {name} --erase withdraws it"
+            for name in sorted(one_line(each)[:64] for each in former)
+        )
+        return Exchange(
+            sent, withdrawn, listed, fetched, "" if sent or withdrawn or problems else head, problems
+        )
 
     def _ask(
         self, method: str, path: str, data: bytes | None = None, headers: dict[str, str] | None = None

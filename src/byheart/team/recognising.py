@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
+from byheart.federation.foreign import BY_REPOSITORY
 from byheart.federation.merging import merged
 from byheart.model import Entity
 from byheart.recognition import indexer
 from byheart.recognition.index import View
 from byheart.recognition.rows import Row
-from byheart.recognition.spelling import tokenize
+from byheart.recognition.spelling import name_key, tokenize
 from byheart.team.library import SUBJECTS, Shelves
 
 _MOST_ENTITIES = 40
@@ -33,13 +34,28 @@ def keys_in(text: str) -> set[str]:
 
 def entities(shelves: Shelves, found: Iterable[Row]) -> list[Entity]:
     """Those that these rows are of, each with all that is said of it."""
-    keys = set(list(dict.fromkeys(row.key for row in found if row.key))[:_MOST_ENTITIES])
-    named, about = shelves.with_keys(keys), shelves.about(keys)
+    first = list({row.key: row for row in reversed(list(found)) if row.key}.values())[-_MOST_ENTITIES:]
+    names = {name_key(row.fields["name"]) for row in first}
+    joined = _repositories_by_name(shelves.named(names), names)
+    groups: dict[str, set[str]] = {joined.get(row.key, row.key): set() for row in first}
+    for key, keys in groups.items():
+        keys.update([key, *(name for name in joined if joined[name] == key)])
+    wanted = set[str]().union(*groups.values())
+    named, about = shelves.with_keys(wanted), shelves.about(wanted)
     made = []
-    for key in dict.fromkeys(row.key for row in named):
-        own = [row for row in named if row.key == key]
-        made.append(merged(key, None, own, [row for row in about if key in row.fields[SUBJECTS]]))
+    for key in dict.fromkeys(joined.get(row.key, row.key) for row in named):
+        own = [row for row in named if row.key in groups[key]]
+        made.append(merged(key, None, own, [row for row in about if groups[key] & {*row.fields[SUBJECTS]}]))
     return made
+
+
+def _repositories_by_name(rows: list[Row], names: set[str]) -> dict[str, str]:
+    """A row that gives only a name, as a cloud agent's does, is about the one repository of that name."""
+    found: dict[str, set[str]] = {}
+    for row in rows:
+        if row.key.startswith(BY_REPOSITORY) and (name := name_key(row.fields["name"])) in names:
+            found.setdefault(name, set()).add(row.key)
+    return {name: keys.pop() for name, keys in found.items() if len(keys) == 1}
 
 
 @contextmanager
