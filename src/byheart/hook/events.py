@@ -107,6 +107,9 @@ class Handler:
 
     def _memory(self, event: HookEvent, ruling: Ruling, told: Told, trace: Trace) -> tuple[str, list[str]]:
         """The text for the model, and the notices for the user. The rules hold even without an index."""
+        from byheart.hook import sqlite
+
+        sqlite.load()
         from byheart.recognition.context import room_for_rules
         from byheart.recognition.index import DatabaseError, Index, StaleIndex
 

@@ -1,6 +1,7 @@
 """The hook's entry: whatever happens, it exits 0, within a second, having said all or nothing."""
 
 import _thread
+import gc
 import os
 import time
 
@@ -17,6 +18,7 @@ MAX_INPUT_BYTES = 64 * 1024 * 1024
 
 def main(arguments: list[str]) -> "NoReturn":
     """``arguments`` are the agent's id and, if setup had a ``BYHEART_HOME``, that folder."""
+    gc.disable()  # the process is too short for garbage to matter
     finishing = _thread.allocate_lock()
     try:
         usual = len(arguments) != 2 or os.environ.get("BYHEART_HOME") or not os.path.isabs(arguments[1])
