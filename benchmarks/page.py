@@ -38,7 +38,7 @@ def measure(bench: Bench, large: Path) -> None:
     ):
         views = {
             small: _views(small, "ledger-sync", "why are refunds counted twice"),
-            big: _views(big, "project-7", "why is the test failing"),
+            big: _views(big, "haystack-7", "why is the test failing"),
         }
         for view in views[small]:
             loads, answers = {small: [], big: []}, {small: [], big: []}

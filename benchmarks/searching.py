@@ -13,7 +13,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from benchmarks import page, recall
-from benchmarks.harness import Bench, medians, ms, shared_data
+from benchmarks.harness import Bench, shared_data
 
 MESSAGES = 1_000_000
 _TIMED = """
@@ -67,7 +67,7 @@ def write_haystack(home: Path, count: int) -> None:
         started = datetime(2022, 1, 1, tzinfo=UTC) + timedelta(hours=4 * number)
         recall.write_transcript(
             home,
-            f"project-{number % 50}",
+            f"haystack-{number % 50}",
             started,
             [(("user", "assistant")[at % 2], message()) for at in range(100)],
         )
@@ -89,9 +89,11 @@ def run(bench: Bench) -> None:
     detail = f"imported in {imported.seconds:.0f} s and {imported.megabytes:.0f} MB"
     bench.report("  LoCoMo's turn recall @10 among them", turns, detail=detail)
     bench.report("  session hit @5", sessions)
-    (hook,) = medians(9, lambda: bench.hook(home, "When did we talk about the pottery class?"))
-    assert "best first" in hook.output
-    bench.report("  the hook, when it searches, seconds", hook.seconds, 1, detail=ms(hook))
+    hooks = [bench.hook(home, "When did we talk about the pottery class?") for _ in range(20)]
+    detail = (
+        f"{sum('best first' in each.output for each in hooks)} of {len(hooks)} had their passages in time"
+    )
+    bench.report("  the hook, when it searches, slowest in seconds", max(hooks).seconds, 1, detail=detail)
     page.measure(bench, home)
 
 

@@ -91,7 +91,8 @@ def run(bench: Bench) -> None:
             ("prepare_recognition_context", 2),
             ("search_federation", None),
         ):
-            small.load(tool, 1), large.load(tool, 1)
+            small.load(tool, 1)
+            large.load(tool, 1)
             rounds = [[team.load(tool, SECONDS / 2) for team in (small, large)] for _ in range(2)]
             few, many = (first + second for first, second in zip(*rounds, strict=True))
             p95 = [statistics.quantiles(times, n=20)[18] * 1000 for times in (few, many)]
@@ -142,16 +143,16 @@ def _faults(bench: Bench, team: Team, postgres: Postgres) -> None:
     writers = list(team.tokens)[:CLIENTS]
     with ThreadPoolExecutor(CLIENTS) as pool:
         running = pool.map(write, writers)
-        (
-            time.sleep(3),
-            team.servers[0].process.kill(),
-            time.sleep(3),
-            postgres.crash(),
-            time.sleep(1),
-            postgres.start(),
-        )
+        time.sleep(3)
+        team.servers[0].process.kill()
+        time.sleep(3)
+        postgres.crash()
+        time.sleep(1)
+        postgres.start()
         restarted = time.monotonic()
-        time.sleep(8), stop.set(), list(running)
+        time.sleep(8)
+        stop.set()
+        list(running)
     stored = {
         (each, row["name"])
         for each in writers

@@ -201,5 +201,6 @@ def test_cursors_and_clines_documented_hooks(world, folder):
     # Cursor also runs Claude Code's hook: it answers in Cursor's dialect, unless Cursor's own is installed.
     push = {"hook": "claude-code", "tool_name": "Shell", "tool_input": {"command": "git push"}}
     assert cursor("PreToolUse", **push)["permission"] == "deny"
-    world.project(".cursor"), world.run("cursor", "setup", "--yes")
+    world.project(".cursor")
+    world.run("cursor", "setup", "--yes")
     assert cursor("PreToolUse", **push) is None and world.errors() == ""

@@ -34,7 +34,9 @@ def install(world, code):
 
 def test_a_plugin_is_read_wired_and_exported(world):
     install(world, PLUGIN)
-    world.run("setup", "--yes"), world.run("doctor"), world.run("export")
+    world.run("setup", "--yes")
+    world.run("doctor")
+    world.run("export")
     command = next(our_hooks(json.loads((world.home / ".quill/settings.json").read_text()))).entry["command"]
     payload = '{"hook_event_name": "UserPromptSubmit", "prompt": "What is tidepool?"}'
     reply = subprocess.run(

@@ -117,11 +117,9 @@ def test_what_was_made_by_hand_is_adopted(repo, bd):
         "--acceptance=Verification command(s): touch ran",
         "--silent",
     )
-    (
-        bd("close", new),
-        bd("supersede", bead_of(bd, old)["id"], "--with", new),
-        bd("close", bead_of(bd, draft)["id"]),
-    )
+    bd("close", new)
+    bd("supersede", bead_of(bd, old)["id"], "--with", new)
+    bd("close", bead_of(bd, draft)["id"])
     repo.run("task", "status")
     assert repo.in_force() == [old]
     repo.run("rules", "sync")
@@ -153,9 +151,12 @@ def test_bd_refuses_to_close_a_task_until_its_contract_is_verified(world, repo, 
     bd("close", contract)
     repo.run("task", "verify", status=1)
     bd("close", task, status=1)
-    world.write(repo.folder / "fixed", "1"), repo.run("task", "verify")
+    world.write(repo.folder / "fixed", "1")
+    repo.run("task", "verify")
     assert bd.all()[contract]["status"] == "closed"
-    world.write(repo.folder / "fixed", "2"), repo.stop(), world.settle()
+    world.write(repo.folder / "fixed", "2")
+    repo.stop()
+    world.settle()
     bd("close", task, status=1)
     repo.run("task", "verify")
     assert not repo.refusal(command=f"bd close {task}")
@@ -166,5 +167,7 @@ def test_bd_refuses_to_close_a_task_until_its_contract_is_verified(world, repo, 
     assert repo.json("task", "start", other)["contracts"][0]["rule"] == rule
     bd("close", other, "--force")
     assert repo.findings() == ["closed-around-contract"]
-    bd("reopen", other), repo.run("task", "verify"), repo.run("task", "done")
+    bd("reopen", other)
+    repo.run("task", "verify")
+    repo.run("task", "done")
     assert (bd.all()[other]["status"], repo.findings()) == ("closed", [])

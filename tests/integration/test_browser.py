@@ -40,7 +40,9 @@ def test_correcting_a_card_changes_the_hooks_next_answer(world, page):
 
 
 def test_search_by_keyboard_leads_into_the_conversation_which_can_be_forgotten(world, page):
-    page.keyboard.press("/"), page.keyboard.type("sharpness"), page.keyboard.press("Enter")
+    page.keyboard.press("/")
+    page.keyboard.type("sharpness")
+    page.keyboard.press("Enter")
     page.locator(".hit").first.click()
     assert page.locator(".found mark").inner_text() == "sharpness"
     page.get_by_role("button", name="Forget this conversation").click()
@@ -63,5 +65,6 @@ def test_recognition_as_you_type_ratifying_and_a_narrow_screen(world, page):
     page.get_by_text("It is in force.").wait_for()
     assert repo.in_force() == [draft]
     for name in ("Rules", "Recognition", "Search", "Projects", "ledger-sync"):
-        page.get_by_role("link", name=name).click(), page.wait_for_load_state()
+        page.get_by_role("link", name=name).click()
+        page.wait_for_load_state()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, name

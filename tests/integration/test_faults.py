@@ -28,11 +28,11 @@ def prepared(world):
         "The only copy", "Kept " * 20_000
     )
     world.codex(world.project("code/tidepool")).turn("The xylophone")
-    owner.run("export"), gone.path.unlink(), owner.run("backup", "../b.zip")
-    (
-        owner.run("remember", "Acknowledged.", "--about", "ledger-sync"),
-        owner.run("remember", "A xylophone.", "--about", "tidepool"),
-    )
+    owner.run("export")
+    gone.path.unlink()
+    owner.run("backup", "../b.zip")
+    owner.run("remember", "Acknowledged.", "--about", "ledger-sync")
+    owner.run("remember", "A xylophone.", "--about", "tidepool")
     world.codex(world.home / "code/ledger-sync").turn("Not imported yet", "New " * 20_000)
     shutil.copytree(world.home, world.folder / "before")
 
@@ -106,7 +106,8 @@ def test_a_full_disk(world, prepared, name):
             text=True,
             check=True,
         )
-        shutil.rmtree(world.store), shutil.move(world.folder / "store", world.store)
+        shutil.rmtree(world.store)
+        shutil.move(world.folder / "store", world.store)
         outcomes.add(succeeded := result.stdout.endswith("succeeded\n"))
         assert succeeded or (result.stderr.count("\n") == 1 and "space" in result.stderr), result.stderr
         assert state(world) in ([after] if succeeded else [before, after])

@@ -76,7 +76,8 @@ def test_aider_gets_its_file_and_its_history_is_read(world):
     world.write(
         ".aider.conf.yml", "check-update: false\nanalytics-disable: true\nshow-model-warnings: false\n"
     )
-    world.write(repo.folder / "app.py", "helo\n"), world.commit(repo.folder, "App")
+    world.write(repo.folder / "app.py", "helo\n")
+    world.commit(repo.folder, "App")
     world.claude(repo.folder).turn()
     repo.add("Keep commits small.")
     world.run("setup", "--yes")

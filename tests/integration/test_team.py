@@ -247,7 +247,8 @@ def test_a_cloud_agents_commit_joins_the_synced_project_and_a_change_of_member_i
     laptop.codex(
         laptop.project("code/tidepool", readme="Charts the tides.", remote="git@example.com:a/t.git")
     ).turn()
-    laptop.run("remote", "add", "team", server.url, "--all", "--token", ana), laptop.run("sync")
+    laptop.run("remote", "add", "team", server.url, "--all", "--token", ana)
+    laptop.run("sync")
     row = {"name": "Tidepool", "summary": "Seen from the cloud."}
     server.call(ben, "commit_to_federation", agent_id="cloud", agent_type="other", entities=[row])
     card = server.call(ben, "prepare_recognition_context", prompt="What is tidepool?")[1]["prompt_context"]
@@ -286,12 +287,11 @@ def converge(world, remotes):
         and "tower" in card
         and str(desktop.home) not in card
     )
-    (
-        laptop.run("edit", "laptop-tool", "--visibility", "private"),
-        desktop.run("forget", "desktop-tool", "--yes"),
-    )
+    laptop.run("edit", "laptop-tool", "--visibility", "private")
+    desktop.run("forget", "desktop-tool", "--yes")
     tower.run("edit", "tower-tool", "--rename", "belfry")
-    together(), together()
+    together()
+    together()
     assert all(each.names() == ["belfry", "ledger-sync"] for each in machines)
     assert {each[key] for each in together() for key in ("sent", "received", "withdrawn", "removed")} == {0}
 
@@ -335,10 +335,14 @@ def test_no_acknowledged_commit_is_lost_when_a_server_and_then_postgres_die(worl
         with ThreadPoolExecutor(5) as pool:
             writers = [pool.submit(write, token) for token in tokens]
             try:
-                more_arrive(), servers[0].process.kill(), more_arrive(), postgres.crash()
+                more_arrive()
+                servers[0].process.kill()
+                more_arrive()
+                postgres.crash()
                 syncing = pool.submit(world.json, "sync")
                 assert servers[1].ask(None, "GET", "/health")[0] == 503
-                postgres.start(), more_arrive()
+                postgres.start()
+                more_arrive()
             finally:
                 stop.set()
         assert [each.result() for each in writers] == [None] * 4 and syncing.result()[0]["sent"] == 1

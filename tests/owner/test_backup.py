@@ -26,8 +26,10 @@ def owner(world):
 
 
 def test_a_backup_taken_among_hooks_restores_on_another_machine(world, owner, tmp_path):
-    owner.run("remember", "It runs on Fly.", "--about", "ledger-sync"), owner.add("Never push.")
-    world.config('private = ["~/personal"]'), world.codex(world.project("personal/diary")).turn()
+    owner.run("remember", "It runs on Fly.", "--about", "ledger-sync")
+    owner.add("Never push.")
+    world.config('private = ["~/personal"]')
+    world.codex(world.project("personal/diary")).turn()
     with in_process(world) as server:
         world.ingest()
         server.commit(entities=[{"name": "osprey-relay", "summary": "Forwards webhooks."}])
@@ -70,7 +72,8 @@ def test_restore_destroys_nothing(world, owner):
                 }
             ),
         )
-    world.write("cut.zip", whole[:-300]), world.write("flipped.zip", whole[:500] + b"!!" + whole[502:])
+    world.write("cut.zip", whole[:-300])
+    world.write("flipped.zip", whole[:500] + b"!!" + whole[502:])
     for arguments in (
         ["b.zip"],
         *([name, "--yes"] for name in ("cut.zip", "flipped.zip", "evil.zip", "none.zip")),
@@ -149,8 +152,11 @@ def test_a_store_of_the_first_format_opens_whole(world, way):
 
 
 def test_what_was_made_private_since_the_backup_stays_so(world, owner):
-    world.claude(world.project("code/tidepool")).turn(), world.ingest(), owner.run("backup", "b.zip")
-    owner.run("edit", "ledger-sync", "--visibility", "private"), world.config('private = "~/code/tidepool"')
+    world.claude(world.project("code/tidepool")).turn()
+    world.ingest()
+    owner.run("backup", "b.zip")
+    owner.run("edit", "ledger-sync", "--visibility", "private")
+    world.config('private = "~/code/tidepool"')
     owner.run("restore", "b.zip", "--yes")
     assert (world.names(), world.names(access="private")) == ([], ["ledger-sync", "tidepool"])
 

@@ -20,7 +20,8 @@ def owner(world):
 
 
 def rebuild(world):
-    shutil.rmtree(world.store / "cache"), os.unlink(world.store / "archive.db")
+    shutil.rmtree(world.store / "cache")
+    os.unlink(world.store / "archive.db")
     world.ingest()
 
 
@@ -159,10 +160,8 @@ def test_what_only_the_library_knows_can_be_corrected(world, owner):
 
 def test_private_at_once(world, owner):
     owner.run("export")
-    (
-        world.claude(world.home / "code/ledger-sync").user("More").command("make").assistant("Made."),
-        world.ingest(),
-    )
+    world.claude(world.home / "code/ledger-sync").user("More").command("make").assistant("Made.")
+    world.ingest()
     world.ask("What is ledger-sync?")
     wait_for(lambda: list(world.store.glob("cache/conversations/*.prepared")), "the episodes")
     owner.run("edit", "ledger-sync", "--visibility", "private")

@@ -38,7 +38,8 @@ def assert_stays_gone(world, owner, *words):
         path.write_bytes(b"\n" + path.read_bytes())  # so that it is read again from the start
     world.ingest()
     assert holding(world, *words) == []
-    shutil.rmtree(world.store / "cache"), os.unlink(world.store / "archive.db")
+    shutil.rmtree(world.store / "cache")
+    os.unlink(world.store / "archive.db")
     owner.run("export")
     assert holding(world, *words) == []
 
@@ -57,7 +58,8 @@ def test_a_phrase_leaves_every_byte(world, owner):
     world.write(talk.path.parent / "memory/MEMORY.md", "Zanzibar Quokka pays late.")
     world.note("zanzibar-quokka", "---\naliases: [Zanzibar Quokka]\n---\nA customer.")
     shelve(world, "foreign", [{"name": "osprey", "summary": "For Zanzibar Quokka."}])
-    owner.run("export"), owner.run("remember", "Zanzibar Quokka is gone.", "--about", "ledger-sync")
+    owner.run("export")
+    owner.run("remember", "Zanzibar Quokka is gone.", "--about", "ledger-sync")
     with in_process(world) as server:
         for _ in range(2):
             server.commit(
@@ -91,7 +93,8 @@ def test_a_conversation_goes_with_its_sub_agents_and_copies(world, owner):
     kept.turn("And this", "Too.")
     assert_stays_gone(world, owner, "xylophone", "marimba", talk.id)
     assert [text for _, text in world.messages()] == ["Keep this", "Kept.", "And this", "Too."]
-    owner.run("forget", "--session", talk.id, "--lift"), world.ingest()
+    owner.run("forget", "--session", talk.id, "--lift")
+    world.ingest()
     assert owner.json("search", "marimba")
 
 
@@ -103,11 +106,9 @@ def test_a_project_goes_and_its_neighbours_stay(world, owner):
     world.write(talk.path.parent / "memory/MEMORY.md", "The plankton is green.")
     world.codex(world.project("code/nightjar-docs")).turn("Describe nightjar", "Described.")
     shelve(world, "foreign", [{"name": "Nightjar", "summary": "Tracks plankton."}])
-    (
-        owner.run("export"),
-        owner.run("remember", "Plankton first.", "--about", "nightjar"),
-        owner.run("edit", "nightjar", "--alias", "glowworm"),
-    )
+    owner.run("export")
+    owner.run("remember", "Plankton first.", "--about", "nightjar")
+    owner.run("edit", "nightjar", "--alias", "glowworm")
     owner.run("forget", "nightjar", "--yes")
     world.claude(world.project("elsewhere/clone", remote="https://example.com/a/nightjar")).turn(
         "More plankton"
@@ -152,7 +153,8 @@ def test_retention_bounds_the_archive_and_keeps_a_resumed_conversation_private(w
     world.ingest()
     assert holding(world, "xylophon") == [] and owner.json("search", "recent")
     old.time = world.claude(world.home).time
-    old.turn("The marimba"), world.ingest()
+    old.turn("The marimba")
+    world.ingest()
     assert not owner.json("search", "marimba") and owner.json("search", "marimba", "--access", "private")
 
 
@@ -170,10 +172,8 @@ def test_better_patterns_are_applied_to_what_is_stored(world, owner, monkeypatch
 def test_a_notes_settings_outlast_a_forgotten_word(world, owner):
     world.note("diary", "---\nvisibility: private\n---\nOf poor visibility.")
     world.note("will", "---\ntags: [legal]\n---\nA legal matter.")
-    (
-        owner.run("remember", "On Heroku.", "--about", "osprey", "--date", "2026-01-01"),
-        owner.run("remember", "On Fly.", "--replaces", "heroku"),
-    )
+    owner.run("remember", "On Heroku.", "--about", "osprey", "--date", "2026-01-01")
+    owner.run("remember", "On Fly.", "--replaces", "heroku")
     for word in ("visibility", "legal", "2026"):
         owner.run("forget", "--text", word, "--yes")
     assert (
@@ -189,7 +189,9 @@ def test_other_spellings_older_notes_and_linked_folders(world, owner):
     world.project(".byheart/notes").joinpath("vault").symlink_to(
         world.write("vault/p.md", "---\nname: Plover\n---\nA xylophone.").parent
     )
-    world.ingest(), owner.run("edit", "nightjar-app", "--summary", "A marimba."), owner.run("backup", "b.zip")
+    world.ingest()
+    owner.run("edit", "nightjar-app", "--summary", "A marimba.")
+    owner.run("backup", "b.zip")
     owner.run("edit", "nightjar-app", "--rename", "Kestrel")
     for arguments in (["nightjar-app"], ["Plover"], ["--text", "Müller"]):
         owner.run("forget", *arguments, "--yes")
@@ -205,7 +207,9 @@ def test_other_spellings_older_notes_and_linked_folders(world, owner):
 
 def test_one_fact_and_a_word_in_a_path(world, owner):
     folder = world.project("acmecorp/ledger-sync")
-    world.claude(folder).turn(), world.claude(world.project("acmecorp/tidepool")).turn(), world.ingest()
+    world.claude(folder).turn()
+    world.claude(world.project("acmecorp/tidepool")).turn()
+    world.ingest()
     owner.run("forget", owner.json("remember", "A slip.", "--about", "tidepool")["id"], "--yes")
     assert "Fact" not in world.card("tidepool")
     assert "whose folder will then be unknown" in owner.run("forget", "--text", "acmecorp", "--yes")

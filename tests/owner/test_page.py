@@ -23,11 +23,9 @@ def test_strangers_are_refused_and_markup_stays_text(world):
         world, "clyde", [{"name": f"osprey {MARKUP}", "type": MARKUP, "summary": MARKUP, "aliases": [MARKUP]}]
     )
     world.ingest()
-    (
-        repo.run("remember", MARKUP, "--about", "."),
-        repo.add(MARKUP, "--verify", MARKUP, "--rationale", MARKUP),
-        repo.add(f"{MARKUP}!", ratify=False),
-    )
+    repo.run("remember", MARKUP, "--about", ".")
+    repo.add(MARKUP, "--verify", MARKUP, "--rationale", MARKUP)
+    repo.add(f"{MARKUP}!", ratify=False)
     repo.ask(f"What is osprey {MARKUP}?")
     with serving(world.env) as ui:
         waiting, seen = {ui.url("/search", q=MARKUP).partition(ui.host)[2]}, {}

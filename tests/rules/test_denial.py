@@ -204,11 +204,9 @@ def test_only_hard_rules_in_force_deny_and_personal_ones_do_everywhere(world):
     repo.add("Use pnpm.", "--deny-command", "npm", "--personal")
     assert repo.refusal(command="cd x && git push") and not repo.refusal(command='echo "git push"; make; ls')
     assert refused(other, "git push|npm i|git -C ../ledger-sync push") == "npm i|git -C ../ledger-sync push"
-    (
-        world.git(repo.folder, "add", "."),
-        world.git(repo.folder, "commit", "-m", "Rules"),
-        world.git(repo.folder, "worktree", "add", "../tree"),
-    )
+    world.git(repo.folder, "add", ".")
+    world.git(repo.folder, "commit", "-m", "Rules")
+    world.git(repo.folder, "worktree", "add", "../tree")
     assert Repo(world, "code/tree", new=False).refusal(command="git push")
     repo.run("rules", "retire", push)
     assert not repo.refusal(command="git push")
@@ -235,7 +233,8 @@ def test_a_submodule_is_under_its_holders_rules_and_another_repository_is_not(wo
     check = repo.add("Leave it.", "--deny-path", "vendor/**", "--deny-command", "npm", "--verify", "true")
     assert refused(repo, "rm vendor/lib/a|cd ../other && npm i") == "rm vendor/lib/a"
     assert Repo(world, "code/ledger-sync/vendor/lib", new=False).refusal(command="npm i")
-    world.write(repo.folder / "vendor/lib/README.md", "1"), repo.run("task", "verify")
+    world.write(repo.folder / "vendor/lib/README.md", "1")
+    repo.run("task", "verify")
     world.write(repo.folder / "vendor/lib/README.md", "2")
     assert repo.contracts() == {check: "open"}
 

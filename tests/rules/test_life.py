@@ -137,7 +137,8 @@ def test_a_clones_rules_wait_for_trust_and_so_does_each_change(world, repo):
     world.git(clone.folder, "checkout", ".")
     successor = repo.add("Push to forks only.")
     repo.run("rules", "supersede", rule, "--with", successor)
-    world.commit(repo.folder, "More"), world.git(clone.folder, "pull")
+    world.commit(repo.folder, "More")
+    world.git(clone.folder, "pull")
     assert clone.in_force() == [rule]
     clone.run("rules", "trust")
     assert clone.in_force() == [successor]
@@ -156,7 +157,8 @@ def test_lint_on_the_files(world, repo):
     def after(change):
         change()
         found = repo.findings()
-        world.git(repo.folder, "checkout", "."), world.git(repo.folder, "clean", "-fd")
+        world.git(repo.folder, "checkout", ".")
+        world.git(repo.folder, "clean", "-fd")
         return found
 
     def lineage(*pairs):
@@ -181,7 +183,8 @@ def test_lint_on_the_files(world, repo):
     ]
     world.write(repo.file("typo"), BY_HAND.replace("deny-command", "deny_comand"))
     assert len(repo.in_force()) == 3 and "typo.md: line 5 has the unknown field deny_comand" in repo.said
-    repo.file("typo").unlink(), repo.file(one).unlink()
+    repo.file("typo").unlink()
+    repo.file(one).unlink()
     assert repo.clone().findings() == ["missing-rule"]
     repo.run("rules", "retire", one)
     assert repo.findings() == []
@@ -282,7 +285,8 @@ def test_suggestions(world, repo):
 
 def test_an_agent_reads_proposes_and_sees_its_contracts(world, repo):
     rule = repo.add("Tests pass.", "--verify", "true")
-    world.commit(repo.folder, "Rules"), repo.run("task", "start")
+    world.commit(repo.folder, "Rules")
+    repo.run("task", "start")
     with in_process(world, repo.folder) as server:
         proposed = server.call("propose_rule", sentence="Never push.", hard=True)["id"]
         assert server.call("propose_rule", sentence="never push")["id"] == proposed

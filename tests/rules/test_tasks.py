@@ -75,11 +75,9 @@ def test_contracts(world, repo):
     world.write(repo.folder / "fixed", "2")
     assert "files changed after its check" in repo.run("task", "done", status=1)
     repo.run("task", "evidence", check, "Trust me", status=1)
-    (
-        repo.run("task", "verify"),
-        repo.run("task", "evidence", words, "In the commit."),
-        repo.run("task", "done", status=1),
-    )
+    repo.run("task", "verify")
+    repo.run("task", "evidence", words, "In the commit.")
+    repo.run("task", "done", status=1)
     assert "waived: She is away." in repo.run("task", "waive", waived, "--reason", "She is away.")
     world.git(repo.folder, "checkout", "-b", "other")
     assert repo.contracts()[waived] == "open"
@@ -118,10 +116,12 @@ def test_a_premature_stop_is_sent_back_once_and_a_question_never(world, repo):
     repo.ask("And what is that?")
     assert repo.stop() == ""
     repo.ask("Delete the README, and commit")
-    (repo.folder / "README.md").unlink(), world.commit(repo.folder, "Delete")
+    (repo.folder / "README.md").unlink()
+    world.commit(repo.folder, "Delete")
     assert repo.stop()
     repo.ask("Once more")
-    world.write(repo.folder / "app.py", "2"), repo.run("task", "verify")
+    world.write(repo.folder / "app.py", "2")
+    repo.run("task", "verify")
     assert repo.stop() == world.errors() == ""
 
 
@@ -148,7 +148,8 @@ def test_every_check_holds_however_many_rules_there_are(repo):
 def test_contracts_follow_the_work_to_a_new_branch(world, repo):
     rule = repo.add("The schema loads.", "--path", "db/**", "--verify", "false")
     repo.run("task", "start")
-    world.write(repo.folder / "db/a.sql", "1"), world.commit(repo.folder, "Schema")
+    world.write(repo.folder / "db/a.sql", "1")
+    world.commit(repo.folder, "Schema")
     world.git(repo.folder, "checkout", "-b", "feature")
     assert repo.contracts() == {rule: "open"}
 
@@ -164,7 +165,8 @@ def test_the_users_own_edit_does_not_hold_up_an_answer(world, repo):
     talk = world.claude(repo.folder)
     for turn, sent_back in ((talk.turn, False), (lambda: talk.command("make").assistant("Done."), True)):
         repo.ask("Look", transcript_path=talk.path)
-        turn(), world.write(repo.folder / "todo.txt", str(sent_back))
+        turn()
+        world.write(repo.folder / "todo.txt", str(sent_back))
         assert bool(repo.stop(transcript_path=talk.path)) == sent_back
 
 

@@ -81,7 +81,8 @@ def load_all(locations: "Locations") -> "tuple[list[Agent], list[Problem]]":
             agent = load(agent_id)
             homes = agent.homes(locations)
             if is_plugin(agent_id):
-                os.fspath(agent.hook_file(homes[0])), [hook.event for hook in agent.hooks]
+                os.fspath(agent.hook_file(homes[0]))
+                [hook.event for hook in agent.hooks]
             agents.append(agent)
         except Exception as error:  # noqa: BLE001 - a plugin may raise anything
             problems.append(Problem(f"the plugin {agent_id}", redact(str(error.__cause__ or error))[:300]))

@@ -149,7 +149,7 @@ def repository_of(visit: Visit) -> Repository | None:
 
 
 def rules(visit: Visit) -> Values:
-    recent = visit.view.page("brief != ''", [], 0, _MOST_PROJECTS)
+    recent = visit.view.page("id IN (SELECT entity FROM folder) AND brief != ''", [], 0, _MOST_PROJECTS)
     ruled = [each for each in recent if os.path.isdir(f"{each.entity()['path']}/.byheart/rules")]
     if ruled and "uid" not in visit.asked:
         visit.asked["uid"] = ruled[0].uid
