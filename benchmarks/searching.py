@@ -90,10 +90,8 @@ def run(bench: Bench) -> None:
     bench.report("  LoCoMo's turn recall @10 among them", turns, detail=detail)
     bench.report("  session hit @5", sessions)
     hooks = [bench.hook(home, "When did we talk about the pottery class?") for _ in range(20)]
-    detail = (
-        f"{sum('best first' in each.output for each in hooks)} of {len(hooks)} had their passages in time"
-    )
-    bench.report("  the hook, when it searches, slowest in seconds", max(hooks).seconds, 1, detail=detail)
+    assert all("best first" in each.output for each in hooks)
+    bench.report("  the hook, when it searches, slowest in seconds", max(hooks).seconds, 1)
     page.measure(bench, home)
 
 

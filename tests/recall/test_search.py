@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from byheart import ByheartError, Memory
-from byheart.recall import dates, ranking
+from byheart.archive import store
+from byheart.recall import dates, head_start, ranking, word_indexer
 from byheart.recall.excerpts import excerpt
 from byheart.recall.stemming import stem
 from byheart.recall.terms import terms
@@ -212,3 +213,25 @@ def test_the_words_are_paged_and_outlive_the_transcript(world, ledger):
             for each in page["messages"]:
                 texts[each["message_id"]] = texts.get(each["message_id"], "") + each["text"]
     assert (len(texts), texts[hit.message_id]) == (61, hit.text)
+
+
+def test_a_large_import_is_indexed_the_same_with_a_helper_as_without(world):
+    talk = world.claude(world.project("code/tidepool"))
+    for number in range(word_indexer.MANY // 2 + 1):
+        talk.user(f"Request {number}").assistant(f"The gauge{number} is set.")
+
+    def indexed():
+        with closing(sqlite3.connect(world.locations.word_index)) as db:
+            return [
+                db.execute(f"SELECT * FROM {table}").fetchall() for table in ("entry", "vocabulary", "state")
+            ]
+
+    world.run("ingest")
+    helped = indexed()
+    word_indexer.discard(world.locations)
+    with store.writing(world.locations), head_start.indexing(world.locations):
+        pass
+    alone = indexed()
+    word_indexer.discard(world.locations)
+    world.run("ingest")
+    assert helped == alone == indexed() and len(alone[0]) > word_indexer.MANY

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
@@ -41,8 +41,12 @@ def learn(
     everyone: list[Agent],
     only: list[str] | None,
     progress: Progress | None,
+    when_stored: Callable[[int], None],
 ) -> tuple[Knowledge, Report]:
-    """Import from the agents in ``only`` (by default, from all) and from the notes."""
+    """Import from the agents in ``only`` (by default, from all) and from the notes.
+
+    ``when_stored`` is told how many messages are new, once they are committed and none will be erased.
+    """
     chosen = [agent for agent in everyone if only is None or agent.id in only]
     homes = {agent.id: agent_homes(agent, locations, archive) for agent in everyone}
     marks = Landmarks(
@@ -78,6 +82,8 @@ def learn(
             problems += import_memories(archive, is_off, agent, homes[agent.id], config.exclude, is_excluded)
     if config.retention_days and erasing.expire(archive, config.retention_days):
         discard_search_indexes(locations)
+    else:
+        when_stored(transcripts.writer.added)
     episodes.update(archive)
     builder = EntityBuilder(archive, locations, config, sites, marks, is_excluded)
     knowledge = builder.build({agent.id: agent.name for agent in everyone}, problems)

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from byheart import folders, forgotten, log, settings
 from byheart.agents.registry import load_all
@@ -91,26 +91,38 @@ class Refresh:
 
             purge(locations, archive, self.shelf, [agent.context_file(locations) for agent in self._agents])
             archive.set_fact("purged", "under", under)
-        self.knowledge, self._learned = learn(
-            archive,
-            locations,
-            self._config,
-            self._agents,
-            only,
-            progress and (lambda done, total: progress("Importing", done, total)),
-        )
+        self._learn(only, progress)
         self._learned.problems.extend(broken)
-        self.roles = self._present_roles()
-        self.present = list(self.roles)
-        # The index first: it says who may see the episodes that are about to be committed.
-        self._publish()
-        archive.commit()
         self._write_context_files()
         word_indexer.update(
             locations, archive, progress and (lambda done, total: progress("Indexing", done, total))
         )
         if archive.facts("exported").get(self.shelf.library) != self._hidden:
             self.withdraw()
+
+    def _learn(self, only: list[str] | None, progress: Progress | None) -> None:
+        with ExitStack() as stack:
+
+            def when_stored(messages: int) -> None:
+                if messages > word_indexer.MANY and (os.cpu_count() or 1) > 1:
+                    from byheart.recall import head_start
+
+                    stack.enter_context(head_start.indexing(self._locations))
+
+            self.knowledge, self._learned = learn(
+                self.archive,
+                self._locations,
+                self._config,
+                self._agents,
+                only,
+                progress and (lambda done, total: progress("Importing", done, total)),
+                when_stored,
+            )
+            self.roles = self._present_roles()
+            self.present = list(self.roles)
+            # The index first: it says who may see the episodes that are about to be committed.
+            self._publish()
+            self.archive.commit()
 
     def entity_of(self, card: Card) -> Entity | None:
         """None if only the library knows it."""

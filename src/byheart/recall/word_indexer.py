@@ -39,6 +39,7 @@ COMMIT;
 _MESSAGES = "SELECT id, conversation_id, key, kind, time, text, label, output, ok FROM message"
 _BATCH_CHARACTERS = 4_000_000
 _MOST_RUNNING = 200
+MANY = 5000  # messages, which take longer to enter than a process takes to start
 _OPTIMISED_AFTER = 100_000  # new messages
 
 
