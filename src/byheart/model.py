@@ -151,6 +151,7 @@ class Entity(NamedTuple):
     folders: tuple[str, ...] = ()  # every checkout and worktree
     branch: str = ""
     remote: str = ""
+    first_commit: str = ""
     agents: tuple[str, ...] = ()
     conversations: int = 0
     episodes: tuple[Episode, ...] = ()  # the latest few, newest first

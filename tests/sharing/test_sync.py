@@ -276,18 +276,20 @@ def test_a_request_leaves_only_with_conversations_and_a_joined_name_is_masked(wo
         ('See "/mnt/the secret plan" and `~dana/x`', 'See "[path]" and `[path]`'),
         (r"On \\nas\share\x or C:\Program Files\Acme too", "On [path] or [path] too"),
         ("To nas:/volume1/acme or $HOME/acme (file:///opt/a)", "To nas:[path] or [path] ([path])"),
+        ("In /home/d/Acme Merger/Layoff list.xlsx, -I/home/d/inc", "In [path], -I[path]"),
         ("Kept in /known place/x", "Kept in [path]"),
         ("See https://example.com/a/b, src/a/b.py, and/or GET /api/orders or /health", None),
     ],
 )
 def test_paths_are_taken_out(text, left):
-    assert without_paths(text, ["/known place"]) == (left or text)
+    assert without_paths(text, ["/known place"], lambda path: False) == (left or text)
 
 
 def test_setting_a_remote_anew_never_widens_it_and_says_what_it_withdraws(world, bare, owner):
     owner.run(
         "remote", "add", "team", bare, "--project", "ledger-sync", "--level", "public", "--as", "laptop"
     )
+    owner.run("sync")
     owner.run("remote", "add", "team", bare, "--project", "moonshot-plan")
     assert "withdraws ledger-sync" in owner.said
     for spelling in (f"file://{bare}", f"{bare}/"):
@@ -298,6 +300,53 @@ def test_setting_a_remote_anew_never_widens_it_and_says_what_it_withdraws(world,
     team, work = owner.json("remote", "list")
     assert (team["level"], team["as"], work["all"], work["auto"]) == ("public", "laptop", True, True)
     assert '"new"' in (world.store / "remotes.json").read_text()
+
+
+@pytest.mark.parametrize(
+    "remotes", [("git@example.com:a/portal.git", "git@example.com:b/portal.git"), (None, None)]
+)
+def test_another_repository_in_a_chosen_folder_is_not_sent(world, bare, remotes):
+    def portal(readme, remote):
+        folder = world.project("code/portal", readme=readme, remote=remote)
+        world.git(folder, "init", "-q")
+        world.commit(folder, readme)
+        world.claude(folder).turn()
+        return folder
+
+    first = portal("The portal of our team.", remotes[0])
+    world.run("remote", "add", "team", bare, "--project", "portal")
+    assert "of our team" in world.run("sync", "--dry-run").stdout
+    shutil.rmtree(first)
+    portal("The portal of a client.", remotes[1])
+    assert "another repository" in world.run("sync").stderr and world.git(bare, "for-each-ref") == ""
+    world.run("remote", "add", "team", bare, "--project", "portal")
+    assert "of a client" in world.run("sync", "--dry-run").stdout
+
+
+def test_restricted_folders_stay_out_though_they_are_no_projects(world, bare):
+    world.claude(
+        world.project(
+            "code/tidepool",
+            readme="Feeds petrelix and kestrelix from ~/own/diary/a.txt and ~/data/b.txt daily.",
+        )
+    ).turn()
+    world.project("clients/kestrelix")
+    world.config('exclude = ["~/code/petrelix", "~/clients/*"]\nprivate = ["~/own"]')
+    world.run("remote", "add", "mine", bare, "--all", "--conversations")
+    (planned,) = world.json("sync", "--dry-run")
+    assert (
+        planned["manifests"][0]["known_entities"][0]["summary"]
+        == "Feeds [private] and [private] from [path] and ~/data/b.txt daily."
+    )
+
+
+def test_a_handoff_goes_on_from_another_machine(world, bare, owner):
+    teammate(world, bare, "src/ledger-sync", "--conversations")
+    owner.run("remote", "add", "mine", bare)
+    owner.run("sync")
+    assert "It is tuned." in owner.run("handoff", "ledger-sync")
+    assert owner.json("handoff", "ledger-sync")["episodes"][0]["agent"] == "codex@desktop"
+    assert "It is tuned." not in owner.run("handoff", "ledger-sync", "--agent", "claude-code")
 
 
 VALUES = st.recursive(

@@ -29,8 +29,8 @@ class Archive:
         self.db.commit()
 
     def size(self) -> tuple[int, int]:
-        """How many conversations, sub-agents' aside, and how many messages."""
-        query = "SELECT (SELECT count(*) FROM conversation WHERE parent = ''), (SELECT count(*) FROM message)"
+        """How many conversations, sub-agents' too, and how many messages."""
+        query = "SELECT (SELECT count(*) FROM conversation), (SELECT count(*) FROM message)"
         conversations, messages = self.db.execute(query).fetchone()
         return conversations, messages
 

@@ -48,7 +48,7 @@ def recent(options: Namespace) -> None:
         note(
             "No conversation fits."
             if filtered
-            else "No conversation is known yet. Run byheart setup to import your history."
+            else "This machine's archive has no conversation yet. byheart setup imports your history."
         )
 
 

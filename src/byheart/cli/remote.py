@@ -90,7 +90,7 @@ def add(options: Namespace) -> None:
     else:
         kind = "library server" if remote.token else "git repository"
         print(
-            f"{remote.name} is a {remote.level} {kind}. This machine, as {remote.label}, sends it {_sends(remote)}."
+            f"{remote.name} is a {remote.level} {kind}. This machine, as {remote.label}, is set to send it {_sends(remote)}."
         )
         print(
             f"byheart sync {remote.name} --dry-run shows exactly what would leave, and byheart sync does it."
@@ -138,7 +138,10 @@ def sync(options: Namespace) -> int:
     if not (targets := syncing.chosen(locations, options.names)):
         raise ByheartError("There is no remote to sync with. byheart remote add NAME URL makes one.")
     if options.dry_run:
-        _show(targets, syncing.outgoing(locations, targets)[1], options)
+        _, manifests, problems = syncing.outgoing(locations, targets)
+        _show(targets, manifests, options)
+        for line in (f"{name}: {each}" for name, own in problems.items() for each in own):
+            note(line)
         return 0
     results = syncing.sync(locations, options.names)
     if options.json:

@@ -60,7 +60,9 @@ def _print_plan(agents: list[str], changes: list[Change], locations: Locations) 
         f"  Import the history of {names} into {tilde(locations.home, locations.user_home)}. Nothing leaves this machine."
     )
     library = tilde(locations.library(settings.load(locations).library), locations.user_home)
-    print(f"  Keep a summary for each agent in {library}, where other L5 programs can read it.")
+    print(
+        f"  From the next conversation on, keep a summary for each agent in {library}, where other L5 programs can read it."
+    )
     config = tilde(locations.config, locations.user_home)
     print(f"\nTo keep folders out, list them in {config} under exclude (never read),")
     print("private (shown only to you) or isolate (known only inside their own group).\n")

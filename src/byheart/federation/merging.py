@@ -113,7 +113,12 @@ def _joined(local: Entity | None, parts: list[Entity]) -> Entity:
 
 
 def _with_mentions(entity: Entity, rows: list[Row]) -> Entity:
-    quotes = [quote for row in rows if (quote := _quote(row))]
+    # A restored backup has the facts that its first machine still publishes.
+    known = {each.text for each in entity.facts} | {each.text for each in entity.context}
+    unique = {
+        quote.text: quote for row in reversed(rows) if (quote := _quote(row)) and quote.text not in known
+    }
+    quotes = sorted(unique.values(), key=lambda quote: -quote.time)
     entity = entity._replace(context=_ordered([*entity.context, *quotes[:_MOST_QUOTES]]))
     sessions = sorted((row for row in rows if row.family == SESSIONS), key=_time, reverse=True)
     if not entity.path:

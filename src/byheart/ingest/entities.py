@@ -128,6 +128,7 @@ class EntityBuilder:
             id=project.root,
             name=project.name,
             aliases=(*stated, *project.other_names),
+            first_commit=self._surveys.of(project.root).first_commit,
             visibility="",
             path=project.root,
             gone=not project.exists,

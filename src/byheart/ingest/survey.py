@@ -67,6 +67,10 @@ class Surveys:
         summary, summary_file = next(((each.summary, name) for name, each in found if each.summary), ("", ""))
         names = [each.name for _, each in found if each.name]
         checkout = self._sites.checkout_of(folder)
+        commits = tuple(git.recent_commits(checkout, _COMMITS)) if checkout else ()
+        # Finding it walks the whole history. But another repository may have taken the folder.
+        is_same = not (checkout or held) or bool(set(commits) & set(earlier.commits))
+        first_commit = earlier.first_commit if is_same else ""
         return Survey(
             stamp=current,
             files=files,
@@ -74,8 +78,8 @@ class Surveys:
             summary=summary,
             summary_file=summary_file,
             branch=git.branch_of(checkout) if checkout else "",
-            commits=tuple(git.recent_commits(checkout, _COMMITS)) if checkout else (),
-            first_commit=earlier.first_commit or (git.first_commit(checkout) if checkout else ""),
+            commits=commits,
+            first_commit=first_commit or (git.first_commit(checkout) if checkout else ""),
         )
 
     def _describe(self, folder: str, name: str) -> metadata.Description:

@@ -70,7 +70,9 @@ def _memory(locations: Locations, only: list[str] | None) -> Iterator[Check]:
         yield Check("problem", "Memory", finding, remedy or "Correct that, then run byheart ingest.")
         return
     yield Check(
-        "ok", "Memory", f"{conversations:,} conversations and {messages:,} messages in {locations.home}"
+        "ok",
+        "Memory",
+        f"{conversations:,} conversation{'s' * (conversations != 1)} and {messages:,} message{'s' * (messages != 1)} in {locations.home}",
     )
     if os.name != "nt" and os.stat(locations.home).st_mode & 0o077:
         yield Check(

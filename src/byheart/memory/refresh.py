@@ -80,7 +80,7 @@ class Refresh:
         if home not in homes:
             archive.set_fact("home", home, True)
         self._config = settings.load(locations).also_under(home, sorted(homes.keys() - {home}))
-        self._agents, broken = load_all(locations)
+        self._agents, self._broken_plugins = load_all(locations)
         self.shelf = Shelf(
             locations.library(self._config.library), locations.withheld, self._marks(), locations.received
         )
@@ -92,7 +92,6 @@ class Refresh:
             purge(locations, archive, self.shelf, [agent.context_file(locations) for agent in self._agents])
             archive.set_fact("purged", "under", under)
         self._learn(only, progress)
-        self._learned.problems.extend(broken)
         self._write_context_files()
         word_indexer.update(
             locations, archive, progress and (lambda done, total: progress("Indexing", done, total))
@@ -191,7 +190,7 @@ class Refresh:
             earlier = [each for each in shelf.problems(update.db) if each not in problems]
         self.report = self._learned._replace(
             manifests=manifests,
-            problems=[*self._learned.problems, *problems],
+            problems=[*self._learned.problems, *self._broken_plugins, *problems],
             earlier_problems=[*self._learned.earlier_problems, *earlier],
         )
 

@@ -57,7 +57,12 @@ def add(locations: Locations, remote: Remote, projects: list[str], cwd: str) -> 
         chosen, warnings = [], []
         for card in (reader.find_one(reader.held_view(PRIVATE, cwd), name) for name in projects):
             entity = done.entity_of(card)
-            chosen.append(Chosen(card.name, entity.path if entity else ""))
+            marks = (entity.path, entity.remote, entity.first_commit) if entity else ("",)
+            chosen.append(Chosen(card.name, *marks))
+            if not entity and all("@" in each for each in card.entity()["agents"]):
+                warnings.append(
+                    f"{card.name} is known only from other machines, whose rows are never passed on."
+                )
             level = entity.visibility if entity else card.level  # others' rows may make the card's stricter
             if not Audience(remote.level).sees(level, card.group):
                 remedy = (
@@ -68,8 +73,9 @@ def add(locations: Locations, remote: Remote, projects: list[str], cwd: str) -> 
                 )
         token = remote.token or (earlier.token if earlier else "")
         remote = remotes.checked(msgspec.structs.replace(remote, projects=tuple(chosen), token=token))
-        if earlier and not remote.everything:
-            dropped = [each.name for each in earlier.projects if each not in chosen]
+        if earlier and not remote.everything and Inbox(locations, remote.name).state().synced:
+            kept = {each.path or each.name for each in chosen}
+            dropped = [each.name for each in earlier.projects if (each.path or each.name) not in kept]
             if earlier.everything or dropped:
                 warnings.append(f"The next sync withdraws {', '.join(dropped) or 'the other projects'}.")
         remotes.save(locations, known | {remote.name: remote})
@@ -126,14 +132,24 @@ def chosen(locations: Locations, names: list[str]) -> list[Remote]:
 
 def outgoing(
     locations: Locations, targets: list[Remote], agents: list[str] | None = None
-) -> tuple[str, list[dict[str, bytes]]]:
-    """This machine's id, and the manifests for each remote."""
+) -> tuple[str, list[dict[str, bytes]], dict[str, list[str]]]:
+    """This machine's id, the manifests for each remote, and by remote what the owner should know."""
     with refreshing(locations, agents) as done, closing(connect(locations.index)) as db:
         machine, history = remotes.machine_id(locations), History(View(Index(db), "", TEAM), done.archive)
-        return machine, [
-            Outgoing(each, machine, history, done.knowledge.entities, done.roles).manifests()
-            for each in targets
-        ]
+        local = done.knowledge.entities
+        problems = {
+            remote.name: [
+                f"{each.name} is not sent, as its folder now holds another repository. To send that one, add the remote again"
+                for each in remote.projects
+                if any(map(each.is_replaced_by, local))
+            ]
+            for remote in targets
+        }
+        return (
+            machine,
+            [Outgoing(each, machine, history, local, done.roles).manifests() for each in targets],
+            problems,
+        )
 
 
 def sync(locations: Locations, names: list[str], *, automatic: bool = False) -> list[Synced]:
@@ -146,10 +162,11 @@ def sync(locations: Locations, names: list[str], *, automatic: bool = False) -> 
         targets = [each for each in chosen(locations, names) if each.automatic or not automatic]
         if not targets:
             return []
-        machine, manifests = outgoing(locations, targets, [] if automatic else None)
-        return [
+        machine, manifests, problems = outgoing(locations, targets, [] if automatic else None)
+        done = (
             _sync_one(locations, *each, machine, automatic) for each in zip(targets, manifests, strict=True)
-        ]
+        )
+        return [each._replace(problems=(*problems[each.remote], *each.problems)) for each in done]
     finally:
         lock.release()
 

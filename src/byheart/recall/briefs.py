@@ -63,7 +63,15 @@ def _lines(episode: Episode, agent: str, detail: Detail) -> list[str]:
 
     branch = episode.branch and f"branch {one_line(clip(episode.branch, 24))}"
     heading = ", ".join(
-        filter(None, (agent, day(episode.time), branch, f"session {one_line(episode.session_id[:80])}"))
+        filter(
+            None,
+            (
+                agent,
+                day(episode.time),
+                branch,
+                episode.session_id and f"session {one_line(episode.session_id[:80])}",
+            ),
+        )
     )
     commands = episode.commands[::-1]
     failed = [
@@ -96,7 +104,19 @@ def relative_files(episode: Episode) -> list[str]:
 
 def handoff_episodes(history: History, project: Card | None, agents: Iterable[str] = ()) -> list[Episode]:
     """The latest real work, then what was left open shortly before it. Without ``project``, wherever that was."""
-    worked = (talk for talk in history.listed([project.uid] if project else (), list(agents)) if talk.worked)
+    here = _in_the_archive(history, project, agents := list(agents))
+    told = project and project.record().get("episode")
+    if not (project and told) or (agents and told["agent"].partition("@")[0] not in agents):
+        return here
+    # The card has it only if it is later than any here.
+    elsewhere = Episode(
+        **told | {"session_id": "", "project": project.name, "todos": tuple(told.get("todos", ()))}
+    )
+    return [elsewhere, *(each for each in here[:2] if each.todos or not each.outcome)]
+
+
+def _in_the_archive(history: History, project: Card | None, agents: list[str]) -> list[Episode]:
+    worked = (talk for talk in history.listed([project.uid] if project else (), agents) if talk.worked)
     recent = [(talk, each) for talk in islice(worked, _LOOKED_BACK) if (each := history.episode(talk.id))]
     if not recent:
         return []
@@ -128,9 +148,8 @@ def _is_an_aside(episode: Episode) -> bool:
 def handoff(history: History, project: Card | None, episodes: list[Episode]) -> str:
     latest, *others = episodes
     where = (project and project.entity()["path"]) or latest.folder
-    sections = [
-        f"Where work stopped{latest.project and ' on ' + one_line(latest.project)} ({one_line(where[:300])}):"
-    ]
+    place = where and f" ({one_line(where[:300])})"
+    sections = [f"Where work stopped{latest.project and ' on ' + one_line(latest.project)}{place}:"]
     room = HANDOFF_TOKENS - tokens(sections[0]) - 30
     sections.append(episode_text(history, latest, room - 180 * len(others)))
     room -= tokens(sections[-1])

@@ -195,7 +195,12 @@ def as_json(entity: Entity) -> dict[str, Any]:
 
 def record_of(entity: Entity) -> str:
     record = {"entity": as_json(entity), "sources": entity.sources, "accounts": entity.accounts}
-    rare = {"facts": entity.facts, "muted": entity.muted}
+    told = next((each for each in entity.episodes[:1] if not each.session_id), None)
+    rare = {
+        "facts": entity.facts,
+        "muted": entity.muted,
+        "episode": told and {key: value for key, value in told._asdict().items() if value},  # a manifest's
+    }
     return json.dumps(
         record
         | {"observed": bool(entity.conversations)}

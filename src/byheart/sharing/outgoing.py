@@ -1,5 +1,6 @@
 """The manifests that a remote is sent. Only what was learned or committed here is in them, and only what was chosen."""
 
+import glob
 import json
 import os
 import re
@@ -18,7 +19,7 @@ from byheart.model import FIRST_REQUEST, Entity, day
 from byheart.recall.history import History
 from byheart.recognition import rows
 from byheart.recognition.masking import is_distinctive, masked
-from byheart.recognition.screen import Hidden
+from byheart.recognition.screen import Boundaries, Hidden
 from byheart.recognition.spelling import NameFinder, name_key
 from byheart.redact import each_text
 from byheart.sharing.paths import without_paths
@@ -29,12 +30,23 @@ OWNER = "notes"  # the writer of what no agent has worked on
 
 def is_chosen(entity: Entity, chosen: Chosen) -> bool:
     if chosen.path:
-        return chosen.path in entity.folders
+        return chosen.path in entity.folders and not chosen.is_replaced_by(entity)
     return not entity.folders and name_key(chosen.name) in map(name_key, (entity.name, *entity.aliases))
 
 
 def _can_be_masked(name: str) -> bool:
     return is_distinctive(name) or bool(re.search(r"[^\W_][-_.][^\W_]|[a-z][A-Z]|[^\W\d]\d", name))
+
+
+def _restricted_names(boundaries: Boundaries) -> Iterator[str]:
+    """An excluded folder is no entity, and nor is a private one in which no agent has worked."""
+    isolated = (each for _, group in boundaries.isolate for each in group)
+    for pattern in (*boundaries.exclude, *boundaries.private, *isolated):
+        last = pattern.removesuffix("/**")
+        matches = glob.iglob(last) if os.path.isabs(last) and "**" not in last else ()
+        yield from map(folders.name, filter(os.path.isdir, islice(matches, 1000)))
+        if not glob.has_magic(folders.name(last)):
+            yield folders.name(last)
 
 
 class Outgoing:
@@ -55,7 +67,8 @@ class Outgoing:
         ids = {each.id for each in leaving}
         self._repositories = {each.id: foreign.repository_id(each.remote) for each in leaving}
         kept = {name_key(name) for each in leaving for name in (each.name, *each.aliases)}
-        staying = (name for each in local if each.id not in ids for name in (each.name, *each.aliases))
+        staying = [name for each in local if each.id not in ids for name in (each.name, *each.aliases)]
+        staying += _restricted_names(history.screen.boundaries)
         self._others = NameFinder(set(map(name_key, filter(_can_be_masked, staying))) - kept)
         self._staying = {name_key(each.name) for each in local if each.id not in ids} - kept
         self._folders = sorted(
@@ -185,6 +198,8 @@ class Outgoing:
         for field in ("aliases", "tags", "supersedes"):
             if field in screened:
                 screened[field] = [each for each in screened[field] if each in row[field]]
-        if not self._remote.conversations:
-            screened = each_text(screened, lambda text: without_paths(text, self._folders))
+        screened = each_text(screened, lambda text: without_paths(text, self._folders, self._may_leave))
         return {field: export.within_limit(field, value) for field, value in screened.items()} | own
+
+    def _may_leave(self, path: str) -> bool:
+        return self._remote.conversations and self._history.screen.admits_folders([path.rstrip(".,;:")])

@@ -12,6 +12,7 @@ import msgspec
 from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, read_text, write_atomic
 from byheart.locations import Locations
+from byheart.model import Entity
 from byheart.visibility import PUBLIC, TEAM
 
 NAME = r"[a-z0-9][a-z0-9_-]{0,39}"
@@ -23,6 +24,18 @@ class Chosen(NamedTuple):
 
     name: str
     path: str
+    remote: str = ""
+    first_commit: str = ""
+
+    def is_replaced_by(self, entity: Entity) -> bool:
+        """Whether another repository has taken its folder. Nobody chose that one."""
+        if self.path not in entity.folders or entity.gone:
+            return False
+        if self.remote and entity.remote:
+            return self.remote != entity.remote
+        return bool(self.first_commit or self.remote) and not (
+            self.first_commit and self.first_commit == entity.first_commit
+        )
 
 
 class Remote(msgspec.Struct, frozen=True):
