@@ -110,9 +110,11 @@ def _guarded(agent: Agent, problems: list[Problem]) -> Iterator[None]:
 
 def project_folders(archive: Archive, locations: Locations) -> list[str]:
     """Those that agents have worked in, with the folders above them, and those found near the home."""
-    visited = {
-        outer for folder in conversations.visited_folders(archive) for outer in folders.lineage(folder)
-    }
+    visited: set[str] = set()
+    level = {each for each in conversations.visited_folders(archive) if each.strip("/")}
+    while level:  # they share most of the folders above them
+        visited |= level
+        level = set(filter(None, map(folders.parent, level))) - visited
     return sorted(visited.union(folders_near(locations.user_home)))
 
 
