@@ -1,8 +1,9 @@
 """The records that pass between byheart's parts. Times are milliseconds since 1970, UTC; 0 is unknown."""
 
 import time
+from collections.abc import Mapping
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # After this long without work, an entity is dormant.
 ACTIVE_DAYS = 30
@@ -234,3 +235,8 @@ def noon(date: str) -> int:
     """A time on an ISO date; 0 if that is before 1970."""
     year, month, day_of_month = map(int, date.split("-"))
     return int(time.mktime((year, month, day_of_month, 12, 0, 0, 0, 0, -1))) * 1000 if year >= 1970 else 0
+
+
+def subjects_of(row: Mapping[str, Any]) -> tuple[str, ...]:
+    """The names that a manifest's session, note or workstream is about."""
+    return (*row.get("project_focus", ()), *row.get("related_entities", ()))

@@ -126,4 +126,4 @@ def test_every_command_and_flag_is_in_the_manual():
                 *(action.option_strings[0] for action in inner._actions[1:] if action.option_strings),
             ]
             page = (CHECKOUT / f"docs/{'rules' if name in ('rules', 'task') else 'team'}.md").read_text()
-            assert [each for each in named if each not in page.replace(f"`{name} ", "`") + "--json"] == []
+            assert [each for each in named if each not in page.replace(f"`{name} ", "`")] == []

@@ -177,7 +177,7 @@ def test_the_editor_and_slips(world, owner):
     world.run("edit", "tidepool", env={"EDITOR": """sh -c 'echo Predicts floods. >>"$0"'"""})
     assert "Predicts floods." in world.ask("What is tidepool?")
     assert "Did you mean tidepool?" in world.run("edit", "tidepol", "--mute", status=1).stderr
-    assert "did you mean remember" in world.run("remeber", status=2).stderr
+    assert "did you mean remember or member?" in world.run("remeber", status=2).stderr
     for arguments in (
         ("edit", "tidepool"),
         ("edit", "tidepool", "--rename", "ledger-sync"),

@@ -80,7 +80,7 @@ def load_all(locations: "Locations") -> "tuple[list[Agent], list[Problem]]":
         try:
             agent = load(agent_id)
             homes = agent.homes(locations)
-            if is_plugin(agent_id):
+            if is_plugin(agent_id):  # these raise here, and not later in setup
                 os.fspath(agent.hook_file(homes[0]))
                 [hook.event for hook in agent.hooks]
             agents.append(agent)

@@ -31,7 +31,7 @@ def export(options: Namespace) -> int:
 
 
 def _write(done: Refresh, locations: Locations, options: Namespace) -> list[Written]:
-    agents = [agent for agent in done.present if not options.agent or agent in options.agent]
+    agents = [agent for agent in done.roles if not options.agent or agent in options.agent]
     if absent := [agent for agent in options.agent or () if agent not in agents]:
         raise ByheartError(f"{absent[0]} has no folder and no history here. Use it once, then export.")
     if not agents:

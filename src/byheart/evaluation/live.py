@@ -7,7 +7,7 @@ from byheart.archive import conversations, store
 from byheart.archive.conversations import PastPrompt
 from byheart.evaluation.cases import Case, questions_about
 from byheart.memory.reading import Reader
-from byheart.model import Kind
+from byheart.model import FIRST_REQUEST, Kind
 from byheart.recognition.budget import tokens
 from byheart.recognition.context import with_cards
 from byheart.recognition.index import Card, View
@@ -44,7 +44,7 @@ def doubtful(cards: list[Card]) -> list[dict[str, Any]]:
         entity, word = card.entity(), WORDS[name_key(card.name)]
         doubts = {
             "nothing says what it is": "summary" not in entity,
-            "it is described only by its first request": "(the user's first request" in card.text,
+            "it is described only by its first request": f"({FIRST_REQUEST}" in card.text,
             "its folder is gone": "(the folder is gone)" in card.text,
             "its name is an ordinary word": word.technical or (word.dictionary and word.zipf >= 3),
             "another has the same name": namesakes[name_key(card.name)] > 1,

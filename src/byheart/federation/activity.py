@@ -119,7 +119,10 @@ def _shaped(family: str, agent: str, fields: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def page(listing: Callable[[str], Iterator[Item]], since: str, limit: int, cursor: str | None) -> Page:
+Listing = Callable[[str], Iterator[Item]]  # from a day on, newest first
+
+
+def page(listing: Listing, since: str, limit: int, cursor: str | None) -> Page:
     """A cursor holds a place in the order, so it stays right while rows are added, and in any process."""
     since, *after = _decoded(cursor) if cursor else [since]
     found = list(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from byheart.locations import digest
+from byheart.model import subjects_of
 from byheart.recognition.spelling import name_key
 
 # Fields of our own, which other L5 programs pass over.
@@ -53,7 +54,7 @@ def keyed_rows(
     for family in FAMILIES:
         for at, row in readable_rows(manifest, family):
             fields = row | own_fields(manifest[family][at]) | ({MACHINE: machine} if machine else {})
-            named = map(name_key, (*row.get("project_focus", ()), *row.get("related_entities", ())))
+            named = map(name_key, subjects_of(row))
             key = (
                 BY_REPOSITORY + fields[REPOSITORY] if REPOSITORY in fields else name_key(row.get("name", ""))
             )

@@ -12,7 +12,7 @@ from byheart.federation.vetting import vetted
 from byheart.files import UnreadableFile, read_text
 from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, readable_rows
-from byheart.model import Problem
+from byheart.model import Problem, subjects_of
 from byheart.recall.documents import passage, row_text
 from byheart.recognition.frame import one_line
 from byheart.recognition.spelling import name_key
@@ -122,7 +122,7 @@ def _stored(family: str, row: dict[str, Any]) -> StoredRow:
             row[field] = [redact(item)[:_MOST_CHARACTERS] for item in value]
         elif field in ("name", "type", "summary", "text", "cwd", "status", "superseded_by"):
             row[field] = redact(value)[:_MOST_CHARACTERS]
-    subjects = map(name_key, (*row.get("project_focus", ()), *row.get("related_entities", ())))
+    subjects = map(name_key, subjects_of(row))
     return StoredRow(
         family,
         name_key(row.get("name", "")),

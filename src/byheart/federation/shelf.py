@@ -11,7 +11,14 @@ from byheart.model import Problem
 from byheart.recognition.indexer import Update
 from byheart.visibility import HIDDEN, PRIVATE
 
-_SUFFIXES = (".yaml", ".yml", ".json")
+SUFFIXES = (".yaml", ".yml", ".json")
+
+
+def manifest_files(folder: str) -> list[os.DirEntry[str]]:
+    """Without hidden files and editors' copies."""
+    return [
+        each for each in entries(folder) if each.name[0] not in ".~#" and each.name.lower().endswith(SUFFIXES)
+    ]
 
 
 class Shelf(NamedTuple):
@@ -65,13 +72,12 @@ class Shelf(NamedTuple):
             self.withheld,
             *(each.path for each in entries(self.received)),
         ):
-            for entry in entries(folder):
-                if entry.name[0] not in ".~#" and entry.name.lower().endswith(_SUFFIXES):
-                    try:
-                        status = entry.stat()
-                        found[entry.path] = (status.st_ctime_ns, status.st_mtime_ns, status.st_size)
-                    except OSError:
-                        found[entry.path] = ()
+            for entry in manifest_files(folder):
+                try:
+                    status = entry.stat()
+                    found[entry.path] = (status.st_ctime_ns, status.st_mtime_ns, status.st_size)
+                except OSError:
+                    found[entry.path] = ()
         return found
 
     def state(self, stamps: dict[str, tuple[int, ...]]) -> list[object]:

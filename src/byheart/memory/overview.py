@@ -4,6 +4,7 @@ import re
 import time
 from typing import NamedTuple
 
+from byheart.federation.shelf import SUFFIXES
 from byheart.model import OWNERS_NOTE
 from byheart.recognition.index import Card, View
 from byheart.recognition.spelling import name_key
@@ -102,7 +103,7 @@ def _file_of(attribution: str, sources: list[str]) -> str:
             if "'" not in attribution
             else attribution.partition("'")[0].rpartition(" ")[2]
         )
-        manifests = [each for each in sources if each.endswith((".yaml", ".yml", ".json"))]
+        manifests = [each for each in sources if each.endswith(SUFFIXES)]
         fitting = [each for each in manifests if f"/{owner}." in each] or manifests
     else:
         fitting = [

@@ -117,8 +117,7 @@ class Refresh:
                 progress and (lambda done, total: progress("Importing", done, total)),
                 when_stored,
             )
-            self.roles = self._present_roles()
-            self.present = list(self.roles)
+            self.roles = self._present_roles()  # of the agents that are present
             # The index first: it says who may see the episodes that are about to be committed.
             self._publish()
             self.archive.commit()
@@ -195,7 +194,7 @@ class Refresh:
         )
 
     def _write_context_files(self) -> None:
-        paths = [agent.context_file(self._locations) for agent in self._agents if agent.id in self.present]
+        paths = [agent.context_file(self._locations) for agent in self._agents if agent.id in self.roles]
         if any(paths):
             from byheart.memory.standing_context import write_standing_context
 

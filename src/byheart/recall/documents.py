@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from byheart.locations import digest
-from byheart.model import Document, noon
+from byheart.model import Document, noon, subjects_of
 from byheart.recall.query import Query
 from byheart.recall.ranking import gain, rarity
 from byheart.recall.terms import terms
@@ -126,11 +126,7 @@ def _load(view: View, passage_id: int) -> Found | None:
         )
     for row in rows.visible(view, rows.select(view.db, "r.id = ?", passage_id)):
         fields = row.fields
-        names = [
-            fields.get("name", ""),
-            *fields.get("project_focus", ()),
-            *fields.get("related_entities", ()),
-        ]
+        names = [fields.get("name", ""), *subjects_of(fields)]
         uids = [card.uid for name in names[:4] if name for card in view.named(name_key(name))]
         date = fields.get("date") or fields.get("last_touched")
         return Found(

@@ -4,6 +4,7 @@ import json
 from typing import Any, NamedTuple
 
 from byheart import folders, visibility
+from byheart.model import subjects_of
 from byheart.recognition.index import View
 from byheart.recognition.masking import Bearers, Masker, masked
 
@@ -90,8 +91,7 @@ class Screen:
             return not self.names.keys_in(row["name"]) and not any(
                 each in self.names for each in row.get("aliases", ())
             )
-        subjects = (*row.get("project_focus", ()), *row.get("related_entities", ()))
-        return not any(name in self.names for name in subjects) and self.admits_folders(
+        return not any(name in self.names for name in subjects_of(row)) and self.admits_folders(
             row.get("files_touched", []), row.get("cwd", "")
         )
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal
 from byheart import forgotten, log, periods
 from byheart.errors import ByheartError
 from byheart.federation import activity, directory
+from byheart.federation.activity import Listing
 from byheart.federation.commit import Commit, commit
 from byheart.federation.upsert import Refused
 from byheart.manifest.rows import ENTITIES, NOTES, SESSIONS, WORKSTREAMS
@@ -19,7 +20,7 @@ from byheart.recognition.matcher import match
 from byheart.recognition.spelling import name_key
 from byheart.server.toolbox import Caller, OfCards, Reading, Result, Tool
 
-RECENT_DAYS = 14
+_RECENT_DAYS = 14
 _MOST_ROWS = 100
 _MOST_MATCHES = 20
 
@@ -83,11 +84,12 @@ class Paged(Reading, kw_only=True):
         except ValueError as error:
             raise ByheartError(f"since: {error}") from None
 
-    def size(self) -> int:
-        return 20 if self.limit is None else min(max(self.limit, 1), _MOST_ROWS)
+    def page(self, listing: Listing, since: str) -> activity.Page:
+        size = 20 if self.limit is None else min(max(self.limit, 1), _MOST_ROWS)
+        return activity.page(listing, since, size, self.cursor)
 
 
-def paging(page: activity.Page) -> Result:
+def _paging(page: activity.Page) -> Result:
     return {"next_cursor": page.next_cursor, "has_more": page.next_cursor is not None}
 
 
@@ -100,21 +102,15 @@ class ListRecentWork(Paged):
 
     def read(self, caller: Caller, view: View) -> Result:
         with caller.reader.history(view) as history:
+            return self.listed(lambda since: activity.sessions(history, since, self.agent or ""))
 
-            def page(since: str) -> activity.Page:
-                return activity.page(
-                    lambda since: activity.sessions(history, since, self.agent or ""),
-                    since,
-                    self.size(),
-                    self.cursor,
-                )
-
-            found = page(self.first_day() or (date.today() - timedelta(RECENT_DAYS)).isoformat())
-            if not (found.items or self.since):
-                found = page("")  # after a holiday, the latest work is still the answer
+    def listed(self, sessions: Listing) -> Result:
+        found = self.page(sessions, self.first_day() or (date.today() - timedelta(_RECENT_DAYS)).isoformat())
+        if not (found.items or self.since):
+            found = self.page(sessions, "")  # after a holiday, the latest work is still the answer
         left_out = ("key_actions", "files_touched") if self.summary else ()
         rows = [{key: value for key, value in row.items() if key not in left_out} for row in found.items]
-        return {"sessions": rows} | paging(found)
+        return {"sessions": rows} | _paging(found)
 
 
 class ListNotes(Paged):
@@ -123,13 +119,11 @@ class ListNotes(Paged):
     tool_name = "list_notes"
 
     def read(self, caller: Caller, view: View) -> Result:
-        found = activity.page(
-            lambda since: activity.notes(view, since, self.agent or ""),
-            self.first_day(),
-            self.size(),
-            self.cursor,
-        )
-        return {"notes": found.items} | paging(found)
+        return self.listed(lambda since: activity.notes(view, since, self.agent or ""))
+
+    def listed(self, notes: Listing) -> Result:
+        found = self.page(notes, self.first_day())
+        return {"notes": found.items} | _paging(found)
 
 
 class ListWorkstreams(Reading):

@@ -36,10 +36,11 @@ class GetDeeperContext(Reading):
                 deeper = deepener.episodes(asked) if matches else Deeper("", "")
         cards, shown = card_sections(matches)
         sections = [*cards, *filter(None, [deeper.text])]
-        return deeper_result(framed(sections) if sections else "", matches, shown, searched=deeper.searched)
+        return deeper_result(sections, matches, shown, searched=deeper.searched)
 
 
-def deeper_result(context: str, matches: list[Match], shown: list[Match], *, searched: bool) -> Result:
+def deeper_result(sections: list[str], matches: list[Match], shown: list[Match], *, searched: bool) -> Result:
+    context = framed(sections) if sections else ""
     return {
         "context": context,
         "context_chars": len(context),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date, timedelta
+from functools import partial
 from itertools import islice
 
 from byheart import periods, visibility
@@ -9,7 +10,7 @@ from byheart.errors import ByheartError
 from byheart.federation import activity, directory
 from byheart.federation.upsert import Refused
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
-from byheart.model import noon
+from byheart.model import noon, subjects_of
 from byheart.recall.documents import row_text
 from byheart.recall.excerpts import excerpt
 from byheart.recall.query import parse
@@ -18,7 +19,7 @@ from byheart.recall.search import Passage
 from byheart.recall.terms import terms
 from byheart.recognition.budget import clip
 from byheart.recognition.context import card_sections
-from byheart.recognition.frame import framed, one_line, quoted
+from byheart.recognition.frame import one_line, quoted
 from byheart.recognition.matcher import match
 from byheart.recognition.rows import Row
 from byheart.recognition.spelling import name_key
@@ -92,10 +93,9 @@ def _read(shelves: Shelves, tool: Tool) -> Result:
         case tools.GetCrossAgentSummary():
             return _summary(shelves, tool.project)
         case tools.ListRecentWork():
-            return _recent_work(shelves, tool)
+            return tool.listed(partial(_dated, shelves, SESSIONS, tool))
         case tools.ListNotes():
-            page = _page(shelves, NOTES, tool.first_day(), tool)
-            return {"notes": page.items} | tools.paging(page)
+            return tool.listed(partial(_dated, shelves, NOTES, tool))
         case tools.ListWorkstreams():
             found = shelves.dated(WORKSTREAMS, "", _LAST_DAY, "", 2000)
             return {
@@ -134,27 +134,13 @@ def _summary(shelves: Shelves, project: str) -> Result:
     return {"agents": sorted(agents), "recent_sessions": sessions, "entities": entities}
 
 
-def _page(shelves: Shelves, family: str, since: str, tool: tools.Paged) -> activity.Page:
-    def listing(since: str) -> Iterator[activity.Item]:
-        """A day at a time, from the cursor's."""
-        until = activity.day_of(tool.cursor) or _LAST_DAY
-        while newest := shelves.dated(family, since or "0", until, tool.agent or "", 1):
-            day = newest[0].fields["date"]
-            yield from activity.as_items(shelves.dated(family, day, day, tool.agent or "", 100_000))
-            until = (date.fromisoformat(day) - timedelta(1)).isoformat() if day > "0002" else ""
-
-    return activity.page(listing, since, tool.size(), tool.cursor)
-
-
-def _recent_work(shelves: Shelves, tool: tools.ListRecentWork) -> Result:
-    page = _page(
-        shelves, SESSIONS, tool.first_day() or (date.today() - timedelta(tools.RECENT_DAYS)).isoformat(), tool
-    )
-    page = page if page.items or tool.since else _page(shelves, SESSIONS, "", tool)
-    left_out = ("key_actions", "files_touched") if tool.summary else ()
-    return {
-        "sessions": [{key: value for key, value in row.items() if key not in left_out} for row in page.items]
-    } | tools.paging(page)
+def _dated(shelves: Shelves, family: str, tool: tools.Paged, since: str) -> Iterator[activity.Item]:
+    """A day at a time, from the cursor's."""
+    until = activity.day_of(tool.cursor) or _LAST_DAY
+    while newest := shelves.dated(family, since or "0", until, tool.agent or "", 1):
+        day = newest[0].fields["date"]
+        yield from activity.as_items(shelves.dated(family, day, day, tool.agent or "", 100_000))
+        until = (date.fromisoformat(day) - timedelta(1)).isoformat() if day > "0002" else ""
 
 
 def _passages(shelves: Shelves, text: str) -> tuple[list[str], list[tuple[Passage, Row]]]:
@@ -171,7 +157,7 @@ def _passages(shelves: Shelves, text: str) -> tuple[list[str], list[tuple[Passag
             weight * gain(own.count(term), len(own), 60) for term, weight in weights.items() if term in own
         )
         day, fields = row.fields.get("date") or row.fields.get("last_touched"), row.fields
-        about = [fields.get("name"), *fields.get("project_focus", ()), *fields.get("related_entities", ())]
+        about = [fields.get("name"), *subjects_of(fields)]
         weighed.append(
             (
                 Passage(
@@ -223,4 +209,4 @@ def _deeper(shelves: Shelves, prompt: str) -> Result:
         if each.score > found[0].score / 2
     ]
     sections = [*cards, *(["\n".join(["From the team's manifests, best first:", *lines])] if lines else [])]
-    return deeper_result(framed(sections) if sections else "", matches, shown, searched=bool(lines))
+    return deeper_result(sections, matches, shown, searched=bool(lines))

@@ -11,6 +11,7 @@ import tempfile
 import time
 
 from byheart.errors import ByheartError
+from byheart.federation.shelf import SUFFIXES
 from byheart.locations import Locations
 from byheart.manifest.writing import MAX_SHARED_BYTES, SUFFIX
 from byheart.sharing.exchange import MAX_MANIFESTS, Exchange, Fetched, Held
@@ -106,7 +107,7 @@ class GitRemote:
         ):
             about, _, path = line.partition("\t")
             mode, _, blob, size = about.split()
-            if mode.startswith("100") and path.endswith((".yaml", ".yml", ".json")):
+            if mode.startswith("100") and path.endswith(SUFFIXES):
                 if int(size) > MAX_SHARED_BYTES:
                     problems.append(f"{path} is skipped, as it is over {MAX_SHARED_BYTES >> 20} MiB")
                 else:

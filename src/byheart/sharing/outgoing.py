@@ -15,7 +15,7 @@ from byheart.locations import digest
 from byheart.manifest.records import SPEC_VERSION
 from byheart.manifest.rows import COMMITTED, ENTITIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.manifest.validation import most_items
-from byheart.model import FIRST_REQUEST, Entity, day
+from byheart.model import FIRST_REQUEST, Entity, day, subjects_of
 from byheart.recall.history import History
 from byheart.recognition import rows
 from byheart.recognition.masking import is_distinctive, masked
@@ -175,13 +175,7 @@ class Outgoing:
             view, rows.select(view.db, "path IN (SELECT value FROM json_each(?))", json.dumps(ours))
         ):
             fields = {key: value for key, value in row.fields.items() if key != "origin"}
-            about = (
-                {row.key}
-                if row.key
-                else set(
-                    map(name_key, (*fields.get("project_focus", ()), *fields.get("related_entities", ())))
-                )
-            )
+            about = {row.key} if row.key else set(map(name_key, subjects_of(fields)))
             if (
                 row.fields.get("origin") == COMMITTED
                 and self._audience.sees(row.level)

@@ -8,12 +8,14 @@ from contextlib import suppress
 from typing import Any
 
 from byheart.federation.intake import as_committed
+from byheart.federation.shelf import manifest_files
 from byheart.federation.vetting import vetted
 from byheart.files import UnreadableFile, entries, write_atomic
 from byheart.locations import digest, stamp
 from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, FAMILIES, readable_rows
 from byheart.manifest.writing import SUFFIX, serialised
+from byheart.model import subjects_of
 from byheart.recognition.masking import masked
 from byheart.recognition.screen import Screen
 from byheart.recognition.spelling import NameFinder, name_key
@@ -46,9 +48,8 @@ class FolderLibrary(Library):
     def _files(self, hidden: str) -> dict[tuple[str, str], tuple[str, str]]:
         """Each one's path and stamp, by member and name."""
         found = {}
-        for entry in entries(os.path.join(self._folder, "agents")):
-            if entry.name[0] not in ".~#" and entry.name.lower().endswith((".yaml", ".yml", ".json")):
-                found[HOST, digest(entry.name)] = (entry.path, stamp(entry.path) + hidden)
+        for entry in manifest_files(os.path.join(self._folder, "agents")):
+            found[HOST, digest(entry.name)] = (entry.path, stamp(entry.path) + hidden)
         for entry in entries(os.path.join(self._folder, "members")):
             if named := re.fullmatch(rf"([a-z0-9_-]+)\.([a-z0-9_-]+){re.escape(SUFFIX)}", entry.name):
                 found[named[1], named[2]] = (entry.path, stamp(entry.path))
@@ -96,13 +97,7 @@ def _read(path: str, screen: Screen | None) -> dict[str, Any]:
     finder = NameFinder(name_key(name) for row in private for name in (row["name"], *row.get("aliases", ())))
     manifest = vetted(stated | lists)[0]
     for family in FAMILIES.keys() & manifest.keys():
-        rows = (
-            row
-            for row in manifest[family]
-            if not any(
-                name in finder for name in (*row.get("project_focus", ()), *row.get("related_entities", ()))
-            )
-        )
+        rows = (row for row in manifest[family] if not any(name in finder for name in subjects_of(row)))
         manifest[family] = [
             masked(finder, screen.row(row) if screen else row)
             for row in rows

@@ -37,16 +37,16 @@ def entities(shelves: Shelves, found: Iterable[Row]) -> list[Entity]:
     first = list({row.key: row for row in reversed(list(found)) if row.key}.values())[-_MOST_ENTITIES:]
     names = {name_key(row.fields["name"]) for row in first}
     joined = _repositories_by_name(shelves.named(names), names)
-    groups: dict[str, set[str]] = {joined.get(row.key, row.key): set() for row in first}
-    for key, keys in groups.items():
-        keys.update([key, *(name for name in joined if joined[name] == key)])
-    wanted = set[str]().union(*groups.values())
-    named, about = shelves.with_keys(wanted), shelves.about(wanted)
-    made = []
-    for key in dict.fromkeys(joined.get(row.key, row.key) for row in named):
-        own = [row for row in named if row.key in groups[key]]
-        made.append(merged(key, None, own, [row for row in about if groups[key] & {*row.fields[SUBJECTS]}]))
-    return made
+    keys = {joined.get(row.key, row.key) for row in first}
+    keys |= {name for name, key in joined.items() if key in keys}
+    named: dict[str, list[Row]] = {}
+    for row in shelves.with_keys(keys):
+        named.setdefault(joined.get(row.key, row.key), []).append(row)
+    about = [(row, {joined.get(each, each) for each in row.fields[SUBJECTS]}) for row in shelves.about(keys)]
+    return [
+        merged(key, None, own, [row for row, subjects in about if key in subjects])
+        for key, own in named.items()
+    ]
 
 
 def _repositories_by_name(rows: list[Row], names: set[str]) -> dict[str, str]:
