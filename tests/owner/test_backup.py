@@ -161,6 +161,18 @@ def test_what_was_made_private_since_the_backup_stays_so(world, owner):
     assert (world.names(), world.names(access="private")) == ([], ["ledger-sync", "tidepool"])
 
 
+def test_repair_leaves_no_stand_in_for_a_conversation_that_was_imported_again(world):
+    for name in ("tidepool", "ledger-sync"):
+        world.claude(world.project(f"code/{name}")).turn()
+    world.ingest()
+    with closing(sqlite3.connect(world.store / "archive.db")) as db:
+        (page,) = db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'conversation'").fetchone()
+    with open(world.store / "archive.db", "rb+") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+    assert "2 conversations and 4 messages" in world.run("doctor", "--repair", status=1).stdout
+
+
 def test_an_emptied_archive_is_damage(world, owner):
     world.write(".byheart/archive.db", "")
     assert "has been emptied" in owner.run("doctor", status=1)

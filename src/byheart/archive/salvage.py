@@ -40,13 +40,16 @@ def salvage(path: str, into: sqlite3.Connection) -> None:
 
 
 def drop_duplicates(db: sqlite3.Connection) -> None:
-    """Messages that had lost their conversation, and have been imported again."""
+    """Messages that had lost their conversation, and have been imported again; and what stood in for it."""
     strays = f"SELECT id FROM conversation WHERE agent = '{UNKNOWN_AGENT}'"
     db.execute(
         f"""DELETE FROM message WHERE conversation_id IN ({strays})
             AND (key, text) IN (SELECT key, text FROM message WHERE conversation_id NOT IN ({strays}))"""
     )
     db.execute(f"DELETE FROM episode WHERE conversation_id IN ({strays})")
+    emptied = f"{strays} AND id NOT IN (SELECT conversation_id FROM message)"
+    db.execute(f"DELETE FROM visit WHERE conversation_id IN ({emptied})")
+    db.execute(f"DELETE FROM conversation WHERE id IN ({emptied})")
 
 
 def rows(path: str) -> Iterator[tuple[str, list[Value]]]:
