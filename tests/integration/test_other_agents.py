@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -66,6 +67,20 @@ def test_a_card_a_denial_a_stop_and_a_tool(world, agents, agent):
     assert ("passed since" in requests[-1]) == (agent != "opencode")
     assert [text for kind, text in world.messages() if kind == "user"][1:] == [prompt]
     assert world.errors() == ""
+
+
+def test_copilot_hears_a_rule_once_when_its_start_hook_is_late(world, agents):
+    repo = Repo(world)
+    world.claude(repo.folder).turn()
+    repo.add("Keep commits small.")
+    world.ingest()
+    file = world.home / ".copilot/hooks/byheart.json"
+    settings = json.loads(file.read_text())
+    (start,) = settings["hooks"]["sessionStart"]
+    start["bash"] = f"sleep 1; {start['bash']}"
+    file.write_text(json.dumps(settings))
+    first = first_with(agents.any("copilot-cli", "Tidy up", repo.folder), "Tidy up")
+    assert first.count("HARD: Keep commits small.") == first.count("Reconciles Stripe payouts.") == 1
 
 
 def test_aider_gets_its_file_and_its_history_is_read(world):

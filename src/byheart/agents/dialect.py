@@ -23,6 +23,7 @@ class HookEvent:
             payload.get("stop_hook_active") is True
         )  # a hook has blocked this turn's stop already
         self.hears = True  # False where the agent drops what a hook says
+        self.overlaps = False  # True where a prompt's hook may run beside the start's, or before it
         # Before a tool: the shell line that it runs, the files that it changes, or the patch that it applies.
         self.command = self.patch = self.tool_folder = ""
         self.files: list[str] = []

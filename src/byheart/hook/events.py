@@ -81,7 +81,7 @@ class Handler:
         if event.kind == END or not event.hears:
             return None
         if event.kind == COMPACTION:  # of an agent that doesn't start again afterwards
-            self._told = Told(self._locations, self._agent, event)
+            self._told = Told(self._locations, self._agent, event, read_only=self._probing)
             self._told.forget()
             self._told.add(_HOT_CACHE, _LOST)
             return None
@@ -90,11 +90,12 @@ class Handler:
         if event.kind == BEFORE_TOOL:
             reason = ruling.refusal()
             return self._dialect.deny(event, reason) if reason else None
-        told = self._told = Told(self._locations, self._agent, event)
+        told = self._told = Told(self._locations, self._agent, event, read_only=self._probing)
         if event.kind == STOP:
             reason = ruling.reason_to_go_on(told)
             return self._dialect.send_back(event, reason) if reason else None
-        if event.kind == START and not event.resumed:
+        # Where hooks overlap, only new and resumed conversations start, and a prompt may have come first.
+        if event.kind == START and not (event.resumed or event.overlaps):
             told.forget()
         text, notices = self._memory(event, ruling, told, trace)
         if event.kind != SUBAGENT_START:

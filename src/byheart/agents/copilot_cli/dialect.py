@@ -30,8 +30,13 @@ class CopilotDialect(Dialect):
     edit_tools = ("edit", "create", "str_replace_editor", *Dialect.edit_tools)
 
     def parse(self, payload: dict[str, object], locations: Locations) -> HookEvent | None:
-        if "session_id" in payload:  # for a hook that was written for Claude Code
-            return super().parse(payload, locations)
+        # A hook that was written for Claude Code gets that agent's payloads.
+        event = super().parse(payload, locations) if "session_id" in payload else self._parse_own(payload)
+        if event:
+            event.overlaps = True
+        return event
+
+    def _parse_own(self, payload: dict[str, object]) -> HookEvent | None:
         kind = next((kind for key, kind in _TELLING if key in payload), None)
         if kind is None or (kind == STOP and "parentAgentId" in payload):
             return None

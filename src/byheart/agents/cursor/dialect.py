@@ -29,6 +29,7 @@ class CursorDialect(Dialect):
     def parse(self, payload: dict[str, object], locations: Locations) -> HookEvent | None:
         event = super().parse(payload, locations)
         if event:
+            event.overlaps = True
             roots = payload.get("workspace_roots")
             event.session_id = text_of(payload, "conversation_id") or event.session_id
             if isinstance(roots, list) and roots and isinstance(roots[0], str):
