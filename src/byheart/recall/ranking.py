@@ -9,6 +9,7 @@ import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection
+from itertools import islice
 from typing import NamedTuple
 
 from byheart.recall.postings import (
@@ -67,6 +68,7 @@ class Ranker:
         self._gains = [_gains(averages[0], 1), _gains(averages[1], _TOOL_WEIGHT)]
         self._places: dict[str, list[int]] = {}
         self._tallies: dict[str, Counter[int]] = {}
+        self._whole_weights: dict[str, float] = {}
 
     def rank(self) -> Ranked:
         present = sorted(
@@ -75,14 +77,14 @@ class Ranker:
         if not present:
             return Ranked({}, {}, frozenset())
         rough = self._skim(present)
+        self._whole_weights = {term: self._whole_weight(term) for term in present}
         extents = self._index.extents(list(rough))
         for conversation, extent in extents.items():
             rough[conversation] += _CONVERSATION_WEIGHT * self._as_a_whole(conversation, extent)
-            rough[conversation] *= (1 + self.timeliness(*extent[1:])) * self._preference(conversation)
-        chosen: list[int] = []
-        for conversation in sorted(extents, key=lambda each: (-rough[each], -each)):
-            if len(chosen) < _CLOSER_LOOK and self._scope.admits(conversation):
-                chosen.append(conversation)
+            timely = self.timeliness(*extent[1:]) if self._query.spans else 0
+            rough[conversation] *= (1 + timely) * self._preference(conversation)
+        likeliest = sorted(sorted(extents, reverse=True), key=rough.__getitem__, reverse=True)
+        chosen = islice(filter(self._scope.admits, likeliest), _CLOSER_LOOK)
         return self._weigh(present, {each: extents[each] for each in chosen})
 
     def _skim(self, present: list[str]) -> dict[int, float]:
@@ -95,9 +97,10 @@ class Ranker:
                 break
             found = self._places[term] = self._index.places([term], _MOST_PLACES)
             self._tallies[term] = Counter([place >> CONVERSATION_SHIFT for place in found])
-            weight, known = self.weights[term], scores.get
-            for place in found:
-                scores[place] = known(place, 0) + weight
+            weight = self.weights[term]
+            again = {place: scores[place] + weight for place in scores.keys() & found} if scores else {}
+            scores.update(dict.fromkeys(found, weight))
+            scores.update(again)
         common = [term for term in present if term not in self._places]
         # Where common terms meet is rare enough to look at.
         for count in (len(common), 2, 1) if room < 0 and len(self._places) < 2 else ():
@@ -114,11 +117,10 @@ class Ranker:
             best = {conversation: best[conversation] for conversation in only if conversation in best}
             if common and len(best) < _CLOSER_LOOK:
                 best |= self._among(list(only), common[0], best)
+        preferred = self._scope.preferred
+        worth = best | {each: best[each] * _PREFERRED for each in preferred if each in best}
         return {
-            each: best[each]
-            for each in heapq.nlargest(
-                _MOST_WEIGHED, best, key=lambda each: best[each] * self._preference(each)
-            )
+            each: best[each] for each in sorted(best, key=worth.__getitem__, reverse=True)[:_MOST_WEIGHED]
         }
 
     def _among(self, conversations: list[int], term: str, known: dict[int, float]) -> dict[int, float]:
@@ -136,19 +138,18 @@ class Ranker:
         score = 0.0
         for term in counts or self._tallies:
             if count := counts[term] if counts else self._tallies[term].get(conversation):
-                spread = (
-                    len(self._tallies[term])
-                    if term in self._tallies
-                    else conversations * (1 - math.exp(-self._frequency[term] / conversations))
-                )
-                score += (
-                    self._query.weights[term]
-                    * rarity(spread, conversations)
-                    * count
-                    * (_SATURATION + 1)
-                    / (count + length)
-                )
+                score += self._whole_weights[term] * count * (_SATURATION + 1) / (count + length)
         return score
+
+    def _whole_weight(self, term: str) -> float:
+        """By how many conversations have the term; estimated for one that is too common to count."""
+        conversations = self._index.state.conversations
+        spread = (
+            len(self._tallies[term])
+            if term in self._tallies
+            else conversations * (1 - math.exp(-self._frequency[term] / conversations))
+        )
+        return self._query.weights[term] * rarity(spread, conversations)
 
     def timeliness(self, first: int, last: int) -> float:
         """From 0 to 1: how well a span of time fits one that the query names."""
