@@ -6,7 +6,6 @@ import random
 import re
 import sqlite3
 import statistics
-import time
 from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -16,14 +15,22 @@ from benchmarks import page, recall
 from benchmarks.harness import Bench, shared_data
 
 MESSAGES = 1_000_000
-_TIMED = """
-import json, sys, time, byheart
-memory, questions, times = byheart.Memory(), json.load(sys.stdin), []
-for question in questions * 2:
+# The two take turns at each question, so that both meet the same noise. The first pass warms them.
+_TIMED = r"""
+import json, re, sqlite3, sys, time, byheart
+memory, db, questions = byheart.Memory(), sqlite3.connect("plain.db"), json.load(sys.stdin)
+
+def plain(question):
+    words = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", question))
+    db.execute("SELECT rowid FROM plain WHERE plain MATCH ? ORDER BY rank LIMIT 10", (words,)).fetchall()
+
+def timed(search, question):
     started = time.perf_counter()
-    memory.search(question)
-    times.append(time.perf_counter() - started)
-print(json.dumps(times[len(questions) :]))
+    search(question)
+    return time.perf_counter() - started
+
+times = [(timed(memory.search, question), timed(plain, question)) for question in questions * 2]
+print(json.dumps(list(zip(*times[len(questions) :]))))
 """
 
 
@@ -79,8 +86,8 @@ def run(bench: Bench) -> None:
     write_haystack(home, MESSAGES)
     imported = bench.run(home, bench.byheart, "setup", "--yes")
     asked = [each.text for each in random.Random(1).sample(questions, 100)]
-    ours = json.loads(bench.run(home, bench.python, "-c", _TIMED, stdin=json.dumps(asked)).output)
-    plain = _plain_times(home, asked)
+    _index_plainly(home)
+    ours, plain = json.loads(bench.run(home, bench.python, "-c", _TIMED, stdin=json.dumps(asked)).output)
     for name, at in (("p50", 9), ("p95", 18)):
         mine, theirs = (statistics.quantiles(times, n=20)[at] for times in (ours, plain))
         detail = f"{mine * 1000:.0f} ms against {theirs * 1000:,.0f} ms"
@@ -95,7 +102,7 @@ def run(bench: Bench) -> None:
     page.measure(bench, home)
 
 
-def _plain_times(home: Path, questions: list[str]) -> list[float]:
+def _index_plainly(home: Path) -> None:
     with closing(sqlite3.connect(home / "plain.db")) as db:
         db.execute("ATTACH ? AS archive", (str(home / ".byheart/archive.db"),))
         db.executescript(
@@ -103,12 +110,3 @@ def _plain_times(home: Path, questions: list[str]) -> list[float]:
                INSERT INTO plain (rowid, text) SELECT id, text FROM archive.message;
                INSERT INTO plain (plain) VALUES ('optimize');"""
         )
-        times = []
-        for question in questions:
-            started = time.perf_counter()
-            words = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", question))
-            db.execute(
-                "SELECT rowid FROM plain WHERE plain MATCH ? ORDER BY rank LIMIT 10", (words,)
-            ).fetchall()
-            times.append(time.perf_counter() - started)
-        return times
