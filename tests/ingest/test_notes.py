@@ -113,6 +113,17 @@ def test_an_overlay_is_registered_and_read_from_then_on(world, ledger):
     assert world.card("Gamma").endswith('Milestones: 2026-04-01 log "Gave up on the microphone"')
 
 
+@pytest.mark.parametrize("correction", [("--alias", "egret"), ("--merge", "bittern")])
+def test_a_card_does_not_repeat_its_summary_as_a_note(world, correction):
+    world.write("brain/PROJECTS/heron/OVERVIEW.md", "Counts fish.\n\nUses sonar.")
+    world.note("bittern", "Counts fish.")
+    world.run("ingest", "--overlay", "brain")
+    world.run("edit", "heron", *correction)
+    card = world.card("heron")
+    assert card.count("Counts fish.") == 1
+    assert 'Note: "Uses sonar."' in card
+
+
 def test_a_folder_that_is_no_overlay_is_refused(world, ledger):
     assert "has no PROJECTS/ or LOG/" in world.run("ingest", "--overlay", ledger, status=1).stderr
     assert "is not a folder" in world.run("ingest", "--overlay", "missing", status=1).stderr

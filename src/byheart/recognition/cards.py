@@ -113,9 +113,9 @@ def _lines(entity: Entity, allowance: Allowance, agent_names: dict[str, str]) ->
             for each in entity.elsewhere[: max(allowance.milestones, 2)]
         )
         lines.append(f"Elsewhere: {'; '.join(places)}")
-    lines += [
-        f"Note: {_attributed(quote, 2 * allowance.item)}" for quote in entity.context[: allowance.context]
-    ]
+    # A summary that was overridden or merged stays as a note, and may be the very same words.
+    notes = [quote for quote in entity.context if not entity.summary or quote.text != entity.summary.text]
+    lines += [f"Note: {_attributed(quote, 2 * allowance.item)}" for quote in notes[: allowance.context]]
     if entity.episodes:
         lines += _last_conversation(entity, entity.episodes[0], allowance, agent_names)
     milestones = sorted(entity.milestones[: allowance.milestones], key=lambda quote: -quote.time)
