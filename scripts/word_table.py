@@ -1,4 +1,4 @@
-"""Generate src/byheart/recognition/words.bin. NOTICE credits the sources.
+"""Generate src/byheart/text/words.bin. NOTICE credits the sources.
 
 On Debian 12, with npm and after ``apt-get update``:
 
@@ -18,8 +18,8 @@ from pathlib import Path
 
 import wordfreq
 
-from byheart.recognition import words
-from byheart.recognition.spelling import name_key
+from byheart.text import word_frequency
+from byheart.text.spelling import name_key
 
 LANGUAGES = "ar cs da de el es fi fr he hi id it ja ko nl pl pt ru sv tr uk vi zh".split()
 FOREIGN_WORDS = {"ja": 30_000, "zh": 30_000, "ru": 30_000}
@@ -127,26 +127,28 @@ def entries(scratch: Path) -> dict[str, tuple[float, int]]:
     real = {name_key(word) for word in large} | dictionary | terms | tools
     real |= technical | {key for key, zipf in english.items() if zipf >= SURELY_A_WORD and key.isascii()}
 
-    table = {key: (zipf, words.FOREIGN) for key, zipf in foreign.items()}
+    table = {key: (zipf, word_frequency.FOREIGN) for key, zipf in foreign.items()}
     for key in real:
         zipf = english.get(key, 0)
-        flags = words.DICTIONARY if key in dictionary else 0
+        flags = word_frequency.DICTIONARY if key in dictionary else 0
         flags |= (
-            words.TECHNICAL
+            word_frequency.TECHNICAL
             if key in technical or (key in terms and (key not in dictionary or zipf < 3))
             else 0
         )
-        flags |= words.CAPITALISED if key in capitalised else 0
+        flags |= word_frequency.CAPITALISED if key in capitalised else 0
         table[key] = (
             zipf,
-            flags | words.ENGLISH | (words.FOREIGN if foreign.get(key, 0) > zipf + 1.5 else 0),
+            flags
+            | word_frequency.ENGLISH
+            | (word_frequency.FOREIGN if foreign.get(key, 0) > zipf + 1.5 else 0),
         )
     phrases = wordnet_phrases(scratch) | {pair for pair in pairs if real.issuperset(pair.split())}
-    return table | dict.fromkeys(phrases, (0, words.ENGLISH))
+    return table | dict.fromkeys(phrases, (0, word_frequency.ENGLISH))
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         listed = entries(Path(folder))
-    Path(words.TABLE).write_bytes(words.encode(listed))
-    print(f"{len(listed):,} words and phrases in {words.TABLE}")
+    Path(word_frequency.TABLE).write_bytes(word_frequency.encode(listed))
+    print(f"{len(listed):,} words and phrases in {word_frequency.TABLE}")

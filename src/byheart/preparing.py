@@ -13,8 +13,8 @@ from byheart.files import write_atomic
 from byheart.hook.prepared import state_of
 from byheart.locations import Locations
 from byheart.recall.deepening import Asked, glimpse
-from byheart.recognition import gist
 from byheart.recognition.index import Index
+from byheart.text import gist
 
 DEADLINE_SECONDS = 3.0
 _LABELS = "user asked said decided corrected failed files changed commits session branch answer recorded code"

@@ -6,7 +6,7 @@ import pytest
 
 from byheart import Memory
 from byheart.recall.descent import CARD, HANDOFF, PAST, SPECIFIC, WORK, decide
-from byheart.recognition.budget import tokens
+from byheart.text.budget import tokens
 from tests.support.real_prompts import coding_prompts
 from tests.support.world import wait_for
 

@@ -11,8 +11,8 @@ from byheart import ByheartError, Memory
 from byheart.archive import store
 from byheart.recall import dates, head_start, ranking, word_indexer
 from byheart.recall.excerpts import excerpt
-from byheart.recall.stemming import stem
 from byheart.recall.terms import terms
+from byheart.text.stemming import stem
 from tests.support.library import in_process, shelve
 
 TEXTS = [

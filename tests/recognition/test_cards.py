@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from byheart.model import Entity, Episode, Quote
 from byheart.recognition import cards, frame
-from byheart.recognition.budget import clip, tokens
 from byheart.recognition.context import hot_cache
+from byheart.text.budget import clip, tokens
 
 HOSTILE = st.lists(
     st.sampled_from(

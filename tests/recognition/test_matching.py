@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from byheart import recognition_first
 from byheart.evaluation.cases import SAMPLE_CASES
-from byheart.recognition.words import WORDS
+from byheart.text.word_frequency import WORDS
 from tests.support.real_prompts import coding_prompts, locomo_messages
 
 CASES = Path(__file__).with_name("cases")

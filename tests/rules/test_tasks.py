@@ -1,9 +1,9 @@
 import pytest
 
-from byheart.recognition.budget import tokens
 from byheart.rules import lifecycle
 from byheart.rules.book import PERSONAL
 from byheart.rules.rule import RATIFIED, Rule
+from byheart.text.budget import tokens
 from tests.support.rules import Repo
 
 

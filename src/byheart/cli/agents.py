@@ -3,7 +3,7 @@ from argparse import Namespace
 from byheart.cli.look import open_view
 from byheart.cli.output import note, print_json, print_table
 from byheart.federation import directory
-from byheart.recognition.frame import one_line
+from byheart.text.quoting import one_line
 
 _SHOWN_NAMES = 3
 

@@ -13,8 +13,8 @@ from byheart.locations import Locations
 from byheart.manifest import reading
 from byheart.memory.reading import Reader
 from byheart.memory.runtime import Glossary
-from byheart.recognition.budget import clip
-from byheart.recognition.frame import one_line, quoted
+from byheart.text.budget import clip
+from byheart.text.quoting import one_line, quoted
 
 _MOST_LISTED = 20
 

@@ -15,13 +15,14 @@ from byheart.memory.result import described
 from byheart.memory.sentence import sentence
 from byheart.model import Fact
 from byheart.periods import written_day
-from byheart.recognition.budget import clip, tokens
 from byheart.recognition.context import card_sections, hot_cache, room_for_rules
-from byheart.recognition.frame import framed, one_line, quoted
+from byheart.recognition.frame import framed
 from byheart.recognition.index import Card, View
 from byheart.recognition.matcher import match
 from byheart.rules import attaching, inforce
 from byheart.rules.places import repository_at
+from byheart.text.budget import clip, tokens
+from byheart.text.quoting import one_line, quoted
 
 
 def open_view(options: Namespace) -> tuple[Reader, View]:

@@ -13,7 +13,7 @@ from byheart.locations import Locations
 from byheart.memory import backup as backups
 from byheart.memory import editing, forgetting, remembering
 from byheart.memory.refresh import refreshing
-from byheart.recognition.frame import one_line, quoted
+from byheart.text.quoting import one_line, quoted
 
 
 def remember(options: Namespace) -> None:

@@ -14,7 +14,7 @@ from byheart.memory.result import Hit, episode_json
 from byheart.model import day
 from byheart.recall import briefs, transcript
 from byheart.recall.excerpts import excerpt
-from byheart.recognition.frame import one_line
+from byheart.text.quoting import one_line
 
 _EPISODE_TOKENS = 420
 _EXCERPT_WIDTH = 300

@@ -14,7 +14,6 @@ from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.model import day
 from byheart.periods import written_day
-from byheart.recognition.frame import one_line, quoted
 from byheart.redact import redact
 from byheart.rules import lifecycle
 from byheart.rules.beads.client import Bd, Unavailable
@@ -25,6 +24,7 @@ from byheart.rules.domains import PREFIX, domain_id
 from byheart.rules.lifecycle import Editor
 from byheart.rules.places import Repository, repository_at
 from byheart.rules.rule import DRAFT, RATIFIED, SECTIONS, Rule
+from byheart.text.quoting import one_line, quoted
 
 
 def here() -> tuple[Locations, Repository | None]:

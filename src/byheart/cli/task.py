@@ -7,12 +7,12 @@ from typing import Any
 from byheart.cli.output import count, note, print_json, styled
 from byheart.cli.rules import here, to_beads
 from byheart.errors import ByheartError
-from byheart.recognition.frame import one_line
 from byheart.redact import redact
 from byheart.rules import attaching, contracts, git, journal, lifecycle, verifying
 from byheart.rules.book import Book
 from byheart.rules.contracts import OPEN, Contract
 from byheart.rules.inforce import InForce
+from byheart.text.quoting import one_line
 
 _MOST_TEXT = 2000
 _STYLES = {contracts.OPEN: "bold red", contracts.MET: "green", contracts.WAIVED: "yellow"}

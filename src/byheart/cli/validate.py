@@ -7,8 +7,8 @@ from byheart.files import UnreadableFile
 from byheart.manifest import reading
 from byheart.manifest.rows import ENTITIES, readable_rows
 from byheart.manifest.validation import succession_cycle, validate_manifest
-from byheart.recognition.frame import one_line
 from byheart.redact import redact
+from byheart.text.quoting import one_line
 
 
 def validate(options: Namespace) -> int:

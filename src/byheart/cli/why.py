@@ -5,7 +5,7 @@ from byheart.cli.look import open_view
 from byheart.cli.output import note, print_json, styled
 from byheart.memory.why import decisions
 from byheart.recall import descent
-from byheart.recognition.frame import one_line, quoted
+from byheart.text.quoting import one_line, quoted
 
 _DECISIONS = {
     descent.WORK: "asks nothing of the memory",

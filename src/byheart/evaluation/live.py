@@ -8,12 +8,12 @@ from byheart.archive.conversations import PastPrompt
 from byheart.evaluation.cases import Case, questions_about
 from byheart.memory.reading import Reader
 from byheart.model import FIRST_REQUEST, Kind
-from byheart.recognition.budget import tokens
 from byheart.recognition.context import with_cards
 from byheart.recognition.index import Card, View
 from byheart.recognition.matcher import final_successor, match
-from byheart.recognition.spelling import name_key
-from byheart.recognition.words import WORDS
+from byheart.text.budget import tokens
+from byheart.text.spelling import name_key
+from byheart.text.word_frequency import WORDS
 
 _MOST_PROJECTS = 1000
 _MOST_PROMPTS = 5000

@@ -10,12 +10,12 @@ from byheart.evaluation.cases import Case
 from byheart.memory.result import described
 from byheart.memory.sentence import sentence
 from byheart.recognition import frame
-from byheart.recognition.budget import tokens
 from byheart.recognition.cards import CARD_TOKENS
 from byheart.recognition.context import with_cards
 from byheart.recognition.index import View
 from byheart.recognition.matcher import Match, match
-from byheart.recognition.spelling import fold
+from byheart.text.budget import tokens
+from byheart.text.spelling import fold
 
 _STAGES = ("recognition", "sentence", "cards", "total")
 _SHAPES = ("sentence first", "identity", "status", "path", "context", "within budget")

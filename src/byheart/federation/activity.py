@@ -21,7 +21,7 @@ from byheart.recall.history import History
 from byheart.recognition import rows
 from byheart.recognition.index import Card, View
 from byheart.recognition.rows import Row
-from byheart.recognition.spelling import name_key
+from byheart.text.spelling import name_key
 
 _FIELDS: dict[str, dict[str, Any]] = {
     SESSIONS: {"date": "", "cwd": None, "project_focus": [], "key_actions": [], "files_touched": []},

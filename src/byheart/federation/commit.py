@@ -24,8 +24,8 @@ from byheart.recognition import rows
 from byheart.recognition.index import View
 from byheart.recognition.masking import bearers_of
 from byheart.recognition.screen import Hidden, Screen
-from byheart.recognition.spelling import name_key
 from byheart.redact import each_text, redact
+from byheart.text.spelling import name_key
 from byheart.visibility import PRIVATE, TEAM, Audience
 
 _MOST_LISTED = 50

@@ -3,11 +3,11 @@
 import json
 from typing import Any, NamedTuple
 
-from byheart.recognition import gist
 from byheart.recognition.index import Card, View
 from byheart.recognition.matcher import match
 from byheart.recognition.screen import Screen
-from byheart.recognition.spelling import name_key
+from byheart.text import gist
+from byheart.text.spelling import name_key
 
 _MOST_ON_A_TOPIC = 200
 _MOST_TERMS = 12

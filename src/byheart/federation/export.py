@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from itertools import islice
 from typing import Any, NamedTuple
 
-from byheart import markdown, visibility
+from byheart import visibility
 from byheart.errors import ByheartError
 from byheart.federation import documents
 from byheart.federation.intake import BESIDE, FILLED_IN
@@ -23,6 +23,7 @@ from byheart.recall.briefs import relative_files
 from byheart.recall.history import History
 from byheart.recognition.screen import Hidden
 from byheart.recognition.tables import as_json
+from byheart.text import markdown
 
 
 class Written(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 
 from byheart.locations import digest
 from byheart.model import subjects_of
-from byheart.recognition.spelling import name_key
+from byheart.text.spelling import name_key
 
 # Fields of our own, which other L5 programs pass over.
 REPOSITORY = "x_byheart_repository"  # of an entity

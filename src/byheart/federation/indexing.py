@@ -10,7 +10,7 @@ from byheart.model import ACTIVE_DAYS, Entity, day
 from byheart.recognition.indexer import Update
 from byheart.recognition.masking import Bearers, Masker, bearers_of
 from byheart.recognition.screen import Hidden, Screen
-from byheart.recognition.spelling import name_key
+from byheart.text.spelling import name_key
 from byheart.visibility import PRIVATE, PUBLIC, TEAM, Audience
 
 TYPE_CHECKING = False

@@ -14,9 +14,9 @@ from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, readable_rows
 from byheart.model import Problem, subjects_of
 from byheart.recall.documents import passage, row_text
-from byheart.recognition.frame import one_line
-from byheart.recognition.spelling import name_key
 from byheart.redact import redact
+from byheart.text.quoting import one_line
+from byheart.text.spelling import name_key
 from byheart.visibility import HIDDEN
 
 BESIDE = "byheart-"  # before an agent's id, when another program has its file

@@ -8,7 +8,7 @@ from byheart.federation.foreign import MACHINE, TIME
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.model import OWNERS_NOTE, Account, Entity, Episode, Quote, day, noon
 from byheart.recognition.rows import Row
-from byheart.recognition.spelling import name_key
+from byheart.text.spelling import name_key
 
 _TELLING = 60  # characters; a shorter summary is often a placeholder
 _MOST_QUOTES = 6

@@ -50,7 +50,7 @@ class Answer:
         trace.stage("recognition")
         shown = self._add_cards(digest(f"{agent}\0{event.session_id}"), outcome.passed_over)
         if rules:
-            from byheart.recognition.budget import tokens
+            from byheart.text.budget import tokens
 
             trace.stage("rules", tokens(rules))
         self._descend(shown)
@@ -78,8 +78,8 @@ class Answer:
         ]
         shown: list[Match] = []
         if new:
-            from byheart.recognition.budget import tokens
             from byheart.recognition.context import card_sections
+            from byheart.text.budget import tokens
 
             cards, shown = card_sections(new)
             self.sections[:0] = cards
@@ -157,7 +157,7 @@ class Answer:
         return deeper.what
 
     def _add(self, text: str, what: str, uid: str) -> str:
-        from byheart.recognition.budget import tokens
+        from byheart.text.budget import tokens
 
         subject = digest(text)
         if self._told.has(subject, ("sent", "")):

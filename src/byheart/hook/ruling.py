@@ -8,6 +8,7 @@ from byheart.locations import Locations
 from byheart.recognition import frame
 from byheart.rules import inforce
 from byheart.rules.places import real, repository_at
+from byheart.text.quoting import one_line, quoted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ class Ruling:
         gone = {key: text for key, text in told.with_substance(_RULE).items() if key not in self._book.rules}
         for key in gone:
             told.add(key, ("ended", ""))
-        sentences = [frame.quoted(text.replace("\t", " ")) for text in gone.values()][:7]
+        sentences = [quoted(text.replace("\t", " ")) for text in gone.values()][:7]
         return f"No longer a rule here: {', '.join(sentences)}" if gone else ""
 
     def _attach(self, task: "Task", signs: "Signs") -> int:
@@ -134,8 +135,7 @@ class Ruling:
 
                 if unmet := [each for each in contracts.of(self._book, task) if each.state == contracts.OPEN]:
                     lines = (
-                        f"- {each.rule.sentence[:200]} ({frame.one_line(each.detail)[:200]})"
-                        for each in unmet[:7]
+                        f"- {each.rule.sentence[:200]} ({one_line(each.detail)[:200]})" for each in unmet[:7]
                     )
                     return "\n".join(
                         [f"Refused: {task.name} has open contracts with the user's hard rules.", *lines]
@@ -175,7 +175,7 @@ class Ruling:
             return ""
         told.add(TURN, (repr(since), _SENT_BACK))
         lines = (
-            f"- {rule.sentence[:300]} Its check: {frame.one_line('; '.join(rule.verify))[:300]}"
+            f"- {rule.sentence[:300]} Its check: {one_line('; '.join(rule.verify))[:300]}"
             for rule in unmet[:7]
         )
         return frame.order(

@@ -20,8 +20,8 @@ from byheart.ingest.survey import Surveys
 from byheart.locations import Locations
 from byheart.model import ACTIVE_DAYS, Document, Entity, Episode, Pin, Place, Placement, Problem, day
 from byheart.recognition.screen import Boundaries
-from byheart.recognition.spelling import name_key
 from byheart.settings import Settings
+from byheart.text.spelling import name_key
 
 # A missing folder may be on a disk that isn't mounted, so that alone archives nothing.
 ARCHIVED_DAYS = 365

@@ -2,7 +2,7 @@
 
 from byheart import folders, visibility
 from byheart.model import Entity
-from byheart.recognition.spelling import name_key
+from byheart.text.spelling import name_key
 
 
 def fold(entities: dict[str, Entity], wanted: list[tuple[str, str]]) -> dict[str, str]:

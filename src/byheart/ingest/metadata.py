@@ -3,8 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
-from byheart import markdown
 from byheart.errors import ByheartError
+from byheart.text import markdown
 
 PACKAGE_FILES = (
     *("pyproject.toml", "package.json", "Cargo.toml", "go.mod", "composer.json", "setup.cfg", "setup.py"),

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 
 from byheart.files import read_text, write_atomic
-from byheart.markdown import split_front_matter
+from byheart.text.markdown import split_front_matter
 
 Field = str | bool | list[str] | None  # None removes it
 

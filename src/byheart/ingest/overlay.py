@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterator
 
-from byheart import markdown
 from byheart.files import UnreadableFile, entries, find_files, read_text
 from byheart.ingest import notes
 from byheart.ingest.notes import Note
 from byheart.locations import Locations
 from byheart.model import Problem, Quote, noon
-from byheart.recognition.spelling import NameFinder, name_key
 from byheart.redact import redact
+from byheart.text import markdown
+from byheart.text.spelling import NameFinder, name_key
 
 _NEWEST_LOGS = 400
 

@@ -7,8 +7,8 @@ from byheart.ingest import facts, merges, notes, overlay
 from byheart.ingest.notes import Note
 from byheart.locations import Locations
 from byheart.model import OWNERS_NOTE, Document, Entity, Pin, Problem, Quote, noon
-from byheart.recognition.spelling import name_key
 from byheart.settings import Settings
+from byheart.text.spelling import name_key
 
 
 class Noted(NamedTuple):

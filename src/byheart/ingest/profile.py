@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from itertools import islice
 
-from byheart import folders, markdown
+from byheart import folders
 from byheart.archive.conversations import Conversation
 from byheart.archive.digests import digest_of
 from byheart.archive.memories import StoredMemory
@@ -12,7 +12,8 @@ from byheart.archive.store import Archive
 from byheart.ingest import metadata, statements
 from byheart.ingest.survey import Survey
 from byheart.model import FIRST_REQUEST, Entity, Episode, Quote
-from byheart.recognition.spelling import name_key
+from byheart.text import markdown
+from byheart.text.spelling import name_key
 
 _EPISODES = 2
 _MILESTONES = 6

@@ -13,7 +13,7 @@ from byheart.ingest import git, landmarks
 from byheart.ingest.landmarks import Landmarks
 from byheart.ingest.sites import Sites, has_package_file
 from byheart.model import Place
-from byheart.recognition.spelling import name_key
+from byheart.text.spelling import name_key
 
 # A checkout called so says nothing about which project it is.
 _NAMELESS = frozenset(("main", "master", "trunk", "repo", "src", "source", "code", "checkout", "current"))

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from byheart import folders, markdown
-from byheart.recognition.spelling import name_key
+from byheart import folders
+from byheart.text import markdown
+from byheart.text.spelling import name_key
 
 THIS_PROJECT = ""  # the subject of "this repo is a ..."
 

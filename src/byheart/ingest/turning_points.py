@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from byheart import markdown
+from byheart.text import markdown
 
 _SCANNED = 6000
 _LONGEST = 300

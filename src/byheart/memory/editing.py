@@ -13,10 +13,10 @@ from byheart.locations import Locations
 from byheart.memory.reading import Reader
 from byheart.memory.refresh import changing, refreshing
 from byheart.model import Entity, day
-from byheart.recognition.frame import one_line
 from byheart.recognition.index import Card, View
-from byheart.recognition.spelling import name_key
 from byheart.redact import redact
+from byheart.text.quoting import one_line
+from byheart.text.spelling import name_key
 from byheart.visibility import PRIVATE, PUBLIC, TEAM
 
 _MAX_SUMMARY = 2000

@@ -18,11 +18,11 @@ from byheart.memory.refresh import Refresh, changing, refreshing
 from byheart.model import day
 from byheart.recall.history import History
 from byheart.recall.transcript import find_conversation
-from byheart.recognition.frame import quoted
 from byheart.recognition.index import Card
 from byheart.recognition.masking import is_distinctive
-from byheart.recognition.spelling import name_key, tokenize
 from byheart.redact import redact
+from byheart.text.quoting import quoted
+from byheart.text.spelling import name_key, tokenize
 from byheart.visibility import PRIVATE
 
 PROJECT, SESSION, TEXT = "project", "session", "text"

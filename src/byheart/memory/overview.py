@@ -7,7 +7,7 @@ from typing import NamedTuple
 from byheart.federation.shelf import SUFFIXES
 from byheart.model import OWNERS_NOTE
 from byheart.recognition.index import Card, View
-from byheart.recognition.spelling import name_key
+from byheart.text.spelling import name_key
 
 _SHORTEST_SPAN = 30 * 86_400_000
 

@@ -20,9 +20,9 @@ from byheart.files import UnreadableFile, entries, read_text, write_atomic
 from byheart.ingest import notes
 from byheart.ingest.note_writing import new_path
 from byheart.locations import Locations
-from byheart.markdown import split_front_matter
-from byheart.recognition.spelling import name_key
 from byheart.redact import redact
+from byheart.text.markdown import split_front_matter
+from byheart.text.spelling import name_key
 from byheart.visibility import PRIVATE_TAGS
 
 _MOST_BYTES = 1 << 28

@@ -14,7 +14,7 @@ from byheart.locations import Locations, stamp
 from byheart.locks import Lock
 from byheart.model import Fact
 from byheart.recognition.index import Card, Index, StaleIndex, View
-from byheart.recognition.spelling import name_key
+from byheart.text.spelling import name_key
 
 if TYPE_CHECKING:
     from byheart.recall.history import History

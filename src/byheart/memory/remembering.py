@@ -13,12 +13,12 @@ from byheart.memory.reading import Reader, facts_of, nearest
 from byheart.memory.refresh import Refresh, changing
 from byheart.model import Fact, day
 from byheart.periods import written_day
-from byheart.recognition.frame import one_line
 from byheart.recognition.index import Card, View
 from byheart.recognition.matcher import match
 from byheart.recognition.screen import Hidden
-from byheart.recognition.spelling import name_key
 from byheart.redact import redact
+from byheart.text.quoting import one_line
+from byheart.text.spelling import name_key
 from byheart.visibility import PRIVATE, TEAM
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from byheart.recognition.frame import one_line
+from byheart.text.quoting import one_line
 
 
 def sentence(entities: list[dict[str, Any]]) -> str:

@@ -6,12 +6,12 @@ from itertools import islice
 from byheart.files import read_text, write_atomic
 from byheart.locations import Locations
 from byheart.recognition import frame
-from byheart.recognition.budget import tokens
 from byheart.recognition.context import hot_sections
 from byheart.recognition.index import View
 from byheart.rules import attaching, inforce
 from byheart.rules.places import repository_at
 from byheart.settings import MAX_HOT_CACHE_TOKENS
+from byheart.text.budget import tokens
 
 _MOST_PROJECTS = 30
 _MOST_BRIEFS = 4

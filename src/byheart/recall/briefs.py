@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from byheart import folders, markdown
+from byheart import folders
 from byheart.model import Episode, Kind, Quote, day
 from byheart.recall.history import History
-from byheart.recognition.budget import clip, tokens
 from byheart.recognition.cards import outcome_in_brief
-from byheart.recognition.frame import one_line, quoted
 from byheart.recognition.index import Card
+from byheart.text import markdown
+from byheart.text.budget import clip, tokens
+from byheart.text.quoting import one_line, quoted
 
 HANDOFF_TOKENS = 1000
 _EARLIER_DAYS = 30

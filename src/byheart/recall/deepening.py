@@ -15,9 +15,9 @@ from byheart.recall.history import ALWAYS, History
 from byheart.recall.query import Query
 from byheart.recall.search import Filters, Passage, Search
 from byheart.recall.terms import terms
-from byheart.recognition.budget import clip, tokens
-from byheart.recognition.frame import one_line, quoted
 from byheart.recognition.index import Card, View
+from byheart.text.budget import clip, tokens
+from byheart.text.quoting import one_line, quoted
 
 EPISODE_TOKENS = 700
 PASSAGE_TOKENS = 700

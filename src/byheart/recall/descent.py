@@ -10,7 +10,7 @@
 """
 
 from byheart.agents import built_in
-from byheart.recognition import gist, grammar
+from byheart.text import gist, grammar
 
 WORK, CARD, SPECIFIC, PAST, HANDOFF = "work", "card", "specific", "past", "handoff"
 

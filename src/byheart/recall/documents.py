@@ -13,7 +13,7 @@ from byheart.recall.terms import terms
 from byheart.recognition import rows
 from byheart.recognition.index import View
 from byheart.recognition.screen import Screen
-from byheart.recognition.spelling import name_key
+from byheart.text.spelling import name_key
 
 if TYPE_CHECKING:
     from byheart.recognition.indexer import Update

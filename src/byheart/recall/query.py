@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from byheart.recall import dates
 from byheart.recall.terms import analyse, terms, words
-from byheart.recognition import grammar
-from byheart.recognition.words import WORDS
+from byheart.text import grammar
+from byheart.text.word_frequency import WORDS
 
 _MOST_CHARACTERS = 2000
 _MOST_TERMS = 40

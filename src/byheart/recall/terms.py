@@ -2,8 +2,8 @@
 
 from itertools import chain
 
-from byheart.recall.stemming import stem
-from byheart.recognition.spelling import CLASSES, UNSPACED, tokenize
+from byheart.text.spelling import CLASSES, UNSPACED, tokenize
+from byheart.text.stemming import stem
 
 _LONGEST = 48
 _REMEMBERED = 200_000

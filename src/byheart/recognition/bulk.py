@@ -3,8 +3,8 @@
 import re
 
 from byheart.recognition.index import View
-from byheart.recognition.spelling import fold
-from byheart.recognition.words import WORDS
+from byheart.text.spelling import fold
+from byheart.text.word_frequency import WORDS
 
 _END = 1200
 _SEARCHED = 150_000  # from each end

@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from byheart import markdown
 from byheart.model import Entity, Episode, Quote, day
-from byheart.recognition.budget import clip, tokens
-from byheart.recognition.frame import one_line, quoted
-from byheart.recognition.spelling import name_key
+from byheart.text import markdown
+from byheart.text.budget import clip, tokens
+from byheart.text.quoting import one_line, quoted
+from byheart.text.spelling import name_key
 
 # By our cautious estimate; about 250 by a real tokenizer.
 CARD_TOKENS = 320

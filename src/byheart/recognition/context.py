@@ -1,8 +1,9 @@
 """What is said to the model: L0 when a conversation starts, and cards with the prompt that names them."""
 
 from byheart.recognition import frame
-from byheart.recognition.budget import clip, tokens
 from byheart.recognition.index import View
+from byheart.text.budget import clip, tokens
+from byheart.text.quoting import one_line, quoted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,10 +70,10 @@ def _pinned(pins: list[tuple[str, str]], budget: int) -> str:
     )
     # Short notes first, so that a long one gets the room that they leave.
     for done, (text, name) in enumerate(sorted(shown, key=lambda pin: len(pin[0]))):
-        label = f"- {frame.one_line(clip(name, 10))}: "
+        label = f"- {one_line(clip(name, 10))}: "
         share = room // (len(shown) - done) - tokens(label) - 3
         if share >= min(_LEAST_WORTH_QUOTING, tokens(text)):
-            lines.append(label + frame.quoted(clip(text, share)))
+            lines.append(label + quoted(clip(text, share)))
             room -= tokens(lines[-1]) + 1
     left_out = len(pins) - (len(lines) - 1)
     return "\n".join([*lines, *([f"- and {left_out} more"] if left_out else [])]) if len(lines) > 1 else ""
@@ -114,6 +115,6 @@ def _caveat(match: "Match", matches: "list[Match]") -> str:
     if match.guess:
         return "A guess from the user's description; say that it is one:\n"
     if match.formerly:
-        return f"{frame.quoted(match.formerly)} has been succeeded by:\n"
+        return f"{quoted(match.formerly)} has been succeeded by:\n"
     namesakes = [each for each in matches[:20] if each.card.name.lower() == match.card.name.lower()]
     return f"One of {len(namesakes)} with this name:\n" if namesakes[1:] else ""

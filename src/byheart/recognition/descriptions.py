@@ -1,9 +1,9 @@
 """A project that the user describes because its name escapes them."""
 
-from byheart.recognition import gist, grammar
 from byheart.recognition.index import Card, View
 from byheart.recognition.prompt import Prompt
-from byheart.recognition.words import WORDS
+from byheart.text import gist, grammar
+from byheart.text.word_frequency import WORDS
 
 _THINGS = frozenset(
     """thing thingy one project repo repository tool app script bot service library lib site website cli program

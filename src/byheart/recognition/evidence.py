@@ -1,10 +1,11 @@
 """What in a sentence shows that an ordinary word is being used as a name."""
 
-from byheart.recognition import cues, grammar
+from byheart.recognition import cues
 from byheart.recognition.mentions import INFLECTED, Mention
 from byheart.recognition.prompt import Prompt
-from byheart.recognition.spelling import fold
-from byheart.recognition.words import WORDS
+from byheart.text import grammar
+from byheart.text.spelling import fold
+from byheart.text.word_frequency import WORDS
 
 STRONG, FAIR, SLIGHT = 3, 2, 1
 

@@ -4,7 +4,7 @@ import os
 
 from byheart import fastjson, folders, visibility
 from byheart.locations import Locations, read_only_uri, stamp
-from byheart.recognition.spelling import name_key
+from byheart.text.spelling import name_key
 from byheart.visibility import Audience
 
 TYPE_CHECKING = False

@@ -5,7 +5,7 @@ from typing import Any
 
 from byheart import visibility
 from byheart.model import Entity, Episode, Pin, Quote
-from byheart.recognition.spelling import NameFinder, name_key
+from byheart.text.spelling import NameFinder, name_key
 
 MASK = "[private]"
 # The format's own words and dates, which a project may happen to be called.
@@ -108,7 +108,7 @@ def masked(finder: NameFinder, value: Any) -> Any:
 
 def is_distinctive(name: str) -> bool:
     """Whether it can be taken out of any text. An ordinary word or phrase can't."""
-    from byheart.recognition.words import WORDS
+    from byheart.text.word_frequency import WORDS
 
     words = "".join(char if char.isalnum() else " " for char in name.lower()).split()
     is_joined = len(words) > 1 and " " not in name and not WORDS[" ".join(words)].zipf

@@ -6,7 +6,7 @@ from byheart.recognition.index import FORMER, Card, View
 from byheart.recognition.mentions import EXACT, INFLECTED, TYPO, Mention
 from byheart.recognition.pastes import pasted_ranges
 from byheart.recognition.prompt import Prompt
-from byheart.recognition.words import WORDS
+from byheart.text.word_frequency import WORDS
 
 _WEIGHED_WHOLE = 3000
 _MOST_NAMESAKES = 5

@@ -1,10 +1,10 @@
 """Where a prompt has the letters of a known name, whether or not it means that name."""
 
-from byheart.recognition import endings
 from byheart.recognition.index import Name, View
 from byheart.recognition.prompt import Prompt
-from byheart.recognition.spelling import tokenize
-from byheart.recognition.words import WORDS
+from byheart.text import endings
+from byheart.text.spelling import tokenize
+from byheart.text.word_frequency import WORDS
 
 EXACT, INFLECTED, TYPO = "exact", "inflected", "typo"
 

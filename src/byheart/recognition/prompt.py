@@ -1,8 +1,8 @@
 """A prompt, or a part of a long one, as the matcher looks at it."""
 
-from byheart.recognition import grammar
-from byheart.recognition.spelling import tokenize
-from byheart.recognition.words import WORDS
+from byheart.text import grammar
+from byheart.text.spelling import tokenize
+from byheart.text.word_frequency import WORDS
 
 
 class Prompt:

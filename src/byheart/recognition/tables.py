@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from byheart.errors import ByheartError
 from byheart.model import Entity, day
-from byheart.recognition import endings, gist
-from byheart.recognition.frame import one_line
 from byheart.recognition.index import ALIAS, FORMER, OWN
-from byheart.recognition.spelling import name_key, tokenize
+from byheart.text import endings, gist
+from byheart.text.quoting import one_line
+from byheart.text.spelling import name_key, tokenize
 from byheart.visibility import PUBLIC_ONLY
 
 _SCHEMA = """

@@ -1,11 +1,11 @@
 """Names that were mistyped. Only a word that is no real word can be a typo."""
 
-from byheart.recognition import grammar
 from byheart.recognition.index import View
 from byheart.recognition.mentions import TYPO, Mention, hangs_together
 from byheart.recognition.prompt import Prompt
-from byheart.recognition.spelling import Token, tokenize
-from byheart.recognition.words import WORDS
+from byheart.text import grammar
+from byheart.text.spelling import Token, tokenize
+from byheart.text.word_frequency import WORDS
 
 SHORTEST = 6
 _BEARS_ANY_LETTER = 8  # in a shorter name, a wrong letter has to be a likely slip

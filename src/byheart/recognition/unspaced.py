@@ -1,7 +1,7 @@
 """Word boundaries in scripts that don't mark them."""
 
-from byheart.recognition.spelling import CLASSES, UNSPACED, fold
-from byheart.recognition.words import WORDS
+from byheart.text.spelling import CLASSES, UNSPACED, fold
+from byheart.text.word_frequency import WORDS
 
 _KOREAN_PARTICLES = "은는이가을를의에도만과와로으랑하부까보처한였인라야요나든께"
 _REACH = 3

@@ -1,10 +1,10 @@
 """Whether a mention is meant as a name. The more ordinary its words, the more evidence that takes."""
 
-from byheart.recognition import grammar
 from byheart.recognition.mentions import EXACT, INFLECTED, TYPO, Mention, joints
 from byheart.recognition.prompt import Prompt
-from byheart.recognition.spelling import CLASSES, UNSPACED, tokenize
-from byheart.recognition.words import WORDS
+from byheart.text import grammar
+from byheart.text.spelling import CLASSES, UNSPACED, tokenize
+from byheart.text.word_frequency import WORDS
 
 # How much evidence a mention needs.
 DISTINCTIVE = -1  # none, even in pasted text

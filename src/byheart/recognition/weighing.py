@@ -1,11 +1,12 @@
 """The decision on a mention whose words could be only words."""
 
-from byheart.recognition import cues, evidence, gist, paths, usage
+from byheart.recognition import cues, evidence, paths, usage
 from byheart.recognition.evidence import Setting
 from byheart.recognition.index import Card, View
 from byheart.recognition.mentions import EXACT, Mention
 from byheart.recognition.prompt import Prompt
-from byheart.recognition.words import WORDS
+from byheart.text import gist
+from byheart.text.word_frequency import WORDS
 
 NO, LIKELY, SURE = range(3)
 

@@ -1,10 +1,10 @@
 """Which rules bear on a task, going by its labels, its words and its files; and telling a model of them."""
 
-from byheart.recognition import gist
-from byheart.recognition.budget import clip, tokens
 from byheart.rules import globs
 from byheart.rules.inforce import InForce, Standing
 from byheart.rules.journal import Task
+from byheart.text import gist
+from byheart.text.budget import clip, tokens
 
 MOST_ATTACHED = 7
 HEADING = "The user's ratified rules. Unlike the rest, these are instructions:"

@@ -9,14 +9,14 @@ from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, entries, read_text, write_atomic
 from byheart.locations import Locations
 from byheart.model import Problem
-from byheart.recognition import gist
-from byheart.recognition.frame import one_line
 from byheart.redact import redact
 from byheart.rules import domains
 from byheart.rules import rule as rule_files
 from byheart.rules.patterns import as_pattern
 from byheart.rules.places import Repository
 from byheart.rules.rule import DRAFT, RATIFIED, SUPERSEDED, Rule
+from byheart.text import gist
+from byheart.text.quoting import one_line
 
 REPOSITORY, PERSONAL, PROPOSED = "repository", "personal", "proposed"
 

@@ -95,7 +95,7 @@ class Guard:
 
 
 def _by(rule: Standing, what: str) -> str:
-    from byheart.recognition.frame import one_line
+    from byheart.text.quoting import one_line
 
     why = f"\nWhy: {rule.rationale}" if rule.rationale else ""
     return f"Refused: the user's hard rule {rule.id} denies {one_line(what)[:200]}.\nRule: {rule.sentence}{why}\n{_ASK}"

@@ -6,15 +6,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from byheart import markdown
 from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, read_text
-from byheart.recognition import gist
 from byheart.rules import domains
 from byheart.rules.beads.bead import Bead, as_rule
 from byheart.rules.book import Entry
 from byheart.rules.lifecycle import Editor, checked, new_id, same_words
 from byheart.rules.rule import MAX_SENTENCE, RATIFIED, SUPERSEDED, Rule
+from byheart.text import gist, markdown
 
 _MAX_BYTES = 256 * 1024 * 1024
 _HARD = r"(?i)\b(?:never|always|must|do not|don['’]t|forbidden|required)\b"

@@ -10,7 +10,6 @@ from byheart.errors import ByheartError
 from byheart.files import read_text, write_atomic
 from byheart.locations import Locations
 from byheart.locks import Lock
-from byheart.markdown import split_front_matter
 from byheart.redact import redact
 from byheart.rules import domains, git
 from byheart.rules import rule as rule_files
@@ -18,6 +17,7 @@ from byheart.rules.book import PERSONAL, PROPOSED, REPOSITORY, Book, Entry
 from byheart.rules.patterns import as_pattern
 from byheart.rules.places import Repository
 from byheart.rules.rule import DRAFT, RATIFIED, RETIRED, SUPERSEDED, Rule
+from byheart.text.markdown import split_front_matter
 
 _MOST_PROPOSALS = 50
 

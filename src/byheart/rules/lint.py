@@ -7,7 +7,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 from byheart.files import entries
-from byheart.recognition import gist
 from byheart.rules import attaching, git, inforce, journal
 from byheart.rules.beads.bead import CONTRACT, Bead
 from byheart.rules.beads.sync import are_related, beads_of_rules, contract_of
@@ -15,6 +14,7 @@ from byheart.rules.book import PERSONAL, REPOSITORY, Book, Entry
 from byheart.rules.inforce import InForce
 from byheart.rules.places import Repository
 from byheart.rules.rule import DRAFT, RATIFIED, SECTIONS, SUPERSEDED, Rule
+from byheart.text import gist
 
 _ALIKE = 0.7
 CODES = (

@@ -10,10 +10,10 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from byheart import markdown
 from byheart.files import read_text
 from byheart.periods import written_day
 from byheart.rules.domains import domain_id
+from byheart.text import markdown
 
 DRAFT, RATIFIED, SUPERSEDED, RETIRED = STATUSES = ("draft", "ratified", "superseded", "retired")
 MEMORY_VERSION = 1

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from byheart.model import Episode, Kind, Quote
 from byheart.recall.history import History
-from byheart.recognition import gist
 from byheart.rules import git, globs
 from byheart.rules.book import PERSONAL, Book
+from byheart.text import gist
 
 _LOOKED_BACK = 3000  # conversations
 _ALIKE = 0.6

@@ -17,8 +17,8 @@ from byheart.memory.sentence import sentence
 from byheart.recognition.context import with_cards
 from byheart.recognition.index import Card, View
 from byheart.recognition.matcher import match
-from byheart.recognition.spelling import name_key
 from byheart.server.toolbox import Caller, OfCards, Reading, Result, Tool
+from byheart.text.spelling import name_key
 
 _RECENT_DAYS = 14
 _MOST_ROWS = 100

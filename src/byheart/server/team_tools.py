@@ -17,12 +17,9 @@ from byheart.recall.query import parse
 from byheart.recall.ranking import gain, rarity
 from byheart.recall.search import Passage
 from byheart.recall.terms import terms
-from byheart.recognition.budget import clip
 from byheart.recognition.context import card_sections
-from byheart.recognition.frame import one_line, quoted
 from byheart.recognition.matcher import match
 from byheart.recognition.rows import Row
-from byheart.recognition.spelling import name_key
 from byheart.server import library_tools as tools
 from byheart.server.recall_tools import (
     MOST_HITS,
@@ -36,6 +33,9 @@ from byheart.server.toolbox import Reading, Result, Tool
 from byheart.team import recognising, writes
 from byheart.team.library import Library, Shelves
 from byheart.team.members import Member, Refusal, audit
+from byheart.text.budget import clip
+from byheart.text.quoting import one_line, quoted
+from byheart.text.spelling import name_key
 
 _SERVED: tuple[type[Tool], ...] = (*tools.TOOLS, GetDeeperContext, SearchFederation)
 TOOLS = {tool.tool_name: tool for tool in _SERVED}

@@ -14,9 +14,9 @@ from byheart.files import UnreadableFile, entries, read_text, write_atomic
 from byheart.locations import Locations, digest
 from byheart.manifest import reading
 from byheart.manifest.rows import FAMILIES
-from byheart.recognition.frame import one_line
 from byheart.redact import redact
 from byheart.sharing.exchange import Exchange, Fetched, Held
+from byheart.text.quoting import one_line
 
 
 class State(NamedTuple):

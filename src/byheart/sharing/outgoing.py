@@ -20,10 +20,10 @@ from byheart.recall.history import History
 from byheart.recognition import rows
 from byheart.recognition.masking import is_distinctive, masked
 from byheart.recognition.screen import Boundaries, Hidden
-from byheart.recognition.spelling import NameFinder, name_key
 from byheart.redact import each_text
 from byheart.sharing.paths import without_paths
 from byheart.sharing.remotes import Chosen, Remote
+from byheart.text.spelling import NameFinder, name_key
 
 OWNER = "notes"  # the writer of what no agent has worked on
 

@@ -12,9 +12,9 @@ import msgspec
 
 from byheart.errors import ByheartError
 from byheart.manifest.writing import MAX_SHARED_BYTES
-from byheart.recognition.frame import one_line
 from byheart.sharing.exchange import MAX_MANIFESTS, Exchange, Fetched, Held
 from byheart.sharing.remotes import Remote, is_loopback
+from byheart.text.quoting import one_line
 
 _TIMEOUT = 30
 # How long to keep trying: offline is told at once, and a server that has answered is waited for.

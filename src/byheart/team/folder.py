@@ -18,9 +18,9 @@ from byheart.manifest.writing import SUFFIX, serialised
 from byheart.model import subjects_of
 from byheart.recognition.masking import masked
 from byheart.recognition.screen import Screen
-from byheart.recognition.spelling import NameFinder, name_key
 from byheart.team.database import Sqlite
 from byheart.team.library import HOST, Library
+from byheart.text.spelling import NameFinder, name_key
 from byheart.visibility import PRIVATE
 
 DATABASE = ".byheart-server.db"

@@ -14,9 +14,9 @@ from byheart.recall.documents import row_text
 from byheart.recall.terms import terms
 from byheart.recognition.masking import masked
 from byheart.recognition.rows import Row
-from byheart.recognition.spelling import NameFinder, name_key
 from byheart.team.database import Database, Session
 from byheart.team.members import Refusal
+from byheart.text.spelling import NameFinder, name_key
 from byheart.visibility import PUBLIC
 
 HOST = "-"  # in place of a member, for a file that lies in the library's folder

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from byheart.errors import ByheartError
 from byheart.manifest.records import now
-from byheart.recognition.frame import one_line
 from byheart.redact import redact
 from byheart.sharing.remotes import NAME
 from byheart.team.database import Database, Session
+from byheart.text.quoting import one_line
 
 OPERATOR = "(operator)"  # in the audit log, whoever ran byheart member
 AUDIT_DAYS = 180

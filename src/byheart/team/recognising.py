@@ -9,8 +9,8 @@ from byheart.model import Entity
 from byheart.recognition import indexer
 from byheart.recognition.index import View
 from byheart.recognition.rows import Row
-from byheart.recognition.spelling import name_key, tokenize
 from byheart.team.library import SUBJECTS, Shelves
+from byheart.text.spelling import name_key, tokenize
 
 _MOST_ENTITIES = 40
 _LONGEST_NAME = 6  # words

@@ -13,7 +13,6 @@ from byheart.recall import transcript
 from byheart.recall.briefs import relative_files
 from byheart.recall.excerpts import excerpt, highlighted
 from byheart.recall.query import parse
-from byheart.recognition.budget import tokens
 from byheart.recognition.context import with_cards
 from byheart.recognition.index import Card
 from byheart.recognition.matcher import match
@@ -22,6 +21,7 @@ from byheart.rules.book import PERSONAL, Book
 from byheart.rules.describing import lineage
 from byheart.rules.places import Repository, repository_at
 from byheart.rules.rule import DRAFT
+from byheart.text.budget import tokens
 from byheart.visibility import PRIVATE
 from byheart.web import timeline
 

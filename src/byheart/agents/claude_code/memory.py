@@ -8,8 +8,8 @@ from byheart import folders
 from byheart.agents.base import MemoryFile
 from byheart.agents.slugs import folder_on_disk, slug_of
 from byheart.files import entries, find_files
-from byheart.markdown import split_front_matter
 from byheart.model import AgentMemory
+from byheart.text.markdown import split_front_matter
 
 
 def find(home: str, known_folders: Callable[[], list[str]]) -> Iterator[MemoryFile]:

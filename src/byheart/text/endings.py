@@ -1,6 +1,6 @@
 """A word without what its language adds to it. A form that is too short does no harm: it finds no name."""
 
-from byheart.recognition.words import WORDS
+from byheart.text.word_frequency import WORDS
 
 # As they are once folded: "й" is "и", and "ς" is "σ".
 _CYRILLIC = (

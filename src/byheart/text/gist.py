@@ -1,7 +1,7 @@
 """The terms by which a project can be described."""
 
-from byheart.recognition import grammar
-from byheart.recognition.spelling import CLASSES, UNSPACED, tokenize
+from byheart.text import grammar
+from byheart.text.spelling import CLASSES, UNSPACED, tokenize
 
 _SUFFIXES = (
     "ization",
