@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from byheart.redact import OUTPUT_HEAD, OUTPUT_TAIL, redact, redact_output
+from byheart.privacy.redaction import OUTPUT_HEAD, OUTPUT_TAIL, redact, redact_output
 from tests.support.secrets import PEM, SECRETS
 
 

@@ -6,8 +6,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from byheart import fastjson, folders, log, visibility, yamltext
+from byheart import fastjson, folders, log, yamltext
 from byheart.files import UnreadableFile, read_text, replacing
+from byheart.privacy import visibility
 from byheart.text import markdown
 
 VALUES = st.recursive(

@@ -40,7 +40,7 @@ def lines(locations: Locations, name: str) -> list[str]:
 
 def failure(locations: Locations, origin: str, cause: BaseException | str) -> None:
     """Record why the hook or the background refresh gave up."""
-    from byheart.redact import redact
+    from byheart.privacy.redaction import redact
 
     text = cause if isinstance(cause, str) else f"{type(cause).__name__}: {cause}"
     record(locations, origin, " ".join(redact(text).split())[:400])

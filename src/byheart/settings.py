@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from byheart import folders, visibility
+from byheart import folders
 from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, read_text, write_atomic
 from byheart.locations import Locations, stamp
+from byheart.privacy import visibility
 
 MAX_HOT_CACHE_TOKENS = 2000
 MAX_ROLE = 500

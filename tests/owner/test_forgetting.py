@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from byheart import forgotten, redact
-from byheart.forgotten import Forgotten
+from byheart.privacy import forgotten, redaction
+from byheart.privacy.forgotten import Forgotten
 from tests.support.library import in_process, shelve
 from tests.support.rules import Repo
 
@@ -163,10 +163,10 @@ def test_better_patterns_are_applied_to_what_is_stored(world, owner, monkeypatch
     world.claude(world.project("code/app", readme=f"Uses {secret} daily.")).turn(f"Use {secret}")
     owner.run("export")
     assert holding(world, secret)
-    monkeypatch.setattr(redact, "_TOKENS", (*redact._TOKENS, ("zq_", r"zq_\w{20,}")))
-    redact._redact_short.cache_clear()
+    monkeypatch.setattr(redaction, "_TOKENS", (*redaction._TOKENS, ("zq_", r"zq_\w{20,}")))
+    redaction._redact_short.cache_clear()
     assert world.messages()[0] == ("user", "Use [redacted]") and holding(world, secret[3:]) == []
-    redact._redact_short.cache_clear()
+    redaction._redact_short.cache_clear()
 
 
 def test_a_notes_settings_outlast_a_forgotten_word(world, owner):

@@ -73,7 +73,7 @@ def load(agent_id: str) -> "Agent":
 def load_all(locations: "Locations") -> "tuple[list[Agent], list[Problem]]":
     """A broken plugin is reported and skipped."""
     from byheart.model import Problem
-    from byheart.redact import redact
+    from byheart.privacy.redaction import redact
 
     agents, problems = [], []
     for agent_id in references():

@@ -8,8 +8,8 @@ from typing import Any
 
 from byheart.archive.store import Archive
 from byheart.errors import ByheartError
-from byheart.forgotten import Forgotten
-from byheart.redact import each_text, redact, redact_state
+from byheart.privacy.forgotten import Forgotten
+from byheart.privacy.redaction import each_text, redact, redact_state
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _TEXTS = {

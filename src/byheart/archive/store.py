@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from byheart import forgotten
 from byheart.archive import schema, swapping
 from byheart.errors import ByheartError
 from byheart.locations import Locations, read_only_uri
 from byheart.locks import Lock
+from byheart.privacy import forgotten
 
 
 class Damaged(ByheartError):

@@ -29,7 +29,7 @@ def main(arguments: list[str] | None = None) -> None:
         print("\nbyheart: stopped. Nothing is lost; run it again to go on.", file=sys.stderr)
         status = 130
     except (ByheartError, OSError) as error:
-        from byheart.redact import redact
+        from byheart.privacy.redaction import redact
 
         advice = (
             ""

@@ -10,12 +10,13 @@ import re
 from collections.abc import Callable
 from typing import NoReturn
 
-from byheart import __version__, visibility
+from byheart import __version__
 from byheart.agents import agent_ids
 from byheart.cli import values
 from byheart.cli.owner_arguments import add_owners
 from byheart.cli.rule_arguments import add_rules, add_task
 from byheart.cli.sharing_arguments import add_sharing
+from byheart.privacy import visibility
 
 _PERIODS = "2026, 2026-Q1, 2026-03, 2026-03-14, 7d, or A..B"
 

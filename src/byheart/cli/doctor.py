@@ -5,7 +5,7 @@ from byheart.cli.output import count, note, print_json, styled
 from byheart.locations import Locations
 from byheart.memory import repair
 from byheart.memory.doctor import examine
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
 
 _STYLES = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 

@@ -2,7 +2,6 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from byheart import visibility
 from byheart.cli.output import count, note, print_json, print_table
 from byheart.errors import ByheartError
 from byheart.evaluation import live
@@ -13,6 +12,7 @@ from byheart.locations import Locations
 from byheart.manifest import reading
 from byheart.memory.reading import Reader
 from byheart.memory.runtime import Glossary
+from byheart.privacy import visibility
 from byheart.text.budget import clip
 from byheart.text.quoting import one_line, quoted
 

@@ -3,8 +3,8 @@
 import argparse
 from collections.abc import Callable
 
-from byheart import visibility
 from byheart.cli.values import port
+from byheart.privacy import visibility
 
 SHELLS = ("bash", "zsh", "fish", "powershell")
 

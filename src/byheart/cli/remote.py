@@ -12,11 +12,11 @@ from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.manifest import reading
 from byheart.memory import syncing
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
+from byheart.privacy.visibility import TEAM
 from byheart.sharing import remotes
 from byheart.sharing.inbox import Inbox
 from byheart.sharing.remotes import Remote
-from byheart.visibility import TEAM
 
 
 def _label(locations: Locations) -> str:

@@ -14,7 +14,7 @@ from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.model import day
 from byheart.periods import written_day
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
 from byheart.rules import lifecycle
 from byheart.rules.beads.client import Bd, Unavailable
 from byheart.rules.beads.sync import write_through

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 
 from byheart.cli.values import port, positive
-from byheart.visibility import PUBLIC, TEAM
+from byheart.privacy.visibility import PUBLIC, TEAM
 
 Parser = argparse.ArgumentParser
 

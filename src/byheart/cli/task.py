@@ -7,7 +7,7 @@ from typing import Any
 from byheart.cli.output import count, note, print_json, styled
 from byheart.cli.rules import here, to_beads
 from byheart.errors import ByheartError
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
 from byheart.rules import attaching, contracts, git, journal, lifecycle, verifying
 from byheart.rules.book import Book
 from byheart.rules.contracts import OPEN, Contract

@@ -9,12 +9,12 @@ from byheart.cli.output import count, note, print_json, print_table
 from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.memory.reading import Reader
-from byheart.recognition.screen import Screen
+from byheart.privacy.filter import Screen
+from byheart.privacy.visibility import TEAM
 from byheart.sharing.remotes import is_loopback
 from byheart.team import members
 from byheart.team.library import Library, Shelves
 from byheart.team.opening import opened
-from byheart.visibility import TEAM
 
 DEFAULT_PORT, DEFAULT_RATE = 8765, 1200
 

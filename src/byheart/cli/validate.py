@@ -7,7 +7,7 @@ from byheart.files import UnreadableFile
 from byheart.manifest import reading
 from byheart.manifest.rows import ENTITIES, readable_rows
 from byheart.manifest.validation import succession_cycle, validate_manifest
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
 from byheart.text.quoting import one_line
 
 

@@ -20,13 +20,13 @@ from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, WORKSTREAMS, re
 from byheart.manifest.validation import most_items, succession_cycle, validate_manifest
 from byheart.manifest.writing import MAX_SHARED_BYTES, library_lock, serialised
 from byheart.model import Entity
+from byheart.privacy.filter import Hidden, Screen
+from byheart.privacy.masking import bearers_of
+from byheart.privacy.redaction import each_text, redact
+from byheart.privacy.visibility import PRIVATE, TEAM, Audience
 from byheart.recognition import rows
 from byheart.recognition.index import View
-from byheart.recognition.masking import bearers_of
-from byheart.recognition.screen import Hidden, Screen
-from byheart.redact import each_text, redact
 from byheart.text.spelling import name_key
-from byheart.visibility import PRIVATE, TEAM, Audience
 
 _MOST_LISTED = 50
 _CONTESTED = ("type", "valid_to", "superseded_by")

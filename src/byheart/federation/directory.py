@@ -3,9 +3,9 @@
 import json
 from typing import Any, NamedTuple
 
+from byheart.privacy.filter import Screen
 from byheart.recognition.index import Card, View
 from byheart.recognition.matcher import match
-from byheart.recognition.screen import Screen
 from byheart.text import gist
 from byheart.text.spelling import name_key
 

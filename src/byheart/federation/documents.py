@@ -9,7 +9,7 @@ from byheart.files import UnreadableFile, entries, read_text, write_atomic
 from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.manifest.validation import schema
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
 
 Rows = dict[str, list[dict[str, Any]]]  # by family
 RECORDS = {ENTITIES: "Entity", SESSIONS: "Session", WORKSTREAMS: "Workstream", NOTES: "Note"}

@@ -7,7 +7,6 @@ from contextlib import nullcontext
 from itertools import islice
 from typing import Any, NamedTuple
 
-from byheart import visibility
 from byheart.errors import ByheartError
 from byheart.federation import documents
 from byheart.federation.intake import BESIDE, FILLED_IN
@@ -19,9 +18,10 @@ from byheart.manifest.rows import ENTITIES, FAMILIES, NOTES, SESSIONS, WORKSTREA
 from byheart.manifest.validation import most_items
 from byheart.manifest.writing import MAX_SHARED_BYTES, library_lock, serialised
 from byheart.model import Entity, Episode, day
+from byheart.privacy import visibility
+from byheart.privacy.filter import Hidden
 from byheart.recall.briefs import relative_files
 from byheart.recall.history import History
-from byheart.recognition.screen import Hidden
 from byheart.recognition.tables import as_json
 from byheart.text import markdown
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from byheart.federation import foreign
 from byheart.model import ACTIVE_DAYS, Entity, day
+from byheart.privacy.filter import Hidden, Screen
+from byheart.privacy.masking import Bearers, Masker, bearers_of
+from byheart.privacy.visibility import PRIVATE, PUBLIC, TEAM, Audience
 from byheart.recognition.indexer import Update
-from byheart.recognition.masking import Bearers, Masker, bearers_of
-from byheart.recognition.screen import Hidden, Screen
 from byheart.text.spelling import name_key
-from byheart.visibility import PRIVATE, PUBLIC, TEAM, Audience
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -97,8 +97,8 @@ def _is_restricted(entity: Entity) -> bool:
 
 
 def _bearers(db: sqlite3.Connection, local: list[Entity], claims: dict[str, Entity], access: str) -> Bearers:
+    from byheart.privacy.visibility import HIDDEN
     from byheart.recognition import rows
-    from byheart.visibility import HIDDEN
 
     def bearer(row: "Row") -> Entity:
         level = PRIVATE if row.level == HIDDEN else row.level

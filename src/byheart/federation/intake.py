@@ -5,7 +5,6 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from byheart import forgotten, visibility
 from byheart.federation import foreign
 from byheart.federation.shelf import Shelf, StoredRow
 from byheart.federation.vetting import vetted
@@ -13,11 +12,12 @@ from byheart.files import UnreadableFile, read_text
 from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, readable_rows
 from byheart.model import Problem, subjects_of
+from byheart.privacy import forgotten, visibility
+from byheart.privacy.redaction import redact
+from byheart.privacy.visibility import HIDDEN
 from byheart.recall.documents import passage, row_text
-from byheart.redact import redact
 from byheart.text.quoting import one_line
 from byheart.text.spelling import name_key
-from byheart.visibility import HIDDEN
 
 BESIDE = "byheart-"  # before an agent's id, when another program has its file
 FILLED_IN = "x_byheart_exported"  # in a committed row: the fields that export has added

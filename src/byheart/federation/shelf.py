@@ -8,8 +8,8 @@ from typing import NamedTuple
 from byheart.files import UnreadableFile, entries, read_bytes
 from byheart.locations import digest
 from byheart.model import Problem
+from byheart.privacy.visibility import HIDDEN, PRIVATE
 from byheart.recognition.indexer import Update
-from byheart.visibility import HIDDEN, PRIVATE
 
 SUFFIXES = (".yaml", ".yml", ".json")
 

@@ -10,9 +10,9 @@ from byheart.manifest.records import SPEC_VERSION
 from byheart.manifest.rows import DATE, FAMILIES, readable_rows
 from byheart.manifest.validation import most_items
 from byheart.model import day
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
+from byheart.privacy.visibility import PRIVATE
 from byheart.text.quoting import one_line
-from byheart.visibility import PRIVATE
 
 _MOST_CHARACTERS = {"summary": 2000, "text": 4000, "cwd": 512, "files_touched": 512, "key_actions": 256}
 _MOST_IN_A_LIST = 50

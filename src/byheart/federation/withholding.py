@@ -19,8 +19,8 @@ from byheart.manifest.reading import MAX_BYTES
 from byheart.manifest.records import SPEC_VERSION, now, plain
 from byheart.manifest.rows import COMMITTED, readable_rows
 from byheart.manifest.writing import serialised
-from byheart.recognition.screen import Screen
-from byheart.visibility import PRIVATE
+from byheart.privacy.filter import Screen
+from byheart.privacy.visibility import PRIVATE
 
 
 class Masked(NamedTuple):

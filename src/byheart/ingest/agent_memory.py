@@ -12,7 +12,7 @@ from byheart.archive.store import Archive
 from byheart.files import UnreadableFile, read_text
 from byheart.locations import digest, stamp
 from byheart.model import AgentMemory, Problem
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
 
 MAX_BYTES = 16 * 1024 * 1024
 

@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from byheart import folders, visibility
+from byheart import folders
 from byheart.archive import conversations, episodes, memories
 from byheart.archive.conversations import Conversation
 from byheart.archive.memories import StoredMemory
 from byheart.archive.store import Archive
-from byheart.ingest import overrides, placing, projects
+from byheart.ingest import overrides, projects
 from byheart.ingest.landmarks import Landmarks
 from byheart.ingest.notes import Note
 from byheart.ingest.profile import Profiler, lies_in_archive_folder
@@ -19,7 +19,8 @@ from byheart.ingest.sites import Sites
 from byheart.ingest.survey import Surveys
 from byheart.locations import Locations
 from byheart.model import ACTIVE_DAYS, Document, Entity, Episode, Pin, Place, Placement, Problem, day
-from byheart.recognition.screen import Boundaries
+from byheart.privacy import verdicts, visibility
+from byheart.privacy.filter import Boundaries
 from byheart.settings import Settings
 from byheart.text.spelling import name_key
 
@@ -79,13 +80,13 @@ class EntityBuilder:
         )
         boundaries = Boundaries(settings.exclude, settings.private, settings.isolate, tuple(restricted))
         edited = episodes.edited_files(self._archive) if any(boundaries) else {}
-        documents += placing.memory_documents(
+        documents += verdicts.memory_documents(
             self._memories,
             boundaries,
             hides_something=any(boundaries)
             or any(each.visibility == visibility.PRIVATE for each in entities),
         )
-        placements = placing.place(self._talks, entities, boundaries, edited)
+        placements = verdicts.place(self._talks, entities, boundaries, edited)
         return Knowledge(entities, pins, placements, boundaries, documents, notes)
 
     def _infer(self) -> list[Entity]:

@@ -8,7 +8,7 @@ from byheart import folders
 from byheart.files import UnreadableFile, entries, read_text
 from byheart.locations import stamp
 from byheart.model import Quote
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
 
 _TIMEOUT_SECONDS = 5
 

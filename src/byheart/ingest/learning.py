@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
 
-from byheart import folders, forgotten
+from byheart import folders
 from byheart.agents.base import Agent
 from byheart.agents.places import folders_near
 from byheart.agents.registry import is_plugin
@@ -21,8 +21,9 @@ from byheart.ingest.sites import Sites
 from byheart.ingest.transcripts import Progress, TranscriptImport, problem_of
 from byheart.locations import Locations
 from byheart.model import Problem
+from byheart.privacy import forgotten
+from byheart.privacy.redaction import redact
 from byheart.recall.word_indexer import discard_search_indexes
-from byheart.redact import redact
 from byheart.settings import Settings
 
 

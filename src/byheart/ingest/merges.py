@@ -1,7 +1,8 @@
 """Joining the entities that the owner says are one."""
 
-from byheart import folders, visibility
+from byheart import folders
 from byheart.model import Entity
+from byheart.privacy import visibility
 from byheart.text.spelling import name_key
 
 

@@ -5,13 +5,14 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from byheart import folders, forgotten, visibility
+from byheart import folders
 from byheart.files import UnreadableFile, find_files, read_text
 from byheart.ingest.metadata import opening
 from byheart.locations import Locations
 from byheart.model import Fact, Problem, Quote, day
 from byheart.periods import written_day
-from byheart.redact import redact
+from byheart.privacy import forgotten, visibility
+from byheart.privacy.redaction import redact
 from byheart.text import markdown
 
 MAX_NAME = 128

@@ -8,7 +8,7 @@ from byheart.ingest import notes
 from byheart.ingest.notes import Note
 from byheart.locations import Locations
 from byheart.model import Problem, Quote, noon
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
 from byheart.text import markdown
 from byheart.text.spelling import NameFinder, name_key
 

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from byheart import folders, forgotten, visibility
+from byheart import folders
 from byheart.ingest import facts, merges, notes, overlay
 from byheart.ingest.notes import Note
 from byheart.locations import Locations
 from byheart.model import OWNERS_NOTE, Document, Entity, Pin, Problem, Quote, noon
+from byheart.privacy import forgotten, visibility
 from byheart.settings import Settings
 from byheart.text.spelling import name_key
 

@@ -8,7 +8,7 @@ from typing import Any
 from byheart import folders
 from byheart.archive.conversations import MessageWriter
 from byheart.model import Event, Kind, Message, Opened, Place, Title, ToolResult
-from byheart.redact import redact, redact_output
+from byheart.privacy.redaction import redact, redact_output
 
 _MAX_TITLE = 300
 _MAX_REPEATS_TRACKED = 1000

@@ -12,7 +12,7 @@ from byheart.ingest import git, metadata
 from byheart.ingest.sites import Sites
 from byheart.locations import digest, stamp
 from byheart.model import Quote
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
 
 # Raise this when a survey would come out differently.
 _VERSION = 1

@@ -19,7 +19,7 @@ from byheart.files import UnreadableFile
 from byheart.ingest.lines import MAX_LINE_BYTES, TranscriptFile
 from byheart.locations import Locations, digest, stamp
 from byheart.model import Message, Problem
-from byheart.redact import redact, redact_state
+from byheart.privacy.redaction import redact, redact_state
 
 # How much input is read between commits. This bounds memory, and the work that a kill can undo.
 BATCH_BYTES = 16 * 1024 * 1024

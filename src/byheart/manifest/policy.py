@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
-from byheart import visibility
 from byheart.manifest.records import Entity, VisibilityPolicy, plain
+from byheart.privacy import visibility
 
 Row = TypeVar("Row", bound=Entity | Mapping[str, Any])
 Policy = VisibilityPolicy | Mapping[str, Any] | None

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from byheart import visibility
 from byheart.periods import written_day
-from byheart.visibility import HIDDEN
+from byheart.privacy import visibility
+from byheart.privacy.visibility import HIDDEN
 
 Complain = Callable[[str], object]
 

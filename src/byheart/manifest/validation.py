@@ -117,7 +117,7 @@ def _message(error: Any) -> str:
 def _shown(value: object) -> str:
     if isinstance(value, Mapping | list):
         return "a list" if isinstance(value, list) else "a mapping"
-    from byheart.redact import redact
+    from byheart.privacy.redaction import redact
 
     # Redacted first: a secret that was cut short would no longer be recognised.
     text = "null" if value is None else repr(redact(value[:4000])) if isinstance(value, str) else str(value)

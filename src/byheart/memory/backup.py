@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from typing import IO, Any, NamedTuple
 
-from byheart import __version__, folders, forgotten, settings
+from byheart import __version__, folders, settings
 from byheart.archive import schema, store, swapping
 from byheart.archive.store import Archive
 from byheart.errors import ByheartError
@@ -22,7 +22,8 @@ from byheart.locations import Locations, read_only_uri
 from byheart.locks import Lock
 from byheart.memory.purging import files_in
 from byheart.memory.refresh import refreshing
-from byheart.visibility import PRIVATE
+from byheart.privacy import forgotten
+from byheart.privacy.visibility import PRIVATE
 
 FORMAT = 1
 _CONTENTS, _ARCHIVE, _LIBRARY = "backup.json", "archive.db", "library"

@@ -13,11 +13,11 @@ from byheart.locations import Locations
 from byheart.memory.reading import Reader
 from byheart.memory.refresh import changing, refreshing
 from byheart.model import Entity, day
+from byheart.privacy.redaction import redact
+from byheart.privacy.visibility import PRIVATE, PUBLIC, TEAM
 from byheart.recognition.index import Card, View
-from byheart.redact import redact
 from byheart.text.quoting import one_line
 from byheart.text.spelling import name_key
-from byheart.visibility import PRIVATE, PUBLIC, TEAM
 
 _MAX_SUMMARY = 2000
 # Other spellings of a field, which would contradict it.

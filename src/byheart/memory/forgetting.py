@@ -6,24 +6,25 @@ import shutil
 from typing import NamedTuple
 from unicodedata import normalize
 
-from byheart import folders, forgotten
+from byheart import folders
 from byheart.archive import conversations, erasing, store
 from byheart.errors import ByheartError
 from byheart.federation.foreign import repository_id
-from byheart.forgotten import Forgotten, Tombstone
 from byheart.locations import Locations
 from byheart.memory import purging
 from byheart.memory.reading import Reader
 from byheart.memory.refresh import Refresh, changing, refreshing
 from byheart.model import day
+from byheart.privacy import forgotten
+from byheart.privacy.forgotten import Forgotten, Tombstone
+from byheart.privacy.masking import is_distinctive
+from byheart.privacy.redaction import redact
+from byheart.privacy.visibility import PRIVATE
 from byheart.recall.history import History
 from byheart.recall.transcript import find_conversation
 from byheart.recognition.index import Card
-from byheart.recognition.masking import is_distinctive
-from byheart.redact import redact
 from byheart.text.quoting import quoted
 from byheart.text.spelling import name_key, tokenize
-from byheart.visibility import PRIVATE
 
 PROJECT, SESSION, TEXT = "project", "session", "text"
 MAX_PHRASE = 1000

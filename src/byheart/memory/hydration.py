@@ -12,7 +12,7 @@ from typing import Any
 
 from byheart.files import UnreadableFile, entries, read_text
 from byheart.memory.context_files import file_stem
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
 
 _MOST_FILES = 24
 _MOST_BYTES = 64 * 1024

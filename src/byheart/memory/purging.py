@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
 from typing import Any
 
-from byheart import forgotten
 from byheart.archive import erasing
 from byheart.archive.store import Archive
 from byheart.federation.intake import is_forgotten
@@ -20,10 +19,11 @@ from byheart.files import UnreadableFile, entries, read_text, write_atomic
 from byheart.ingest import notes
 from byheart.ingest.note_writing import new_path
 from byheart.locations import Locations
-from byheart.redact import redact
+from byheart.privacy import forgotten
+from byheart.privacy.redaction import redact
+from byheart.privacy.visibility import PRIVATE_TAGS
 from byheart.text.markdown import split_front_matter
 from byheart.text.spelling import name_key
-from byheart.visibility import PRIVATE_TAGS
 
 _MOST_BYTES = 1 << 28
 # Front matter that says how a note or a rule counts. Without it, a private one might be shown.

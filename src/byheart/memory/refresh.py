@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
-from byheart import folders, forgotten, log, settings
+from byheart import folders, log, settings
 from byheart.agents.registry import load_all
 from byheart.archive import store
 from byheart.archive.store import Archive
@@ -17,14 +17,15 @@ from byheart.ingest.learning import Report, agent_homes, learn
 from byheart.ingest.notes import Note
 from byheart.locations import Locations, digest
 from byheart.model import Entity
+from byheart.privacy import forgotten
+from byheart.privacy.filter import Hidden
+from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import version as redaction_version
+from byheart.privacy.visibility import TEAM
 from byheart.recall import documents, word_indexer
 from byheart.recall.history import History
 from byheart.recognition import indexer
 from byheart.recognition.index import Card, Index, View, connect
-from byheart.recognition.screen import Hidden
-from byheart.redact import redact
-from byheart.redact import version as redaction_version
-from byheart.visibility import TEAM
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

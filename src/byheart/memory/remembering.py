@@ -4,7 +4,6 @@ import os
 import time
 from typing import NamedTuple
 
-from byheart import forgotten
 from byheart.errors import ByheartError
 from byheart.ingest import note_writing
 from byheart.ingest.notes import FACTS, MAX_FACT, MAX_NAME
@@ -13,13 +12,14 @@ from byheart.memory.reading import Reader, facts_of, nearest
 from byheart.memory.refresh import Refresh, changing
 from byheart.model import Fact, day
 from byheart.periods import written_day
+from byheart.privacy import forgotten
+from byheart.privacy.filter import Hidden
+from byheart.privacy.redaction import redact
+from byheart.privacy.visibility import PRIVATE, TEAM
 from byheart.recognition.index import Card, View
 from byheart.recognition.matcher import match
-from byheart.recognition.screen import Hidden
-from byheart.redact import redact
 from byheart.text.quoting import one_line
 from byheart.text.spelling import name_key
-from byheart.visibility import PRIVATE, TEAM
 
 
 class Wish(NamedTuple):

@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from byheart import visibility
 from byheart.federation.entities import from_row
 from byheart.locations import digest
 from byheart.manifest.rows import readable_rows
@@ -16,11 +15,12 @@ from byheart.memory.hydration import Hydration, read_documents
 from byheart.memory.result import RecognitionResult, described
 from byheart.memory.sentence import sentence
 from byheart.model import day
+from byheart.privacy import visibility
+from byheart.privacy.masking import Masker, bearers_of
+from byheart.privacy.redaction import redact
+from byheart.privacy.visibility import HIDDEN
 from byheart.recognition import indexer, tables
-from byheart.recognition.masking import Masker, bearers_of
 from byheart.recognition.matcher import match
-from byheart.redact import redact
-from byheart.visibility import HIDDEN
 
 _KEPT_GLOSSARIES = 4
 

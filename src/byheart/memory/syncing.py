@@ -16,9 +16,10 @@ from byheart.locks import Lock
 from byheart.manifest.records import now
 from byheart.memory.reading import Reader
 from byheart.memory.refresh import Refresh, refresh, refreshing
+from byheart.privacy.redaction import redact
+from byheart.privacy.visibility import PRIVATE, TEAM, Audience
 from byheart.recall.history import History
 from byheart.recognition.index import Index, View, connect
-from byheart.redact import redact
 from byheart.sharing import remotes
 from byheart.sharing.exchange import Exchange, Held
 from byheart.sharing.git_remote import GitRemote
@@ -26,7 +27,6 @@ from byheart.sharing.inbox import Inbox, State
 from byheart.sharing.outgoing import Outgoing
 from byheart.sharing.remotes import Chosen, Remote
 from byheart.sharing.server_remote import ServerRemote
-from byheart.visibility import PRIVATE, TEAM, Audience
 
 _WAIT_SECONDS = 150
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from byheart.locations import digest
 from byheart.model import Document, noon, subjects_of
+from byheart.privacy.filter import Screen
 from byheart.recall.query import Query
 from byheart.recall.ranking import gain, rarity
 from byheart.recall.terms import terms
 from byheart.recognition import rows
 from byheart.recognition.index import View
-from byheart.recognition.screen import Screen
 from byheart.text.spelling import name_key
 
 if TYPE_CHECKING:

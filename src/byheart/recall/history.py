@@ -8,9 +8,9 @@ from byheart.archive.conversations import Listed, StoredMessage
 from byheart.archive.digests import digest_of
 from byheart.archive.store import Archive
 from byheart.model import Episode
+from byheart.privacy.filter import Screen
 from byheart.recall import messages
 from byheart.recognition.index import View
-from byheart.recognition.screen import Screen
 
 ALWAYS = (0, 1 << 62)
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from byheart.archive.conversations import StoredMessage
 from byheart.model import Kind
-from byheart.recognition.screen import Screen
+from byheart.privacy.filter import Screen
 
 TOOL_KINDS = frozenset(each.value for each in (Kind.COMMAND, Kind.EDIT, Kind.TOOL))
 # They hold what is private too.

@@ -2,10 +2,11 @@
 
 import os
 
-from byheart import fastjson, folders, visibility
+from byheart import fastjson, folders
 from byheart.locations import Locations, read_only_uri, stamp
+from byheart.privacy import visibility
+from byheart.privacy.visibility import Audience
 from byheart.text.spelling import name_key
-from byheart.visibility import Audience
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

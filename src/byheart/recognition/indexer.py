@@ -11,10 +11,11 @@ import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
-from byheart import __version__, visibility
+from byheart import __version__
 from byheart.files import UnreadableFile, entries, read_text, replacing
 from byheart.locations import Locations, digest, stamp
 from byheart.model import Entity, Placement
+from byheart.privacy import visibility
 from byheart.recognition import cards, index, tables
 
 _BATCH = 2000

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from byheart.errors import ByheartError
 from byheart.model import Entity, day
+from byheart.privacy.visibility import PUBLIC_ONLY
 from byheart.recognition.index import ALIAS, FORMER, OWN
 from byheart.text import endings, gist
 from byheart.text.quoting import one_line
 from byheart.text.spelling import name_key, tokenize
-from byheart.visibility import PUBLIC_ONLY
 
 _SCHEMA = """
 CREATE TABLE setting (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;

@@ -9,7 +9,7 @@ from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, entries, read_text, write_atomic
 from byheart.locations import Locations
 from byheart.model import Problem
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
 from byheart.rules import domains
 from byheart.rules import rule as rule_files
 from byheart.rules.patterns import as_pattern

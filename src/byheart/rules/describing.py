@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
 from byheart.rules.book import Book, Entry
 
 

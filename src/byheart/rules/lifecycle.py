@@ -10,7 +10,7 @@ from byheart.errors import ByheartError
 from byheart.files import read_text, write_atomic
 from byheart.locations import Locations
 from byheart.locks import Lock
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
 from byheart.rules import domains, git
 from byheart.rules import rule as rule_files
 from byheart.rules.book import PERSONAL, PROPOSED, REPOSITORY, Book, Entry

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from byheart.redact import redact, redact_output
+from byheart.privacy.redaction import redact, redact_output
 from byheart.rules import git
 from byheart.rules.book import Book
 from byheart.rules.contracts import WAIVED, Contract

@@ -14,7 +14,7 @@ from mcp.server.stdio import stdio_server
 
 from byheart import __version__, log
 from byheart.errors import ByheartError
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
 from byheart.server import fact_tools, library_tools, recall_tools, resources, rule_tools
 from byheart.server.toolbox import Caller, Result, Tool, input_schema
 

@@ -23,7 +23,7 @@ from byheart import __version__
 from byheart.errors import ByheartError
 from byheart.locations import digest
 from byheart.manifest.writing import MAX_SHARED_BYTES
-from byheart.redact import each_text, redact
+from byheart.privacy.redaction import each_text, redact
 from byheart.server import app as stdio
 from byheart.server import team_tools
 from byheart.server.toolbox import Result, Tool

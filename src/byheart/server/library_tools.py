@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from itertools import islice
 from typing import Any, ClassVar, Literal
 
-from byheart import forgotten, log, periods
+from byheart import log, periods
 from byheart.errors import ByheartError
 from byheart.federation import activity, directory
 from byheart.federation.activity import Listing
@@ -14,6 +14,7 @@ from byheart.federation.upsert import Refused
 from byheart.manifest.rows import ENTITIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.memory.result import described
 from byheart.memory.sentence import sentence
+from byheart.privacy import forgotten
 from byheart.recognition.context import with_cards
 from byheart.recognition.index import Card, View
 from byheart.recognition.matcher import match

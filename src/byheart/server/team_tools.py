@@ -5,12 +5,13 @@ from datetime import date, timedelta
 from functools import partial
 from itertools import islice
 
-from byheart import periods, visibility
+from byheart import periods
 from byheart.errors import ByheartError
 from byheart.federation import activity, directory
 from byheart.federation.upsert import Refused
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.model import noon, subjects_of
+from byheart.privacy import visibility
 from byheart.recall.documents import row_text
 from byheart.recall.excerpts import excerpt
 from byheart.recall.query import parse

@@ -4,11 +4,11 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from byheart import visibility
 from byheart.errors import ByheartError
 from byheart.memory.reading import Reader
+from byheart.privacy import visibility
+from byheart.privacy.redaction import redact
 from byheart.recognition.index import View
-from byheart.redact import redact
 
 Result = dict[str, Any]
 

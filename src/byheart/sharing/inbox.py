@@ -6,7 +6,6 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from byheart import forgotten
 from byheart.federation import foreign
 from byheart.federation.intake import is_forgotten
 from byheart.federation.vetting import vetted
@@ -14,7 +13,8 @@ from byheart.files import UnreadableFile, entries, read_text, write_atomic
 from byheart.locations import Locations, digest
 from byheart.manifest import reading
 from byheart.manifest.rows import FAMILIES
-from byheart.redact import redact
+from byheart.privacy import forgotten
+from byheart.privacy.redaction import redact
 from byheart.sharing.exchange import Exchange, Fetched, Held
 from byheart.text.quoting import one_line
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from byheart import folders, visibility
+from byheart import folders
 from byheart.federation import export, foreign
 from byheart.federation.shelf import Shelf
 from byheart.locations import digest
@@ -16,11 +16,12 @@ from byheart.manifest.records import SPEC_VERSION
 from byheart.manifest.rows import COMMITTED, ENTITIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.manifest.validation import most_items
 from byheart.model import FIRST_REQUEST, Entity, day, subjects_of
+from byheart.privacy import visibility
+from byheart.privacy.filter import Boundaries, Hidden
+from byheart.privacy.masking import is_distinctive, masked
+from byheart.privacy.redaction import each_text
 from byheart.recall.history import History
 from byheart.recognition import rows
-from byheart.recognition.masking import is_distinctive, masked
-from byheart.recognition.screen import Boundaries, Hidden
-from byheart.redact import each_text
 from byheart.sharing.paths import without_paths
 from byheart.sharing.remotes import Chosen, Remote
 from byheart.text.spelling import NameFinder, name_key

@@ -13,7 +13,7 @@ from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, read_text, write_atomic
 from byheart.locations import Locations
 from byheart.model import Entity
-from byheart.visibility import PUBLIC, TEAM
+from byheart.privacy.visibility import PUBLIC, TEAM
 
 NAME = r"[a-z0-9][a-z0-9_-]{0,39}"
 _FORMAT = 1

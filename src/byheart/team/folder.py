@@ -16,12 +16,12 @@ from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, FAMILIES, readable_rows
 from byheart.manifest.writing import SUFFIX, serialised
 from byheart.model import subjects_of
-from byheart.recognition.masking import masked
-from byheart.recognition.screen import Screen
+from byheart.privacy.filter import Screen
+from byheart.privacy.masking import masked
+from byheart.privacy.visibility import PRIVATE
 from byheart.team.database import Sqlite
 from byheart.team.library import HOST, Library
 from byheart.text.spelling import NameFinder, name_key
-from byheart.visibility import PRIVATE
 
 DATABASE = ".byheart-server.db"
 

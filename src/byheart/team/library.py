@@ -10,14 +10,14 @@ from byheart.federation import foreign
 from byheart.locations import digest
 from byheart.manifest.rows import FAMILIES
 from byheart.manifest.writing import MAX_SHARED_BYTES
+from byheart.privacy.masking import masked
+from byheart.privacy.visibility import PUBLIC
 from byheart.recall.documents import row_text
 from byheart.recall.terms import terms
-from byheart.recognition.masking import masked
 from byheart.recognition.rows import Row
 from byheart.team.database import Database, Session
 from byheart.team.members import Refusal
 from byheart.text.spelling import NameFinder, name_key
-from byheart.visibility import PUBLIC
 
 HOST = "-"  # in place of a member, for a file that lies in the library's folder
 SUBJECTS = "subjects"  # among a stored row's fields: the keys of what it is about

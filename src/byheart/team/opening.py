@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from byheart.errors import ByheartError
-from byheart.recognition.screen import Screen
+from byheart.privacy.filter import Screen
 from byheart.team.folder import FolderLibrary
 from byheart.team.library import Library
 

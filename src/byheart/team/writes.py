@@ -15,9 +15,9 @@ from byheart.manifest import reading
 from byheart.manifest.records import now
 from byheart.manifest.rows import FAMILIES, readable_rows
 from byheart.manifest.validation import validate_manifest
+from byheart.privacy.visibility import PRIVATE, TEAM
 from byheart.team.library import Library, Shelves
 from byheart.team.members import Member, Refusal, audit
-from byheart.visibility import PRIVATE, TEAM
 
 NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
 _NOTHING_PRIVATE = "a row is private, and a shared library holds nothing that is"

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from byheart.errors import ByheartError
 from byheart.memory import editing, forgetting, remembering
+from byheart.privacy.visibility import LEVELS
 from byheart.rules import lifecycle
 from byheart.rules.beads.client import Unavailable
 from byheart.rules.beads.sync import write_through
 from byheart.rules.book import PERSONAL, REPOSITORY
 from byheart.rules.rule import Rule
-from byheart.visibility import LEVELS
 from byheart.web.pages import Values, Visit, repository_of
 
 

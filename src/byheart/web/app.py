@@ -13,11 +13,12 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from byheart import folders, visibility
+from byheart import folders
 from byheart.errors import ByheartError
 from byheart.memory.reading import Reader
 from byheart.model import day
-from byheart.redact import redact
+from byheart.privacy import visibility
+from byheart.privacy.redaction import redact
 from byheart.text import markdown
 from byheart.web import actions, pages, timeline
 from byheart.web.actions import Done

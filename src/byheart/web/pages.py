@@ -9,6 +9,7 @@ from byheart import periods
 from byheart.errors import ByheartError
 from byheart.memory import finding, overview, why
 from byheart.memory.reading import Reader, facts_of, nearest
+from byheart.privacy.visibility import PRIVATE
 from byheart.recall import transcript
 from byheart.recall.briefs import relative_files
 from byheart.recall.excerpts import excerpt, highlighted
@@ -22,7 +23,6 @@ from byheart.rules.describing import lineage
 from byheart.rules.places import Repository, repository_at
 from byheart.rules.rule import DRAFT
 from byheart.text.budget import tokens
-from byheart.visibility import PRIVATE
 from byheart.web import timeline
 
 Values = dict[str, Any]

@@ -8,7 +8,7 @@ import time
 from typing import Any
 
 from byheart.errors import ByheartError
-from byheart.redact import redact
+from byheart.privacy.redaction import redact
 from byheart.rules.beads.bead import Bead
 
 _TIMEOUT_SECONDS = 120

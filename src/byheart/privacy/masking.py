@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from byheart import visibility
 from byheart.model import Entity, Episode, Pin, Quote
+from byheart.privacy import visibility
 from byheart.text.spelling import NameFinder, name_key
 
 MASK = "[private]"

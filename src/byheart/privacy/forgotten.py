@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from byheart import folders, redact
+from byheart import folders
 from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, read_text, write_atomic
 from byheart.locations import Locations, digest
+from byheart.privacy import redaction
 
 MARK = "(forgotten)"  # it needs no quoting in YAML, JSON or Markdown
 SESSION, FOLDER, TREE, REMOTE, NAME, NOTE, TEXT, WORD = (
@@ -156,19 +157,22 @@ def current() -> Forgotten:
 def applied(locations: Locations) -> Iterator[Forgotten]:
     """Meanwhile, ``redact`` removes the phrases too, and ``current`` gives the list."""
     forgotten = load(locations.forgotten)
-    mine, theirs = _CURRENT.set(forgotten), redact.ALSO.set(forgotten.scrub if forgotten.tombstones else None)
+    mine, theirs = (
+        _CURRENT.set(forgotten),
+        redaction.ALSO.set(forgotten.scrub if forgotten.tombstones else None),
+    )
     try:
         yield forgotten
     finally:
         _CURRENT.reset(mine)
-        redact.ALSO.reset(theirs)
+        redaction.ALSO.reset(theirs)
 
 
 @contextmanager
 def suspended() -> Iterator[None]:
     """For reading a text only to see whether it is about something forgotten."""
-    token = redact.ALSO.set(None)
+    token = redaction.ALSO.set(None)
     try:
         yield
     finally:
-        redact.ALSO.reset(token)
+        redaction.ALSO.reset(token)

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from functools import cache
 
-from byheart import folders, visibility
+from byheart import folders
 from byheart.archive.conversations import Conversation
 from byheart.archive.memories import StoredMemory
 from byheart.model import Document, Entity, Placement
-from byheart.recognition.screen import Boundaries
+from byheart.privacy import visibility
+from byheart.privacy.filter import Boundaries
 
 
 def place(

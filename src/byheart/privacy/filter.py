@@ -3,10 +3,11 @@
 import json
 from typing import Any, NamedTuple
 
-from byheart import folders, visibility
+from byheart import folders
 from byheart.model import subjects_of
+from byheart.privacy import visibility
+from byheart.privacy.masking import Bearers, Masker, masked
 from byheart.recognition.index import View
-from byheart.recognition.masking import Bearers, Masker, masked
 
 
 class Boundaries(NamedTuple):
