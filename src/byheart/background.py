@@ -67,7 +67,7 @@ def _sync_beads(locations: Locations) -> None:
 
 def _encode(locations: Locations) -> None:
     try:
-        from byheart.semantic import model, vectors
+        from byheart.search.meaning import model, vectors
 
         if model.is_available():
             vectors.build(locations)

@@ -11,9 +11,9 @@ from typing import Any
 from byheart import log
 from byheart.files import write_atomic
 from byheart.hook.prepared import state_of
+from byheart.index.reader import Index
 from byheart.locations import Locations
-from byheart.recall.deepening import Asked, glimpse
-from byheart.recognition.index import Index
+from byheart.search.recall import Asked, glimpse
 from byheart.text import gist
 
 DEADLINE_SECONDS = 3.0

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from byheart import Memory
-from byheart.semantic import model, vectors
+from byheart.search.meaning import model, vectors
 from tests.support.real_agents import UNSHARE
 from tests.support.world import BYHEART, OUTER_ENVIRONMENT, wait_for
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from byheart import Memory
-from byheart.recall.descent import CARD, HANDOFF, PAST, SPECIFIC, WORK, decide
+from byheart.search.recall_policy import CARD, HANDOFF, PAST, SPECIFIC, WORK, decide
 from byheart.text.budget import tokens
 from tests.support.real_prompts import coding_prompts
 from tests.support.world import wait_for

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from byheart import ByheartError, Memory
 from byheart.archive import store
-from byheart.recall import dates, head_start, ranking, word_indexer
-from byheart.recall.excerpts import excerpt
-from byheart.recall.terms import terms
+from byheart.search import dates, head_start, ranking, word_indexer
+from byheart.search.excerpts import excerpt
+from byheart.search.terms import terms
 from byheart.text.stemming import stem
 from tests.support.library import in_process, shelve
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from byheart.cards import composing, frame
+from byheart.cards.start import hot_cache
 from byheart.model import Entity, Episode, Quote
-from byheart.recognition import cards, frame
-from byheart.recognition.context import hot_cache
 from byheart.text.budget import clip, tokens
 
 HOSTILE = st.lists(
@@ -92,14 +92,14 @@ def test_no_stored_text_leaves_its_quotes_or_the_budget(name, text):
         context=(quote,) * 5,
         milestones=(quote,) * 5,
     )
-    card = cards.card(entity, {})
+    card = composing.card(entity, {})
     squeezed = "".join(frame.framed([card]).lower().split())
     assert (squeezed.count("[byheart]"), squeezed.count("[/byheart]"), squeezed.count("［/byheart")) == (
         1,
         1,
         0,
     )
-    assert tokens(card) <= cards.CARD_TOKENS
+    assert tokens(card) <= composing.CARD_TOKENS
     assert all(
         line.startswith(("What", "Where", "Note", "Last", "- ", "Milestones"))
         for line in card.splitlines()[1:]

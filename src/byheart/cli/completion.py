@@ -6,8 +6,8 @@ from typing import Any
 
 import argcomplete
 
+from byheart.index.reader import Index, StaleIndex
 from byheart.locations import Locations
-from byheart.recognition.index import Index, StaleIndex
 
 _NAMED = ("name", "about", "project", "merge")
 _MOST = 200

@@ -2,13 +2,13 @@ import os
 import tempfile
 from argparse import Namespace
 
+from byheart.cards.start import with_cards
 from byheart.cli.ingest import run_import, summary
 from byheart.cli.look import print_entities
 from byheart.cli.output import styled
+from byheart.index.reader import Index
 from byheart.locations import Locations
 from byheart.memory import demo as made_up
-from byheart.recognition.context import with_cards
-from byheart.recognition.index import Index
 from byheart.recognition.matcher import match
 
 

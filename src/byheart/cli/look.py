@@ -4,9 +4,12 @@ import os
 import sys
 from argparse import Namespace
 
+from byheart.cards.frame import framed
+from byheart.cards.start import card_sections, hot_cache, room_for_rules
 from byheart.cli.output import count, note, print_json, print_table, tilde
 from byheart.errors import ByheartError
 from byheart.federation.validity import was_active
+from byheart.index.reader import Card, View
 from byheart.locations import Locations
 from byheart.memory.context_files import write_context_files
 from byheart.memory.depth import below_the_cards
@@ -15,9 +18,6 @@ from byheart.memory.result import described
 from byheart.memory.sentence import sentence
 from byheart.model import Fact
 from byheart.periods import written_day
-from byheart.recognition.context import card_sections, hot_cache, room_for_rules
-from byheart.recognition.frame import framed
-from byheart.recognition.index import Card, View
 from byheart.recognition.matcher import match
 from byheart.rules import attaching, inforce
 from byheart.rules.places import repository_at

@@ -12,8 +12,9 @@ from byheart.errors import ByheartError
 from byheart.memory.finding import filters, find
 from byheart.memory.result import Hit, episode_json
 from byheart.model import day
-from byheart.recall import briefs, transcript
-from byheart.recall.excerpts import excerpt
+from byheart.search import handoff as briefs
+from byheart.search import transcript
+from byheart.search.excerpts import excerpt
 from byheart.text.quoting import one_line
 
 _EPISODE_TOKENS = 420

@@ -5,7 +5,7 @@ from byheart.cli.output import note, print_json, progress_bar
 from byheart.errors import ByheartError
 from byheart.hook.refresh import request_refresh
 from byheart.locations import Locations
-from byheart.semantic import model, vectors
+from byheart.search.meaning import model, vectors
 
 
 def semantic(options: Namespace) -> None:

@@ -4,15 +4,15 @@ from typing import Any
 from byheart.cli.look import open_view
 from byheart.cli.output import note, print_json, styled
 from byheart.memory.why import decisions
-from byheart.recall import descent
+from byheart.search import recall_policy
 from byheart.text.quoting import one_line, quoted
 
 _DECISIONS = {
-    descent.WORK: "asks nothing of the memory",
-    descent.CARD: "asks what a card says",
-    descent.SPECIFIC: "asks for specifics",
-    descent.PAST: "asks about the past",
-    descent.HANDOFF: "asks to carry on",
+    recall_policy.WORK: "asks nothing of the memory",
+    recall_policy.CARD: "asks what a card says",
+    recall_policy.SPECIFIC: "asks for specifics",
+    recall_policy.PAST: "asks about the past",
+    recall_policy.HANDOFF: "asks to carry on",
 }
 
 

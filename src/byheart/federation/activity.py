@@ -13,14 +13,14 @@ from byheart.archive.conversations import Listed
 from byheart.errors import ByheartError
 from byheart.federation import foreign
 from byheart.federation.export import session_row
+from byheart.index import library_rows
+from byheart.index.library_rows import Row
+from byheart.index.reader import Card, View
 from byheart.locations import digest
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.model import day
 from byheart.periods import Period
-from byheart.recall.history import History
-from byheart.recognition import rows
-from byheart.recognition.index import Card, View
-from byheart.recognition.rows import Row
+from byheart.search.history import History
 from byheart.text.spelling import name_key
 
 _FIELDS: dict[str, dict[str, Any]] = {
@@ -55,9 +55,9 @@ def project_sessions(history: History, name: str, cards: list[Card]) -> Iterator
     ]
     keys = set(map(name_key, names))
     # Other machines' sessions are under their project's git remote.
-    repositories = rows.about(history.view.db, (foreign.BY_NAME + each for each in keys)).values()
+    repositories = library_rows.about(history.view.db, (foreign.BY_NAME + each for each in keys)).values()
     keys.update(row.key for found in repositories for row in found)
-    about = (row for found in rows.about(history.view.db, keys).values() for row in found)
+    about = (row for found in library_rows.about(history.view.db, keys).values() for row in found)
     theirs = sorted((row for row in about if row.family == SESSIONS), key=_day, reverse=True)
     talks = history.listed([card.uid for card in cards]) if cards else ()
     return _with_ours(history, talks, _items(history.view, theirs, ""))
@@ -82,7 +82,7 @@ def notes(view: View, since: str = "", agent: str = "") -> Iterator[Item]:
 
 
 def _dated(view: View, family: str, since: str) -> Iterator[Row]:
-    return rows.select(
+    return library_rows.select(
         view.db, "family = ? AND family != 'known_entities' AND date >= ?", family, since, order="date DESC"
     )
 
@@ -92,7 +92,7 @@ def _day(row: Row) -> str:
 
 
 def _items(view: View, found: Iterable[Row], agent: str) -> Iterator[Item]:
-    return as_items(rows.visible(view, (row for row in found if not agent or row.agent == agent)))
+    return as_items(library_rows.visible(view, (row for row in found if not agent or row.agent == agent)))
 
 
 def as_items(found: Iterable[Row]) -> Iterator[Item]:
@@ -146,8 +146,8 @@ def day_of(cursor: str | None) -> str:
 
 
 def workstreams(view: View, status: str = "", agent: str = "") -> list[dict[str, Any]]:
-    found = rows.select(view.db, "family = ? AND family != 'known_entities'", WORKSTREAMS)
-    return merged_workstreams(rows.visible(view, found), status, agent)
+    found = library_rows.select(view.db, "family = ? AND family != 'known_entities'", WORKSTREAMS)
+    return merged_workstreams(library_rows.visible(view, found), status, agent)
 
 
 def merged_workstreams(found: Iterable[Row], status: str, agent: str) -> list[dict[str, Any]]:

@@ -14,6 +14,8 @@ from byheart.federation.shelf import Shelf
 from byheart.federation.upsert import LABELS, Refused, upsert
 from byheart.federation.withholding import Withholding
 from byheart.files import UnreadableFile, read_bytes, write_atomic
+from byheart.index import library_rows
+from byheart.index.reader import View
 from byheart.manifest.reading import MAX_BYTES
 from byheart.manifest.records import SPEC_VERSION, content_hash, now, plain
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, WORKSTREAMS, readable_rows
@@ -24,8 +26,6 @@ from byheart.privacy.filter import Hidden, Screen
 from byheart.privacy.masking import bearers_of
 from byheart.privacy.redaction import each_text, redact
 from byheart.privacy.visibility import PRIVATE, TEAM, Audience
-from byheart.recognition import rows
-from byheart.recognition.index import View
 from byheart.text.spelling import name_key
 
 _MOST_LISTED = 50
@@ -105,7 +105,7 @@ def checked(request: Commit) -> tuple[dict[str, Any], Rows, list[str]]:
 
 
 def _conflicts(view: View, agent_id: str, entities: list[dict[str, Any]]) -> list[dict[str, str]]:
-    known = rows.named(view.db, (name_key(row["name"]) for row in entities))
+    known = library_rows.named(view.db, (name_key(row["name"]) for row in entities))
     return [
         {
             "entity": row["name"],
@@ -116,7 +116,7 @@ def _conflicts(view: View, agent_id: str, entities: list[dict[str, Any]]) -> lis
             "visibility": other.level,
         }
         for row in entities
-        for other in rows.visible(view, known.get(name_key(row["name"]), ()))
+        for other in library_rows.visible(view, known.get(name_key(row["name"]), ()))
         for field in _CONTESTED
         if other.agent != agent_id
         and field in row

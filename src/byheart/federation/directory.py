@@ -3,8 +3,8 @@
 import json
 from typing import Any, NamedTuple
 
+from byheart.index.reader import Card, View
 from byheart.privacy.filter import Screen
-from byheart.recognition.index import Card, View
 from byheart.recognition.matcher import match
 from byheart.text import gist
 from byheart.text.spelling import name_key

@@ -13,6 +13,7 @@ from byheart.federation.intake import BESIDE, FILLED_IN
 from byheart.federation.shelf import Shelf
 from byheart.federation.withholding import Withholding
 from byheart.files import UnreadableFile, entries, write_atomic
+from byheart.index.tables import as_json
 from byheart.manifest.records import SPEC_VERSION, content_hash, now, plain
 from byheart.manifest.rows import ENTITIES, FAMILIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.manifest.validation import most_items
@@ -20,9 +21,8 @@ from byheart.manifest.writing import MAX_SHARED_BYTES, library_lock, serialised
 from byheart.model import Entity, Episode, day
 from byheart.privacy import visibility
 from byheart.privacy.filter import Hidden
-from byheart.recall.briefs import relative_files
-from byheart.recall.history import History
-from byheart.recognition.tables import as_json
+from byheart.search.handoff import relative_files
+from byheart.search.history import History
 from byheart.text import markdown
 
 

@@ -6,16 +6,16 @@ import time
 from collections.abc import Iterator
 
 from byheart.federation import foreign
+from byheart.index.writer import Update
 from byheart.model import ACTIVE_DAYS, Entity, day
 from byheart.privacy.filter import Hidden, Screen
 from byheart.privacy.masking import Bearers, Masker, bearers_of
 from byheart.privacy.visibility import PRIVATE, PUBLIC, TEAM, Audience
-from byheart.recognition.indexer import Update
 from byheart.text.spelling import name_key
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from byheart.recognition.rows import Row
+    from byheart.index.library_rows import Row
 
 _LOCAL = ""  # the key that entities learned here are entered under
 _BATCH = 2000
@@ -97,22 +97,22 @@ def _is_restricted(entity: Entity) -> bool:
 
 
 def _bearers(db: sqlite3.Connection, local: list[Entity], claims: dict[str, Entity], access: str) -> Bearers:
+    from byheart.index import library_rows
     from byheart.privacy.visibility import HIDDEN
-    from byheart.recognition import rows
 
     def bearer(row: "Row") -> Entity:
         level = PRIVATE if row.level == HIDDEN else row.level
         return Entity("", row.fields["name"], aliases=tuple(row.fields.get("aliases", ())), visibility=level)
 
     levels = json.dumps([PRIVATE, HIDDEN, *([TEAM] if access == PUBLIC else [])])
-    restricted = rows.select(
+    restricted = library_rows.select(
         db, "r.key != '' AND level IN (SELECT value FROM json_each(?))", levels, order="r.id"
     )
     known = [*local, *map(bearer, restricted)]
     repositories = [
         key for key, each in claims.items() if key.startswith(foreign.BY_REPOSITORY) and _is_restricted(each)
     ]
-    for key, namesakes in rows.named(db, [*bearers_of(known, access), *repositories]).items():
+    for key, namesakes in library_rows.named(db, [*bearers_of(known, access), *repositories]).items():
         owner = claims.get(key)
         if owner and _is_restricted(owner):
             # Another writer's row for a private project doesn't uncover it, and its aliases are hidden too.
@@ -130,11 +130,11 @@ class _Merger:
         self._screens: dict[tuple[str, str], Screen] = {}
 
     def local(self, entities: list[Entity], claims: dict[str, Entity]) -> Iterator[Entity]:
-        from byheart.recognition import rows
+        from byheart.index import library_rows
 
         named: dict[str, list[Row]] = {}
         about: dict[str, list[Row]] = {}
-        for by_entity, by_key in ((named, rows.named), (about, rows.about)):
+        for by_entity, by_key in ((named, library_rows.named), (about, library_rows.about)):
             for key, found in by_key(self._update.db, claims).items():
                 by_entity.setdefault(claims[key].id, []).extend(found)
         for entity in entities:
@@ -148,13 +148,13 @@ class _Merger:
 
     def library(self, keys: list[str], joined: dict[str, str]) -> Iterator[tuple[str, Entity]]:
         """The rows of each name in ``joined`` go to its repository's key."""
-        from byheart.recognition import rows
+        from byheart.index import library_rows
 
         for at in range(0, len(keys), _BATCH):
             batch = dict.fromkeys(keys[at : at + _BATCH])
             names = [name for name, key in joined.items() if key in batch]
-            named = rows.named(self._update.db, [*batch, *names])
-            about = rows.about(self._update.db, [*named, *names])
+            named = library_rows.named(self._update.db, [*batch, *names])
+            about = library_rows.about(self._update.db, [*named, *names])
             for found in (named, about):
                 for name in found.keys() & names:
                     both = [*found.get(joined[name], ()), *found.pop(name)]

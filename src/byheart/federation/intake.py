@@ -15,7 +15,7 @@ from byheart.model import Problem, subjects_of
 from byheart.privacy import forgotten, visibility
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import HIDDEN
-from byheart.recall.documents import passage, row_text
+from byheart.search.documents import passage, row_text
 from byheart.text.quoting import one_line
 from byheart.text.spelling import name_key
 

@@ -5,10 +5,10 @@ import time
 from byheart import folders
 from byheart.federation.entities import from_row, status_of
 from byheart.federation.foreign import MACHINE, TIME
+from byheart.index.library_rows import Row
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.model import OWNERS_NOTE, Account, Entity, Episode, Quote, day, noon
 from byheart.privacy import visibility
-from byheart.recognition.rows import Row
 from byheart.text.spelling import name_key
 
 _TELLING = 60  # characters; a shorter summary is often a placeholder

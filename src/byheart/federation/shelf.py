@@ -6,10 +6,10 @@ import sqlite3
 from typing import NamedTuple
 
 from byheart.files import UnreadableFile, entries, read_bytes
+from byheart.index.writer import Update
 from byheart.locations import digest
 from byheart.model import Problem
 from byheart.privacy.visibility import HIDDEN, PRIVATE
-from byheart.recognition.indexer import Update
 
 SUFFIXES = (".yaml", ".yml", ".json")
 

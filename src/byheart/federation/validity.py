@@ -2,8 +2,8 @@
 
 from datetime import date
 
+from byheart.index.reader import Card, View
 from byheart.periods import Period
-from byheart.recognition.index import Card, View
 
 
 def was_active(view: View, card: Card, period: Period) -> bool:

@@ -14,17 +14,17 @@ from byheart.agents.dialect import (
     Dialect,
     HookEvent,
 )
+from byheart.api.trace import Trace
+from byheart.cards import frame
 from byheart.hook.refresh import request_refresh
 from byheart.hook.ruling import PROMPT_TOKENS, Ruling
 from byheart.hook.told import Told
 from byheart.locations import Locations, digest
-from byheart.recognition import frame
-from byheart.recognition.trace import Trace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.hook.prompting import Answer
-    from byheart.recognition.index import View
+    from byheart.index.reader import View
 
 # Doctor adds this key to a payload. The hook then changes nothing, and always replies.
 PROBE = "byheart_probe"
@@ -111,8 +111,8 @@ class Handler:
         from byheart.hook import sqlite
 
         sqlite.load()
-        from byheart.recognition.context import room_for_rules
-        from byheart.recognition.index import DatabaseError, Index, StaleIndex
+        from byheart.cards.start import room_for_rules
+        from byheart.index.reader import DatabaseError, Index, StaleIndex
 
         rules: str | None = None
 
@@ -145,7 +145,7 @@ class Handler:
             return rules and frame.framed([rules]), []
 
     def _start(self, event: HookEvent, view: "View", told: Told, rules: str) -> str:
-        from byheart.recognition.context import hot_cache
+        from byheart.cards.start import hot_cache
 
         version = (digest(hot_cache(view)), "")
         if event.resumed and told.has(_HOT_CACHE, version):
@@ -161,7 +161,7 @@ class Handler:
         answer = self._prompt_answer = Answer(self._locations, self._agent, event, view, told, trace, rules)
         self._trace = trace
         if told.has(_HOT_CACHE, _LOST):
-            from byheart.recognition.context import hot_sections
+            from byheart.cards.start import hot_sections
 
             sections = [*hot_sections(view), *answer.sections]
             if sections and len(text := frame.framed(sections)) <= frame.MAX_CHARACTERS:

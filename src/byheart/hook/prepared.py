@@ -6,8 +6,8 @@ import time
 
 from byheart import fastjson
 from byheart.hook.detached import spawn
+from byheart.index.reader import View
 from byheart.locations import Locations
-from byheart.recognition.index import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

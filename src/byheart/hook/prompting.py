@@ -5,18 +5,18 @@ import time
 
 from byheart import log
 from byheart.agents.dialect import HookEvent
+from byheart.api.trace import KNOWN, NO_ROOM, SENT, Trace
+from byheart.cards import frame
 from byheart.hook import prepared
 from byheart.hook.told import Told
+from byheart.index.reader import View
 from byheart.locations import Locations, digest
-from byheart.recall import descent
-from byheart.recognition import frame
-from byheart.recognition.index import View
 from byheart.recognition.matcher import Match, match
-from byheart.recognition.trace import KNOWN, NO_ROOM, SENT, Trace
+from byheart.search import recall_policy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from byheart.recall.deepening import Deeper
+    from byheart.search.recall import Deeper
 
 _DESCENT_SECONDS = 0.6  # since the hook began; the cards must still get out
 _LAST_PROMPT, _TOOL_NAMED = "prompt", "tool"
@@ -78,7 +78,7 @@ class Answer:
         ]
         shown: list[Match] = []
         if new:
-            from byheart.recognition.context import card_sections
+            from byheart.cards.start import card_sections
             from byheart.text.budget import tokens
 
             cards, shown = card_sections(new)
@@ -97,7 +97,7 @@ class Answer:
 
     def _descend(self, shown: list[Match]) -> None:
         matches, told = self._matches, self._told
-        decision = descent.decide(
+        decision = recall_policy.decide(
             self._prompt, [each.words for each in matches], "".join(each.card.text for each in matches[:5])
         )
         this = (digest(self._prompt[:4000]), "")
@@ -105,15 +105,15 @@ class Answer:
             self._trace.descended(decision, "nothing, as the prompt is the same as the last")
             return
         waiting = prepared.take(told.prepared, self._view) if told.prepared else None
-        if decision in (descent.HANDOFF, descent.PAST, descent.SPECIFIC):
+        if decision in (recall_policy.HANDOFF, recall_policy.PAST, recall_policy.SPECIFIC):
             fate = self._go_deeper(decision)
-        elif shown and decision == descent.CARD:
+        elif shown and decision == recall_policy.CARD:
             fate = "nothing, as the card can answer"
         else:
             fate = "nothing"
         if waiting and not self._trace.has_hydrated():
             fate = self._deliver(waiting, decision) or fate
-        if told.prepared and decision != descent.HANDOFF:
+        if told.prepared and decision != recall_policy.HANDOFF:
             self._to_prepare = [each for each in shown if not each.guess and each.card.record()["observed"]]
         if matches or self.sections:
             told.add(_LAST_PROMPT, this)
@@ -129,10 +129,10 @@ class Answer:
         if self._matches:
             stays = any(each.card.uid in uids for each in self._matches)
         else:
-            stays = descent.follows_up(self._prompt, set(terms))
+            stays = recall_policy.follows_up(self._prompt, set(terms))
         if not stays:
             return "nothing, as the subject has changed"
-        if decision == descent.CARD and not descent.wants_more(self._prompt):
+        if decision == recall_policy.CARD and not recall_policy.wants_more(self._prompt):
             return "nothing, as the card can answer"
         return self._add(text, str(waiting["what"]), uids[0])
 
@@ -141,7 +141,7 @@ class Answer:
         if deeper is None:
             self._trace.stage("descent")
             return "nothing, as it was late or failed"
-        from byheart.recall.deepening import NOTHING_FOUND
+        from byheart.search.recall import NOTHING_FOUND
 
         self._trace.searched(deeper.searched)
         if not deeper.text:
@@ -178,7 +178,7 @@ class Answer:
 
         def work() -> None:
             try:
-                from byheart.recall.deepening import Asked, glimpse
+                from byheart.search.recall import Asked, glimpse
 
                 subjects, names = (
                     [each.card for each in self._matches],

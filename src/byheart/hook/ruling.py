@@ -3,9 +3,9 @@
 import time
 
 from byheart.agents.dialect import HookEvent
+from byheart.cards import frame
 from byheart.hook.told import TURN, Told
 from byheart.locations import Locations
-from byheart.recognition import frame
 from byheart.rules import inforce
 from byheart.rules.places import real, repository_at
 from byheart.text.quoting import one_line, quoted

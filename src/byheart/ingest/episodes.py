@@ -15,7 +15,7 @@ from byheart.archive.digests import Digest
 from byheart.archive.store import Archive
 from byheart.ingest import statements, turning_points
 from byheart.model import Kind
-from byheart.recall import descent
+from byheart.search import recall_policy
 
 # Raise this when the digest changes: all are then made again from the archive.
 VERSION = 2
@@ -77,7 +77,7 @@ class Folding(Digest):
         self.spoken = True
         self.opening = self.opening or text[:200]
         short = len(text) < 120
-        self.chatting = (short and bool(re.match(_SMALL_TALK, text))) or descent.only_recalls(text)
+        self.chatting = (short and bool(re.match(_SMALL_TALK, text))) or recall_policy.only_recalls(text)
         if short and re.match(_GO_ON, text):
             self.chatting = not self.time
         elif not self.chatting:

@@ -23,7 +23,7 @@ from byheart.locations import Locations
 from byheart.model import Problem
 from byheart.privacy import forgotten
 from byheart.privacy.redaction import redact
-from byheart.recall.word_indexer import discard_search_indexes
+from byheart.search.word_indexer import discard_search_indexes
 from byheart.settings import Settings
 
 

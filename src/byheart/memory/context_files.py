@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from byheart.files import UnreadableFile, read_text, write_atomic
-from byheart.recognition.index import View
+from byheart.index.reader import View
 
 _WRITTEN = ".byheart-cards"
 

@@ -1,11 +1,11 @@
 """What the hook would add below the cards, for the other ways in."""
 
+from byheart.cards.frame import without_frames
+from byheart.index.reader import View
 from byheart.locations import Locations
-from byheart.recall import descent
-from byheart.recall.deepening import Asked, Deeper, glimpse
-from byheart.recognition.frame import without_frames
-from byheart.recognition.index import View
 from byheart.recognition.matcher import Match
+from byheart.search import recall_policy
+from byheart.search.recall import Asked, Deeper, glimpse
 
 NOTHING = Deeper("", "nothing")
 
@@ -13,7 +13,9 @@ NOTHING = Deeper("", "nothing")
 def asked_by(prompt: str, matches: list[Match]) -> tuple[str, Asked]:
     """With descent's decision."""
     asked = Asked(without_frames(prompt), [each.card for each in matches], [each.words for each in matches])
-    return descent.decide(asked.prompt, asked.names, "".join(card.text for card in asked.subjects[:5])), asked
+    return recall_policy.decide(
+        asked.prompt, asked.names, "".join(card.text for card in asked.subjects[:5])
+    ), asked
 
 
 def below_the_cards(
@@ -21,7 +23,7 @@ def below_the_cards(
 ) -> Deeper:
     """With this prompt; or, if ``or_prepared``, else with the next one."""
     decision, asked = asked_by(prompt, matches)
-    if decision in (descent.WORK, descent.CARD):
+    if decision in (recall_policy.WORK, recall_policy.CARD):
         if not (or_prepared and any(card.record()["observed"] for card in asked.subjects)):
             return NOTHING
     with glimpse(locations, view) as deepener:

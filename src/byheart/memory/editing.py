@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from byheart.errors import ByheartError
+from byheart.index.reader import Card, View
 from byheart.ingest import note_writing
 from byheart.ingest.note_writing import Field
 from byheart.ingest.notes import MAX_NAME, Note
@@ -15,7 +16,6 @@ from byheart.memory.refresh import changing, refreshing
 from byheart.model import Entity, day
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE, PUBLIC, TEAM
-from byheart.recognition.index import Card, View
 from byheart.text.quoting import one_line
 from byheart.text.spelling import name_key
 

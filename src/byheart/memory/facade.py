@@ -1,14 +1,14 @@
 import os
 import threading
 
+from byheart.cards.frame import framed
+from byheart.cards.start import with_cards
+from byheart.index.reader import View
 from byheart.locations import Locations
 from byheart.memory.hydration import Hydration
 from byheart.memory.reading import Reader
 from byheart.memory.result import Hit, RecognitionResult, described
 from byheart.memory.sentence import sentence
-from byheart.recognition.context import with_cards
-from byheart.recognition.frame import framed
-from byheart.recognition.index import View
 from byheart.recognition.matcher import match
 
 _HYDRATION_SECONDS = 3.0

@@ -2,11 +2,11 @@
 
 from byheart import periods
 from byheart.errors import ByheartError
+from byheart.index.reader import View
 from byheart.memory.reading import Reader
-from byheart.recall.history import ALWAYS
-from byheart.recall.query import Query
-from byheart.recall.search import Filters, Passage
-from byheart.recognition.index import View
+from byheart.search.history import ALWAYS
+from byheart.search.query import Query
+from byheart.search.searching import Filters, Passage
 
 
 def filters(

@@ -10,6 +10,7 @@ from byheart import folders
 from byheart.archive import conversations, erasing, store
 from byheart.errors import ByheartError
 from byheart.federation.foreign import repository_id
+from byheart.index.reader import Card
 from byheart.locations import Locations
 from byheart.memory import purging
 from byheart.memory.reading import Reader
@@ -20,9 +21,8 @@ from byheart.privacy.forgotten import Forgotten, Tombstone
 from byheart.privacy.masking import is_distinctive
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE
-from byheart.recall.history import History
-from byheart.recall.transcript import find_conversation
-from byheart.recognition.index import Card
+from byheart.search.history import History
+from byheart.search.transcript import find_conversation
 from byheart.text.quoting import quoted
 from byheart.text.spelling import name_key, tokenize
 

@@ -5,8 +5,8 @@ import time
 from typing import NamedTuple
 
 from byheart.federation.shelf import SUFFIXES
+from byheart.index.reader import Card, View
 from byheart.model import OWNERS_NOTE
-from byheart.recognition.index import Card, View
 from byheart.text.spelling import name_key
 
 _SHORTEST_SPAN = 30 * 86_400_000

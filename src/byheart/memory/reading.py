@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 from byheart import folders
 from byheart.errors import ByheartError
 from byheart.federation.shelf import Shelf
+from byheart.index.reader import Card, Index, StaleIndex, View
 from byheart.locations import Locations, stamp
 from byheart.locks import Lock
 from byheart.model import Fact
-from byheart.recognition.index import Card, Index, StaleIndex, View
 from byheart.text.spelling import name_key
 
 if TYPE_CHECKING:
-    from byheart.recall.history import History
-    from byheart.recall.search import Fuser, Search
-    from byheart.semantic.fusion import Meaning
+    from byheart.search.history import History
+    from byheart.search.meaning.fusion import Meaning
+    from byheart.search.searching import Fuser, Search
 
 _PATIENCE_SECONDS = 20
 
@@ -42,7 +42,7 @@ class Reader:
     @contextmanager
     def history(self, view: View) -> "Iterator[History]":
         from byheart.archive import store
-        from byheart.recall.history import History
+        from byheart.search.history import History
 
         with store.reading(self.locations) as archive:
             yield History(view, archive)
@@ -52,8 +52,8 @@ class Reader:
         """By meaning too, if the owner has installed a model."""
         import sqlite3
 
-        from byheart.recall import postings
-        from byheart.recall.search import Search
+        from byheart.search import postings
+        from byheart.search.searching import Search
 
         for attempt in range(2):
             with postings.reading(self.locations, patience=30) as index:
@@ -75,7 +75,7 @@ class Reader:
         if not os.path.isdir(self.locations.model):
             return None
         if self._meaning is None:
-            from byheart.semantic.fusion import Meaning
+            from byheart.search.meaning.fusion import Meaning
 
             self._meaning = Meaning(self.locations)
         return self._meaning.fuse

@@ -13,6 +13,8 @@ from byheart.errors import ByheartError
 from byheart.federation import shelf
 from byheart.federation.shelf import Shelf
 from byheart.files import entries
+from byheart.index import writer
+from byheart.index.reader import Card, Index, View, connect
 from byheart.ingest.learning import Report, agent_homes, learn
 from byheart.ingest.notes import Note
 from byheart.locations import Locations, digest
@@ -22,10 +24,8 @@ from byheart.privacy.filter import Hidden
 from byheart.privacy.redaction import redact
 from byheart.privacy.redaction import version as redaction_version
 from byheart.privacy.visibility import TEAM
-from byheart.recall import documents, word_indexer
-from byheart.recall.history import History
-from byheart.recognition import indexer
-from byheart.recognition.index import Card, Index, View, connect
+from byheart.search import documents, word_indexer
+from byheart.search.history import History
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class Refresh:
 
             def when_stored(messages: int) -> None:
                 if messages > word_indexer.MANY and (os.cpu_count() or 1) > 1:
-                    from byheart.recall import head_start
+                    from byheart.search import head_start
 
                     stack.enter_context(head_start.indexing(self._locations))
 
@@ -157,7 +157,7 @@ class Refresh:
 
         config, knowledge = self._config, self.knowledge
         names = {agent.id: agent.name for agent in self._agents}
-        with indexer.updating(self._locations) as update:
+        with writer.updating(self._locations) as update:
             changed, manifests, problems = shelf.read(update, self.shelf)
             masker = index_entities(
                 update,
@@ -173,7 +173,7 @@ class Refresh:
             update.set("agents", {"names": names, "roles": self.roles})
             update.set(
                 "all",
-                indexer.made_by()
+                writer.made_by()
                 | {
                     "config_stamp": config.stamp,
                     "user_home": folders.normal(self._locations.user_home),

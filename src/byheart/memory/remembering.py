@@ -5,6 +5,7 @@ import time
 from typing import NamedTuple
 
 from byheart.errors import ByheartError
+from byheart.index.reader import Card, View
 from byheart.ingest import note_writing
 from byheart.ingest.notes import FACTS, MAX_FACT, MAX_NAME
 from byheart.locations import Locations, digest
@@ -16,7 +17,6 @@ from byheart.privacy import forgotten
 from byheart.privacy.filter import Hidden
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE, TEAM
-from byheart.recognition.index import Card, View
 from byheart.recognition.matcher import match
 from byheart.text.quoting import one_line
 from byheart.text.spelling import name_key

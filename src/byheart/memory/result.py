@@ -8,7 +8,7 @@ from byheart.model import Episode, Quote, instant
 from byheart.recognition.matcher import Match
 
 if TYPE_CHECKING:
-    from byheart.recall.search import Passage
+    from byheart.search.searching import Passage
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from byheart.federation.entities import from_row
+from byheart.index import tables, writer
 from byheart.locations import digest
 from byheart.manifest.rows import readable_rows
 from byheart.memory.hydration import Hydration, read_documents
@@ -19,7 +20,6 @@ from byheart.privacy import visibility
 from byheart.privacy.masking import Masker, bearers_of
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import HIDDEN
-from byheart.recognition import indexer, tables
 from byheart.recognition.matcher import match
 
 _KEPT_GLOSSARIES = 4
@@ -43,10 +43,10 @@ class Glossary:
             if audience.sees(each.visibility) and HIDDEN not in row
         }
         entries = [
-            indexer.entry_of(each, {}) if with_cards else tables.Entry(each, each.id)
+            writer.entry_of(each, {}) if with_cards else tables.Entry(each, each.id)
             for each in self.entities.values()
         ]
-        self.view = indexer.in_memory(entries).view(access=level)
+        self.view = writer.in_memory(entries).view(access=level)
 
 
 _glossaries: dict[object, Glossary] = {}

@@ -3,11 +3,11 @@
 import os
 from itertools import islice
 
+from byheart.cards import frame
+from byheart.cards.start import hot_sections
 from byheart.files import read_text, write_atomic
+from byheart.index.reader import View
 from byheart.locations import Locations
-from byheart.recognition import frame
-from byheart.recognition.context import hot_sections
-from byheart.recognition.index import View
 from byheart.rules import attaching, inforce
 from byheart.rules.places import repository_at
 from byheart.settings import MAX_HOT_CACHE_TOKENS

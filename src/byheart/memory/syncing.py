@@ -10,6 +10,7 @@ import msgspec
 
 from byheart.archive import store
 from byheart.errors import ByheartError
+from byheart.index.reader import Index, View, connect
 from byheart.ingest.git import remote_identity
 from byheart.locations import Locations, digest
 from byheart.locks import Lock
@@ -18,8 +19,7 @@ from byheart.memory.reading import Reader
 from byheart.memory.refresh import Refresh, refresh, refreshing
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE, TEAM, Audience
-from byheart.recall.history import History
-from byheart.recognition.index import Index, View, connect
+from byheart.search.history import History
 from byheart.sharing import remotes
 from byheart.sharing.exchange import Exchange, Held
 from byheart.sharing.git_remote import GitRemote

@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import Any
 
 from byheart import log
+from byheart.api import trace
+from byheart.index.reader import View
 from byheart.locations import Locations
-from byheart.recognition import trace
-from byheart.recognition.index import View
 
 _LISTS = ("recognised", "passed_over", "hydrated")
 

@@ -4,10 +4,10 @@ import json
 from typing import Any, NamedTuple
 
 from byheart import folders
+from byheart.index.reader import View
 from byheart.model import subjects_of
 from byheart.privacy import visibility
 from byheart.privacy.masking import Bearers, Masker, masked
-from byheart.recognition.index import View
 
 
 class Boundaries(NamedTuple):

@@ -2,7 +2,7 @@
 
 import re
 
-from byheart.recognition.index import View
+from byheart.index.reader import View
 from byheart.text.spelling import fold
 from byheart.text.word_frequency import WORDS
 

@@ -1,6 +1,6 @@
 """A project that the user describes because its name escapes them."""
 
-from byheart.recognition.index import Card, View
+from byheart.index.reader import Card, View
 from byheart.recognition.prompt import Prompt
 from byheart.text import gist, grammar
 from byheart.text.word_frequency import WORDS

@@ -1,8 +1,8 @@
 """Which entities a prompt is about: the one matcher behind the hook, the library and the command line."""
 
+from byheart.cards.frame import without_frames
+from byheart.index.reader import FORMER, Card, View
 from byheart.recognition import mentions, usage
-from byheart.recognition.frame import without_frames
-from byheart.recognition.index import FORMER, Card, View
 from byheart.recognition.mentions import EXACT, INFLECTED, TYPO, Mention
 from byheart.recognition.pastes import pasted_ranges
 from byheart.recognition.prompt import Prompt

@@ -1,6 +1,6 @@
 """Where a prompt has the letters of a known name, whether or not it means that name."""
 
-from byheart.recognition.index import Name, View
+from byheart.index.reader import Name, View
 from byheart.recognition.prompt import Prompt
 from byheart.text import endings
 from byheart.text.spelling import tokenize

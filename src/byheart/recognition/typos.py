@@ -1,6 +1,6 @@
 """Names that were mistyped. Only a word that is no real word can be a typo."""
 
-from byheart.recognition.index import View
+from byheart.index.reader import View
 from byheart.recognition.mentions import TYPO, Mention, hangs_together
 from byheart.recognition.prompt import Prompt
 from byheart.text import grammar

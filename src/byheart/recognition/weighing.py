@@ -1,8 +1,8 @@
 """The decision on a mention whose words could be only words."""
 
+from byheart.index.reader import Card, View
 from byheart.recognition import cues, evidence, paths, usage
 from byheart.recognition.evidence import Setting
-from byheart.recognition.index import Card, View
 from byheart.recognition.mentions import EXACT, Mention
 from byheart.recognition.prompt import Prompt
 from byheart.text import gist

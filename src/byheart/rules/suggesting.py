@@ -8,9 +8,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from byheart.model import Episode, Kind, Quote
-from byheart.recall.history import History
 from byheart.rules import git, globs
 from byheart.rules.book import PERSONAL, Book
+from byheart.search.history import History
 from byheart.text import gist
 
 _LOOKED_BACK = 3000  # conversations

@@ -6,17 +6,17 @@ from itertools import islice
 from typing import Any, ClassVar, Literal
 
 from byheart import log, periods
+from byheart.cards.start import with_cards
 from byheart.errors import ByheartError
 from byheart.federation import activity, directory
 from byheart.federation.activity import Listing
 from byheart.federation.commit import Commit, commit
 from byheart.federation.upsert import Refused
+from byheart.index.reader import Card, View
 from byheart.manifest.rows import ENTITIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.memory.result import described
 from byheart.memory.sentence import sentence
 from byheart.privacy import forgotten
-from byheart.recognition.context import with_cards
-from byheart.recognition.index import Card, View
 from byheart.recognition.matcher import match
 from byheart.server.toolbox import Caller, OfCards, Reading, Result, Tool
 from byheart.text.spelling import name_key

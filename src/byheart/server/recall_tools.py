@@ -1,17 +1,17 @@
 """The tools that go below the card. The first two have Bourdon's arguments and result keys."""
 
+from byheart.cards.frame import framed
+from byheart.cards.start import card_sections
+from byheart.index.reader import View
 from byheart.locations import digest
 from byheart.memory.depth import asked_by
 from byheart.memory.finding import filters, find
 from byheart.model import instant
-from byheart.recall import descent, transcript
-from byheart.recall.deepening import NOTHING_FOUND, Deepener, Deeper
-from byheart.recall.excerpts import excerpt
-from byheart.recall.search import Passage
-from byheart.recognition.context import card_sections
-from byheart.recognition.frame import framed
-from byheart.recognition.index import View
 from byheart.recognition.matcher import Match, match
+from byheart.search import recall_policy, transcript
+from byheart.search.excerpts import excerpt
+from byheart.search.recall import NOTHING_FOUND, Deepener, Deeper
+from byheart.search.searching import Passage
 from byheart.server.toolbox import Caller, Reading, Result, Tool
 
 MOST_HITS = 50
@@ -31,7 +31,9 @@ class GetDeeperContext(Reading):
         with caller.reader.history(view) as history, caller.reader.search(history) as search:
             deepener = Deepener(history, search)
             # Whoever calls this has found that the card isn't enough.
-            deeper = deepener.answer(descent.PAST if decision == descent.WORK else decision, asked)
+            deeper = deepener.answer(
+                recall_policy.PAST if decision == recall_policy.WORK else decision, asked
+            )
             if deeper.text in ("", NOTHING_FOUND):
                 deeper = deepener.episodes(asked) if matches else Deeper("", "")
         cards, shown = card_sections(matches)

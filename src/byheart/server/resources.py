@@ -6,10 +6,10 @@ from urllib.parse import unquote
 
 from byheart.federation import directory
 from byheart.federation.export import session_row
+from byheart.index import library_rows
 from byheart.manifest.records import SPEC_VERSION, now
 from byheart.manifest.rows import ENTITIES, SESSIONS
 from byheart.manifest.validation import most_items
-from byheart.recognition import rows
 from byheart.server.library_tools import find
 from byheart.server.toolbox import Caller
 
@@ -51,6 +51,6 @@ def _manifest(caller: Caller, agent_id: str) -> dict[str, Any]:
         with caller.reader.history(view) as history:
             episodes = history.episodes(talk for talk in history.listed(agents=[agent_id]) if talk.worked)
             manifest[SESSIONS] = list(map(session_row, islice(episodes, most_items(SESSIONS))))
-    for row in rows.visible(view, rows.select(view.db, "agent = ?", agent_id, order="r.id")):
+    for row in library_rows.visible(view, library_rows.select(view.db, "agent = ?", agent_id, order="r.id")):
         manifest.setdefault(row.family, []).append(row.fields)
     return manifest

@@ -6,21 +6,21 @@ from functools import partial
 from itertools import islice
 
 from byheart import periods
+from byheart.cards.start import card_sections
 from byheart.errors import ByheartError
 from byheart.federation import activity, directory
 from byheart.federation.upsert import Refused
+from byheart.index.library_rows import Row
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.model import noon, subjects_of
 from byheart.privacy import visibility
-from byheart.recall.documents import row_text
-from byheart.recall.excerpts import excerpt
-from byheart.recall.query import parse
-from byheart.recall.ranking import gain, rarity
-from byheart.recall.search import Passage
-from byheart.recall.terms import terms
-from byheart.recognition.context import card_sections
 from byheart.recognition.matcher import match
-from byheart.recognition.rows import Row
+from byheart.search.documents import row_text
+from byheart.search.excerpts import excerpt
+from byheart.search.query import parse
+from byheart.search.ranking import gain, rarity
+from byheart.search.searching import Passage
+from byheart.search.terms import terms
 from byheart.server import library_tools as tools
 from byheart.server.recall_tools import (
     MOST_HITS,

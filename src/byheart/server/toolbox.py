@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 import msgspec
 
 from byheart.errors import ByheartError
+from byheart.index.reader import View
 from byheart.memory.reading import Reader
 from byheart.privacy import visibility
 from byheart.privacy.redaction import redact
-from byheart.recognition.index import View
 
 Result = dict[str, Any]
 

@@ -11,6 +11,7 @@ from typing import Any
 from byheart import folders
 from byheart.federation import export, foreign
 from byheart.federation.shelf import Shelf
+from byheart.index import library_rows
 from byheart.locations import digest
 from byheart.manifest.records import SPEC_VERSION
 from byheart.manifest.rows import COMMITTED, ENTITIES, NOTES, SESSIONS, WORKSTREAMS
@@ -20,8 +21,7 @@ from byheart.privacy import visibility
 from byheart.privacy.filter import Boundaries, Hidden
 from byheart.privacy.masking import is_distinctive, masked
 from byheart.privacy.redaction import each_text
-from byheart.recall.history import History
-from byheart.recognition import rows
+from byheart.search.history import History
 from byheart.sharing.paths import without_paths
 from byheart.sharing.remotes import Chosen, Remote
 from byheart.text.spelling import NameFinder, name_key
@@ -161,7 +161,7 @@ class Outgoing:
                 )
                 yield export.session_row(episode._replace(files=files)) | {foreign.TIME: episode.time}
 
-    def _committed(self) -> Iterator[rows.Row]:
+    def _committed(self) -> Iterator[library_rows.Row]:
         view = self._history.view
         shelf = Shelf.stored(view.setting("shelf"))
         wanted = {name_key(name) for each in self.entities for name in (each.name, *each.aliases)}
@@ -172,8 +172,8 @@ class Outgoing:
             if os.path.isdir(shelf.ledger())
             else []
         )
-        for row in rows.visible(
-            view, rows.select(view.db, "path IN (SELECT value FROM json_each(?))", json.dumps(ours))
+        for row in library_rows.visible(
+            view, library_rows.select(view.db, "path IN (SELECT value FROM json_each(?))", json.dumps(ours))
         ):
             fields = {key: value for key, value in row.fields.items() if key != "origin"}
             about = {row.key} if row.key else set(map(name_key, subjects_of(fields)))

@@ -7,14 +7,14 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from byheart.federation import foreign
+from byheart.index.library_rows import Row
 from byheart.locations import digest
 from byheart.manifest.rows import FAMILIES
 from byheart.manifest.writing import MAX_SHARED_BYTES
 from byheart.privacy.masking import masked
 from byheart.privacy.visibility import PUBLIC
-from byheart.recall.documents import row_text
-from byheart.recall.terms import terms
-from byheart.recognition.rows import Row
+from byheart.search.documents import row_text
+from byheart.search.terms import terms
 from byheart.team.database import Database, Session
 from byheart.team.members import Refusal
 from byheart.text.spelling import NameFinder, name_key

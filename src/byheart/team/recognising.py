@@ -5,10 +5,10 @@ from contextlib import closing, contextmanager
 
 from byheart.federation.foreign import BY_REPOSITORY
 from byheart.federation.merging import merged
+from byheart.index import writer
+from byheart.index.library_rows import Row
+from byheart.index.reader import View
 from byheart.model import Entity
-from byheart.recognition import indexer
-from byheart.recognition.index import View
-from byheart.recognition.rows import Row
 from byheart.team.library import SUBJECTS, Shelves
 from byheart.text.spelling import name_key, tokenize
 
@@ -60,7 +60,5 @@ def _repositories_by_name(rows: list[Row], names: set[str]) -> dict[str, str]:
 
 @contextmanager
 def viewing(shelves: Shelves, found: Iterable[Row]) -> Iterator[View]:
-    with closing(
-        indexer.in_memory([indexer.entry_of(each, {}) for each in entities(shelves, found)])
-    ) as index:
+    with closing(writer.in_memory([writer.entry_of(each, {}) for each in entities(shelves, found)])) as index:
         yield index.view(access=shelves.level)

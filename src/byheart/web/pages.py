@@ -6,22 +6,22 @@ from itertools import islice
 from typing import Any
 
 from byheart import periods
+from byheart.cards.start import with_cards
 from byheart.errors import ByheartError
+from byheart.index.reader import Card
 from byheart.memory import finding, overview, why
 from byheart.memory.reading import Reader, facts_of, nearest
 from byheart.privacy.visibility import PRIVATE
-from byheart.recall import transcript
-from byheart.recall.briefs import relative_files
-from byheart.recall.excerpts import excerpt, highlighted
-from byheart.recall.query import parse
-from byheart.recognition.context import with_cards
-from byheart.recognition.index import Card
 from byheart.recognition.matcher import match
 from byheart.rules import contracts, inforce, journal, suggesting
 from byheart.rules.book import PERSONAL, Book
 from byheart.rules.describing import lineage
 from byheart.rules.places import Repository, repository_at
 from byheart.rules.rule import DRAFT
+from byheart.search import transcript
+from byheart.search.excerpts import excerpt, highlighted
+from byheart.search.handoff import relative_files
+from byheart.search.query import parse
 from byheart.text.budget import tokens
 from byheart.web import timeline
 

@@ -9,8 +9,8 @@ import msgspec
 
 from byheart.agents import records
 from byheart.agents.records import NOTHING, decode, field
+from byheart.cards.frame import holds_cards
 from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
-from byheart.recognition.frame import holds_cards
 
 
 class Record(msgspec.Struct, rename="camel", gc=False):

@@ -16,8 +16,8 @@ import msgspec
 from byheart.agents import records
 from byheart.agents.codex import tools
 from byheart.agents.records import NOTHING, decode, field, value_of
+from byheart.cards.frame import holds_cards
 from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
-from byheart.recognition.frame import holds_cards
 
 
 class Payload(msgspec.Struct, gc=False):

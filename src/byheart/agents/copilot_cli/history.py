@@ -7,9 +7,9 @@ from typing import Any
 
 from byheart.agents import records
 from byheart.agents.base import BadLine, UnknownFormat
+from byheart.cards.frame import holds_cards
 from byheart.locations import digest
 from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, ToolResult
-from byheart.recognition.frame import holds_cards
 
 _VERSION = 1
 _TOOLS = records.Tools(("bash", "powershell", "local_shell"), ("edit", "create", "apply_patch"))

@@ -16,10 +16,10 @@ from byheart import folders
 from byheart.agents import records
 from byheart.agents.base import BadLine, UnknownFormat
 from byheart.agents.places import folders_near
+from byheart.cards.frame import holds_cards
 from byheart.files import UnreadableFile, read_text
 from byheart.locations import digest
 from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
-from byheart.recognition.frame import holds_cards
 
 _TOOLS = records.Tools(("run_shell_command",), ("replace", "write_file", "edit"), ("write_todos",))
 _ADDED = ("hook_context", "session_context", "loaded_context")

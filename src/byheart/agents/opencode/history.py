@@ -7,8 +7,8 @@ from typing import Any
 from byheart.agents import records
 from byheart.agents.base import Checkpoint, UnknownFormat
 from byheart.agents.opencode.dialect import unquoted
+from byheart.cards.frame import holds_cards
 from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
-from byheart.recognition.frame import holds_cards
 
 _TOOLS = records.Tools(("bash",), ("edit", "multiedit", "write", "patch", "apply_patch"), ("todowrite",))
 _PARTS = """SELECT p.rowid, p.id, p.time_created, p.data, m.data, s.id, coalesce(s.parent_id, ''), s.directory

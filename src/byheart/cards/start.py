@@ -1,7 +1,7 @@
 """What is said to the model: L0 when a conversation starts, and cards with the prompt that names them."""
 
-from byheart.recognition import frame
-from byheart.recognition.index import View
+from byheart.cards import frame
+from byheart.index.reader import View
 from byheart.text.budget import clip, tokens
 from byheart.text.quoting import one_line, quoted
 

@@ -9,7 +9,7 @@ from byheart.archive import store
 from byheart.archive.store import Archive
 from byheart.locations import Locations, read_only_uri
 from byheart.locks import Lock
-from byheart.semantic import model
+from byheart.search.meaning import model
 
 _SCHEMA = """
 PRAGMA journal_mode = WAL;

@@ -7,10 +7,10 @@ from byheart.archive import conversations
 from byheart.archive.conversations import Listed, StoredMessage
 from byheart.archive.digests import digest_of
 from byheart.archive.store import Archive
+from byheart.index.reader import View
 from byheart.model import Episode
 from byheart.privacy.filter import Screen
-from byheart.recall import messages
-from byheart.recognition.index import View
+from byheart.search import messages
 
 ALWAYS = (0, 1 << 62)
 

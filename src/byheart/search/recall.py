@@ -7,15 +7,15 @@ from itertools import islice
 from typing import NamedTuple
 
 from byheart.archive import conversations, store
+from byheart.index.reader import Card, View
 from byheart.locations import Locations
 from byheart.model import Episode, Kind, day
-from byheart.recall import briefs, descent, postings
-from byheart.recall.excerpts import excerpt
-from byheart.recall.history import ALWAYS, History
-from byheart.recall.query import Query
-from byheart.recall.search import Filters, Passage, Search
-from byheart.recall.terms import terms
-from byheart.recognition.index import Card, View
+from byheart.search import handoff, postings, recall_policy
+from byheart.search.excerpts import excerpt
+from byheart.search.history import ALWAYS, History
+from byheart.search.query import Query
+from byheart.search.searching import Filters, Passage, Search
+from byheart.search.terms import terms
 from byheart.text.budget import clip, tokens
 from byheart.text.quoting import one_line, quoted
 
@@ -28,7 +28,7 @@ _CONSIDERED = 24
 # scores so well beside the best.
 _LEAST_COVERAGE, _LEAST_OWN, _LEAST_SHARE = 0.45, 0.3, 0.55
 _WIDTH = 560
-_ASKING_TERMS = frozenset(terms(" ".join(descent.ASKING_WORDS)))
+_ASKING_TERMS = frozenset(terms(" ".join(recall_policy.ASKING_WORDS)))
 NOTHING_FOUND = (
     "No passage of the user's earlier conversations clearly answers this. To look further, call the byheart tool"
     " search_federation with other words, or run: byheart search WORDS"
@@ -57,12 +57,16 @@ class Deepener:
         self._history, self._search = history, search
 
     def answer(self, decision: str, asked: Asked) -> Deeper:
-        if decision == descent.HANDOFF:
+        if decision == recall_policy.HANDOFF:
             return self._handoff(asked)
-        return self._passages(asked) if decision in (descent.PAST, descent.SPECIFIC) else self.episodes(asked)
+        return (
+            self._passages(asked)
+            if decision in (recall_policy.PAST, recall_policy.SPECIFIC)
+            else self.episodes(asked)
+        )
 
     def _agents(self, asked: Asked) -> list[str]:
-        return descent.agents_named(
+        return recall_policy.agents_named(
             asked.prompt, list(json.loads(self._history.view.setting("agents"))["names"])
         )
 
@@ -70,12 +74,12 @@ class Deepener:
         project, agents = next(iter(asked.subjects), self._history.view.here), self._agents(asked)
         if not (project or agents):
             return Deeper("", "no project to hand over")
-        found = briefs.handoff_episodes(self._history, project, agents) or (
-            briefs.handoff_episodes(self._history, project) if project else []
+        found = handoff.handoff_episodes(self._history, project, agents) or (
+            handoff.handoff_episodes(self._history, project) if project else []
         )
         if not found:
             return Deeper("", "no earlier work")
-        return Deeper(briefs.handoff(self._history, project, found), "where work stopped", about=project)
+        return Deeper(handoff.handoff(self._history, project, found), "where work stopped", about=project)
 
     def _query(self, asked: Asked) -> Query:
         return self._search.query(asked.prompt[-1200:], _ASKING_TERMS.union(terms(" ".join(asked.names))))
@@ -111,7 +115,7 @@ class Deepener:
             )
             sections.append(
                 project
-                + briefs.episode_text(self._history, episode, room // (len(found) - done) - tokens(project))
+                + handoff.episode_text(self._history, episode, room // (len(found) - done) - tokens(project))
             )
             room -= tokens(sections[-1])
         return Deeper(
@@ -202,12 +206,12 @@ class Deepener:
         )
         return (
             bool(prompt)
-            and descent.only_recalls(prompt or "")
-            and descent.decide(prompt or "", [], "") == descent.PAST
+            and recall_policy.only_recalls(prompt or "")
+            and recall_policy.decide(prompt or "", [], "") == recall_policy.PAST
         )
 
     def _line(self, passage: Passage, query: Query) -> str:
-        agent = briefs.agent_name(self._history, passage.agent)
+        agent = handoff.agent_name(self._history, passage.agent)
         who = {
             Kind.USER: f"User to {agent}",
             "note": "The user's note",

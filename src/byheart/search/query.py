@@ -3,8 +3,8 @@
 from datetime import date
 from typing import NamedTuple
 
-from byheart.recall import dates
-from byheart.recall.terms import analyse, terms, words
+from byheart.search import dates
+from byheart.search.terms import analyse, terms, words
 from byheart.text import grammar
 from byheart.text.word_frequency import WORDS
 

@@ -5,18 +5,18 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from byheart.index import library_rows
+from byheart.index.reader import View
 from byheart.locations import digest
 from byheart.model import Document, noon, subjects_of
 from byheart.privacy.filter import Screen
-from byheart.recall.query import Query
-from byheart.recall.ranking import gain, rarity
-from byheart.recall.terms import terms
-from byheart.recognition import rows
-from byheart.recognition.index import View
+from byheart.search.query import Query
+from byheart.search.ranking import gain, rarity
+from byheart.search.terms import terms
 from byheart.text.spelling import name_key
 
 if TYPE_CHECKING:
-    from byheart.recognition.indexer import Update
+    from byheart.index.writer import Update
 
 # In the index's "passage" table, a row of the library has its own id, and a document its id plus this.
 DOCUMENT = 1 << 40
@@ -124,7 +124,7 @@ def _load(view: View, passage_id: int) -> Found | None:
         return (
             Found(kind, agent, screen.mask(source), [uid], time, screen.mask(text), 0, 0) if visible else None
         )
-    for row in rows.visible(view, rows.select(view.db, "r.id = ?", passage_id)):
+    for row in library_rows.visible(view, library_rows.select(view.db, "r.id = ?", passage_id)):
         fields = row.fields
         names = [fields.get("name", ""), *subjects_of(fields)]
         uids = [card.uid for name in names[:4] if name for card in view.named(name_key(name))]

@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection
 from itertools import islice
 from typing import NamedTuple
 
-from byheart.recall.postings import (
+from byheart.search.postings import (
     CONVERSATION_SHIFT,
     LENGTH_BITS,
     LENGTHS,
@@ -21,7 +21,7 @@ from byheart.recall.postings import (
     Extent,
     Postings,
 )
-from byheart.recall.query import Query
+from byheart.search.query import Query
 
 POSITION_SHIFT = CONVERSATION_SHIFT - LENGTH_BITS  # from a position to its conversation
 TOOL_POSITION = TOOL_LANE >> LENGTH_BITS

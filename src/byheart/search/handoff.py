@@ -6,10 +6,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from byheart import folders
+from byheart.cards.composing import outcome_in_brief
+from byheart.index.reader import Card
 from byheart.model import Episode, Kind, Quote, day
-from byheart.recall.history import History
-from byheart.recognition.cards import outcome_in_brief
-from byheart.recognition.index import Card
+from byheart.search.history import History
 from byheart.text import markdown
 from byheart.text.budget import clip, tokens
 from byheart.text.quoting import one_line, quoted

@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from byheart.errors import ByheartError
+from byheart.index.reader import ALIAS, FORMER, OWN
 from byheart.model import Entity, day
 from byheart.privacy.visibility import PUBLIC_ONLY
-from byheart.recognition.index import ALIAS, FORMER, OWN
 from byheart.text import endings, gist
 from byheart.text.quoting import one_line
 from byheart.text.spelling import name_key, tokenize

@@ -6,10 +6,10 @@ from typing import Any
 
 from byheart import log
 from byheart.locations import Locations, read_only_uri
-from byheart.recall.postings import Postings
-from byheart.recall.query import Query
-from byheart.recall.ranking import NEIGHBOURS, POSITION_SHIFT, TOOL_POSITION, Ranked, Scope
-from byheart.semantic import model, vectors
+from byheart.search.meaning import model, vectors
+from byheart.search.postings import Postings
+from byheart.search.query import Query
+from byheart.search.ranking import NEIGHBOURS, POSITION_SHIFT, TOOL_POSITION, Ranked, Scope
 
 _WEIGHT = 0.13  # of the best word score, for each standard deviation of likeness
 _BESIDE = 0.5  # how much of a neighbour's likeness counts, beside its share for words

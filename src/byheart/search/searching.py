@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from byheart.archive import conversations
 from byheart.model import Kind
-from byheart.recall import documents, messages
-from byheart.recall.history import ALWAYS, History
-from byheart.recall.postings import CONVERSATION_SHIFT, LENGTH_BITS, Postings
-from byheart.recall.query import STOP_TERMS, Query, parse
-from byheart.recall.ranking import POSITION_SHIFT, Ranked, Ranker, Scope
-from byheart.recall.terms import terms
+from byheart.search import documents, messages
+from byheart.search.history import ALWAYS, History
+from byheart.search.postings import CONVERSATION_SHIFT, LENGTH_BITS, Postings
+from byheart.search.query import STOP_TERMS, Query, parse
+from byheart.search.ranking import POSITION_SHIFT, Ranked, Ranker, Scope
+from byheart.search.terms import terms
 
 _REREAD = 60  # the best so many are also scored by their word order
 _MOST_CANDIDATES = 5000

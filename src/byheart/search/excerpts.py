@@ -6,7 +6,7 @@ from collections.abc import Collection
 from itertools import pairwise
 from typing import NamedTuple
 
-from byheart.recall.terms import terms
+from byheart.search.terms import terms
 
 # Text without spaces is looked at two characters at a time.
 _WORD = r"(?=([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]{1,2}))|[^\W\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]+(?:['’]t)?[+#]*"

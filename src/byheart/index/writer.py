@@ -12,11 +12,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
 from byheart import __version__
+from byheart.cards import composing
 from byheart.files import UnreadableFile, entries, read_text, replacing
+from byheart.index import reader, tables
 from byheart.locations import Locations, digest, stamp
 from byheart.model import Entity, Placement
 from byheart.privacy import visibility
-from byheart.recognition import cards, index, tables
 
 _BATCH = 2000
 
@@ -28,7 +29,7 @@ class Update:
         self._locations, self._stack = locations, stack
         self.changed = False
         if _is_usable(locations):
-            self.db = stack.enter_context(closing(index.connect(locations.index)))
+            self.db = stack.enter_context(closing(reader.connect(locations.index)))
         else:
             self._begin(copy=False)
 
@@ -118,7 +119,7 @@ def updating(locations: Locations) -> Iterator[Update]:
 
 
 def made_by() -> dict[str, object]:
-    return {"format": index.FORMAT, "release": __version__}
+    return {"format": reader.FORMAT, "release": __version__}
 
 
 def _is_usable(locations: Locations) -> bool:
@@ -126,22 +127,22 @@ def _is_usable(locations: Locations) -> bool:
     sealed = ""
     with suppress(UnreadableFile):
         sealed = read_text(locations.index_seal)
-    with suppress(sqlite3.Error, ValueError, TypeError), closing(index.connect(locations.index)) as db:
-        return made_by().items() <= index.Index(db).settings.items() and (
+    with suppress(sqlite3.Error, ValueError, TypeError), closing(reader.connect(locations.index)) as db:
+        return made_by().items() <= reader.Index(db).settings.items() and (
             sealed == stamp(locations.index) or db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
         )
     return False
 
 
 def entry_of(entity: Entity, agent_names: dict[str, str], content: str = "") -> tables.Entry:
-    brief = cards.brief(entity, agent_names) if entity.folders and not entity.muted else ""
-    card = cards.card(entity, agent_names)
+    brief = composing.brief(entity, agent_names) if entity.folders and not entity.muted else ""
+    card = composing.card(entity, agent_names)
     return tables.Entry(
         entity, digest(entity.id), content, card, brief, _versions(entity), tables.record_of(entity)
     )
 
 
-def in_memory(entries: list[tables.Entry]) -> index.Index:
+def in_memory(entries: list[tables.Entry]) -> reader.Index:
     """An index of just these, which lasts as long as the object does."""
     db = sqlite3.connect(":memory:", check_same_thread=False)
     tables.create(db)
@@ -149,7 +150,7 @@ def in_memory(entries: list[tables.Entry]) -> index.Index:
     settings = {"access": visibility.PRIVATE, "isolate": [], "pins": [], "user_home": ""}
     db.execute("INSERT INTO setting VALUES ('all', ?)", (json.dumps(settings),))
     db.commit()
-    made = index.Index(db)
+    made = reader.Index(db)
     weakref.finalize(made, db.close)
     return made
 

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 
 from byheart.archive import store
 from byheart.locations import Locations
-from byheart.recall import word_indexer
+from byheart.search import word_indexer
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import Any
 from byheart.archive import conversations
 from byheart.errors import ByheartError
 from byheart.model import instant
-from byheart.recall.history import History
+from byheart.search.history import History
 
 _SHORTEST_PREFIX = 4
 _MOST_SUB_AGENTS = 30

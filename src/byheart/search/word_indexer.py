@@ -11,10 +11,10 @@ from zlib import crc32
 
 from byheart.archive.store import Archive
 from byheart.locations import Locations
-from byheart.recall import postings
-from byheart.recall.messages import TOOL_KINDS, is_ours
-from byheart.recall.postings import LENGTH_BITS, REPEATS, State
-from byheart.recall.terms import terms
+from byheart.search import postings
+from byheart.search.messages import TOOL_KINDS, is_ours
+from byheart.search.postings import LENGTH_BITS, REPEATS, State
+from byheart.search.terms import terms
 
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;

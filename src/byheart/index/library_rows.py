@@ -5,9 +5,9 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from byheart.index.reader import View
 from byheart.privacy.filter import Screen
 from byheart.privacy.visibility import HIDDEN
-from byheart.recognition.index import View
 
 _COLUMNS = "agent, path, family, r.key, level, fields"
 _TABLES = "manifest_row r JOIN manifest m ON m.id = manifest"

@@ -1,0 +1,1 @@
+"""What a model is told: the card as a record, what goes on it, and how it is rendered."""

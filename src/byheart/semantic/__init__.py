@@ -1,1 +1,0 @@
-"""Search by meaning, with the extra ``byheart[semantic]``. It is never on the hook's path."""
