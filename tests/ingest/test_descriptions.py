@@ -1,6 +1,6 @@
 import pytest
 
-from byheart.ingest.metadata import from_package, from_readme
+from byheart.projects.metadata import from_package, from_readme
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from byheart.ingest.git import remote_identity
+from byheart.projects.git import remote_identity
 
 REMOTE = "git@example.com:acme/ledger-sync.git"
 

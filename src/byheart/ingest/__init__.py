@@ -1,1 +1,1 @@
-"""Learning: from the agents' files, git and notes to the archive, the entities and the hot index."""
+"""Reading the agents' transcripts and memory files into the archive."""

@@ -17,11 +17,11 @@ from byheart.archive import schema, store, swapping
 from byheart.archive.store import Archive
 from byheart.errors import ByheartError
 from byheart.files import entries, read_bytes, replacing, write_atomic
-from byheart.ingest import note_writing, notes
 from byheart.locations import Locations, read_only_uri
 from byheart.locks import Lock
 from byheart.memory.purging import files_in
 from byheart.memory.refresh import refreshing
+from byheart.notes import note_files, note_writing
 from byheart.privacy import forgotten
 from byheart.privacy.visibility import PRIVATE
 
@@ -219,8 +219,10 @@ def _carry_over(locations: Locations, folder: str) -> None:
     staged = Locations(folder, locations.environ)
     with suppress(ByheartError):
         settings.add_restrictions(staged, locations)
-    hidden = {(note.names, note.path) for note in notes.read_all(staged, []) if note.visibility == PRIVATE}
-    for note in notes.read_all(locations, []):
+    hidden = {
+        (note.names, note.path) for note in note_files.read_all(staged, []) if note.visibility == PRIVATE
+    }
+    for note in note_files.read_all(locations, []):
         if note.visibility == PRIVATE and not note.fact and (note.names, note.path) not in hidden:
             fields: dict[str, note_writing.Field] = {
                 "title": note.names[0],

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from byheart.errors import ByheartError
 from byheart.index.reader import Card, View
-from byheart.ingest import note_writing
-from byheart.ingest.note_writing import Field
-from byheart.ingest.notes import MAX_NAME, Note
 from byheart.locations import Locations
 from byheart.memory.reading import Reader
 from byheart.memory.refresh import changing, refreshing
 from byheart.model import Entity, day
+from byheart.notes import note_writing
+from byheart.notes.note_files import MAX_NAME, Note
+from byheart.notes.note_writing import Field
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE, PUBLIC, TEAM
 from byheart.text.quoting import one_line

@@ -16,9 +16,9 @@ from byheart.archive.store import Archive
 from byheart.federation.intake import is_forgotten
 from byheart.federation.shelf import Shelf
 from byheart.files import UnreadableFile, entries, read_text, write_atomic
-from byheart.ingest import notes
-from byheart.ingest.note_writing import new_path
 from byheart.locations import Locations
+from byheart.notes import note_files
+from byheart.notes.note_writing import new_path
 from byheart.privacy import forgotten
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE_TAGS
@@ -108,7 +108,7 @@ def _purge_owners(path: str, locations: Locations, gone: forgotten.Forgotten) ->
     stem = os.path.splitext(os.path.basename(path))[0]
     with forgotten.suspended():
         note = (
-            notes.read(path, stem, locations, [])
+            note_files.read(path, stem, locations, [])
             if path.startswith(locations.notes) and path.endswith(".md")
             else None
         )

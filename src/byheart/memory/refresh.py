@@ -15,10 +15,10 @@ from byheart.federation.shelf import Shelf
 from byheart.files import entries
 from byheart.index import writer
 from byheart.index.reader import Card, Index, View, connect
-from byheart.ingest.learning import Report, agent_homes, learn
-from byheart.ingest.notes import Note
+from byheart.ingest.importing import Report, agent_homes, learn
 from byheart.locations import Locations, digest
 from byheart.model import Entity
+from byheart.notes.note_files import Note
 from byheart.privacy import forgotten
 from byheart.privacy.filter import Hidden
 from byheart.privacy.redaction import redact

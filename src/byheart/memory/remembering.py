@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from byheart.errors import ByheartError
 from byheart.index.reader import Card, View
-from byheart.ingest import note_writing
-from byheart.ingest.notes import FACTS, MAX_FACT, MAX_NAME
 from byheart.locations import Locations, digest
 from byheart.memory.reading import Reader, facts_of, nearest
 from byheart.memory.refresh import Refresh, changing
 from byheart.model import Fact, day
+from byheart.notes import note_writing
+from byheart.notes.note_files import FACTS, MAX_FACT, MAX_NAME
 from byheart.periods import written_day
 from byheart.privacy import forgotten
 from byheart.privacy.filter import Hidden

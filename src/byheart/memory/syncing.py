@@ -11,7 +11,6 @@ import msgspec
 from byheart.archive import store
 from byheart.errors import ByheartError
 from byheart.index.reader import Index, View, connect
-from byheart.ingest.git import remote_identity
 from byheart.locations import Locations, digest
 from byheart.locks import Lock
 from byheart.manifest.records import now
@@ -19,6 +18,7 @@ from byheart.memory.reading import Reader
 from byheart.memory.refresh import Refresh, refresh, refreshing
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE, TEAM, Audience
+from byheart.projects.git import remote_identity
 from byheart.search.history import History
 from byheart.sharing import remotes
 from byheart.sharing.exchange import Exchange, Held

@@ -14,7 +14,7 @@ from byheart.agents.registry import is_plugin, load_all
 from byheart.agents.settings_files import LAUNCHER, Commands, Edit, SettingsFile
 from byheart.archive import store
 from byheart.errors import ByheartError
-from byheart.ingest.learning import agent_homes
+from byheart.ingest.importing import agent_homes
 from byheart.locations import Locations
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from byheart.archive import conversations
 from byheart.archive.conversations import Listed, StoredMessage
-from byheart.archive.digests import digest_of
 from byheart.archive.store import Archive
 from byheart.index.reader import View
+from byheart.knowledge.digests import digest_of
 from byheart.model import Episode
 from byheart.privacy.filter import Screen
 from byheart.search import messages

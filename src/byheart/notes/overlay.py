@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 
 from byheart.files import UnreadableFile, entries, find_files, read_text
-from byheart.ingest import notes
-from byheart.ingest.notes import Note
 from byheart.locations import Locations
 from byheart.model import Problem, Quote, noon
+from byheart.notes import note_files
+from byheart.notes.note_files import Note
 from byheart.privacy.redaction import redact
 from byheart.text import markdown
 from byheart.text.spelling import NameFinder, name_key
@@ -26,7 +26,7 @@ def read(folder: str, locations: Locations, problems: list[Problem]) -> list[Not
     for project in entries(_child(folder, "projects")):
         overview = _child(project.path, "overview.md")
         if overview and not project.name.startswith((".", "_")):
-            note = notes.read(overview, project.name, locations, problems)
+            note = note_files.read(overview, project.name, locations, problems)
             # The folder is the name; a heading like "Ledger Sync - Overview" is another spelling.
             names = note.names if note.named else (note.names[-1], *note.names[:-1])
             log = (quote for _, quote in _log_entries(_child(project.path, "log"), problems))
@@ -48,7 +48,9 @@ def shared_log(folder: str, names: list[str], problems: list[Problem]) -> dict[s
 
 def _log_entries(folder: str, problems: list[Problem]) -> Iterator[tuple[str, Quote]]:
     """Each paragraph or item, newest day first, with the file name and headings that it stands under."""
-    dated = sorted((notes.iso_date(os.path.basename(path)), path) for path in find_files(folder, (".md",)))
+    dated = sorted(
+        (note_files.iso_date(os.path.basename(path)), path) for path in find_files(folder, (".md",))
+    )
     for date, path in reversed(dated[-_NEWEST_LOGS:]):
         if not date:
             continue

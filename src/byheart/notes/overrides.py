@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from byheart import folders
-from byheart.ingest import facts, merges, notes, overlay
-from byheart.ingest.notes import Note
 from byheart.locations import Locations
 from byheart.model import OWNERS_NOTE, Document, Entity, Pin, Problem, Quote, noon
+from byheart.notes import facts, merges, note_files, overlay
+from byheart.notes.note_files import Note
 from byheart.privacy import forgotten, visibility
 from byheart.settings import Settings
 from byheart.text.spelling import name_key
@@ -32,7 +32,7 @@ def apply(inferred: list[Entity], locations: Locations, settings: Settings, prob
     ]
     # A later note wins, so notes/ outranks a brain folder.
     written = [note for folder in overlays for note in overlay.read(folder, locations, problems)]
-    written += notes.read_all(locations, problems)
+    written += note_files.read_all(locations, problems)
     kept: list[tuple[Note, list[str]]] = []
     gone = forgotten.current()
     written = [

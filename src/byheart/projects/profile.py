@@ -6,12 +6,13 @@ from itertools import islice
 
 from byheart import folders
 from byheart.archive.conversations import Conversation
-from byheart.archive.digests import digest_of
 from byheart.archive.memories import StoredMemory
 from byheart.archive.store import Archive
-from byheart.ingest import metadata, statements
-from byheart.ingest.survey import Survey
+from byheart.knowledge import statements
+from byheart.knowledge.digests import digest_of
 from byheart.model import FIRST_REQUEST, Entity, Episode, Quote
+from byheart.projects import metadata
+from byheart.projects.survey import Survey
 from byheart.text import markdown
 from byheart.text.spelling import name_key
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from byheart.archive.store import Archive
 from byheart.files import UnreadableFile, entries, read_text
-from byheart.ingest import git, metadata
-from byheart.ingest.sites import Sites
 from byheart.locations import digest, stamp
 from byheart.model import Quote
 from byheart.privacy.redaction import redact
+from byheart.projects import git, metadata
+from byheart.projects.sites import Sites
 
 # Raise this when a survey would come out differently.
 _VERSION = 1

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from byheart import folders
 from byheart.files import UnreadableFile, find_files, read_text
-from byheart.ingest.metadata import opening
 from byheart.locations import Locations
 from byheart.model import Fact, Problem, Quote, day
 from byheart.periods import written_day
 from byheart.privacy import forgotten, visibility
 from byheart.privacy.redaction import redact
+from byheart.projects.metadata import opening
 from byheart.text import markdown
 
 MAX_NAME = 128

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from byheart import folders
 from byheart.archive.store import Archive
-from byheart.ingest import git, landmarks
-from byheart.ingest.git import Checkout
-from byheart.ingest.landmarks import Landmarks
-from byheart.ingest.metadata import PACKAGE_FILES
+from byheart.projects import git, landmarks
+from byheart.projects.git import Checkout
+from byheart.projects.landmarks import Landmarks
+from byheart.projects.metadata import PACKAGE_FILES
 
 
 class Site(NamedTuple):

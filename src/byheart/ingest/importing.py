@@ -13,16 +13,16 @@ from byheart.agents.places import folders_near
 from byheart.agents.registry import is_plugin
 from byheart.archive import conversations, erasing, sources
 from byheart.archive.store import Archive
-from byheart.ingest import episodes
 from byheart.ingest.agent_memory import import_memories
-from byheart.ingest.entities import EntityBuilder, Knowledge
-from byheart.ingest.landmarks import Landmarks
-from byheart.ingest.sites import Sites
 from byheart.ingest.transcripts import Progress, TranscriptImport, problem_of
+from byheart.knowledge import episode_builder
 from byheart.locations import Locations
 from byheart.model import Problem
 from byheart.privacy import forgotten
 from byheart.privacy.redaction import redact
+from byheart.projects.entities import EntityBuilder, Knowledge
+from byheart.projects.landmarks import Landmarks
+from byheart.projects.sites import Sites
 from byheart.search.word_indexer import discard_search_indexes
 from byheart.settings import Settings
 
@@ -85,7 +85,7 @@ def learn(
         discard_search_indexes(locations)
     else:
         when_stored(transcripts.writer.added)
-    episodes.update(archive)
+    episode_builder.update(archive)
     builder = EntityBuilder(archive, locations, config, sites, marks, is_excluded)
     knowledge = builder.build({agent.id: agent.name for agent in everyone}, problems)
     reported = {problem.path for problem in problems}

@@ -10,17 +10,18 @@ from byheart.archive import conversations, episodes, memories
 from byheart.archive.conversations import Conversation
 from byheart.archive.memories import StoredMemory
 from byheart.archive.store import Archive
-from byheart.ingest import overrides, projects
-from byheart.ingest.landmarks import Landmarks
-from byheart.ingest.notes import Note
-from byheart.ingest.profile import Profiler, lies_in_archive_folder
-from byheart.ingest.projects import Project
-from byheart.ingest.sites import Sites
-from byheart.ingest.survey import Surveys
 from byheart.locations import Locations
 from byheart.model import ACTIVE_DAYS, Document, Entity, Episode, Pin, Place, Placement, Problem, day
+from byheart.notes import overrides
+from byheart.notes.note_files import Note
 from byheart.privacy import verdicts, visibility
 from byheart.privacy.filter import Boundaries
+from byheart.projects import grouping
+from byheart.projects.grouping import Project
+from byheart.projects.landmarks import Landmarks
+from byheart.projects.profile import Profiler, lies_in_archive_folder
+from byheart.projects.sites import Sites
+from byheart.projects.survey import Surveys
 from byheart.settings import Settings
 from byheart.text.spelling import name_key
 
@@ -98,7 +99,7 @@ class EntityBuilder:
         ]
         # Folders that were imported before they were excluded stay in the archive, out of sight.
         allowed = {folder: not self._is_excluded(folder) for folder in {place.folder for place in places}}
-        found = projects.find(
+        found = grouping.find(
             (place for place in places if allowed[place.folder]),
             self._sites,
             self._marks,

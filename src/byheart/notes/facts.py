@@ -1,7 +1,7 @@
 """Facts: dated notes of a sentence or two, of which a later one may replace an earlier."""
 
-from byheart.ingest.notes import Note
 from byheart.model import Entity, Fact, Quote, noon
+from byheart.notes.note_files import Note
 
 
 def with_replacements(written: list[Note]) -> list[tuple[Note, Fact]]:

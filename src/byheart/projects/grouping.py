@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from byheart import folders
-from byheart.ingest import git, landmarks
-from byheart.ingest.landmarks import Landmarks
-from byheart.ingest.sites import Sites, has_package_file
 from byheart.model import Place
+from byheart.projects import git, landmarks
+from byheart.projects.landmarks import Landmarks
+from byheart.projects.sites import Sites, has_package_file
 from byheart.text.spelling import name_key
 
 # A checkout called so says nothing about which project it is.

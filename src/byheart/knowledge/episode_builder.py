@@ -11,9 +11,9 @@ from typing import Any
 from byheart import folders
 from byheart.archive import conversations, episodes
 from byheart.archive.conversations import StoredMessage
-from byheart.archive.digests import Digest
 from byheart.archive.store import Archive
-from byheart.ingest import statements, turning_points
+from byheart.knowledge import statements, turning_points
+from byheart.knowledge.digests import Digest
 from byheart.model import Kind
 from byheart.search import recall_policy
 

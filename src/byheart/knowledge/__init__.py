@@ -1,0 +1,1 @@
+"""What is learned from the archive's messages, without a model."""

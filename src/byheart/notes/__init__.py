@@ -1,0 +1,1 @@
+"""What the owner wrote: notes, facts and corrections, and how they are laid over what was inferred."""

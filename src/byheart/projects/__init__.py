@@ -1,0 +1,1 @@
+"""Which folders are one project, and what that project is."""
