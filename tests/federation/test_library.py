@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from byheart import Memory
-from byheart.federation import intake
+from byheart.library import intake
 from byheart.text.spelling import NameFinder
 from tests.support.library import manifest, shelve
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, suppress
 
 import pytest
 
-from byheart.server.team_tools import TOOLS
+from byheart.team.tools import TOOLS
 from tests.support.library import manifest, shelve
 from tests.support.rules import Repo
 from tests.support.team import POSTGRES, Postgres, Server, sdk_client

@@ -8,10 +8,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from byheart.federation.foreign import keyed_rows
-from byheart.federation.vetting import vetted
+from byheart.library.foreign import keyed_rows
+from byheart.library.vetting import vetted
 from byheart.manifest import validate_manifest
-from byheart.sharing.paths import without_paths
+from byheart.sync.paths import without_paths
 from tests.support.library import in_process, manifest, on_shelf
 from tests.support.rules import Repo
 from tests.support.world import World, wait_for

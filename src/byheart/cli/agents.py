@@ -2,7 +2,7 @@ from argparse import Namespace
 
 from byheart.cli.look import open_view
 from byheart.cli.output import note, print_json, print_table
-from byheart.federation import directory
+from byheart.library import directory
 from byheart.text.quoting import one_line
 
 _SHOWN_NAMES = 3

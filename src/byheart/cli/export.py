@@ -4,7 +4,7 @@ from byheart import log
 from byheart.cli.ingest import print_problems
 from byheart.cli.output import count, note, print_json, progress_bar, tilde
 from byheart.errors import ByheartError
-from byheart.federation.export import Written
+from byheart.library.export import Written
 from byheart.locations import Locations
 from byheart.memory.refresh import Refresh, refreshing
 

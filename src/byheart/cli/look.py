@@ -4,11 +4,11 @@ import os
 import sys
 from argparse import Namespace
 
+from byheart.api.validity import was_active
 from byheart.cards.frame import framed
 from byheart.cards.start import card_sections, hot_cache, room_for_rules
 from byheart.cli.output import count, note, print_json, print_table, tilde
 from byheart.errors import ByheartError
-from byheart.federation.validity import was_active
 from byheart.index.reader import Card, View
 from byheart.locations import Locations
 from byheart.memory.context_files import write_context_files

@@ -14,9 +14,9 @@ from byheart.manifest import reading
 from byheart.memory import syncing
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import TEAM
-from byheart.sharing import remotes
-from byheart.sharing.inbox import Inbox
-from byheart.sharing.remotes import Remote
+from byheart.sync import remotes
+from byheart.sync.inbox import Inbox
+from byheart.sync.remotes import Remote
 
 
 def _label(locations: Locations) -> str:

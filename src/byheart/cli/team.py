@@ -11,10 +11,10 @@ from byheart.locations import Locations
 from byheart.memory.reading import Reader
 from byheart.privacy.filter import Screen
 from byheart.privacy.visibility import TEAM
-from byheart.sharing.remotes import is_loopback
+from byheart.sync.remotes import is_loopback
 from byheart.team import members
-from byheart.team.library import Library, Shelves
 from byheart.team.opening import opened
+from byheart.team.queries import Library, Shelves
 
 DEFAULT_PORT, DEFAULT_RATE = 8765, 1200
 
@@ -39,7 +39,7 @@ def _library(options: Namespace, *, may_create: bool = False) -> AbstractContext
 
 def serve(options: Namespace) -> None:
     from byheart.cli.listening import listen, run
-    from byheart.server.http import Service
+    from byheart.team.http import Service
 
     host = options.host or "127.0.0.1"
     with (

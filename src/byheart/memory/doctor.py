@@ -18,8 +18,8 @@ from byheart.memory.refresh import refresh
 from byheart.model import Problem
 from byheart.rules.book import Book
 from byheart.rules.places import repository_at
-from byheart.sharing import remotes
-from byheart.sharing.inbox import Inbox
+from byheart.sync import remotes
+from byheart.sync.inbox import Inbox
 
 _RECENT_DAYS = 7
 _SHOWN_ERRORS = 3

@@ -9,8 +9,8 @@ from unicodedata import normalize
 from byheart import folders
 from byheart.archive import conversations, erasing, store
 from byheart.errors import ByheartError
-from byheart.federation.foreign import repository_id
 from byheart.index.reader import Card
+from byheart.library.foreign import repository_id
 from byheart.locations import Locations
 from byheart.memory import purging
 from byheart.memory.reading import Reader

@@ -4,8 +4,8 @@ import re
 import time
 from typing import NamedTuple
 
-from byheart.federation.shelf import SUFFIXES
 from byheart.index.reader import Card, View
+from byheart.library.folder import SUFFIXES
 from byheart.model import OWNERS_NOTE
 from byheart.text.spelling import name_key
 

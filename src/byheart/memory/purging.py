@@ -13,9 +13,9 @@ from typing import Any
 
 from byheart.archive import erasing
 from byheart.archive.store import Archive
-from byheart.federation.intake import is_forgotten
-from byheart.federation.shelf import Shelf
 from byheart.files import UnreadableFile, entries, read_text, write_atomic
+from byheart.library.folder import Shelf
+from byheart.library.intake import is_forgotten
 from byheart.locations import Locations
 from byheart.notes import note_files
 from byheart.notes.note_writing import new_path
@@ -176,7 +176,7 @@ def _purge_remotes(locations: Locations, gone: forgotten.Forgotten) -> None:
     """Only the chosen projects: an address has to stay as it is."""
     from msgspec.structs import replace
 
-    from byheart.sharing import remotes
+    from byheart.sync import remotes
 
     def kept(remote: remotes.Remote) -> remotes.Remote:
         chosen = (
@@ -191,7 +191,7 @@ def _purge_remotes(locations: Locations, gone: forgotten.Forgotten) -> None:
 
 def _purge_library(shelf: Shelf) -> None:
     """Our manifests, and the rows that were committed through us to others'."""
-    from byheart.federation import documents
+    from byheart.library import documents
     from byheart.manifest.rows import COMMITTED, FAMILIES
     from byheart.manifest.writing import library_lock, serialised
 

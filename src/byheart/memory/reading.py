@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from byheart import folders
 from byheart.errors import ByheartError
-from byheart.federation.shelf import Shelf
 from byheart.index.reader import Card, Index, StaleIndex, View
+from byheart.library.folder import Shelf
 from byheart.locations import Locations, stamp
 from byheart.locks import Lock
 from byheart.model import Fact

@@ -10,12 +10,12 @@ from byheart.agents.registry import load_all
 from byheart.archive import store
 from byheart.archive.store import Archive
 from byheart.errors import ByheartError
-from byheart.federation import shelf
-from byheart.federation.shelf import Shelf
 from byheart.files import entries
 from byheart.index import writer
 from byheart.index.reader import Card, Index, View, connect
 from byheart.ingest.importing import Report, agent_homes, learn
+from byheart.library import folder
+from byheart.library.folder import Shelf
 from byheart.locations import Locations, digest
 from byheart.model import Entity
 from byheart.notes.note_files import Note
@@ -29,7 +29,7 @@ from byheart.search.history import History
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from byheart.federation.export import Exporter, Written
+    from byheart.library.export import Exporter, Written
 
 # Called with what is being done, how much of it is, and how much there is.
 Progress = Callable[[str, int, int], None]
@@ -153,12 +153,12 @@ class Refresh:
         }
 
     def _publish(self) -> None:
-        from byheart.federation.indexing import index_entities
+        from byheart.library.joining import index_entities
 
         config, knowledge = self._config, self.knowledge
         names = {agent.id: agent.name for agent in self._agents}
         with writer.updating(self._locations) as update:
-            changed, manifests, problems = shelf.read(update, self.shelf)
+            changed, manifests, problems = folder.read(update, self.shelf)
             masker = index_entities(
                 update,
                 knowledge.entities,
@@ -187,7 +187,7 @@ class Refresh:
                     ],
                 },
             )
-            earlier = [each for each in shelf.problems(update.db) if each not in problems]
+            earlier = [each for each in folder.problems(update.db) if each not in problems]
         self.report = self._learned._replace(
             manifests=manifests,
             problems=[*self._learned.problems, *self._broken_plugins, *problems],
@@ -212,7 +212,7 @@ class Refresh:
 
     @contextmanager
     def exporter(self) -> Iterator["Exporter"]:
-        from byheart.federation.export import Exporter
+        from byheart.library.export import Exporter
 
         with closing(connect(self._locations.index)) as db:
             history = History(View(Index(db), "", TEAM), self.archive)

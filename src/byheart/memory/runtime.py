@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from byheart.federation.entities import from_row
 from byheart.index import tables, writer
+from byheart.library.merging import from_row
 from byheart.locations import digest
 from byheart.manifest.rows import readable_rows
 from byheart.memory.hydration import Hydration, read_documents

@@ -20,13 +20,13 @@ from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE, TEAM, Audience
 from byheart.projects.git import remote_identity
 from byheart.search.history import History
-from byheart.sharing import remotes
-from byheart.sharing.exchange import Exchange, Held
-from byheart.sharing.git_remote import GitRemote
-from byheart.sharing.inbox import Inbox, State
-from byheart.sharing.outgoing import Outgoing
-from byheart.sharing.remotes import Chosen, Remote
-from byheart.sharing.server_remote import ServerRemote
+from byheart.sync import remotes
+from byheart.sync.exchange import Exchange, Held
+from byheart.sync.git_remote import GitRemote
+from byheart.sync.inbox import Inbox, State
+from byheart.sync.outgoing import Outgoing
+from byheart.sync.remotes import Chosen, Remote
+from byheart.sync.server_remote import ServerRemote
 
 _WAIT_SECONDS = 150
 

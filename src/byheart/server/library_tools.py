@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Literal
 from byheart import log, periods
 from byheart.cards.start import with_cards
 from byheart.errors import ByheartError
-from byheart.federation import activity, directory
-from byheart.federation.activity import Listing
-from byheart.federation.commit import Commit, commit
-from byheart.federation.upsert import Refused
 from byheart.index.reader import Card, View
+from byheart.library import activity, directory
+from byheart.library.activity import Listing
+from byheart.library.commit import Commit, commit
+from byheart.library.upsert import Refused
 from byheart.manifest.rows import ENTITIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.memory.result import described
 from byheart.memory.sentence import sentence

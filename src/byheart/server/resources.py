@@ -4,9 +4,9 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
-from byheart.federation import directory
-from byheart.federation.export import session_row
 from byheart.index import library_rows
+from byheart.library import directory
+from byheart.library.export import session_row
 from byheart.manifest.records import SPEC_VERSION, now
 from byheart.manifest.rows import ENTITIES, SESSIONS
 from byheart.manifest.validation import most_items

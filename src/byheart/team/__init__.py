@@ -1,1 +1,1 @@
-"""The library that a server keeps for a team: its members, their manifests and the audit log."""
+"""The server that keeps a library for a team: its members, its database, its routes and its tools."""

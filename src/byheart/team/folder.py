@@ -7,10 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from byheart.federation.intake import as_committed
-from byheart.federation.shelf import manifest_files
-from byheart.federation.vetting import vetted
 from byheart.files import UnreadableFile, entries, write_atomic
+from byheart.library.folder import manifest_files
+from byheart.library.intake import as_committed
+from byheart.library.vetting import vetted
 from byheart.locations import digest, stamp
 from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, FAMILIES, readable_rows
@@ -20,7 +20,7 @@ from byheart.privacy.filter import Screen
 from byheart.privacy.masking import masked
 from byheart.privacy.visibility import PRIVATE
 from byheart.team.database import Sqlite
-from byheart.team.library import HOST, Library
+from byheart.team.queries import HOST, Library
 from byheart.text.spelling import NameFinder, name_key
 
 DATABASE = ".byheart-server.db"

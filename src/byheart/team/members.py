@@ -10,7 +10,7 @@ from typing import NamedTuple
 from byheart.errors import ByheartError
 from byheart.manifest.records import now
 from byheart.privacy.redaction import redact
-from byheart.sharing.remotes import NAME
+from byheart.sync.remotes import NAME
 from byheart.team.database import Database, Session
 from byheart.text.quoting import one_line
 

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from byheart.errors import ByheartError
 from byheart.privacy.filter import Screen
 from byheart.team.folder import FolderLibrary
-from byheart.team.library import Library
+from byheart.team.queries import Library
 
 
 @contextmanager

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
-from byheart.federation.foreign import BY_REPOSITORY
-from byheart.federation.merging import merged
 from byheart.index import writer
 from byheart.index.library_rows import Row
 from byheart.index.reader import View
+from byheart.library.foreign import BY_REPOSITORY
+from byheart.library.merging import merged
 from byheart.model import Entity
-from byheart.team.library import SUBJECTS, Shelves
+from byheart.team.queries import SUBJECTS, Shelves
 from byheart.text.spelling import name_key, tokenize
 
 _MOST_ENTITIES = 40

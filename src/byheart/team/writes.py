@@ -5,19 +5,19 @@ import json
 import re
 from typing import Any
 
-from byheart.federation import commit as commits
-from byheart.federation.documents import Rows
-from byheart.federation.upsert import LABELS, Refused, upsert
-from byheart.federation.vetting import vetted
 from byheart.files import UnreadableFile
+from byheart.library import commit as commits
+from byheart.library.documents import Rows
+from byheart.library.upsert import LABELS, Refused, upsert
+from byheart.library.vetting import vetted
 from byheart.locations import digest
 from byheart.manifest import reading
 from byheart.manifest.records import now
 from byheart.manifest.rows import FAMILIES, readable_rows
 from byheart.manifest.validation import validate_manifest
 from byheart.privacy.visibility import PRIVATE, TEAM
-from byheart.team.library import Library, Shelves
 from byheart.team.members import Member, Refusal, audit
+from byheart.team.queries import Library, Shelves
 
 NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
 _NOTHING_PRIVATE = "a row is private, and a shared library holds nothing that is"

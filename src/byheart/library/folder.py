@@ -107,7 +107,7 @@ def read(update: Update, shelf: Shelf) -> Changes:
         current = repr((status, shelf.marks))
         manifest, was = stored.pop(digest(path), (0, ""))
         if was != current:
-            from byheart.federation.intake import take_in
+            from byheart.library.intake import take_in
 
             taken = take_in(path, shelf)
             before = db.execute("SELECT agent FROM manifest WHERE id = ?", (manifest,)).fetchone()

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from byheart.federation import foreign
+from byheart.library import foreign
 from byheart.manifest.records import SPEC_VERSION
 from byheart.manifest.rows import DATE, FAMILIES, readable_rows
 from byheart.manifest.validation import most_items

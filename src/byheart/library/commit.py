@@ -7,15 +7,15 @@ import os
 from collections import Counter
 from typing import Any, NamedTuple
 
-from byheart.federation import documents
-from byheart.federation.documents import Rows
-from byheart.federation.intake import BESIDE, as_committed
-from byheart.federation.shelf import Shelf
-from byheart.federation.upsert import LABELS, Refused, upsert
-from byheart.federation.withholding import Withholding
 from byheart.files import UnreadableFile, read_bytes, write_atomic
 from byheart.index import library_rows
 from byheart.index.reader import View
+from byheart.library import documents
+from byheart.library.documents import Rows
+from byheart.library.folder import Shelf
+from byheart.library.intake import BESIDE, as_committed
+from byheart.library.upsert import LABELS, Refused, upsert
+from byheart.library.withholding import Withholding
 from byheart.manifest.reading import MAX_BYTES
 from byheart.manifest.records import SPEC_VERSION, content_hash, now, plain
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, WORKSTREAMS, readable_rows

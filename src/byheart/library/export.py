@@ -8,12 +8,12 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from byheart.errors import ByheartError
-from byheart.federation import documents
-from byheart.federation.intake import BESIDE, FILLED_IN
-from byheart.federation.shelf import Shelf
-from byheart.federation.withholding import Withholding
 from byheart.files import UnreadableFile, entries, write_atomic
 from byheart.index.tables import as_json
+from byheart.library import documents
+from byheart.library.folder import Shelf
+from byheart.library.intake import BESIDE, FILLED_IN
+from byheart.library.withholding import Withholding
 from byheart.manifest.records import SPEC_VERSION, content_hash, now, plain
 from byheart.manifest.rows import ENTITIES, FAMILIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.manifest.validation import most_items

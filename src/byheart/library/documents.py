@@ -4,8 +4,8 @@ import os
 import time
 from typing import Any
 
-from byheart.federation.intake import as_committed
 from byheart.files import UnreadableFile, entries, read_text, write_atomic
+from byheart.library.intake import as_committed
 from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.manifest.validation import schema

@@ -6,16 +6,16 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from byheart.federation import foreign
-from byheart.federation.intake import is_forgotten
-from byheart.federation.vetting import vetted
 from byheart.files import UnreadableFile, entries, read_text, write_atomic
+from byheart.library import foreign
+from byheart.library.intake import is_forgotten
+from byheart.library.vetting import vetted
 from byheart.locations import Locations, digest
 from byheart.manifest import reading
 from byheart.manifest.rows import FAMILIES
 from byheart.privacy import forgotten
 from byheart.privacy.redaction import redact
-from byheart.sharing.exchange import Exchange, Fetched, Held
+from byheart.sync.exchange import Exchange, Fetched, Held
 from byheart.text.quoting import one_line
 
 

@@ -5,10 +5,10 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from byheart.federation import foreign
-from byheart.federation.shelf import Shelf, StoredRow
-from byheart.federation.vetting import vetted
 from byheart.files import UnreadableFile, read_text
+from byheart.library import foreign
+from byheart.library.folder import Shelf, StoredRow
+from byheart.library.vetting import vetted
 from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, readable_rows
 from byheart.model import Problem, subjects_of

@@ -11,10 +11,10 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from byheart.errors import ByheartError
-from byheart.federation import documents
-from byheart.federation.documents import Rows
-from byheart.federation.shelf import Shelf
 from byheart.files import UnreadableFile, read_text, write_atomic
+from byheart.library import documents
+from byheart.library.documents import Rows
+from byheart.library.folder import Shelf
 from byheart.manifest.reading import MAX_BYTES
 from byheart.manifest.records import SPEC_VERSION, now, plain
 from byheart.manifest.rows import COMMITTED, readable_rows

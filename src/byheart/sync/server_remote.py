@@ -12,8 +12,8 @@ import msgspec
 
 from byheart.errors import ByheartError
 from byheart.manifest.writing import MAX_SHARED_BYTES
-from byheart.sharing.exchange import MAX_MANIFESTS, Exchange, Fetched, Held
-from byheart.sharing.remotes import Remote, is_loopback
+from byheart.sync.exchange import MAX_MANIFESTS, Exchange, Fetched, Held
+from byheart.sync.remotes import Remote, is_loopback
 from byheart.text.quoting import one_line
 
 _TIMEOUT = 30

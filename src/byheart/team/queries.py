@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from byheart.federation import foreign
 from byheart.index.library_rows import Row
+from byheart.library import foreign
 from byheart.locations import digest
 from byheart.manifest.rows import FAMILIES
 from byheart.manifest.writing import MAX_SHARED_BYTES

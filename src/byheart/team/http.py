@@ -25,12 +25,11 @@ from byheart.locations import digest
 from byheart.manifest.writing import MAX_SHARED_BYTES
 from byheart.privacy.redaction import each_text, redact
 from byheart.server import app as stdio
-from byheart.server import team_tools
 from byheart.server.toolbox import Result, Tool
-from byheart.team import members, writes
+from byheart.team import members, tools, writes
 from byheart.team.database import Unavailable
-from byheart.team.library import Library, Shelves
 from byheart.team.members import Member, Refusal
+from byheart.team.queries import Library, Shelves
 
 INSTRUCTIONS = """\
 byheart is a team's shared memory of its projects. Call prepare_recognition_context with the user's words, and answer \
@@ -192,7 +191,7 @@ class Service:
         return Response(status_code=204)
 
     async def _list_tools(self, *_: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[*map(stdio.described, team_tools.TOOLS.values())])
+        return types.ListToolsResult(tools=[*map(stdio.described, tools.TOOLS.values())])
 
     async def _call_tool(
         self, context: ServerRequestContext[Any, Any], call: types.CallToolRequestParams
@@ -200,7 +199,7 @@ class Service:
         def run(tool: Tool) -> Result:
             assert context.request is not None
             try:
-                return team_tools.run(self._library, context.request["member"], tool)
+                return tools.run(self._library, context.request["member"], tool)
             except Unavailable:
                 return {"error": "the library is unavailable; try again", "retry": True}
             except ByheartError as error:
@@ -213,7 +212,7 @@ class Service:
             call.arguments, lambda text: text.replace("\0", "").encode("utf-8", "replace").decode()
         )
         return await stdio.answer(
-            team_tools.TOOLS,
+            tools.TOOLS,
             call.model_copy(update={"arguments": storable}),
             lambda tool: self._on_a_thread(run, tool),
         )

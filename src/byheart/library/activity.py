@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 from byheart.archive.conversations import Listed
 from byheart.errors import ByheartError
-from byheart.federation import foreign
-from byheart.federation.export import session_row
 from byheart.index import library_rows
 from byheart.index.library_rows import Row
 from byheart.index.reader import Card, View
+from byheart.library import foreign
+from byheart.library.export import session_row
 from byheart.locations import digest
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.model import day

@@ -9,9 +9,9 @@ from itertools import islice
 from typing import Any
 
 from byheart import folders
-from byheart.federation import export, foreign
-from byheart.federation.shelf import Shelf
 from byheart.index import library_rows
+from byheart.library import export, foreign
+from byheart.library.folder import Shelf
 from byheart.locations import digest
 from byheart.manifest.records import SPEC_VERSION
 from byheart.manifest.rows import COMMITTED, ENTITIES, NOTES, SESSIONS, WORKSTREAMS
@@ -22,8 +22,8 @@ from byheart.privacy.filter import Boundaries, Hidden
 from byheart.privacy.masking import is_distinctive, masked
 from byheart.privacy.redaction import each_text
 from byheart.search.history import History
-from byheart.sharing.paths import without_paths
-from byheart.sharing.remotes import Chosen, Remote
+from byheart.sync.paths import without_paths
+from byheart.sync.remotes import Chosen, Remote
 from byheart.text.spelling import NameFinder, name_key
 
 OWNER = "notes"  # the writer of what no agent has worked on

@@ -11,11 +11,11 @@ import tempfile
 import time
 
 from byheart.errors import ByheartError
-from byheart.federation.shelf import SUFFIXES
+from byheart.library.folder import SUFFIXES
 from byheart.locations import Locations
 from byheart.manifest.writing import MAX_SHARED_BYTES, SUFFIX
-from byheart.sharing.exchange import MAX_MANIFESTS, Exchange, Fetched, Held
-from byheart.sharing.remotes import Remote
+from byheart.sync.exchange import MAX_MANIFESTS, Exchange, Fetched, Held
+from byheart.sync.remotes import Remote
 
 _ATTEMPTS = 12
 _SECONDS = 120

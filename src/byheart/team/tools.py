@@ -8,9 +8,9 @@ from itertools import islice
 from byheart import periods
 from byheart.cards.start import card_sections
 from byheart.errors import ByheartError
-from byheart.federation import activity, directory
-from byheart.federation.upsert import Refused
 from byheart.index.library_rows import Row
+from byheart.library import activity, directory
+from byheart.library.upsert import Refused
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.model import noon, subjects_of
 from byheart.privacy import visibility
@@ -32,8 +32,8 @@ from byheart.server.recall_tools import (
 )
 from byheart.server.toolbox import Reading, Result, Tool
 from byheart.team import recognising, writes
-from byheart.team.library import Library, Shelves
 from byheart.team.members import Member, Refusal, audit
+from byheart.team.queries import Library, Shelves
 from byheart.text.budget import clip
 from byheart.text.quoting import one_line, quoted
 from byheart.text.spelling import name_key

@@ -5,8 +5,8 @@ import sqlite3
 import time
 from collections.abc import Iterator
 
-from byheart.federation import foreign
 from byheart.index.writer import Update
+from byheart.library import foreign
 from byheart.model import ACTIVE_DAYS, Entity, day
 from byheart.privacy.filter import Hidden, Screen
 from byheart.privacy.masking import Bearers, Masker, bearers_of
@@ -168,7 +168,7 @@ class _Merger:
         self, entity_id: str, local: Entity | None, named: "list[Row]", about: "list[Row]"
     ) -> Iterator[Entity]:
         """Each row keeps its own level, so a name can have a card for each."""
-        from byheart.federation.merging import merged
+        from byheart.library.merging import merged
 
         if local and local.visibility == PRIVATE:
             yield merged(entity_id, local, named, about)

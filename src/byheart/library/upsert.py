@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from byheart.federation import documents
-from byheart.federation.documents import RECORDS, Rows
+from byheart.library import documents
+from byheart.library.documents import RECORDS, Rows
 from byheart.manifest.records import now
 from byheart.manifest.rows import COMMITTED, ENTITIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.manifest.validation import most_items

@@ -1,1 +1,0 @@
-"""The library: other writers' manifests coming in, and ours going out."""
