@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks import libraries
 from benchmarks.harness import Bench
-from byheart.memory.demo import write_history
+from byheart.install.demo import write_history
 from tests.support.page import Ui, browsing, serving
 
 _ROUNDS = 15

@@ -5,17 +5,17 @@ __all__ = ["ByheartError", "Hit", "Memory", "RecognitionResult", "recognition_fi
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from byheart.api.glossary import recognition_first
+    from byheart.api.memory import Memory
+    from byheart.api.results import Hit, RecognitionResult
     from byheart.errors import ByheartError
-    from byheart.memory.facade import Memory
-    from byheart.memory.result import Hit, RecognitionResult
-    from byheart.memory.runtime import recognition_first
 else:
     _MODULES = {
         "ByheartError": "errors",
-        "Hit": "memory.result",
-        "Memory": "memory.facade",
-        "RecognitionResult": "memory.result",
-        "recognition_first": "memory.runtime",
+        "Hit": "api.results",
+        "Memory": "api.memory",
+        "RecognitionResult": "api.results",
+        "recognition_first": "api.glossary",
     }
 
     def __getattr__(name):

@@ -12,7 +12,7 @@ import pytest
 
 from byheart.agents import agent_ids, load_agent
 from byheart.agents.base import Agent
-from byheart.memory import doctor, wiring
+from byheart.install import doctor, wiring
 from tests.agents import samples
 from tests.agents.samples import ANSWERED, ASKED, WRITERS, agent_of
 from tests.support.rules import Repo

@@ -137,7 +137,9 @@ def test_fifty_hooks_leave_no_process(world, ledger):
             ["ps", "-axww", "-o", "args"], capture_output=True, text=True, check=True
         ).stdout
         return [
-            line for line in listing.splitlines() if "byheart.background" in line and str(world.store) in line
+            line
+            for line in listing.splitlines()
+            if "byheart.pipeline.background" in line and str(world.store) in line
         ]
 
     with Lock(world.locations.write_lock):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from byheart.archive import schema
 from byheart.ingest import lines
 from byheart.locations import Locations
-from byheart.memory.refresh import refresh
+from byheart.pipeline.refresh import refresh
 from tests.support.secrets import SECRETS
 from tests.support.world import BYHEART
 

@@ -1,6 +1,6 @@
 import pytest
 
-from byheart.memory.demo import write_history
+from byheart.install.demo import write_history
 from tests.support.page import CHROMIUM, browsing, serving
 from tests.support.rules import Repo
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import byheart
 from byheart import Memory, recognition_first
-from byheart.memory import hydration
+from byheart.api import hydration
 from tests.support.world import CHECKOUT
 
 KNOWN = {"known_entities": [{"name": "Project Alpha", "type": "project"}, {"name": "ledger-sync"}]}
@@ -171,7 +171,7 @@ def test_reads_start_unasked_side_by_side_and_a_late_one_gives_nothing(world, mo
 def test_hydration_that_is_ignored_neither_warns_nor_holds_up_the_exit(world):
     world.write("l1/ledger-sync.md", "Details.")
     script = f"""
-import time, byheart, byheart.memory.hydration as hydration
+import time, byheart, byheart.api.hydration as hydration
 hydration.read_text = lambda *_, **__: time.sleep(600)
 print(byheart.recognition_first("ledger-sync", {KNOWN!r}, "l1", hydration_timeout=600).recognition)
 """

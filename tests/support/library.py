@@ -71,7 +71,7 @@ def over_stdio(world, cwd=None, env=None):
 
 def in_process(world, cwd=None):
     """The same server without its start-up time."""
-    from byheart.memory.reading import Reader
+    from byheart.api.reader import Reader
     from byheart.server.app import build
     from byheart.server.toolbox import Caller
 

@@ -11,11 +11,11 @@ from contextlib import closing
 from pathlib import Path
 
 from byheart.agents import load_agent
+from byheart.api.reader import Reader
+from byheart.install.wiring import hook_command
 from byheart.locations import Locations
 from byheart.locks import Lock
-from byheart.memory.reading import Reader
-from byheart.memory.refresh import refresh
-from byheart.memory.wiring import hook_command
+from byheart.pipeline.refresh import refresh
 from tests.support.transcripts import ClaudeTranscript, CodexTranscript
 
 OUTER_ENVIRONMENT = dict(os.environ)

@@ -7,8 +7,8 @@ from byheart.cli.ingest import run_import, summary
 from byheart.cli.look import print_entities
 from byheart.cli.output import styled
 from byheart.index.reader import Index
+from byheart.install import demo as made_up
 from byheart.locations import Locations
-from byheart.memory import demo as made_up
 from byheart.recognition.matcher import match
 
 

@@ -2,9 +2,9 @@ import os
 from argparse import Namespace
 
 from byheart.cli.output import count, note, print_json, styled
+from byheart.install.doctor import examine
 from byheart.locations import Locations
-from byheart.memory import repair
-from byheart.memory.doctor import examine
+from byheart.manage import repair
 from byheart.privacy.redaction import redact
 
 _STYLES = {"ok": "green", "warning": "yellow", "problem": "bold red"}

@@ -2,6 +2,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
+from byheart.api.glossary import Glossary
+from byheart.api.reader import Reader
 from byheart.cli.output import count, note, print_json, print_table
 from byheart.errors import ByheartError
 from byheart.evaluation import live
@@ -10,8 +12,6 @@ from byheart.evaluation.scoring import score
 from byheart.files import UnreadableFile
 from byheart.locations import Locations
 from byheart.manifest import reading
-from byheart.memory.reading import Reader
-from byheart.memory.runtime import Glossary
 from byheart.privacy import visibility
 from byheart.text.budget import clip
 from byheart.text.quoting import one_line, quoted

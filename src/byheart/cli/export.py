@@ -6,7 +6,7 @@ from byheart.cli.output import count, note, print_json, progress_bar, tilde
 from byheart.errors import ByheartError
 from byheart.library.export import Written
 from byheart.locations import Locations
-from byheart.memory.refresh import Refresh, refreshing
+from byheart.pipeline.refresh import Refresh, refreshing
 
 
 def export(options: Namespace) -> int:

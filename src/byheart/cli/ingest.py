@@ -6,9 +6,9 @@ from byheart.errors import ByheartError
 from byheart.ingest.importing import Report
 from byheart.locations import Locations
 from byheart.locks import Lock
-from byheart.memory.refresh import refresh
 from byheart.model import Problem
 from byheart.notes import overlay
+from byheart.pipeline.refresh import refresh
 from byheart.settings import add_overlay
 
 _SHOWN_PROBLEMS = 10

@@ -4,6 +4,10 @@ import os
 import sys
 from argparse import Namespace
 
+from byheart.api.answering import below_the_cards
+from byheart.api.context_files import write_context_files
+from byheart.api.reader import Reader, facts_of
+from byheart.api.results import described, sentence
 from byheart.api.validity import was_active
 from byheart.cards.frame import framed
 from byheart.cards.start import card_sections, hot_cache, room_for_rules
@@ -11,11 +15,6 @@ from byheart.cli.output import count, note, print_json, print_table, tilde
 from byheart.errors import ByheartError
 from byheart.index.reader import Card, View
 from byheart.locations import Locations
-from byheart.memory.context_files import write_context_files
-from byheart.memory.depth import below_the_cards
-from byheart.memory.reading import Reader, facts_of
-from byheart.memory.result import described
-from byheart.memory.sentence import sentence
 from byheart.model import Fact
 from byheart.periods import written_day
 from byheart.recognition.matcher import match

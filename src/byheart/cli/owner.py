@@ -10,9 +10,9 @@ from byheart.cli.ingest import print_problems
 from byheart.cli.output import confirm, count, note, print_json, styled, tilde
 from byheart.errors import ByheartError
 from byheart.locations import Locations
-from byheart.memory import backup as backups
-from byheart.memory import editing, forgetting, remembering
-from byheart.memory.refresh import refreshing
+from byheart.manage import backup as backups
+from byheart.manage import editing, forgetting, remembering
+from byheart.pipeline.refresh import refreshing
 from byheart.text.quoting import one_line, quoted
 
 

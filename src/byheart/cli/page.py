@@ -6,11 +6,11 @@ import threading
 import webbrowser
 from argparse import Namespace
 
+from byheart.api.reader import Reader
 from byheart.cli.ingest import run_import
 from byheart.cli.listening import listen, run
 from byheart.cli.output import note
 from byheart.locations import Locations
-from byheart.memory.reading import Reader
 from byheart.web.app import build
 
 

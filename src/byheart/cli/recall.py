@@ -6,11 +6,11 @@ import sys
 from argparse import Namespace
 from itertools import islice
 
+from byheart.api.finding import filters, find
+from byheart.api.results import Hit, episode_json
 from byheart.cli.look import open_view
 from byheart.cli.output import note, print_json, styled, tilde
 from byheart.errors import ByheartError
-from byheart.memory.finding import filters, find
-from byheart.memory.result import Hit, episode_json
 from byheart.model import day
 from byheart.search import handoff as briefs
 from byheart.search import transcript

@@ -11,7 +11,7 @@ from byheart.cli.output import count, note, print_json, print_table, styled
 from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.manifest import reading
-from byheart.memory import syncing
+from byheart.pipeline import syncing
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import TEAM
 from byheart.sync import remotes

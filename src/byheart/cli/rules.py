@@ -50,7 +50,7 @@ def _changing() -> Iterator[Editor]:
         to_beads(editor)
     locations = editor.book.locations
     if any(os.path.exists(agent.context_file(locations)) for agent in load_all(locations)[0]):
-        from byheart.memory.refresh import refresh
+        from byheart.pipeline.refresh import refresh
 
         refresh(locations, agents=[])  # an agent without hooks has its rules in a file
 
@@ -322,7 +322,7 @@ def lint(options: Namespace) -> int:
 
 
 def suggest(options: Namespace) -> None:
-    from byheart.memory.reading import Reader
+    from byheart.api.reader import Reader
     from byheart.rules import suggesting
 
     book = _book()

@@ -3,7 +3,7 @@ from argparse import Namespace
 
 from byheart.cli.output import note, print_json, progress_bar
 from byheart.errors import ByheartError
-from byheart.hook.refresh import request_refresh
+from byheart.hook.detached import request_refresh
 from byheart.locations import Locations
 from byheart.search.meaning import model, vectors
 

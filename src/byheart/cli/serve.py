@@ -2,10 +2,10 @@ import os
 import sys
 from argparse import Namespace
 
+from byheart.api.reader import Reader
 from byheart.cli.output import note
 from byheart.errors import ByheartError
 from byheart.locations import Locations
-from byheart.memory.reading import Reader
 from byheart.server.app import serve_stdio
 from byheart.server.toolbox import Caller
 

@@ -8,14 +8,14 @@ from contextlib import suppress
 
 from byheart import settings
 from byheart.agents.settings_files import BACKUP_SUFFIX
+from byheart.api.reader import Reader
 from byheart.cli.ingest import run_import, summary
 from byheart.cli.look import print_entities
 from byheart.cli.output import confirm, count, note, styled, tilde
 from byheart.errors import ByheartError
+from byheart.install import wiring
+from byheart.install.wiring import Change
 from byheart.locations import Locations
-from byheart.memory import wiring
-from byheart.memory.reading import Reader
-from byheart.memory.wiring import Change
 
 _SHOWN_PROJECTS = 12
 

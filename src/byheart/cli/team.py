@@ -5,10 +5,10 @@ from argparse import Namespace
 from contextlib import AbstractContextManager
 
 from byheart import settings
+from byheart.api.reader import Reader
 from byheart.cli.output import count, note, print_json, print_table
 from byheart.errors import ByheartError
 from byheart.locations import Locations
-from byheart.memory.reading import Reader
 from byheart.privacy.filter import Screen
 from byheart.privacy.visibility import TEAM
 from byheart.sync.remotes import is_loopback

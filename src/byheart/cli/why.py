@@ -1,9 +1,9 @@
 from argparse import Namespace
 from typing import Any
 
+from byheart.api.why import decisions
 from byheart.cli.look import open_view
 from byheart.cli.output import note, print_json, styled
-from byheart.memory.why import decisions
 from byheart.search import recall_policy
 from byheart.text.quoting import one_line, quoted
 

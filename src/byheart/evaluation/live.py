@@ -3,12 +3,12 @@
 from collections import Counter
 from typing import Any
 
+from byheart.api.reader import Reader
 from byheart.archive import conversations, store
 from byheart.archive.conversations import PastPrompt
 from byheart.cards.start import with_cards
 from byheart.evaluation.cases import Case, questions_about
 from byheart.index.reader import Card, View
-from byheart.memory.reading import Reader
 from byheart.model import FIRST_REQUEST, Kind
 from byheart.recognition.matcher import final_successor, match
 from byheart.text.budget import tokens

@@ -6,13 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from byheart.api.results import described, sentence
 from byheart.cards import frame
 from byheart.cards.composing import CARD_TOKENS
 from byheart.cards.start import with_cards
 from byheart.evaluation.cases import Case
 from byheart.index.reader import View
-from byheart.memory.result import described
-from byheart.memory.sentence import sentence
 from byheart.recognition.matcher import Match, match
 from byheart.text.budget import tokens
 from byheart.text.spelling import fold

@@ -39,3 +39,16 @@ def spawn(locations: Locations, command: list[str], stdin: bytes = b"") -> None:
             pass
     finally:
         os.close(reading)
+
+
+def request_refresh(locations: Locations) -> None:
+    from byheart.locks import Lock
+
+    locations.create()
+    os.close(os.open(locations.refresh_request, os.O_CREAT, 0o600))
+    lock = Lock(locations.refresh_lock)
+    if not lock.acquire(timeout=0):
+        return  # the one that is running will find the request
+    lock.release()
+    # -P and -E: the project's folder and its PYTHONPATH must not supply our modules.
+    spawn(locations, [sys.executable, "-P", "-E", "-m", "byheart.pipeline.background", locations.home])

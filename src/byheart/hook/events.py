@@ -14,11 +14,11 @@ from byheart.agents.dialect import (
     Dialect,
     HookEvent,
 )
+from byheart.api.conversation_state import Told
 from byheart.api.trace import Trace
 from byheart.cards import frame
-from byheart.hook.refresh import request_refresh
-from byheart.hook.ruling import PROMPT_TOKENS, Ruling
-from byheart.hook.told import Told
+from byheart.hook.detached import request_refresh
+from byheart.hook.rule_hook import PROMPT_TOKENS, Ruling
 from byheart.locations import Locations, digest
 
 TYPE_CHECKING = False

@@ -1,4 +1,4 @@
-"""Episodes that a detached process prepares for a conversation's next prompt. ``byheart.preparing`` is that process."""
+"""Episodes that a detached process prepares for a conversation's next prompt. ``byheart.hook.preparing`` is that process."""
 
 import os
 import sys
@@ -41,7 +41,7 @@ def request(
     asked |= {"prompt": prompt[:_MOST_PROMPT], "names": [name[:60] for name in names[:3]]}
     spawn(
         locations,
-        [sys.executable, "-P", "-E", "-m", "byheart.preparing", locations.home],
+        [sys.executable, "-P", "-E", "-m", "byheart.hook.preparing", locations.home],
         fastjson.dumps(asked).encode(),
     )
 

@@ -5,10 +5,10 @@ import time
 
 from byheart import log
 from byheart.agents.dialect import HookEvent
+from byheart.api.conversation_state import Told
 from byheart.api.trace import KNOWN, NO_ROOM, SENT, Trace
 from byheart.cards import frame
 from byheart.hook import prepared
-from byheart.hook.told import Told
 from byheart.index.reader import View
 from byheart.locations import Locations, digest
 from byheart.recognition.matcher import Match, match

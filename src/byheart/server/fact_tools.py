@@ -3,7 +3,7 @@
 import json
 from typing import ClassVar
 
-from byheart.memory.remembering import Wish, remember
+from byheart.manage.remembering import Wish, remember
 from byheart.server.toolbox import Caller, Result, Tool
 
 

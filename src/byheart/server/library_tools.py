@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any, ClassVar, Literal
 
 from byheart import log, periods
+from byheart.api.results import described, sentence
 from byheart.cards.start import with_cards
 from byheart.errors import ByheartError
 from byheart.index.reader import Card, View
@@ -14,8 +15,6 @@ from byheart.library.activity import Listing
 from byheart.library.commit import Commit, commit
 from byheart.library.upsert import Refused
 from byheart.manifest.rows import ENTITIES, NOTES, SESSIONS, WORKSTREAMS
-from byheart.memory.result import described
-from byheart.memory.sentence import sentence
 from byheart.privacy import forgotten
 from byheart.recognition.matcher import match
 from byheart.server.toolbox import Caller, OfCards, Reading, Result, Tool

@@ -1,11 +1,11 @@
 """The tools that go below the card. The first two have Bourdon's arguments and result keys."""
 
+from byheart.api.answering import asked_by
+from byheart.api.finding import filters, find
 from byheart.cards.frame import framed
 from byheart.cards.start import card_sections
 from byheart.index.reader import View
 from byheart.locations import digest
-from byheart.memory.depth import asked_by
-from byheart.memory.finding import filters, find
 from byheart.model import instant
 from byheart.recognition.matcher import Match, match
 from byheart.search import recall_policy, transcript

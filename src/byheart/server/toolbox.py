@@ -4,9 +4,9 @@ from typing import Any, ClassVar
 
 import msgspec
 
+from byheart.api.reader import Reader
 from byheart.errors import ByheartError
 from byheart.index.reader import View
-from byheart.memory.reading import Reader
 from byheart.privacy import visibility
 from byheart.privacy.redaction import redact
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from byheart.errors import ByheartError
-from byheart.memory import editing, forgetting, remembering
+from byheart.manage import editing, forgetting, remembering
 from byheart.privacy.visibility import LEVELS
 from byheart.rules import lifecycle
 from byheart.rules.beads.client import Unavailable

@@ -14,8 +14,8 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from byheart import folders
+from byheart.api.reader import Reader
 from byheart.errors import ByheartError
-from byheart.memory.reading import Reader
 from byheart.model import day
 from byheart.privacy import visibility
 from byheart.privacy.redaction import redact

@@ -6,11 +6,11 @@ from itertools import islice
 from typing import Any
 
 from byheart import periods
+from byheart.api import finding, overview, why
+from byheart.api.reader import Reader, facts_of, nearest
 from byheart.cards.start import with_cards
 from byheart.errors import ByheartError
 from byheart.index.reader import Card
-from byheart.memory import finding, overview, why
-from byheart.memory.reading import Reader, facts_of, nearest
 from byheart.privacy.visibility import PRIVATE
 from byheart.recognition.matcher import match
 from byheart.rules import contracts, inforce, journal, suggesting

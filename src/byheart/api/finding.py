@@ -1,9 +1,9 @@
 """A search from a person's words for its filters."""
 
 from byheart import periods
+from byheart.api.reader import Reader
 from byheart.errors import ByheartError
 from byheart.index.reader import View
-from byheart.memory.reading import Reader
 from byheart.search.history import ALWAYS
 from byheart.search.query import Query
 from byheart.search.searching import Filters, Passage

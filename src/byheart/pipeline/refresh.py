@@ -88,7 +88,7 @@ class Refresh:
         if archive.facts("purged").get("under") != (
             under := f"{redaction_version()} {forgotten.current().version()}"
         ):
-            from byheart.memory.purging import purge
+            from byheart.pipeline.purging import purge
 
             purge(locations, archive, self.shelf, [agent.context_file(locations) for agent in self._agents])
             archive.set_fact("purged", "under", under)
@@ -197,7 +197,7 @@ class Refresh:
     def _write_context_files(self) -> None:
         paths = [agent.context_file(self._locations) for agent in self._agents if agent.id in self.roles]
         if any(paths):
-            from byheart.memory.standing_context import write_standing_context
+            from byheart.pipeline.standing_context import write_standing_context
 
             with closing(connect(self._locations.index)) as db:
                 write_standing_context(self._locations, Index(db).view(), list(filter(None, paths)))

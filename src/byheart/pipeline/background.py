@@ -1,4 +1,4 @@
-"""The detached, short-lived process that the hook starts: ``python -m byheart.background HOME``.
+"""The detached, short-lived process that the hook starts: ``python -m byheart.pipeline.background HOME``.
 
 The hook leaves a request file before it starts one. Only one runs at a time, and it looks for
 that file again after letting go of the lock, so a request that arrives meanwhile is never lost.
@@ -34,7 +34,7 @@ def main(locations: Locations) -> None:
 
 def _sync_remotes(locations: Locations) -> None:
     try:
-        from byheart.memory.syncing import sync
+        from byheart.pipeline.syncing import sync
 
         sync(locations, [], automatic=True)
     except Exception as error:  # noqa: BLE001 - as below
@@ -78,7 +78,7 @@ def _encode(locations: Locations) -> None:
 def _refresh(locations: Locations) -> None:
     try:
         from byheart.files import entries
-        from byheart.memory.refresh import refreshing
+        from byheart.pipeline.refresh import refreshing
 
         with refreshing(locations) as done:
             for written in done.export(None):

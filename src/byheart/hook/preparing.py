@@ -1,4 +1,4 @@
-"""The detached process that prepares episodes for a conversation's next prompt: ``python -m byheart.preparing HOME``."""
+"""The detached process that prepares episodes for a conversation's next prompt: ``python -m byheart.hook.preparing HOME``."""
 
 import json
 import os

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import msgspec
 
+from byheart.api.reader import Reader
 from byheart.archive import store
 from byheart.errors import ByheartError
 from byheart.index.reader import Index, View, connect
 from byheart.locations import Locations, digest
 from byheart.locks import Lock
 from byheart.manifest.records import now
-from byheart.memory.reading import Reader
-from byheart.memory.refresh import Refresh, refresh, refreshing
+from byheart.pipeline.refresh import Refresh, refresh, refreshing
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE, TEAM, Audience
 from byheart.projects.git import remote_identity

@@ -7,15 +7,15 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from byheart import folders
+from byheart.api.reader import Reader
 from byheart.archive import conversations, erasing, store
 from byheart.errors import ByheartError
 from byheart.index.reader import Card
 from byheart.library.foreign import repository_id
 from byheart.locations import Locations
-from byheart.memory import purging
-from byheart.memory.reading import Reader
-from byheart.memory.refresh import Refresh, changing, refreshing
 from byheart.model import day
+from byheart.pipeline import purging
+from byheart.pipeline.refresh import Refresh, changing, refreshing
 from byheart.privacy import forgotten
 from byheart.privacy.forgotten import Forgotten, Tombstone
 from byheart.privacy.masking import is_distinctive

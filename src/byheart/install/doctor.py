@@ -12,10 +12,11 @@ from byheart.agents.base import Agent, Check
 from byheart.agents.settings_files import SettingsFile
 from byheart.archive import store
 from byheart.errors import ByheartError
+from byheart.install import wiring
 from byheart.locations import Locations
-from byheart.memory import repair, wiring
-from byheart.memory.refresh import refresh
+from byheart.manage import repair
 from byheart.model import Problem
+from byheart.pipeline.refresh import refresh
 from byheart.rules.book import Book
 from byheart.rules.places import repository_at
 from byheart.sync import remotes

@@ -10,8 +10,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from byheart.api.context_files import file_stem
 from byheart.files import UnreadableFile, entries, read_text
-from byheart.memory.context_files import file_stem
 from byheart.privacy.redaction import redact
 
 _MOST_FILES = 24

@@ -3,8 +3,8 @@
 import time
 
 from byheart.agents.dialect import HookEvent
+from byheart.api.conversation_state import TURN, Told
 from byheart.cards import frame
-from byheart.hook.told import TURN, Told
 from byheart.locations import Locations
 from byheart.rules import inforce
 from byheart.rules.places import real, repository_at

@@ -10,7 +10,7 @@ from byheart.archive import salvage, schema, store, swapping
 from byheart.archive.store import Archive
 from byheart.locations import Locations
 from byheart.locks import Lock
-from byheart.memory.refresh import Refresh
+from byheart.pipeline.refresh import Refresh
 
 _SUFFIXES = ("", "-wal", "-shm")
 

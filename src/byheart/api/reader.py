@@ -67,7 +67,7 @@ class Reader:
                             f"The search index was damaged ({error}), and is made anew. Try again."
                         ) from error
                     return
-            from byheart.memory.refresh import refresh
+            from byheart.pipeline.refresh import refresh
 
             refresh(self.locations, agents=[])
 
@@ -88,7 +88,7 @@ class Reader:
             self._await_turn()
         except StaleIndex:
             pass
-        from byheart.memory.refresh import refresh
+        from byheart.pipeline.refresh import refresh
 
         refresh(self.locations, agents=[])
         try:

@@ -4,15 +4,15 @@ import os
 import time
 from typing import NamedTuple
 
+from byheart.api.reader import Reader, facts_of, nearest
 from byheart.errors import ByheartError
 from byheart.index.reader import Card, View
 from byheart.locations import Locations, digest
-from byheart.memory.reading import Reader, facts_of, nearest
-from byheart.memory.refresh import Refresh, changing
 from byheart.model import Fact, day
 from byheart.notes import note_writing
 from byheart.notes.note_files import FACTS, MAX_FACT, MAX_NAME
 from byheart.periods import written_day
+from byheart.pipeline.refresh import Refresh, changing
 from byheart.privacy import forgotten
 from byheart.privacy.filter import Hidden
 from byheart.privacy.redaction import redact

@@ -1,14 +1,13 @@
 import os
 import threading
 
+from byheart.api.hydration import Hydration
+from byheart.api.reader import Reader
+from byheart.api.results import Hit, RecognitionResult, described, sentence
 from byheart.cards.frame import framed
 from byheart.cards.start import with_cards
 from byheart.index.reader import View
 from byheart.locations import Locations
-from byheart.memory.hydration import Hydration
-from byheart.memory.reading import Reader
-from byheart.memory.result import Hit, RecognitionResult, described
-from byheart.memory.sentence import sentence
 from byheart.recognition.matcher import match
 
 _HYDRATION_SECONDS = 3.0
@@ -34,7 +33,7 @@ class Memory:
         entities = [described(each) for each in matches]
 
         def fetch() -> str:
-            from byheart.memory.depth import below_the_cards
+            from byheart.api.answering import below_the_cards
 
             deeper = below_the_cards(self._reader.locations, view, prompt, matches, or_prepared=True)
             return framed([deeper.text]) if deeper.text else with_cards(matches)[0]
@@ -53,7 +52,7 @@ class Memory:
         cwd: str | os.PathLike[str] | None = None,
     ) -> list[Hit]:
         """The best messages, notes and manifest rows. Raises ``ByheartError`` for an unknown project or period."""
-        from byheart.memory.finding import filters, find
+        from byheart.api.finding import filters, find
 
         with self._lock:
             view = self._view(cwd)

@@ -5,15 +5,15 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from byheart.api.reader import Reader
 from byheart.errors import ByheartError
 from byheart.index.reader import Card, View
 from byheart.locations import Locations
-from byheart.memory.reading import Reader
-from byheart.memory.refresh import changing, refreshing
 from byheart.model import Entity, day
 from byheart.notes import note_writing
 from byheart.notes.note_files import MAX_NAME, Note
 from byheart.notes.note_writing import Field
+from byheart.pipeline.refresh import changing, refreshing
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE, PUBLIC, TEAM
 from byheart.text.quoting import one_line

@@ -19,9 +19,9 @@ from byheart.errors import ByheartError
 from byheart.files import entries, read_bytes, replacing, write_atomic
 from byheart.locations import Locations, read_only_uri
 from byheart.locks import Lock
-from byheart.memory.purging import files_in
-from byheart.memory.refresh import refreshing
 from byheart.notes import note_files, note_writing
+from byheart.pipeline.purging import files_in
+from byheart.pipeline.refresh import refreshing
 from byheart.privacy import forgotten
 from byheart.privacy.visibility import PRIVATE
 

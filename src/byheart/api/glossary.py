@@ -8,13 +8,12 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from byheart.api.hydration import Hydration, read_documents
+from byheart.api.results import RecognitionResult, described, sentence
 from byheart.index import tables, writer
 from byheart.library.merging import from_row
 from byheart.locations import digest
 from byheart.manifest.rows import readable_rows
-from byheart.memory.hydration import Hydration, read_documents
-from byheart.memory.result import RecognitionResult, described
-from byheart.memory.sentence import sentence
 from byheart.model import day
 from byheart.privacy import visibility
 from byheart.privacy.masking import Masker, bearers_of

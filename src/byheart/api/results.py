@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from byheart.memory.hydration import Hydration
+from byheart.api.hydration import Hydration
 from byheart.model import Episode, Quote, instant
 from byheart.recognition.matcher import Match
+from byheart.text.quoting import one_line
 
 if TYPE_CHECKING:
     from byheart.search.searching import Passage
@@ -66,3 +67,29 @@ def described(match: Match, entity: dict[str, Any] | None = None) -> dict[str, A
         "guess": match.guess,
     }
     return (entity or match.card.entity()) | how | ({"formerly": match.formerly} if match.formerly else {})
+
+
+def sentence(entities: list[dict[str, Any]]) -> str:
+    names = list(dict.fromkeys(_told_apart(entity, entities) for entity in entities))
+    if not names:
+        return ""
+    if len(names) == 2:
+        return f"You're asking about {names[0]} and {names[1]} -- I have both."
+    if len(names) > 2:
+        return f"You're asking about {', '.join(names[:-1])}, and {names[-1]} -- I have all of those."
+    entity = entities[0]
+    kind = f", the {one_line(entity['type'])}" if entity.get("type") else ""
+    ended = (
+        f" ({' '.join(filter(None, ('archived', entity.get('valid_to'))))})"
+        if entity["status"] == "archived"
+        else ""
+    )
+    return f"{'You may mean' if entity['guess'] else 'Oh --'} {names[0]}{kind}{ended}."
+
+
+def _told_apart(entity: dict[str, Any], entities: list[dict[str, Any]]) -> str:
+    namesakes = [each for each in entities if each["name"].casefold() == entity["name"].casefold()]
+    for field in ("type", "path"):
+        if entity.get(field) and len({each.get(field) for each in namesakes}) == len(namesakes) > 1:
+            return one_line(f"{entity['name']} ({entity[field]})")
+    return one_line(namesakes[0]["name"])

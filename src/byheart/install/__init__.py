@@ -1,0 +1,1 @@
+"""Setup, uninstall, doctor and the demo."""

@@ -1,1 +1,0 @@
-"""What the command line, programs and any other way in call."""
