@@ -5,14 +5,16 @@ from byheart.index.reader import View
 from byheart.locations import Locations
 from byheart.recognition.matcher import Match
 from byheart.search import recall_policy
-from byheart.search.recall import Asked, Deeper, glimpse
+from byheart.search.recall import Question, Recalled, glimpse
 
-NOTHING = Deeper("", "nothing")
+NOTHING = Recalled("", "nothing")
 
 
-def asked_by(prompt: str, matches: list[Match]) -> tuple[str, Asked]:
+def asked_by(prompt: str, matches: list[Match]) -> tuple[str, Question]:
     """With descent's decision."""
-    asked = Asked(without_frames(prompt), [each.card for each in matches], [each.words for each in matches])
+    asked = Question(
+        without_frames(prompt), [each.card for each in matches], [each.words for each in matches]
+    )
     return recall_policy.decide(
         asked.prompt, asked.names, "".join(card.text for card in asked.subjects[:5])
     ), asked
@@ -20,7 +22,7 @@ def asked_by(prompt: str, matches: list[Match]) -> tuple[str, Asked]:
 
 def below_the_cards(
     locations: Locations, view: View, prompt: str, matches: list[Match], *, or_prepared: bool
-) -> Deeper:
+) -> Recalled:
     """With this prompt; or, if ``or_prepared``, else with the next one."""
     decision, asked = asked_by(prompt, matches)
     if decision in (recall_policy.WORK, recall_policy.CARD):

@@ -13,7 +13,7 @@ TURN = "turn"  # when the turn began, and how long the transcript was then or th
 _WAIT_SECONDS = 0.5  # for the conversation's other hook; after that, a repeat is better than silence
 
 
-class Told:
+class ConversationState:
     """A file of lines "subject substance git-state", in the cache: losing it costs one repeat.
 
     Hooks that overlap take turns, from reading it until it is saved.

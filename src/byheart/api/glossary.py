@@ -16,7 +16,7 @@ from byheart.locations import digest
 from byheart.manifest.rows import readable_rows
 from byheart.model import day
 from byheart.privacy import visibility
-from byheart.privacy.masking import Masker, bearers_of
+from byheart.privacy.masking import Masker, hidden_names_of
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import HIDDEN
 from byheart.recognition.matcher import match
@@ -35,7 +35,7 @@ class Glossary:
         source = "".join(agents) or "the manifest"
         everyone = [from_row(str(at), row, source)._replace(agents=agents) for at, row in rows.items()]
         audience = visibility.Audience(level)
-        self.masker = Masker(bearers_of(everyone, level), level)
+        self.masker = Masker(hidden_names_of(everyone, level), level)
         self.entities = {
             each.id: self.masker.entity(each)
             for each, row in zip(everyone, rows.values(), strict=True)

@@ -4,7 +4,7 @@ import re
 import time
 from typing import NamedTuple
 
-from byheart.index.reader import Card, View
+from byheart.index.reader import CardRow, View
 from byheart.library.folder import SUFFIXES
 from byheart.model import OWNERS_NOTE
 from byheart.text.spelling import name_key
@@ -18,7 +18,7 @@ class Line(NamedTuple):
     session_id: str = ""  # if it is from a conversation
 
 
-def entities(view: View, span: tuple[int, int] | None, name: str, offset: int, most: int) -> list[Card]:
+def entities(view: View, span: tuple[int, int] | None, name: str, offset: int, most: int) -> list[CardRow]:
     """With ``span``, those that were worked on in it."""
     conditions, values = ["1"], list[object]()
     if span:
@@ -57,7 +57,7 @@ def conversations_of(view: View, uid: str, offset: int, most: int) -> list[int]:
     return [each for (each,) in view.db.execute(query, (uid, most, offset))]
 
 
-def sourced_lines(card: Card) -> list[Line]:
+def sourced_lines(card: CardRow) -> list[Line]:
     """The card's lines, each with where it is from."""
     sources, lines = card.sources(), []
     talk = next(

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from byheart import folders
 from byheart.errors import ByheartError
-from byheart.index.reader import Card, Index, StaleIndex, View
-from byheart.library.folder import Shelf
+from byheart.index.reader import CardRow, Index, StaleIndex, View
+from byheart.library.folder import LibraryFolder
 from byheart.locations import Locations, stamp
 from byheart.locks import Lock
 from byheart.model import Fact
@@ -116,7 +116,10 @@ class Reader:
     def _has_the_library(self, index: Index) -> bool:
         """Other programs write to the library without telling us."""
         if "shelf" not in index.memo:
-            index.memo["shelf"] = Shelf.stored(index.setting("shelf")), json.loads(index.setting("shelf"))[1]
+            index.memo["shelf"] = (
+                LibraryFolder.stored(index.setting("shelf")),
+                json.loads(index.setting("shelf"))[1],
+            )
         shelf, state = index.memo["shelf"]
         # From another HOME, the default library isn't the one that this memory was made with.
         same_home = index.settings["user_home"] == folders.normal(self.locations.user_home)
@@ -127,7 +130,7 @@ class Reader:
         index.memo["stamps"] = stamps
         return not moved
 
-    def find(self, view: View, name: str) -> list[Card]:
+    def find(self, view: View, name: str) -> list[CardRow]:
         """The entities called ``name``, this folder's first; or the project at that path."""
         found = view.named(name_key(name))
         if not found and (name == "." or "/" in name or os.sep in name):
@@ -139,7 +142,7 @@ class Reader:
             raise ByheartError(f"Nothing by that name is known here. {hint}")
         return sorted(found, key=lambda card: not (view.here and card.id == view.here.id))
 
-    def find_one(self, view: View, name: str) -> Card:
+    def find_one(self, view: View, name: str) -> CardRow:
         """For a change, where a guess between namesakes won't do. ``name`` may also be "uid:" and a uid."""
         if by_uid := view.with_uids([name.removeprefix("uid:")]) if name.startswith("uid:") else {}:
             return next(iter(by_uid.values()))
@@ -165,6 +168,6 @@ def nearest(view: View, name: str) -> list[str]:
     return list(dict.fromkeys(names[each] for each in close))[:3]
 
 
-def facts_of(card: Card) -> list[Fact]:
+def facts_of(card: CardRow) -> list[Fact]:
     """Newest first, replaced ones too."""
     return [Fact(*each) for each in card.record().get("facts", ())]

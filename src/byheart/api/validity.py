@@ -2,11 +2,11 @@
 
 from datetime import date
 
-from byheart.index.reader import Card, View
+from byheart.index.reader import CardRow, View
 from byheart.periods import Period
 
 
-def was_active(view: View, card: Card, period: Period) -> bool:
+def was_active(view: View, card: CardRow, period: Period) -> bool:
     """Whether its window overlaps the period. An end that nothing tells of is open."""
     record = card.record()
     entity = record["entity"]

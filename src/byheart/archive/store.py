@@ -96,7 +96,7 @@ def reading(locations: Locations) -> Iterator[Archive]:
 
 
 @contextmanager
-def glimpsing(locations: Locations) -> Iterator[Archive]:
+def open_nonblocking(locations: Locations) -> Iterator[Archive]:
     """Like ``reading``, for the hook: where that would wait or write, this raises."""
     with closing(sqlite3.connect(read_only_uri(locations.archive), uri=True, timeout=0.05)) as db:
         if schema.version_of(db, locations.archive) < len(schema.MIGRATIONS):

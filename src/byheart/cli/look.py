@@ -13,7 +13,7 @@ from byheart.cards.frame import framed
 from byheart.cards.start import card_sections, hot_cache, room_for_rules
 from byheart.cli.output import count, note, print_json, print_table, tilde
 from byheart.errors import ByheartError
-from byheart.index.reader import Card, View
+from byheart.index.reader import CardRow, View
 from byheart.locations import Locations
 from byheart.model import Fact
 from byheart.periods import written_day
@@ -55,7 +55,7 @@ def list_entities(options: Namespace) -> None:
         )
 
 
-def print_entities(cards: list[Card], locations: Locations) -> None:
+def print_entities(cards: list[CardRow], locations: Locations) -> None:
     rows = []
     for card in cards:
         entity = card.entity()
@@ -93,7 +93,7 @@ def show(options: Namespace) -> None:
     except ValueError as error:
         raise ByheartError(f"--as-of is {error}.") from None
 
-    def facts(card: Card) -> list[Fact]:
+    def facts(card: CardRow) -> list[Fact]:
         return [
             each for each in facts_of(card) if not as_of or each.date <= as_of < (each.replaced_on or "~")
         ]

@@ -9,12 +9,12 @@ from byheart.api.reader import Reader
 from byheart.cli.output import count, note, print_json, print_table
 from byheart.errors import ByheartError
 from byheart.locations import Locations
-from byheart.privacy.filter import Screen
+from byheart.privacy.filter import PrivacyFilter
 from byheart.privacy.visibility import TEAM
 from byheart.sync.remotes import is_loopback
 from byheart.team import members
 from byheart.team.opening import opened
-from byheart.team.queries import Library, Shelves
+from byheart.team.queries import Library, TeamQueries
 
 DEFAULT_PORT, DEFAULT_RATE = 8765, 1200
 
@@ -24,12 +24,12 @@ def _library(options: Namespace, *, may_create: bool = False) -> AbstractContext
     own, reader = locations.library(settings.load(locations).library), Reader(locations)
     folder = locations.expand(options.library) if options.library else own
 
-    def hosts_screen() -> tuple[str, Screen] | None:
+    def hosts_screen() -> tuple[str, PrivacyFilter] | None:
         """What is private on this machine stays out of its own library when that is served."""
         if os.path.realpath(folder) != os.path.realpath(own) or not os.path.exists(locations.archive):
             return None
         view = reader.view()
-        return view.settings["hidden"], Screen.of(view)
+        return view.settings["hidden"], PrivacyFilter.of(view)
 
     url = options.database or ("" if options.library else locations.environ.get("BYHEART_DATABASE", ""))
     if options.library and not (may_create or os.path.isdir(folder)):
@@ -90,7 +90,7 @@ def revoke(options: Namespace) -> None:
         with library.writing(options.name) as db:
             own = [
                 each.name
-                for each in Shelves(library.database, db, TEAM).manifests(options.name)
+                for each in TeamQueries(library.database, db, TEAM).manifests(options.name)
                 if each.member == options.name
             ]
             for name in own if options.erase else ():

@@ -8,7 +8,7 @@ from byheart.archive import conversations, store
 from byheart.archive.conversations import PastPrompt
 from byheart.cards.start import with_cards
 from byheart.evaluation.cases import Case, questions_about
-from byheart.index.reader import Card, View
+from byheart.index.reader import CardRow, View
 from byheart.model import FIRST_REQUEST, Kind
 from byheart.recognition.matcher import final_successor, match
 from byheart.text.budget import tokens
@@ -20,7 +20,7 @@ _MOST_PROMPTS = 5000
 _LOOK_UPS = (Kind.COMMAND, Kind.TOOL, Kind.EDIT)
 
 
-def own_cards(view: View, agents: list[str]) -> list[Card]:
+def own_cards(view: View, agents: list[str]) -> list[CardRow]:
     """The latest projects; with ``agents``, those that one of them knows."""
     found = []
     for card in view.all_cards():
@@ -32,11 +32,11 @@ def own_cards(view: View, agents: list[str]) -> list[Card]:
     return found
 
 
-def questions(view: View, cards: list[Card]) -> list[Case]:
+def questions(view: View, cards: list[CardRow]) -> list[Case]:
     return questions_about(dict.fromkeys((card.name, final_successor(view, card).name) for card in cards))
 
 
-def doubtful(cards: list[Card]) -> list[dict[str, Any]]:
+def doubtful(cards: list[CardRow]) -> list[dict[str, Any]]:
     """The entities that the owner may want to correct with a note."""
     namesakes = Counter(name_key(card.name) for card in cards)
     found = []

@@ -14,11 +14,11 @@ from byheart.agents.dialect import (
     Dialect,
     HookEvent,
 )
-from byheart.api.conversation_state import Told
+from byheart.api.conversation_state import ConversationState
 from byheart.api.trace import Trace
 from byheart.cards import frame
 from byheart.hook.detached import request_refresh
-from byheart.hook.rule_hook import PROMPT_TOKENS, Ruling
+from byheart.hook.rule_hook import PROMPT_TOKENS, RuleHook
 from byheart.locations import Locations, digest
 
 TYPE_CHECKING = False
@@ -34,10 +34,10 @@ _HOT_CACHE, _LOST = "L0", ("lost", "")
 class Handler:
     def __init__(self, agent: str, dialect: Dialect, locations: Locations) -> None:
         self._agent, self._dialect, self._locations = agent, dialect, locations
-        self._told: Told | None = None
+        self._told: ConversationState | None = None
         self._trace: Trace | None = None
         self._prompt_answer: Answer | None = None
-        self._ruling: Ruling | None = None
+        self._ruling: RuleHook | None = None
         self._probing = False
 
     def handle(self, payload: dict[str, object]) -> dict[str, object] | None:
@@ -81,16 +81,16 @@ class Handler:
         if event.kind == END or not event.hears:
             return None
         if event.kind == COMPACTION:  # of an agent that doesn't start again afterwards
-            self._told = Told(self._locations, self._agent, event, read_only=self._probing)
+            self._told = ConversationState(self._locations, self._agent, event, read_only=self._probing)
             self._told.forget()
             self._told.add(_HOT_CACHE, _LOST)
             return None
         trace = Trace(self._agent, event.session_id)
-        ruling = self._ruling = Ruling(self._locations, event, read_only=self._probing)
+        ruling = self._ruling = RuleHook(self._locations, event, read_only=self._probing)
         if event.kind == BEFORE_TOOL:
             reason = ruling.refusal()
             return self._dialect.deny(event, reason) if reason else None
-        told = self._told = Told(self._locations, self._agent, event, read_only=self._probing)
+        told = self._told = ConversationState(self._locations, self._agent, event, read_only=self._probing)
         if event.kind == STOP:
             reason = ruling.reason_to_go_on(told)
             return self._dialect.send_back(event, reason) if reason else None
@@ -106,7 +106,9 @@ class Handler:
             else None
         )
 
-    def _memory(self, event: HookEvent, ruling: Ruling, told: Told, trace: Trace) -> tuple[str, list[str]]:
+    def _memory(
+        self, event: HookEvent, ruling: RuleHook, told: ConversationState, trace: Trace
+    ) -> tuple[str, list[str]]:
         """The text for the model, and the notices for the user. The rules hold even without an index."""
         from byheart.hook import sqlite
 
@@ -144,7 +146,7 @@ class Handler:
             rules = rules_section(PROMPT_TOKENS) if rules is None else rules
             return rules and frame.framed([rules]), []
 
-    def _start(self, event: HookEvent, view: "View", told: Told, rules: str) -> str:
+    def _start(self, event: HookEvent, view: "View", told: ConversationState, rules: str) -> str:
         from byheart.cards.start import hot_cache
 
         version = (digest(hot_cache(view)), "")
@@ -154,7 +156,7 @@ class Handler:
         return hot_cache(view, rules)
 
     def _recognize(
-        self, event: HookEvent, view: "View", told: Told, trace: Trace, rules: str
+        self, event: HookEvent, view: "View", told: ConversationState, trace: Trace, rules: str
     ) -> tuple[str, list[str]]:
         from byheart.hook.prompting import Answer
 

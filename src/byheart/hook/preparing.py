@@ -13,7 +13,7 @@ from byheart.files import write_atomic
 from byheart.hook.prepared import state_of
 from byheart.index.reader import Index
 from byheart.locations import Locations
-from byheart.search.recall import Asked, glimpse
+from byheart.search.recall import Question, glimpse
 from byheart.text import gist
 
 DEADLINE_SECONDS = 3.0
@@ -26,7 +26,7 @@ def prepare(locations: Locations, request: dict[str, Any]) -> None:
         subjects = list(view.with_uids(request["uids"]).values())
         with glimpse(locations, view) as deepener:
             deeper = deepener.episodes(
-                Asked(request["prompt"], subjects, request["names"], request["session_id"])
+                Question(request["prompt"], subjects, request["names"], request["session_id"])
             )
         told = "\n".join([deeper.text, *(card.text for card in subjects)])
         terms = {gist.term(word) for line in told.split("\n") for word in gist.words(line)} - set(

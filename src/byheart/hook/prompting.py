@@ -5,7 +5,7 @@ import time
 
 from byheart import log
 from byheart.agents.dialect import HookEvent
-from byheart.api.conversation_state import Told
+from byheart.api.conversation_state import ConversationState
 from byheart.api.trace import KNOWN, NO_ROOM, SENT, Trace
 from byheart.cards import frame
 from byheart.hook import prepared
@@ -16,7 +16,7 @@ from byheart.search import recall_policy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from byheart.search.recall import Deeper
+    from byheart.search.recall import Recalled
 
 _DESCENT_SECONDS = 0.6  # since the hook began; the cards must still get out
 _LAST_PROMPT, _TOOL_NAMED = "prompt", "tool"
@@ -29,7 +29,7 @@ class Answer:
         agent: str,
         event: HookEvent,
         view: View,
-        told: Told,
+        told: ConversationState,
         trace: Trace,
         rules: str,
     ) -> None:
@@ -171,14 +171,14 @@ class Answer:
         self._trace.hydrated(uid, what)
         return what
 
-    def _in_time(self, decision: str) -> "Deeper | None":
+    def _in_time(self, decision: str) -> "Recalled | None":
         """On a thread, which is simply left behind if it is late."""
-        results: list[Deeper] = []
+        results: list[Recalled] = []
         done = _thread.allocate_lock()
 
         def work() -> None:
             try:
-                from byheart.search.recall import Asked, glimpse
+                from byheart.search.recall import Question, glimpse
 
                 subjects, names = (
                     [each.card for each in self._matches],
@@ -187,7 +187,7 @@ class Answer:
                 with glimpse(self._locations, self._view) as deepener:
                     results.append(
                         deepener.answer(
-                            decision, Asked(self._prompt, subjects, names, self._event.session_id)
+                            decision, Question(self._prompt, subjects, names, self._event.session_id)
                         )
                     )
             except Exception as error:  # noqa: BLE001 - the cards go out all the same

@@ -3,7 +3,7 @@
 import time
 
 from byheart.agents.dialect import HookEvent
-from byheart.api.conversation_state import TURN, Told
+from byheart.api.conversation_state import TURN, ConversationState
 from byheart.cards import frame
 from byheart.locations import Locations
 from byheart.rules import inforce
@@ -22,7 +22,7 @@ _SENT_BACK = "sent-back"
 _MOST_COMMAND = 200_000  # characters of a shell line that are looked at
 
 
-class Ruling:
+class RuleHook:
     def __init__(self, locations: Locations, event: HookEvent, *, read_only: bool) -> None:
         self._locations, self._event, self._read_only = locations, event, read_only
         self._repository = repository_at(event.cwd, locations)
@@ -45,7 +45,7 @@ class Ruling:
             journal.want_sync(self._locations, self._repository)
             self.wants_refresh = True
 
-    def notice(self, told: Told) -> str:
+    def notice(self, told: ConversationState) -> str:
         """For the user alone: an untrusted rule's words reach no model."""
         warnings = self._book.warnings()
         if not warnings or told.has(_WARNED, ("told", "")):
@@ -53,7 +53,7 @@ class Ruling:
         told.add(_WARNED, ("told", ""))
         return "; ".join(warnings)
 
-    def section(self, told: Told, budget: int, prompt: str | None = None) -> str:
+    def section(self, told: ConversationState, budget: int, prompt: str | None = None) -> str:
         """The task's rules that the conversation hasn't been told. Without ``prompt``, it is starting."""
         ended = self._ended(told)
         if not self._book.rules:
@@ -81,7 +81,7 @@ class Ruling:
             told.add(rule.id, (_RULE, rule.sentence[:120].replace(" ", "\t")))
         return "\n".join(filter(None, (text, ended)))
 
-    def _ended(self, told: Told) -> str:
+    def _ended(self, told: ConversationState) -> str:
         """The conversation would go on obeying what it was told."""
         gone = {key: text for key, text in told.with_substance(_RULE).items() if key not in self._book.rules}
         for key in gone:
@@ -147,7 +147,7 @@ class Ruling:
             self._attach(task, attaching.Signs(files=files))
         return ""
 
-    def reason_to_go_on(self, told: Told) -> str:
+    def reason_to_go_on(self, told: ConversationState) -> str:
         """Once in a turn, if files changed in it and a check hasn't passed since."""
         task = self._task()
         if not task:

@@ -33,7 +33,7 @@ class StaleIndex(Exception):
     """The index is missing or damaged, or was made under other settings and may show too much."""
 
 
-class Card:
+class CardRow:
     """An entity as the index holds it."""
 
     def __init__(self, row: "tuple[Any, ...]") -> None:
@@ -145,25 +145,25 @@ class View:
         self.audience = Audience(level, [*groups, here.group] if here else groups)
         self.here = here if here and self.audience.sees(here.level, here.group) else None
 
-    def project_at(self, folder: str) -> Card | None:
+    def project_at(self, folder: str) -> CardRow | None:
         """The project that holds ``folder``, going by the path alone."""
         card = self._card_above(folder)
         return card if card and self.audience.sees(card.level, card.group) else None
 
-    def _card_at(self, cwd: str) -> Card | None:
+    def _card_at(self, cwd: str) -> CardRow | None:
         for spelling in (*folders.spellings(cwd), None):
             # A worktree made a moment ago isn't in the index yet, but names its repository.
             if card := self._card_above(spelling or _main_checkout(cwd)):
                 return card
         return None
 
-    def _card_above(self, folder: str) -> Card | None:
+    def _card_above(self, folder: str) -> CardRow | None:
         above = folders.lineage(folder)[:_CHUNK]
         query = (
             f"SELECT {_CARD} FROM folder JOIN entity ON entity.id = entity WHERE path IN ({_slots(above)})"
         )
         row = above and self.db.execute(f"{query} ORDER BY length(path) DESC, touched DESC", above).fetchone()
-        return Card(row) if row else None
+        return CardRow(row) if row else None
 
     def select(self, query: str, values: "Iterable[object]") -> "Iterator[tuple[Any, ...]]":
         """The rows of a query with ``{}`` for a list of values, however many there are."""
@@ -172,43 +172,43 @@ class View:
             chunk = listed[at : at + _CHUNK]
             yield from self.db.execute(query.format(_slots(chunk)), chunk)
 
-    def _visible(self, rows: "Iterable[tuple[Any, ...]]") -> "Iterator[Card]":
-        return (Card(row) for row in rows if self.audience.sees(row[3], row[4]))
+    def _visible(self, rows: "Iterable[tuple[Any, ...]]") -> "Iterator[CardRow]":
+        return (CardRow(row) for row in rows if self.audience.sees(row[3], row[4]))
 
-    def cards(self, ids: "Iterable[int]") -> dict[int, Card]:
+    def cards(self, ids: "Iterable[int]") -> dict[int, CardRow]:
         rows = self.select(f"SELECT {_CARD} FROM entity WHERE id IN ({{}})", ids)
         return {card.id: card for card in self._visible(rows)}
 
-    def all_cards(self) -> "Iterator[Card]":
+    def all_cards(self) -> "Iterator[CardRow]":
         return self._visible(self.db.execute(f"SELECT {_CARD} FROM entity ORDER BY touched DESC, name"))
 
-    def page(self, condition: str, values: "list[object]", offset: int, most: int) -> list[Card]:
+    def page(self, condition: str, values: "list[object]", offset: int, most: int) -> list[CardRow]:
         """Of those that meet a condition in SQL, most recently worked on first."""
         query = f"SELECT {_CARD} FROM entity WHERE level != '{visibility.PUBLIC_ONLY}' AND {condition} ORDER BY touched DESC, id DESC LIMIT ? OFFSET ?"
         return list(self._visible(self.db.execute(query, (*values, most, offset))))
 
-    def local_cards(self) -> "Iterator[Card]":
+    def local_cards(self) -> "Iterator[CardRow]":
         """Those learned on this machine, whatever the library adds to them."""
         query = f"SELECT {_CARD} FROM entity WHERE id IN (SELECT entity FROM content WHERE key = '')"
         return self._visible(self.db.execute(f"{query} ORDER BY touched DESC, name"))
 
-    def active_projects(self) -> "Iterator[Card]":
+    def active_projects(self) -> "Iterator[CardRow]":
         """Most recently worked on first."""
         return self._visible(
             self.db.execute(f"SELECT {_CARD} FROM entity WHERE active ORDER BY touched DESC")
         )
 
-    def with_uids(self, uids: "Iterable[str]") -> dict[str, Card]:
+    def with_uids(self, uids: "Iterable[str]") -> dict[str, CardRow]:
         ids = self.select("SELECT entity FROM content WHERE uid IN ({})", uids)
         return {card.uid: card for card in self.cards(row for (row,) in ids).values()}
 
-    def named(self, key: str) -> list[Card]:
+    def named(self, key: str) -> list[CardRow]:
         """The entities with a name of this key, or else with such an alias or former name."""
         names = [name for name in self.names([key]).get(key, ()) if not name.stemmed]
         cards = self.cards(name.entity for name in [name for name in names if name.role == OWN] or names)
         return sorted(cards.values(), key=lambda card: -card.touched)
 
-    def successors(self, card: Card) -> list[Card]:
+    def successors(self, card: CardRow) -> list[CardRow]:
         """Those that the entity names as its successor, or else that name it as their predecessor."""
         if card.successor:
             return self.named(name_key(card.successor))

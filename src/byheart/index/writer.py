@@ -22,7 +22,7 @@ from byheart.privacy import visibility
 _BATCH = 2000
 
 
-class Update:
+class IndexUpdate:
     """The index while it is brought up to date. It is copied only once something has to change."""
 
     def __init__(self, locations: Locations, stack: ExitStack) -> None:
@@ -107,10 +107,10 @@ class Update:
 
 
 @contextmanager
-def updating(locations: Locations) -> Iterator[Update]:
+def updating(locations: Locations) -> Iterator[IndexUpdate]:
     """The caller holds the write lock, and sets "all" to ``made_by`` and its own settings."""
     with ExitStack() as stack:
-        update = Update(locations, stack)
+        update = IndexUpdate(locations, stack)
         yield update
         update.db.commit()
     if update.changed:
@@ -156,7 +156,7 @@ def in_memory(entries: list[tables.Entry]) -> reader.Index:
 
 
 def _versions(entity: Entity) -> str:
-    """What ``index.Card.version_for`` needs to tell whether a conversation has seen this card."""
+    """What ``index.CardRow.version_for`` needs to tell whether a conversation has seen this card."""
     identity = (
         entity.name,
         entity.type,

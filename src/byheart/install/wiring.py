@@ -124,7 +124,7 @@ class _LostPlugin(Agent):
 def _of_lost_plugins(locations: Locations) -> list[tuple[Agent, str]]:
     working = {agent.id for agent in all_agents(locations)}
     try:
-        with store.glimpsing(locations) as archive:
+        with store.open_nonblocking(locations) as archive:
             return [
                 (_LostPlugin(each), path)
                 for path, each in archive.facts("hooked").items()

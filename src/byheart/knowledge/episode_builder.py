@@ -45,7 +45,7 @@ _GO_ON = r"""(?ix)\W*(?:(?:
 _COMMITTED = r"(?m)^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] (.+)$"
 
 
-class Folding(Digest):
+class EpisodeBuilder(Digest):
     def fold(self, message: StoredMessage, folder: str) -> None:
         kind = message.kind
         if kind == Kind.USER:
@@ -135,7 +135,7 @@ def _ends_of(text: str) -> str:
 def update(archive: Archive) -> None:
     """Bring every conversation's digest up to date."""
     for conversation, folder, saved, folded in episodes.outdated(archive, VERSION):
-        digest, settled = Folding(saved), folded
+        digest, settled = EpisodeBuilder(saved), folded
         for message in conversations.messages(archive, conversation, after=folded):
             digest.fold(message, folders.normal(folder))
             if message.kind == Kind.USER:

@@ -13,7 +13,7 @@ from byheart.archive.conversations import Listed
 from byheart.errors import ByheartError
 from byheart.index import library_rows
 from byheart.index.library_rows import Row
-from byheart.index.reader import Card, View
+from byheart.index.reader import CardRow, View
 from byheart.library import foreign
 from byheart.library.export import session_row
 from byheart.locations import digest
@@ -47,7 +47,7 @@ def sessions(history: History, since: str = "", agent: str = "") -> Iterator[Ite
     return _with_ours(history, talks, _items(history.view, _dated(history.view, SESSIONS, since), agent))
 
 
-def project_sessions(history: History, name: str, cards: list[Card]) -> Iterator[Item]:
+def project_sessions(history: History, name: str, cards: list[CardRow]) -> Iterator[Item]:
     """A session may be about a name that no entity row has."""
     names = [
         name[:1000],

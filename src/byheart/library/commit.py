@@ -12,7 +12,7 @@ from byheart.index import library_rows
 from byheart.index.reader import View
 from byheart.library import documents
 from byheart.library.documents import Rows
-from byheart.library.folder import Shelf
+from byheart.library.folder import LibraryFolder
 from byheart.library.intake import BESIDE, as_committed
 from byheart.library.upsert import LABELS, Refused, upsert
 from byheart.library.withholding import Withholding
@@ -22,8 +22,8 @@ from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, WORKSTREAMS, re
 from byheart.manifest.validation import most_items, succession_cycle, validate_manifest
 from byheart.manifest.writing import MAX_SHARED_BYTES, library_lock, serialised
 from byheart.model import Entity
-from byheart.privacy.filter import Hidden, Screen
-from byheart.privacy.masking import bearers_of
+from byheart.privacy.filter import PrivacyFilter, PrivacyRules
+from byheart.privacy.masking import hidden_names_of
 from byheart.privacy.redaction import each_text, redact
 from byheart.privacy.visibility import PRIVATE, TEAM, Audience
 from byheart.text.spelling import name_key
@@ -43,14 +43,14 @@ class Commit(NamedTuple):
 
 def commit(request: Commit, view: View, versions: str) -> dict[str, Any]:
     """``view`` is the caller's, and ``versions`` the folder for what is replaced. Raises ``Refused``."""
-    hidden = Hidden.of(view)
+    hidden = PrivacyRules.of(view)
     if hidden.boundaries.around([view.cwd]) != (TEAM, "") or view.audience.groups - {""}:
         raise Refused("nothing is shared from a folder that is excluded, private or isolated")
     agent, incoming, ignored = checked(request)
     conflicts = _conflicts(view, agent["id"], incoming.get(ENTITIES, []))
     if conflicts and request.reject_conflicts:
         raise Refused("conflicting facts", conflicts=conflicts[:_MOST_LISTED])
-    shelf = Shelf.stored(view.setting("shelf"))
+    shelf = LibraryFolder.stored(view.setting("shelf"))
     ours = json.loads(view.setting("agents"))
     exportable, present = (agent["id"].removeprefix(BESIDE) in ours[key] for key in ("names", "roles"))
     if present and agent.pop("role_narrative", None):  # that is for the owner's settings to say
@@ -127,7 +127,7 @@ def _conflicts(view: View, agent_id: str, entities: list[dict[str, Any]]) -> lis
 class _Target:
     """The file that a commit goes to, while the lock is held."""
 
-    def __init__(self, shelf: Shelf, agent: dict[str, Any], exportable: bool, present: bool) -> None:
+    def __init__(self, shelf: LibraryFolder, agent: dict[str, Any], exportable: bool, present: bool) -> None:
         self._shelf, self._agent, self._exportable = shelf, agent, exportable
         self._open(agent["id"])
         if present and not shelf.is_ours(self._old) and not agent["id"].startswith(BESIDE):
@@ -162,12 +162,12 @@ class _Target:
         defaults = {} if isinstance(policy, dict) and "default" in policy else {"visibility": TEAM}
         counts = upsert(listed, incoming, request.on_clamp, defaults)
         if name := succession_cycle([row for _, row in readable_rows(listed, ENTITIES)]):
-            raise Refused(f"invalid commit: {Screen.of(view).mask(name)} would supersede itself")
+            raise Refused(f"invalid commit: {PrivacyFilter.of(view).mask(name)} would supersede itself")
         new = {
             family: [row for row in own if row not in before.get(family, ())]
             for family, own in listed.items()
         }
-        screen = _screen_after(new, policy, Hidden.of(view))
+        screen = _screen_after(new, policy, PrivacyRules.of(view))
         counts["rows_withheld"] = withholding.screen(listed, policy, screen, new=new)
         for field in self._agent.keys() & {"instance", "role_narrative"}:
             manifest["agent"][field] = screen.mask(self._agent[field])[: 128 if field == "instance" else 500]
@@ -262,7 +262,7 @@ class _Target:
         }
 
 
-def _screen_after(new: Rows, policy: object, hidden: Hidden) -> Screen:
+def _screen_after(new: Rows, policy: object, hidden: PrivacyRules) -> PrivacyFilter:
     """The names that a commit makes private are hidden from its other rows at once."""
     private = [
         Entity("", row["name"], aliases=tuple(row.get("aliases", ())), visibility=PRIVATE)
@@ -270,4 +270,6 @@ def _screen_after(new: Rows, policy: object, hidden: Hidden) -> Screen:
         for _, row in readable_rows({family: new.get(family), "visibility_policy": policy}, family)
         if row["visibility"] == PRIVATE
     ]
-    return Screen(hidden._replace(bearers=hidden.bearers | bearers_of(private, TEAM)), Audience(TEAM))
+    return PrivacyFilter(
+        hidden._replace(bearers=hidden.bearers | hidden_names_of(private, TEAM)), Audience(TEAM)
+    )

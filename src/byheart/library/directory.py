@@ -3,8 +3,8 @@
 import json
 from typing import Any, NamedTuple
 
-from byheart.index.reader import Card, View
-from byheart.privacy.filter import Screen
+from byheart.index.reader import CardRow, View
+from byheart.privacy.filter import PrivacyFilter
 from byheart.recognition.matcher import match
 from byheart.text import gist
 from byheart.text.spelling import name_key
@@ -21,7 +21,7 @@ class Member(NamedTuple):
 
 def members(view: View) -> list[Member]:
     """By id."""
-    screen = Screen.of(view)
+    screen = PrivacyFilter.of(view)
     found: dict[str, Member] = {}
     query = "SELECT agent, header FROM manifest WHERE header != '{}' ORDER BY path"
     for agent, header in view.db.execute(query):
@@ -35,7 +35,7 @@ def members(view: View) -> list[Member]:
     return [found[agent]._replace(header=screen.mask(found[agent].header)) for agent in sorted(found)]
 
 
-def as_match(card: Card) -> dict[str, Any]:
+def as_match(card: CardRow) -> dict[str, Any]:
     """An entity with each agent's account of it."""
     record = card.record()
     entity, summaries = record["entity"], {}
@@ -58,7 +58,7 @@ def as_match(card: Card) -> dict[str, Any]:
     }
 
 
-def on_topic(view: View, topic: str) -> list[Card]:
+def on_topic(view: View, topic: str) -> list[CardRow]:
     """The entities that ``topic`` names, else those whose description has most of its words; best first."""
     if named := view.named(name_key(topic[:1000])) or [
         each.card for each in match(view, topic).matches if not each.guess
@@ -79,7 +79,7 @@ def _terms(text: str) -> list[str]:
 
 def whom_to_ask(view: View, topic: str) -> list[tuple[Member, list[str]]]:
     """The agents that know of ``topic``, or whose role fits it, best first; each with the names that it knows."""
-    knows: dict[str, list[Card]] = {}
+    knows: dict[str, list[CardRow]] = {}
     cards = on_topic(view, topic)
     for card in cards:
         for agent in card.entity()["agents"]:

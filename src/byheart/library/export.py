@@ -11,7 +11,7 @@ from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, entries, write_atomic
 from byheart.index.tables import as_json
 from byheart.library import documents
-from byheart.library.folder import Shelf
+from byheart.library.folder import LibraryFolder
 from byheart.library.intake import BESIDE, FILLED_IN
 from byheart.library.withholding import Withholding
 from byheart.manifest.records import SPEC_VERSION, content_hash, now, plain
@@ -20,7 +20,7 @@ from byheart.manifest.validation import most_items
 from byheart.manifest.writing import MAX_SHARED_BYTES, library_lock, serialised
 from byheart.model import Entity, Episode, day
 from byheart.privacy import visibility
-from byheart.privacy.filter import Hidden
+from byheart.privacy.filter import PrivacyRules
 from byheart.search.handoff import relative_files
 from byheart.search.history import History
 from byheart.text import markdown
@@ -36,11 +36,13 @@ class Written(NamedTuple):
 
 
 class Exporter:
-    def __init__(self, shelf: Shelf, history: History, local: list[Entity], roles: dict[str, str]) -> None:
+    def __init__(
+        self, shelf: LibraryFolder, history: History, local: list[Entity], roles: dict[str, str]
+    ) -> None:
         """``history`` is as the team sees it, from outside every isolated group."""
         self._shelf, self._history, self._screen, self._roles = shelf, history, history.screen, roles
         self._known_agents = list(json.loads(history.view.setting("agents"))["names"])
-        masker = Hidden.of(history.view).masker()
+        masker = PrivacyRules.of(history.view).masker()
         shared = (each for each in local if self._screen.audience.sees(each.visibility, each.group))
         self._entities = sorted(map(masker.entity, shared), key=lambda each: (-each.last_touched, each.name))
 

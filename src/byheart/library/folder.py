@@ -6,7 +6,7 @@ import sqlite3
 from typing import NamedTuple
 
 from byheart.files import UnreadableFile, entries, read_bytes
-from byheart.index.writer import Update
+from byheart.index.writer import IndexUpdate
 from byheart.locations import digest
 from byheart.model import Problem
 from byheart.privacy.visibility import HIDDEN, PRIVATE
@@ -21,14 +21,14 @@ def manifest_files(folder: str) -> list[os.DirEntry[str]]:
     ]
 
 
-class Shelf(NamedTuple):
+class LibraryFolder(NamedTuple):
     library: str
     withheld: str  # committed rows that are private, and so can't be in the library
     marks: tuple[str, ...]  # see ``mark``
     received: str  # a folder for each remote, with what the last sync brought
 
     @classmethod
-    def stored(cls, setting: str) -> "Shelf":
+    def stored(cls, setting: str) -> "LibraryFolder":
         (library, withheld, marks, received), _ = json.loads(setting)
         return cls(library, withheld, tuple(marks), received)
 
@@ -91,7 +91,7 @@ class Changes(NamedTuple):
     problems: list[Problem]
 
 
-def read(update: Update, shelf: Shelf) -> Changes:
+def read(update: IndexUpdate, shelf: LibraryFolder) -> Changes:
     """Read the files that have changed."""
     stamps = shelf.stamps()
     changed: set[str] = set()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from byheart.files import UnreadableFile, read_text
 from byheart.library import foreign
-from byheart.library.folder import Shelf, StoredRow
+from byheart.library.folder import LibraryFolder, StoredRow
 from byheart.library.vetting import vetted
 from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, readable_rows
@@ -34,7 +34,7 @@ class Intake(NamedTuple):
     problems: list[Problem]
 
 
-def take_in(path: str, shelf: Shelf) -> Intake:
+def take_in(path: str, shelf: LibraryFolder) -> Intake:
     shown = redact(path)
     try:
         text = read_text(path, reading.MAX_BYTES)

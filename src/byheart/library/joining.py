@@ -5,11 +5,11 @@ import sqlite3
 import time
 from collections.abc import Iterator
 
-from byheart.index.writer import Update
+from byheart.index.writer import IndexUpdate
 from byheart.library import foreign
 from byheart.model import ACTIVE_DAYS, Entity, day
-from byheart.privacy.filter import Hidden, Screen
-from byheart.privacy.masking import Bearers, Masker, bearers_of
+from byheart.privacy.filter import PrivacyFilter, PrivacyRules
+from byheart.privacy.masking import HiddenNames, Masker, hidden_names_of
 from byheart.privacy.visibility import PRIVATE, PUBLIC, TEAM, Audience
 from byheart.text.spelling import name_key
 
@@ -22,10 +22,10 @@ _BATCH = 2000
 
 
 def index_entities(
-    update: Update,
+    update: IndexUpdate,
     local: list[Entity],
     changed: set[str],
-    hidden: Hidden,
+    hidden: PrivacyRules,
     agent_names: dict[str, str],
 ) -> Masker:
     """``changed`` are the keys whose rows have changed, and ``hidden`` still lacks its bearers. Returns what masks the hidden names."""
@@ -36,7 +36,7 @@ def index_entities(
     joined = _repositories_by_name(update.db) if changed else joined_before
     update.set("joined", joined)
     claims = {name: claims[key] for name, key in joined.items() if key in claims} | claims
-    bearers = _bearers(update.db, local, claims, access) if has_library else bearers_of(local, access)
+    bearers = _bearers(update.db, local, claims, access) if has_library else hidden_names_of(local, access)
     hidden = hidden._replace(bearers=bearers)
     masker = hidden.masker()
     claimed = set(json.loads(update.setting("claimed")) or ())
@@ -96,7 +96,9 @@ def _is_restricted(entity: Entity) -> bool:
     return entity.visibility == PRIVATE or bool(entity.group)
 
 
-def _bearers(db: sqlite3.Connection, local: list[Entity], claims: dict[str, Entity], access: str) -> Bearers:
+def _bearers(
+    db: sqlite3.Connection, local: list[Entity], claims: dict[str, Entity], access: str
+) -> HiddenNames:
     from byheart.index import library_rows
     from byheart.privacy.visibility import HIDDEN
 
@@ -112,7 +114,7 @@ def _bearers(db: sqlite3.Connection, local: list[Entity], claims: dict[str, Enti
     repositories = [
         key for key, each in claims.items() if key.startswith(foreign.BY_REPOSITORY) and _is_restricted(each)
     ]
-    for key, namesakes in library_rows.named(db, [*bearers_of(known, access), *repositories]).items():
+    for key, namesakes in library_rows.named(db, [*hidden_names_of(known, access), *repositories]).items():
         owner = claims.get(key)
         if owner and _is_restricted(owner):
             # Another writer's row for a private project doesn't uncover it, and its aliases are hidden too.
@@ -121,13 +123,13 @@ def _bearers(db: sqlite3.Connection, local: list[Entity], claims: dict[str, Enti
             ]
         else:
             known += map(bearer, namesakes)
-    return bearers_of(known, access)
+    return hidden_names_of(known, access)
 
 
 class _Merger:
-    def __init__(self, update: Update, hidden: Hidden, masker: Masker) -> None:
+    def __init__(self, update: IndexUpdate, hidden: PrivacyRules, masker: Masker) -> None:
         self._update, self._hidden, self._masker = update, hidden, masker
-        self._screens: dict[tuple[str, str], Screen] = {}
+        self._screens: dict[tuple[str, str], PrivacyFilter] = {}
 
     def local(self, entities: list[Entity], claims: dict[str, Entity]) -> Iterator[Entity]:
         from byheart.index import library_rows
@@ -191,9 +193,9 @@ class _Merger:
             others = [row for row in about if not (shared or local) or row not in mentions]
             yield merged(f"{entity_id}\0private", None, rest, others)._replace(visibility=PRIVATE)
 
-    def _screen(self, level: str, group: str) -> Screen:
+    def _screen(self, level: str, group: str) -> PrivacyFilter:
         if (level, group) not in self._screens:
-            self._screens[level, group] = Screen(self._hidden, Audience(level, [group]), self._masker)
+            self._screens[level, group] = PrivacyFilter(self._hidden, Audience(level, [group]), self._masker)
         return self._screens[level, group]
 
 

@@ -14,12 +14,12 @@ from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, read_text, write_atomic
 from byheart.library import documents
 from byheart.library.documents import Rows
-from byheart.library.folder import Shelf
+from byheart.library.folder import LibraryFolder
 from byheart.manifest.reading import MAX_BYTES
 from byheart.manifest.records import SPEC_VERSION, now, plain
 from byheart.manifest.rows import COMMITTED, readable_rows
 from byheart.manifest.writing import serialised
-from byheart.privacy.filter import Screen
+from byheart.privacy.filter import PrivacyFilter
 from byheart.privacy.visibility import PRIVATE
 
 
@@ -32,7 +32,7 @@ class Masked(NamedTuple):
 class Withholding:
     """For one manifest, while the library's lock is held: ``restore``, change the rows, ``screen``, and write."""
 
-    def __init__(self, shelf: Shelf, manifest_id: str, agent_id: str) -> None:
+    def __init__(self, shelf: LibraryFolder, manifest_id: str, agent_id: str) -> None:
         self._path, self._agent_id = shelf.ledger(manifest_id), agent_id
         self._private_path = os.path.join(shelf.withheld, f"{agent_id}.l5.yaml")
         try:
@@ -53,7 +53,7 @@ class Withholding:
             elif each.shared in listed:
                 listed[listed.index(each.shared)] = each.original
 
-    def screen(self, rows: Rows, policy: object, screen: Screen, *, new: Rows | None = None) -> int:
+    def screen(self, rows: Rows, policy: object, screen: PrivacyFilter, *, new: Rows | None = None) -> int:
         """Change the committed ones among ``rows``. Returns how many of the ``new`` ones were held back.
 
         A private row that was in the file before is another program's business, and stays.

@@ -160,7 +160,7 @@ def has_a_store(locations: Locations) -> bool:
     """Whether a restore would replace anything. A mere look at an empty home makes an archive without rows."""
     names = [name for name in _kept(locations) if not name.startswith(_ARCHIVE)]
     try:
-        with store.glimpsing(locations) as archive:
+        with store.open_nonblocking(locations) as archive:
             return bool(names) or any(archive.size())
     except (sqlite3.Error, ByheartError):
         return bool(_kept(locations))

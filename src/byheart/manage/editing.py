@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from byheart.api.reader import Reader
 from byheart.errors import ByheartError
-from byheart.index.reader import Card, View
+from byheart.index.reader import CardRow, View
 from byheart.locations import Locations
 from byheart.model import Entity, day
 from byheart.notes import note_writing
@@ -38,7 +38,7 @@ class Correction(NamedTuple):
 
 
 class Edited(NamedTuple):
-    card: Card
+    card: CardRow
     file: str
     warnings: list[str]
 
@@ -68,13 +68,13 @@ def edit(locations: Locations, name: str, correction: Correction, cwd: str = "")
     return Edited(after, main.file, _overruled(after, correction, locations))
 
 
-def _is_about(note: Note, card: Card, entity: Entity | None) -> bool:
+def _is_about(note: Note, card: CardRow, entity: Entity | None) -> bool:
     return (note.path and entity is not None and note.path == entity.path) or name_key(card.name) in map(
         name_key, note.names
     )
 
 
-def _identity(card: Card, entity: Entity | None) -> dict[str, Field]:
+def _identity(card: CardRow, entity: Entity | None) -> dict[str, Field]:
     if entity and entity.path:
         return {"name": card.name, "path": entity.path}
     # With a note, the facts no longer say what it is.
@@ -94,14 +94,16 @@ def _name(text: str) -> str:
     return name
 
 
-def _refuse_anothers(view: View, card: Card, name: str) -> None:
+def _refuse_anothers(view: View, card: CardRow, name: str) -> None:
     if any(
         each.uid != card.uid and name_key(each.name) == name_key(name) for each in view.named(name_key(name))
     ):
         raise ByheartError(f"There is a {name} already. If the two are one, merge them instead.")
 
 
-def _fields(reader: Reader, view: View, card: Card, note: Note, correction: Correction) -> dict[str, Field]:
+def _fields(
+    reader: Reader, view: View, card: CardRow, note: Note, correction: Correction
+) -> dict[str, Field]:
     fields: dict[str, Field] = {}
     dropped = set(map(name_key, correction.dropped_aliases))
     aliases = [
@@ -141,7 +143,7 @@ def _fields(reader: Reader, view: View, card: Card, note: Note, correction: Corr
     return fields | {other: None for key in fields for other in _ALSO.get(key, ())}
 
 
-def _own_level(card: Card, correction: Correction, locations: Locations) -> str:
+def _own_level(card: CardRow, correction: Correction, locations: Locations) -> str:
     """Others' team rows make a card team, but what was learned here is as public as its owner says."""
     if (correction.visibility, card.level) != (PUBLIC, TEAM):
         return card.level
@@ -150,7 +152,7 @@ def _own_level(card: Card, correction: Correction, locations: Locations) -> str:
     return entity.visibility if entity else card.level
 
 
-def _overruled(card: Card, correction: Correction, locations: Locations) -> list[str]:
+def _overruled(card: CardRow, correction: Correction, locations: Locations) -> list[str]:
     entity, warnings = card.entity(), []
     if correction.visibility not in (None, card.level, _own_level(card, correction, locations)):
         causes = f"{os.path.basename(locations.config)}, a tag, another note or a manifest's row"

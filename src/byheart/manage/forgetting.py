@@ -10,7 +10,7 @@ from byheart import folders
 from byheart.api.reader import Reader
 from byheart.archive import conversations, erasing, store
 from byheart.errors import ByheartError
-from byheart.index.reader import Card
+from byheart.index.reader import CardRow
 from byheart.library.foreign import repository_id
 from byheart.locations import Locations
 from byheart.model import day
@@ -244,7 +244,7 @@ class _Planner:
         ]
         return card.name + (f" ({entity.path})" if entity and entity.path else "")
 
-    def _is_only_its(self, name: str, card: Card) -> bool:
+    def _is_only_its(self, name: str, card: CardRow) -> bool:
         key = name_key(name)
         bearers = self._view.cards(each.entity for each in self._view.names([key]).get(key, ()))
         return all(each.uid == card.uid or not each.entity()["path"] for each in bearers.values())

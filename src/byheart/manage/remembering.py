@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from byheart.api.reader import Reader, facts_of, nearest
 from byheart.errors import ByheartError
-from byheart.index.reader import Card, View
+from byheart.index.reader import CardRow, View
 from byheart.locations import Locations, digest
 from byheart.model import Fact, day
 from byheart.notes import note_writing
@@ -14,7 +14,7 @@ from byheart.notes.note_files import FACTS, MAX_FACT, MAX_NAME
 from byheart.periods import written_day
 from byheart.pipeline.refresh import Refresh, changing
 from byheart.privacy import forgotten
-from byheart.privacy.filter import Hidden
+from byheart.privacy.filter import PrivacyRules
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE, TEAM
 from byheart.recognition.matcher import match
@@ -105,7 +105,7 @@ def remember(locations: Locations, wish: Wish, cwd: str) -> Remembered:
         )
 
 
-def _subject(reader: Reader, view: View, wish: Wish) -> Card | None:
+def _subject(reader: Reader, view: View, wish: Wish) -> CardRow | None:
     if wish.about:
         is_known = view.named(name_key(wish.about)) or wish.about.startswith((".", "/", "~", "uid:"))
         return reader.find_one(view, wish.about) if is_known else None
@@ -117,8 +117,8 @@ def _subject(reader: Reader, view: View, wish: Wish) -> Card | None:
     )
 
 
-def _earlier(done: Refresh, view: View, wish: Wish, card: Card | None) -> tuple[Fact, Card | None]:
-    wanted, found = wish.replaces.strip().lower(), list[tuple[Fact, Card | None]]()
+def _earlier(done: Refresh, view: View, wish: Wish, card: CardRow | None) -> tuple[Fact, CardRow | None]:
+    wanted, found = wish.replaces.strip().lower(), list[tuple[Fact, CardRow | None]]()
     for note, subjects in done.knowledge.notes:
         if note.fact and not note.fact.replaced_on and not (wish.by and note.visibility == PRIVATE):
             own = next(iter(view.with_uids(map(digest, subjects[:1])).values()), None)
@@ -141,9 +141,9 @@ def _earlier(done: Refresh, view: View, wish: Wish, card: Card | None) -> tuple[
     return found[0]
 
 
-def _check_agents(view: View, name: str, card: Card | None, earlier: Fact | None) -> None:
+def _check_agents(view: View, name: str, card: CardRow | None, earlier: Fact | None) -> None:
     """What an agent learned in a restricted folder must not surface outside it."""
-    place = Hidden.of(view).boundaries.around([view.cwd])
+    place = PrivacyRules.of(view).boundaries.around([view.cwd])
     if not place or place[0] == PRIVATE or place[1] not in ("", card and card.group):
         raise ByheartError(
             "Nothing is remembered from a folder that is excluded or private, or out of an isolated one."

@@ -14,7 +14,7 @@ from typing import Any
 from byheart.archive import erasing
 from byheart.archive.store import Archive
 from byheart.files import UnreadableFile, entries, read_text, write_atomic
-from byheart.library.folder import Shelf
+from byheart.library.folder import LibraryFolder
 from byheart.library.intake import is_forgotten
 from byheart.locations import Locations
 from byheart.notes import note_files
@@ -31,7 +31,7 @@ _SETTINGS = r"(?i)(?:visibility|private|status|date|\w+_date|valid_\w+|last_touc
 _LEFT_OVER = r"\.[0-9a-f]{12}\.tmp$"  # by a writer that was killed
 
 
-def purge(locations: Locations, archive: Archive, shelf: Shelf, generated: list[str]) -> None:
+def purge(locations: Locations, archive: Archive, shelf: LibraryFolder, generated: list[str]) -> None:
     """``generated`` are files that a refresh writes anew. The caller holds the write lock."""
     gone = forgotten.current()
     if not (gone.tombstones or archive.facts("purged") or archive.last_message_id()):
@@ -189,7 +189,7 @@ def _purge_remotes(locations: Locations, gone: forgotten.Forgotten) -> None:
     remotes.save(locations, {name: kept(each) for name, each in remotes.load(locations).items()})
 
 
-def _purge_library(shelf: Shelf) -> None:
+def _purge_library(shelf: LibraryFolder) -> None:
     """Our manifests, and the rows that were committed through us to others'."""
     from byheart.library import documents
     from byheart.manifest.rows import COMMITTED, FAMILIES

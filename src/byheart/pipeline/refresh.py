@@ -12,15 +12,15 @@ from byheart.archive.store import Archive
 from byheart.errors import ByheartError
 from byheart.files import entries
 from byheart.index import writer
-from byheart.index.reader import Card, Index, View, connect
+from byheart.index.reader import CardRow, Index, View, connect
 from byheart.ingest.importing import Report, agent_homes, learn
 from byheart.library import folder
-from byheart.library.folder import Shelf
+from byheart.library.folder import LibraryFolder
 from byheart.locations import Locations, digest
 from byheart.model import Entity
 from byheart.notes.note_files import Note
 from byheart.privacy import forgotten
-from byheart.privacy.filter import Hidden
+from byheart.privacy.filter import PrivacyRules
 from byheart.privacy.redaction import redact
 from byheart.privacy.redaction import version as redaction_version
 from byheart.privacy.visibility import TEAM
@@ -82,7 +82,7 @@ class Refresh:
             archive.set_fact("home", home, True)
         self._config = settings.load(locations).also_under(home, sorted(homes.keys() - {home}))
         self._agents, self._broken_plugins = load_all(locations)
-        self.shelf = Shelf(
+        self.shelf = LibraryFolder(
             locations.library(self._config.library), locations.withheld, self._marks(), locations.received
         )
         if archive.facts("purged").get("under") != (
@@ -123,7 +123,7 @@ class Refresh:
             self._publish()
             self.archive.commit()
 
-    def entity_of(self, card: Card) -> Entity | None:
+    def entity_of(self, card: CardRow) -> Entity | None:
         """None if only the library knows it."""
         return next((each for each in self.knowledge.entities if digest(each.id) == card.uid), None)
 
@@ -163,7 +163,9 @@ class Refresh:
                 update,
                 knowledge.entities,
                 changed,
-                Hidden({}, knowledge.boundaries, config.access, folders.normal(self._locations.user_home)),
+                PrivacyRules(
+                    {}, knowledge.boundaries, config.access, folders.normal(self._locations.user_home)
+                ),
                 names,
             )
             update.set_placements(knowledge.placements)

@@ -7,7 +7,7 @@ from byheart import folders
 from byheart.index.reader import View
 from byheart.model import subjects_of
 from byheart.privacy import visibility
-from byheart.privacy.masking import Bearers, Masker, masked
+from byheart.privacy.masking import HiddenNames, Masker, masked
 
 
 class Boundaries(NamedTuple):
@@ -38,16 +38,16 @@ class Boundaries(NamedTuple):
         return (visibility.PRIVATE, "") if len(groups) > 1 else (level, "".join(groups))
 
 
-class Hidden(NamedTuple):
+class PrivacyRules(NamedTuple):
     """All that is kept from some agent. The index stores it."""
 
-    bearers: Bearers
+    bearers: HiddenNames
     boundaries: Boundaries
     lowest_level: str
     user_home: str
 
     @classmethod
-    def of(cls, view: View) -> "Hidden":
+    def of(cls, view: View) -> "PrivacyRules":
         bearers, boundaries, *rest = json.loads(view.setting("hidden"))
         return cls(bearers, Boundaries(*boundaries), *rest)
 
@@ -55,19 +55,21 @@ class Hidden(NamedTuple):
         return Masker(self.bearers, self.lowest_level)
 
 
-class Screen:
+class PrivacyFilter:
     """What one audience may see."""
 
-    def __init__(self, hidden: Hidden, audience: visibility.Audience, masker: Masker | None = None) -> None:
+    def __init__(
+        self, hidden: PrivacyRules, audience: visibility.Audience, masker: Masker | None = None
+    ) -> None:
         self.audience, self.boundaries, self._user_home = audience, hidden.boundaries, hidden.user_home
         self.names = (masker or hidden.masker()).finder(audience.level, *audience.groups)
 
     @classmethod
-    def of(cls, view: View) -> "Screen":
+    def of(cls, view: View) -> "PrivacyFilter":
         key = ("screen", view.audience.level, view.audience.groups)
         if key not in view.memo:
-            view.memo[key] = cls(Hidden.of(view), view.audience)
-        screen: Screen = view.memo[key]
+            view.memo[key] = cls(PrivacyRules.of(view), view.audience)
+        screen: PrivacyFilter = view.memo[key]
         return screen
 
     def mask(self, value: Any) -> Any:

@@ -17,10 +17,10 @@ _KEYWORDS = {
 }
 
 # For each key that some agent may not see, who bears it: level, group, and whether as their own name.
-Bearers = dict[str, list[tuple[str, str, bool]]]
+HiddenNames = dict[str, list[tuple[str, str, bool]]]
 
 
-def bearers_of(entities: Iterable[Entity], lowest_level: str) -> Bearers:
+def hidden_names_of(entities: Iterable[Entity], lowest_level: str) -> HiddenNames:
     everyone = visibility.Audience(lowest_level)
     bearers: dict[str, set[tuple[str, str, bool]]] = {}
     for entity in sorted(entities, key=lambda each: everyone.sees(each.visibility, each.group)):
@@ -36,7 +36,7 @@ def bearers_of(entities: Iterable[Entity], lowest_level: str) -> Bearers:
 class Masker:
     """Masks, in what an audience may see, the names that it may not."""
 
-    def __init__(self, bearers: Bearers, lowest_level: str = visibility.TEAM) -> None:
+    def __init__(self, bearers: HiddenNames, lowest_level: str = visibility.TEAM) -> None:
         self._bearers, self._lowest_level = bearers, lowest_level
         self._finders: dict[tuple[str, ...], NameFinder] = {}
 

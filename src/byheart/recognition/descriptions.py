@@ -1,6 +1,6 @@
 """A project that the user describes because its name escapes them."""
 
-from byheart.index.reader import Card, View
+from byheart.index.reader import CardRow, View
 from byheart.recognition.prompt import Prompt
 from byheart.text import gist, grammar
 from byheart.text.word_frequency import WORDS
@@ -93,7 +93,7 @@ _LEAST_SHARE = 0.4
 _LEAD = 1.5
 
 
-def guess(view: View, prompt: Prompt) -> tuple[Card, list[str]] | None:
+def guess(view: View, prompt: Prompt) -> tuple[CardRow, list[str]] | None:
     """The one entity that clearly fits, with the words that it shares with the prompt."""
     keys = [token.key for token in prompt.prose[:80]]
     start = _recalls_own_work(keys)

@@ -1,7 +1,7 @@
 """Which entities a prompt is about: the one matcher behind the hook, the library and the command line."""
 
 from byheart.cards.frame import without_frames
-from byheart.index.reader import FORMER, Card, View
+from byheart.index.reader import FORMER, CardRow, View
 from byheart.recognition import mentions, usage
 from byheart.recognition.mentions import EXACT, INFLECTED, TYPO, Mention
 from byheart.recognition.pastes import pasted_ranges
@@ -38,7 +38,7 @@ _LINKS = (
 class Match:
     """An entity, the words that brought it up, and why they were taken to mean it."""
 
-    def __init__(self, card: Card, words: str, reason: str, confidence: float) -> None:
+    def __init__(self, card: CardRow, words: str, reason: str, confidence: float) -> None:
         self.card = card
         self.words = words
         self.reason = reason
@@ -211,7 +211,7 @@ def _resolve(view: View, prompt: Prompt, verdicts: list[_Verdict]) -> Outcome:
     return outcome
 
 
-def _by_folder(view: View, prompt: Prompt, mention: Mention, namesakes: list[Card]) -> list[Card]:
+def _by_folder(view: View, prompt: Prompt, mention: Mention, namesakes: list[CardRow]) -> list[CardRow]:
     from byheart.recognition.weighing import project_in_path
 
     for there in (project_in_path(view, prompt, mention), view.here):
@@ -227,7 +227,7 @@ def _succeeded(view: View, found: Match) -> Match:
     return found
 
 
-def final_successor(view: View, card: Card) -> Card:
+def final_successor(view: View, card: CardRow) -> CardRow:
     """A former name leads to the last successor that can be seen."""
     seen = {card.id}
     while len(seen) < _MOST_SUCCESSIONS:

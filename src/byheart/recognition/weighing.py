@@ -1,6 +1,6 @@
 """The decision on a mention whose words could be only words."""
 
-from byheart.index.reader import Card, View
+from byheart.index.reader import CardRow, View
 from byheart.recognition import cues, evidence, paths, usage
 from byheart.recognition.evidence import Setting
 from byheart.recognition.mentions import EXACT, Mention
@@ -54,7 +54,7 @@ def begins_another_name(prompt: Prompt, mention: Mention) -> bool:
     return prompt.english and asked_about and word[1:2].isalpha() and (not rest or not word[-1].isalnum())
 
 
-def project_in_path(view: View, prompt: Prompt, mention: Mention) -> Card | None:
+def project_in_path(view: View, prompt: Prompt, mention: Mention) -> CardRow | None:
     """The known project that holds the path in which the mention stands."""
     place = paths.around(prompt.text, mention.start, mention.end)
     folder = place and paths.folder_named(place[0], mention.typed, "", view.settings["user_home"], view.cwd)

@@ -1,7 +1,7 @@
 """Which rules bear on a task, going by its labels, its words and its files; and telling a model of them."""
 
 from byheart.rules import globs
-from byheart.rules.inforce import InForce, Standing
+from byheart.rules.inforce import CompiledRule, InForce
 from byheart.rules.journal import Task
 from byheart.text import gist
 from byheart.text.budget import clip, tokens
@@ -53,7 +53,7 @@ def domains_of(book: InForce, signs: Signs) -> dict[str, int]:
     return found
 
 
-def ranked(book: InForce, signs: Signs, domains: dict[str, int]) -> list[tuple[Standing, int]]:
+def ranked(book: InForce, signs: Signs, domains: dict[str, int]) -> list[tuple[CompiledRule, int]]:
     """The rules that apply, each with how surely; hard ones first, and of those the ones with a check."""
     found = []
     for rule in book.rules.values():
@@ -94,16 +94,16 @@ def attach(book: InForce, task: Task, signs: Signs) -> int:
     return len(waiting) - len(new)
 
 
-def attached(book: InForce, task: Task) -> list[Standing]:
+def attached(book: InForce, task: Task) -> list[CompiledRule]:
     """Those still in force: hard ones first, then the latest."""
     rules = [book.rules[each] for each in task.rules if each in book.rules] if task.active else []
     newest = rules[MOST_ATTACHED:][::-1] + rules[:MOST_ATTACHED]
     return sorted(newest, key=lambda rule: (not rule.hard, not rule.verify))
 
 
-def section(rules: list[Standing], others: int, budget: int) -> tuple[str, list[Standing]]:
+def section(rules: list[CompiledRule], others: int, budget: int) -> tuple[str, list[CompiledRule]]:
     """As many as fit, and those that did. The rest are counted."""
-    shown: list[Standing] = []
+    shown: list[CompiledRule] = []
     lines, room = [HEADING], budget - tokens(HEADING) - 22
     for rule in rules[:MOST_ATTACHED]:
         check = " (checked by `byheart task verify`)" if rule.hard and rule.verify and rule.approved else ""

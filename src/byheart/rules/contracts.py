@@ -4,14 +4,14 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from byheart.rules import attaching, git
-from byheart.rules.inforce import InForce, Standing
+from byheart.rules.inforce import CompiledRule, InForce
 from byheart.rules.journal import Task
 
 OPEN, MET, WAIVED = "open", "met", "waived"
 
 
 class Contract(NamedTuple):
-    rule: Standing
+    rule: CompiledRule
     state: str
     detail: str  # how it was met, or what it needs
     checks: list[dict[str, Any]]  # as they last ran

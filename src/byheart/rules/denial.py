@@ -4,7 +4,7 @@ from byheart import folders
 from byheart.locations import Locations
 from byheart.rules import globs, inforce, patterns
 from byheart.rules.actions import Actions
-from byheart.rules.inforce import InForce, Standing
+from byheart.rules.inforce import CompiledRule, InForce
 from byheart.rules.places import real, repository_at
 
 _OWNERS_VERBS = {"rules": ("ratify", "retire", "supersede", "trust", "import", "sync"), "task": ("waive",)}
@@ -94,7 +94,7 @@ class Guard:
         return ""
 
 
-def _by(rule: Standing, what: str) -> str:
+def _by(rule: CompiledRule, what: str) -> str:
     from byheart.text.quoting import one_line
 
     why = f"\nWhy: {rule.rationale}" if rule.rationale else ""

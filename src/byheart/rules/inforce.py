@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-class Standing:
+class CompiledRule:
     """A rule in force. ``book.Book.compiled`` makes the rows."""
 
     __slots__ = (
@@ -57,7 +57,7 @@ class Standing:
 class InForce:
     def __init__(self, repository: Repository | None, compiled: "dict[str, Any]") -> None:
         self.repository = repository
-        self.rules = {row[0]: Standing(row) for row in compiled.get("rules", ())}
+        self.rules = {row[0]: CompiledRule(row) for row in compiled.get("rules", ())}
         self.domains: dict[str, list[list[str]]] = compiled.get(
             "domains", {}
         )  # the globs and keywords of each

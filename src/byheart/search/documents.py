@@ -9,14 +9,14 @@ from byheart.index import library_rows
 from byheart.index.reader import View
 from byheart.locations import digest
 from byheart.model import Document, noon, subjects_of
-from byheart.privacy.filter import Screen
+from byheart.privacy.filter import PrivacyFilter
 from byheart.search.query import Query
 from byheart.search.ranking import gain, rarity
 from byheart.search.terms import terms
 from byheart.text.spelling import name_key
 
 if TYPE_CHECKING:
-    from byheart.index.writer import Update
+    from byheart.index.writer import IndexUpdate
 
 # In the index's "passage" table, a row of the library has its own id, and a document its id plus this.
 DOCUMENT = 1 << 40
@@ -57,7 +57,7 @@ def passage(text: str) -> str:
     return " ".join(set(terms(text)))
 
 
-def index(update: "Update", wanted: list[Document]) -> None:
+def index(update: "IndexUpdate", wanted: list[Document]) -> None:
     """Make the index's documents these."""
     stored = dict(update.db.execute("SELECT digest, id FROM document"))
     for content, each in {digest(repr(each)): each for each in wanted}.items():
@@ -114,7 +114,7 @@ def search(view: View, query: Query, weights: dict[str, float]) -> Iterator[Foun
 
 
 def _load(view: View, passage_id: int) -> Found | None:
-    screen = Screen.of(view)
+    screen = PrivacyFilter.of(view)
     if passage_id >= DOCUMENT:
         query = "SELECT kind, agent, source, uid, time, text, level, isolated FROM document WHERE id = ?"
         kind, agent, source, uid, time, text, level, group = view.db.execute(

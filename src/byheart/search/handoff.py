@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from byheart import folders
 from byheart.cards.composing import outcome_in_brief
-from byheart.index.reader import Card
+from byheart.index.reader import CardRow
 from byheart.model import Episode, Kind, Quote, day
 from byheart.search.history import History
 from byheart.text import markdown
@@ -103,7 +103,7 @@ def relative_files(episode: Episode) -> list[str]:
     return [(folders.normal(file) or file).removeprefix(f"{episode.folder}/") for file in episode.files]
 
 
-def handoff_episodes(history: History, project: Card | None, agents: Iterable[str] = ()) -> list[Episode]:
+def handoff_episodes(history: History, project: CardRow | None, agents: Iterable[str] = ()) -> list[Episode]:
     """The latest real work, then what was left open shortly before it. Without ``project``, wherever that was."""
     here = _in_the_archive(history, project, agents := list(agents))
     told = project and project.record().get("episode")
@@ -116,7 +116,7 @@ def handoff_episodes(history: History, project: Card | None, agents: Iterable[st
     return [elsewhere, *(each for each in here[:2] if each.todos or not each.outcome)]
 
 
-def _in_the_archive(history: History, project: Card | None, agents: list[str]) -> list[Episode]:
+def _in_the_archive(history: History, project: CardRow | None, agents: list[str]) -> list[Episode]:
     worked = (talk for talk in history.listed([project.uid] if project else (), agents) if talk.worked)
     recent = [(talk, each) for talk in islice(worked, _LOOKED_BACK) if (each := history.episode(talk.id))]
     if not recent:
@@ -146,7 +146,7 @@ def _is_an_aside(episode: Episode) -> bool:
     return episode.request.endswith(("?", "？")) and bool(episode.outcome) and not any(led_to)
 
 
-def handoff(history: History, project: Card | None, episodes: list[Episode]) -> str:
+def handoff(history: History, project: CardRow | None, episodes: list[Episode]) -> str:
     latest, *others = episodes
     where = (project and project.entity()["path"]) or latest.folder
     place = where and f" ({one_line(where[:300])})"

@@ -51,7 +51,7 @@ def _help(locations: Locations) -> None:
             sys.exit()
 
     threading.Thread(target=watch, daemon=True).start()
-    with store.glimpsing(locations) as archive:
+    with store.open_nonblocking(locations) as archive:
         word_indexer.update(locations, archive, after_a_batch)
 
 

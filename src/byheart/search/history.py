@@ -9,7 +9,7 @@ from byheart.archive.store import Archive
 from byheart.index.reader import View
 from byheart.knowledge.digests import digest_of
 from byheart.model import Episode
-from byheart.privacy.filter import Screen
+from byheart.privacy.filter import PrivacyFilter
 from byheart.search import messages
 
 ALWAYS = (0, 1 << 62)
@@ -24,7 +24,7 @@ class Origin(NamedTuple):
 class History:
     def __init__(self, view: View, archive: Archive) -> None:
         self.view, self.archive = view, archive
-        self.screen = Screen.of(view)
+        self.screen = PrivacyFilter.of(view)
         self._names: dict[str, str] = {"": ""}
         self._origins: dict[int, Origin | None] = {}
         # A later message may be from a folder that the index hasn't heard of.

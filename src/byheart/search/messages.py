@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from byheart.archive.conversations import StoredMessage
 from byheart.model import Kind
-from byheart.privacy.filter import Screen
+from byheart.privacy.filter import PrivacyFilter
 
 TOOL_KINDS = frozenset(each.value for each in (Kind.COMMAND, Kind.EDIT, Kind.TOOL))
 # They hold what is private too.
@@ -21,7 +21,7 @@ def is_ours(kind: str, label: str, text: str) -> bool:
     return kind == Kind.TOOL and ("byheart" in label or "byheart__" in text or text.startswith("byheart "))
 
 
-def shown(message: StoredMessage, screen: Screen, places: Callable[[], list[str]]) -> str:
+def shown(message: StoredMessage, screen: PrivacyFilter, places: Callable[[], list[str]]) -> str:
     """The words, with a call's output after them. ``places`` gives the folders that its conversation was in."""
     text: str = screen.mask(message.text)
     if not message.output or is_ours(message.kind, message.label, message.text):

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from byheart.archive import conversations, store
-from byheart.index.reader import Card, View
+from byheart.index.reader import CardRow, View
 from byheart.locations import Locations
 from byheart.model import Episode, Kind, day
 from byheart.search import handoff, postings, recall_policy
@@ -38,25 +38,25 @@ _READ_ON = (
 )
 
 
-class Asked(NamedTuple):
+class Question(NamedTuple):
     prompt: str
-    subjects: list[Card]  # that it names, best first
+    subjects: list[CardRow]  # that it names, best first
     names: list[str]  # the words by which it names them
     session_id: str = ""  # whose own words are no news to it
 
 
-class Deeper(NamedTuple):
+class Recalled(NamedTuple):
     text: str  # empty if there is nothing to say
     what: str  # for the trace and the user: "3 passages"
     searched: bool = False
-    about: Card | None = None
+    about: CardRow | None = None
 
 
-class Deepener:
+class Recaller:
     def __init__(self, history: History, search: Search) -> None:
         self._history, self._search = history, search
 
-    def answer(self, decision: str, asked: Asked) -> Deeper:
+    def answer(self, decision: str, asked: Question) -> Recalled:
         if decision == recall_policy.HANDOFF:
             return self._handoff(asked)
         return (
@@ -65,26 +65,26 @@ class Deepener:
             else self.episodes(asked)
         )
 
-    def _agents(self, asked: Asked) -> list[str]:
+    def _agents(self, asked: Question) -> list[str]:
         return recall_policy.agents_named(
             asked.prompt, list(json.loads(self._history.view.setting("agents"))["names"])
         )
 
-    def _handoff(self, asked: Asked) -> Deeper:
+    def _handoff(self, asked: Question) -> Recalled:
         project, agents = next(iter(asked.subjects), self._history.view.here), self._agents(asked)
         if not (project or agents):
-            return Deeper("", "no project to hand over")
+            return Recalled("", "no project to hand over")
         found = handoff.handoff_episodes(self._history, project, agents) or (
             handoff.handoff_episodes(self._history, project) if project else []
         )
         if not found:
-            return Deeper("", "no earlier work")
-        return Deeper(handoff.handoff(self._history, project, found), "where work stopped", about=project)
+            return Recalled("", "no earlier work")
+        return Recalled(handoff.handoff(self._history, project, found), "where work stopped", about=project)
 
-    def _query(self, asked: Asked) -> Query:
+    def _query(self, asked: Question) -> Query:
         return self._search.query(asked.prompt[-1200:], _ASKING_TERMS.union(terms(" ".join(asked.names))))
 
-    def episodes(self, asked: Asked) -> Deeper:
+    def episodes(self, asked: Question) -> Recalled:
         """Those of the named projects that bear on the prompt, then the latest; if they add to the card."""
         uids, query = [card.uid for card in asked.subjects[:3]], self._query(asked)
         latest = (
@@ -104,10 +104,10 @@ class Deepener:
         found = list(filter(None, map(self._history.episode, dict.fromkeys(ids))))[:_MOST_EPISODES]
         cards = "".join(card.text for card in asked.subjects)
         if not any(_adds_to(cards, each) for each in found):
-            return Deeper("", "nothing beyond the card")
+            return Recalled("", "nothing beyond the card")
         return self._as_text(f"More on {', '.join(card.name for card in asked.subjects[:3])}:", found, asked)
 
-    def _as_text(self, heading: str, found: list[Episode], asked: Asked) -> Deeper:
+    def _as_text(self, heading: str, found: list[Episode], asked: Question) -> Recalled:
         sections, room = [heading], EPISODE_TOKENS - tokens(heading)
         for done, episode in enumerate(found):
             project = (
@@ -118,13 +118,13 @@ class Deepener:
                 + handoff.episode_text(self._history, episode, room // (len(found) - done) - tokens(project))
             )
             room -= tokens(sections[-1])
-        return Deeper(
+        return Recalled(
             "\n".join(sections),
             f"{len(found)} episode{'s' * (len(found) > 1)}",
             about=next(iter(asked.subjects), None),
         )
 
-    def _passages(self, asked: Asked) -> Deeper:
+    def _passages(self, asked: Question) -> Recalled:
         query, here = self._query(asked), self._history.view.here
         uids = [card.uid for card in asked.subjects] or ([here.uid] if here else [])
         if not query.weights:
@@ -143,7 +143,7 @@ class Deepener:
                 [each for each in hits if self._names(each, name_terms, uids)], query
             )
         if not chosen:
-            return Deeper(NOTHING_FOUND, "no passage cleared the bar, so the tool was named", True)
+            return Recalled(NOTHING_FOUND, "no passage cleared the bar, so the tool was named", True)
         lines, room = ["From the user's earlier work, best first:"], PASSAGE_TOKENS - tokens(_READ_ON)
         for passage in chosen:
             line = self._line(passage, query)
@@ -151,7 +151,7 @@ class Deepener:
                 break
             lines.append(line)
         count = len(lines) - 1
-        return Deeper(
+        return Recalled(
             "\n".join([*lines, _READ_ON]),
             f"{count} passage{'s' * (count > 1)}",
             True,
@@ -169,7 +169,7 @@ class Deepener:
             name_terms.intersection(terms(f"{passage.text[:8000]} {(prompt or '')[:4000]}"))
         ) > len(name_terms)
 
-    def _without_a_topic(self, asked: Asked, query: Query, uids: list[str]) -> Deeper:
+    def _without_a_topic(self, asked: Question, query: Query, uids: list[str]) -> Recalled:
         """As in "what did we decide, and why?" or "what did we do last week?"."""
         span = query.spans[0] if query.spans else ALWAYS
         talks = self._history.listed(uids, self._agents(asked), span) if uids or query.spans else iter(())
@@ -178,7 +178,7 @@ class Deepener:
         if not {"decid", "why", "agre", "choos"}.isdisjoint(terms(asked.prompt)):
             found = [each for each in found if each.decisions] or found
         if not found:
-            return Deeper(NOTHING_FOUND if asked.subjects or query.spans else "", "no episode fits")
+            return Recalled(NOTHING_FOUND if asked.subjects or query.spans else "", "no episode fits")
         return self._as_text("From the user's earlier work, newest first:", found[:_MOST_EPISODES], asked)
 
     def _clear_the_bar(self, hits: list[Passage], query: Query) -> list[Passage]:
@@ -224,11 +224,11 @@ class Deepener:
 
 
 @contextmanager
-def glimpse(locations: Locations, view: View) -> Iterator[Deepener]:
+def glimpse(locations: Locations, view: View) -> Iterator[Recaller]:
     """By words alone, and without ever waiting or writing: for the hook, and for what must say the same."""
-    with store.glimpsing(locations) as archive, postings.reading(locations, patience=0.05) as index:
+    with store.open_nonblocking(locations) as archive, postings.reading(locations, patience=0.05) as index:
         history = History(view, archive)
-        yield Deepener(history, Search(history, index))
+        yield Recaller(history, Search(history, index))
 
 
 def _adds_to(cards: str, episode: Episode) -> bool:

@@ -9,7 +9,7 @@ from byheart import log, periods
 from byheart.api.results import described, sentence
 from byheart.cards.start import with_cards
 from byheart.errors import ByheartError
-from byheart.index.reader import Card, View
+from byheart.index.reader import CardRow, View
 from byheart.library import activity, directory
 from byheart.library.activity import Listing
 from byheart.library.commit import Commit, commit
@@ -25,7 +25,7 @@ _MOST_ROWS = 100
 _MOST_MATCHES = 20
 
 
-def find(view: View, name: str) -> list[Card]:
+def find(view: View, name: str) -> list[CardRow]:
     return view.named(name_key(name[:1000]))[:_MOST_MATCHES]
 
 

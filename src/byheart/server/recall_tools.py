@@ -10,7 +10,7 @@ from byheart.model import instant
 from byheart.recognition.matcher import Match, match
 from byheart.search import recall_policy, transcript
 from byheart.search.excerpts import excerpt
-from byheart.search.recall import NOTHING_FOUND, Deepener, Deeper
+from byheart.search.recall import NOTHING_FOUND, Recalled, Recaller
 from byheart.search.searching import Passage
 from byheart.server.toolbox import Caller, Reading, Result, Tool
 
@@ -29,13 +29,13 @@ class GetDeeperContext(Reading):
         matches = match(view, self.prompt).matches
         decision, asked = asked_by(self.prompt, matches)
         with caller.reader.history(view) as history, caller.reader.search(history) as search:
-            deepener = Deepener(history, search)
+            deepener = Recaller(history, search)
             # Whoever calls this has found that the card isn't enough.
             deeper = deepener.answer(
                 recall_policy.PAST if decision == recall_policy.WORK else decision, asked
             )
             if deeper.text in ("", NOTHING_FOUND):
-                deeper = deepener.episodes(asked) if matches else Deeper("", "")
+                deeper = deepener.episodes(asked) if matches else Recalled("", "")
         cards, shown = card_sections(matches)
         sections = [*cards, *filter(None, [deeper.text])]
         return deeper_result(sections, matches, shown, searched=deeper.searched)

@@ -11,14 +11,14 @@ from typing import Any
 from byheart import folders
 from byheart.index import library_rows
 from byheart.library import export, foreign
-from byheart.library.folder import Shelf
+from byheart.library.folder import LibraryFolder
 from byheart.locations import digest
 from byheart.manifest.records import SPEC_VERSION
 from byheart.manifest.rows import COMMITTED, ENTITIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.manifest.validation import most_items
 from byheart.model import FIRST_REQUEST, Entity, day, subjects_of
 from byheart.privacy import visibility
-from byheart.privacy.filter import Boundaries, Hidden
+from byheart.privacy.filter import Boundaries, PrivacyRules
 from byheart.privacy.masking import is_distinctive, masked
 from byheart.privacy.redaction import each_text
 from byheart.search.history import History
@@ -56,7 +56,7 @@ class Outgoing:
     ) -> None:
         """``history`` is as the team sees it, from outside every isolated group."""
         self._remote, self._machine, self._history, self._roles = remote, machine, history, roles
-        self._audience, masker = visibility.Audience(remote.level), Hidden.of(history.view).masker()
+        self._audience, masker = visibility.Audience(remote.level), PrivacyRules.of(history.view).masker()
         leaving = [
             each
             for each in local
@@ -163,7 +163,7 @@ class Outgoing:
 
     def _committed(self) -> Iterator[library_rows.Row]:
         view = self._history.view
-        shelf = Shelf.stored(view.setting("shelf"))
+        shelf = LibraryFolder.stored(view.setting("shelf"))
         wanted = {name_key(name) for each in self.entities for name in (each.name, *each.aliases)}
         wanted |= {name_key(each.name) for each in self._remote.projects if not each.path}
         # Only a manifest that has a ledger was committed to through this memory.

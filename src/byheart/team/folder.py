@@ -16,7 +16,7 @@ from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, FAMILIES, readable_rows
 from byheart.manifest.writing import SUFFIX, serialised
 from byheart.model import subjects_of
-from byheart.privacy.filter import Screen
+from byheart.privacy.filter import PrivacyFilter
 from byheart.privacy.masking import masked
 from byheart.privacy.visibility import PRIVATE
 from byheart.team.database import Sqlite
@@ -29,7 +29,7 @@ DATABASE = ".byheart-server.db"
 class FolderLibrary(Library):
     """Members' files are in ``members/``, and not in ``agents/``, which the host's own programs trust."""
 
-    def __init__(self, folder: str, hosts_screen: Callable[[], tuple[str, Screen] | None]) -> None:
+    def __init__(self, folder: str, hosts_screen: Callable[[], tuple[str, PrivacyFilter] | None]) -> None:
         """``hosts_screen`` gives what the host's own memory hides, with a version of that."""
         os.makedirs(folder, mode=0o700, exist_ok=True)
         super().__init__(Sqlite(os.path.join(folder, DATABASE)))
@@ -72,7 +72,7 @@ class FolderLibrary(Library):
                 self._drop(db, *key)
 
 
-def _read(path: str, screen: Screen | None) -> dict[str, Any]:
+def _read(path: str, screen: PrivacyFilter | None) -> dict[str, Any]:
     try:
         stated = reading.load(path)
     except UnreadableFile:

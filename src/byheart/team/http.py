@@ -29,7 +29,7 @@ from byheart.server.toolbox import Result, Tool
 from byheart.team import members, tools, writes
 from byheart.team.database import Unavailable
 from byheart.team.members import Member, Refusal
-from byheart.team.queries import Library, Shelves
+from byheart.team.queries import Library, TeamQueries
 
 INSTRUCTIONS = """\
 byheart is a team's shared memory of its projects. Call prepare_recognition_context with the user's words, and answer \
@@ -160,7 +160,7 @@ class Service:
             listed = [
                 {"member": each.member, "name": each.name, "version": each.version}
                 | ({"upload": each.upload} if each.member == member.name else {})
-                for each in Shelves(self._library.database, db, member.level).manifests(member.name)
+                for each in TeamQueries(self._library.database, db, member.level).manifests(member.name)
             ]
             members.audit(db, member.name, "list", "")
         text = json.dumps({"member": member.name, "level": member.level, "manifests": listed})
@@ -181,7 +181,7 @@ class Service:
         else:
             with self._library.database.session() as db:
                 # A member may read all that they wrote.
-                if text := Shelves(
+                if text := TeamQueries(
                     self._library.database, db, "team" if owner == member.name else member.level
                 ).body(owner, name):
                     members.audit(db, member.name, "get", f"{owner}/{name}")

@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from byheart.errors import ByheartError
-from byheart.privacy.filter import Screen
+from byheart.privacy.filter import PrivacyFilter
 from byheart.team.folder import FolderLibrary
 from byheart.team.queries import Library
 
 
 @contextmanager
-def opened(url: str, folder: str, hosts_screen: Callable[[], tuple[str, Screen] | None]) -> Iterator[Library]:
+def opened(
+    url: str, folder: str, hosts_screen: Callable[[], tuple[str, PrivacyFilter] | None]
+) -> Iterator[Library]:
     """In PostgreSQL if there is a ``url``, else in ``folder``. It is migrated as needed."""
     if not url:
         library: Library = FolderLibrary(os.path.abspath(folder), hosts_screen)

@@ -180,7 +180,7 @@ def _public_part(manifest: dict[str, Any]) -> dict[str, Any] | None:
     return manifest | public | {"agent": agent} if any(public.values()) else None
 
 
-class Shelves:
+class TeamQueries:
     """What one level may see. Each row is stored once for every level that may, so a query only names its level."""
 
     def __init__(self, database: Database, db: Session, level: str) -> None:

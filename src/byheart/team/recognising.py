@@ -9,7 +9,7 @@ from byheart.index.reader import View
 from byheart.library.foreign import BY_REPOSITORY
 from byheart.library.merging import merged
 from byheart.model import Entity
-from byheart.team.queries import SUBJECTS, Shelves
+from byheart.team.queries import SUBJECTS, TeamQueries
 from byheart.text.spelling import name_key, tokenize
 
 _MOST_ENTITIES = 40
@@ -32,17 +32,17 @@ def keys_in(text: str) -> set[str]:
     }
 
 
-def entities(shelves: Shelves, found: Iterable[Row]) -> list[Entity]:
+def entities(queries: TeamQueries, found: Iterable[Row]) -> list[Entity]:
     """Those that these rows are of, each with all that is said of it."""
     first = list({row.key: row for row in reversed(list(found)) if row.key}.values())[-_MOST_ENTITIES:]
     names = {name_key(row.fields["name"]) for row in first}
-    joined = _repositories_by_name(shelves.named(names), names)
+    joined = _repositories_by_name(queries.named(names), names)
     keys = {joined.get(row.key, row.key) for row in first}
     keys |= {name for name, key in joined.items() if key in keys}
     named: dict[str, list[Row]] = {}
-    for row in shelves.with_keys(keys):
+    for row in queries.with_keys(keys):
         named.setdefault(joined.get(row.key, row.key), []).append(row)
-    about = [(row, {joined.get(each, each) for each in row.fields[SUBJECTS]}) for row in shelves.about(keys)]
+    about = [(row, {joined.get(each, each) for each in row.fields[SUBJECTS]}) for row in queries.about(keys)]
     return [
         merged(key, None, own, [row for row, subjects in about if key in subjects])
         for key, own in named.items()
@@ -59,6 +59,6 @@ def _repositories_by_name(rows: list[Row], names: set[str]) -> dict[str, str]:
 
 
 @contextmanager
-def viewing(shelves: Shelves, found: Iterable[Row]) -> Iterator[View]:
-    with closing(writer.in_memory([writer.entry_of(each, {}) for each in entities(shelves, found)])) as index:
-        yield index.view(access=shelves.level)
+def viewing(queries: TeamQueries, found: Iterable[Row]) -> Iterator[View]:
+    with closing(writer.in_memory([writer.entry_of(each, {}) for each in entities(queries, found)])) as index:
+        yield index.view(access=queries.level)

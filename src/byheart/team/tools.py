@@ -33,7 +33,7 @@ from byheart.server.recall_tools import (
 from byheart.server.toolbox import Reading, Result, Tool
 from byheart.team import recognising, writes
 from byheart.team.members import Member, Refusal, audit
-from byheart.team.queries import Library, Shelves
+from byheart.team.queries import Library, TeamQueries
 from byheart.text.budget import clip
 from byheart.text.quoting import one_line, quoted
 from byheart.text.spelling import name_key
@@ -61,7 +61,7 @@ def run(library: Library, member: Member, tool: Tool) -> Result:
         member.level, member.level if asked is None else visibility.parse(asked) or visibility.PUBLIC
     )
     with library.database.session() as db:
-        result = _read(Shelves(library.database, db, level), tool)
+        result = _read(TeamQueries(library.database, db, level), tool)
         audit(db, member.name, tool.tool_name, _subject(result))
     return (tool.echo(level) if isinstance(tool, Reading) else {}) | result
 
@@ -80,76 +80,76 @@ def _subject(result: Result) -> str:
     return ", ".join(dict.fromkeys(names))
 
 
-def _read(shelves: Shelves, tool: Tool) -> Result:
+def _read(queries: TeamQueries, tool: Tool) -> Result:
     match tool:
         case tools.FindEntity():
-            with recognising.viewing(shelves, shelves.named({name_key(tool.name[:1000])})) as view:
+            with recognising.viewing(queries, queries.named({name_key(tool.name[:1000])})) as view:
                 return tool.look(view)
         case tools.QueryAgentMemory() | tools.PrepareRecognitionContext():
             text = tool.topic if isinstance(tool, tools.QueryAgentMemory) else tool.prompt
             with recognising.viewing(
-                shelves, _candidates(shelves, text, describing=isinstance(tool, tools.QueryAgentMemory))
+                queries, _candidates(queries, text, describing=isinstance(tool, tools.QueryAgentMemory))
             ) as view:
                 return tool.look(view)
         case tools.GetCrossAgentSummary():
-            return _summary(shelves, tool.project)
+            return _summary(queries, tool.project)
         case tools.ListRecentWork():
-            return tool.listed(partial(_dated, shelves, SESSIONS, tool))
+            return tool.listed(partial(_dated, queries, SESSIONS, tool))
         case tools.ListNotes():
-            return tool.listed(partial(_dated, shelves, NOTES, tool))
+            return tool.listed(partial(_dated, queries, NOTES, tool))
         case tools.ListWorkstreams():
-            found = shelves.dated(WORKSTREAMS, "", _LAST_DAY, "", 2000)
+            found = queries.dated(WORKSTREAMS, "", _LAST_DAY, "", 2000)
             return {
                 "workstreams": activity.merged_workstreams(
                     found, (tool.status or "").strip().lower(), tool.agent or ""
                 )
             }
         case SearchFederation():
-            return _search(shelves, tool)
+            return _search(queries, tool)
         case GetDeeperContext():
-            return _deeper(shelves, tool.prompt)
-    listed = shelves.manifests()
+            return _deeper(queries, tool.prompt)
+    listed = queries.manifests()
     # A role may name what only the team knows.
-    roles = {each.writer: each.role for each in listed if each.role and shelves.level != visibility.PUBLIC}
+    roles = {each.writer: each.role for each in listed if each.role and queries.level != visibility.PUBLIC}
     return {"agents": sorted({each.writer for each in listed}), "roles": roles}
 
 
-def _candidates(shelves: Shelves, text: str, *, describing: bool = False) -> list[Row]:
+def _candidates(queries: TeamQueries, text: str, *, describing: bool = False) -> list[Row]:
     """With their successors. Longer names come first, as the number of candidates is bounded."""
-    found = sorted(shelves.named(recognising.keys_in(text)), key=lambda row: -len(row.fields["name"]))
-    found += shelves.named(
+    found = sorted(queries.named(recognising.keys_in(text)), key=lambda row: -len(row.fields["name"]))
+    found += queries.named(
         {name_key(row.fields["superseded_by"]) for row in found if "superseded_by" in row.fields}
     )
     return found + (
-        shelves.with_terms(list(parse(text, frozenset()).weights), _DESCRIBED) if describing else []
+        queries.with_terms(list(parse(text, frozenset()).weights), _DESCRIBED) if describing else []
     )
 
 
-def _summary(shelves: Shelves, project: str) -> Result:
+def _summary(queries: TeamQueries, project: str) -> Result:
     key = name_key(project[:1000])
-    with recognising.viewing(shelves, named := shelves.named({key})) as view:
+    with recognising.viewing(queries, named := queries.named({key})) as view:
         entities = [directory.as_match(card) for card in view.named(key)]
-    about = (row for row in shelves.about({key, *(row.key for row in named)}) if row.family == SESSIONS)
+    about = (row for row in queries.about({key, *(row.key for row in named)}) if row.family == SESSIONS)
     sessions = [item.load() for item in islice(activity.as_items(about), 20)]
     agents = {agent for each in entities for agent in each["agents"]} | {each["agent"] for each in sessions}
     return {"agents": sorted(agents), "recent_sessions": sessions, "entities": entities}
 
 
-def _dated(shelves: Shelves, family: str, tool: tools.Paged, since: str) -> Iterator[activity.Item]:
+def _dated(queries: TeamQueries, family: str, tool: tools.Paged, since: str) -> Iterator[activity.Item]:
     """A day at a time, from the cursor's."""
     until = activity.day_of(tool.cursor) or _LAST_DAY
-    while newest := shelves.dated(family, since or "0", until, tool.agent or "", 1):
+    while newest := queries.dated(family, since or "0", until, tool.agent or "", 1):
         day = newest[0].fields["date"]
-        yield from activity.as_items(shelves.dated(family, day, day, tool.agent or "", 100_000))
+        yield from activity.as_items(queries.dated(family, day, day, tool.agent or "", 100_000))
         until = (date.fromisoformat(day) - timedelta(1)).isoformat() if day > "0002" else ""
 
 
-def _passages(shelves: Shelves, text: str) -> tuple[list[str], list[tuple[Passage, Row]]]:
+def _passages(queries: TeamQueries, text: str) -> tuple[list[str], list[tuple[Passage, Row]]]:
     """The database finds the rows, and they are weighed here, best first."""
     wanted = list(parse(text, frozenset()).weights)
     found = [
         (row, row_text(row.fields), terms(row_text(row.fields)))
-        for row in shelves.with_terms(wanted, _WEIGHED)
+        for row in queries.with_terms(wanted, _WEIGHED)
     ]
     weights = {term: rarity(sum(term in own for _, _, own in found), 10 * _WEIGHED) for term in wanted}
     weighed = []
@@ -177,12 +177,12 @@ def _passages(shelves: Shelves, text: str) -> tuple[list[str], list[tuple[Passag
     return wanted, sorted(weighed, key=lambda each: -each[0].score)
 
 
-def _search(shelves: Shelves, tool: SearchFederation) -> Result:
+def _search(queries: TeamQueries, tool: SearchFederation) -> Result:
     try:
         first, last = periods.parse(tool.period).milliseconds() if tool.period else (0, 1 << 62)
     except ValueError as error:
         raise ByheartError(f"period: {error}") from None
-    wanted, found = _passages(shelves, f"{tool.query} {tool.project or ''}")
+    wanted, found = _passages(queries, f"{tool.query} {tool.project or ''}")
     kept = (
         each
         for each, _ in found
@@ -199,11 +199,11 @@ def _search(shelves: Shelves, tool: SearchFederation) -> Result:
     return {"total_matches": len(results), "results": results}
 
 
-def _deeper(shelves: Shelves, prompt: str) -> Result:
-    with recognising.viewing(shelves, _candidates(shelves, prompt)) as view:
+def _deeper(queries: TeamQueries, prompt: str) -> Result:
+    with recognising.viewing(queries, _candidates(queries, prompt)) as view:
         matches = match(view, prompt).matches
         cards, shown = card_sections(matches)
-    found = [each for each, row in _passages(shelves, prompt)[1] if not (row.key and matches)][:5]
+    found = [each for each, row in _passages(queries, prompt)[1] if not (row.key and matches)][:5]
     lines = [
         f"- {one_line(each.agent)}: {quoted(clip(each.text, 200))}"
         for each in found

@@ -17,7 +17,7 @@ from byheart.manifest.rows import FAMILIES, readable_rows
 from byheart.manifest.validation import validate_manifest
 from byheart.privacy.visibility import PRIVATE, TEAM
 from byheart.team.members import Member, Refusal, audit
-from byheart.team.queries import Library, Shelves
+from byheart.team.queries import Library, TeamQueries
 
 NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
 _NOTHING_PRIVATE = "a row is private, and a shared library holds nothing that is"
@@ -69,7 +69,7 @@ def commit(library: Library, member: Member, request: commits.Commit) -> dict[st
     agent, incoming, ignored = commits.checked(request)
     _own(member, member.name, name := agent["id"])
     with library.writing(member.name) as db:
-        before = Shelves(library.database, db, TEAM).body(member.name, name)
+        before = TeamQueries(library.database, db, TEAM).body(member.name, name)
         if request.expected_digest not in (None, before and digest(before)):
             raise Refused(
                 "stale write",
@@ -86,7 +86,7 @@ def commit(library: Library, member: Member, request: commits.Commit) -> dict[st
         manifest = vetted({"agent": old.get("agent", {}) | agent, "last_updated": now(), **rows})[0]
         library.put(db, member.name, name, manifest, "")
         audit(db, member.name, "commit_to_federation", f"{member.name}/{name}")
-        after = Shelves(library.database, db, TEAM).body(member.name, name)
+        after = TeamQueries(library.database, db, TEAM).body(member.name, name)
     return {
         "agent_id": name,
         "path": f"{member.name}/{name}",

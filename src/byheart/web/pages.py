@@ -10,7 +10,7 @@ from byheart.api import finding, overview, why
 from byheart.api.reader import Reader, facts_of, nearest
 from byheart.cards.start import with_cards
 from byheart.errors import ByheartError
-from byheart.index.reader import Card
+from byheart.index.reader import CardRow
 from byheart.privacy.visibility import PRIVATE
 from byheart.recognition.matcher import match
 from byheart.rules import contracts, inforce, journal, suggesting
@@ -50,7 +50,7 @@ class Visit:
     def number(self, key: str) -> int | None:
         return int(self.text(key)) if self.text(key).isdecimal() and len(self.text(key)) < 10 else None
 
-    def card(self) -> Card:
+    def card(self) -> CardRow:
         found = self.view.with_uids([self.text("uid")])
         if not found:
             raise ByheartError("That is no longer known. It may have been merged or forgotten.")
@@ -74,7 +74,7 @@ def projects(visit: Visit) -> Values:
     return visit.paged(rows, _ROWS) | {"span": span, "near": near, "legend": sorted(shown)}
 
 
-def _bars(visit: Visit, card: Card, span: tuple[int, int]) -> list[timeline.Bar]:
+def _bars(visit: Visit, card: CardRow, span: tuple[int, int]) -> list[timeline.Bar]:
     return timeline.bars(overview.activity(visit.view, card.uid, span, timeline.BUCKETS), span)
 
 
