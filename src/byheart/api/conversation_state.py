@@ -2,6 +2,7 @@
 
 import os
 
+from byheart import deadlines
 from byheart.agents.dialect import HookEvent
 from byheart.locations import Locations, digest
 
@@ -10,7 +11,6 @@ if TYPE_CHECKING:
     from byheart.locks import Lock
 
 TURN = "turn"  # when the turn began, and how long the transcript was then or that it has been sent back
-_WAIT_SECONDS = 0.5  # for the conversation's other hook; after that, a repeat is better than silence
 
 
 class ConversationState:
@@ -40,7 +40,7 @@ class ConversationState:
         lock = Lock(f"{self._path}.lock")
         try:
             self._locations.create(self._locations.cache, self._locations.conversations)
-            lock.acquire(_WAIT_SECONDS)
+            lock.acquire(deadlines.CONVERSATION_LOCK)
         except OSError:
             pass  # a full or read-only disk, or one without locks, is no reason to say nothing
         return lock

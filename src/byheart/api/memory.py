@@ -1,6 +1,7 @@
 import os
 import threading
 
+from byheart import deadlines
 from byheart.api.hydration import Hydration
 from byheart.api.reader import Reader
 from byheart.api.results import Hit, RecognitionResult, described, sentence
@@ -9,8 +10,6 @@ from byheart.cards.start import with_cards
 from byheart.index.reader import View
 from byheart.locations import Locations
 from byheart.recognition.matcher import match
-
-_HYDRATION_SECONDS = 3.0
 
 
 class Memory:
@@ -38,7 +37,7 @@ class Memory:
             deeper = below_the_cards(self._reader.locations, view, prompt, matches, or_prepared=True)
             return framed([deeper.text]) if deeper.text else with_cards(matches)[0]
 
-        return RecognitionResult(sentence(entities), entities, Hydration(fetch, _HYDRATION_SECONDS))
+        return RecognitionResult(sentence(entities), entities, Hydration(fetch, deadlines.HYDRATION))
 
     def search(
         self,

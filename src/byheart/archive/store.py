@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
+from byheart import deadlines
 from byheart.archive import schema, swapping
 from byheart.errors import ByheartError
 from byheart.locations import Locations, read_only_uri
@@ -98,7 +99,9 @@ def reading(locations: Locations) -> Iterator[Archive]:
 @contextmanager
 def open_nonblocking(locations: Locations) -> Iterator[Archive]:
     """Like ``reading``, for the hook: where that would wait or write, this raises."""
-    with closing(sqlite3.connect(read_only_uri(locations.archive), uri=True, timeout=0.05)) as db:
+    with closing(
+        sqlite3.connect(read_only_uri(locations.archive), uri=True, timeout=deadlines.BUSY_DATABASE)
+    ) as db:
         if schema.version_of(db, locations.archive) < len(schema.MIGRATIONS):
             raise ByheartError("the archive is waiting to be migrated")
         db.execute("BEGIN")

@@ -5,14 +5,13 @@ import gc
 import os
 import time
 
-from byheart import fastjson, log
+from byheart import deadlines, fastjson, log
 from byheart.locations import Locations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-DEADLINE_SECONDS = 0.85  # with the interpreter's start, under one second
 MAX_INPUT_BYTES = 64 * 1024 * 1024
 
 
@@ -67,12 +66,12 @@ def _read_payload() -> dict[str, object]:
 
 
 def _give_up_in_time(locations: Locations, finishing: _thread.LockType) -> None:
-    time.sleep(DEADLINE_SECONDS)
+    time.sleep(deadlines.HOOK)
     if finishing.acquire(False):
-        _thread.start_new_thread(_exit_after, (0.08,))  # the log may be on the disk that hangs
+        _thread.start_new_thread(_exit_after, (deadlines.HOOK_EXIT,))  # the log may be on the disk that hangs
         log.record(locations, "hook", "gave up at its deadline of one second")
         os._exit(0)
-    _exit_after(0.08)  # the reply is being written, and perhaps nobody reads
+    _exit_after(deadlines.HOOK_EXIT)  # the reply is being written, and perhaps nobody reads
 
 
 def _exit_after(seconds: float) -> None:

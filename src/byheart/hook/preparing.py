@@ -8,7 +8,7 @@ import time
 from contextlib import closing
 from typing import Any
 
-from byheart import log
+from byheart import deadlines, log
 from byheart.files import write_atomic
 from byheart.hook.prepared import state_of
 from byheart.index.reader import Index
@@ -16,7 +16,6 @@ from byheart.locations import Locations
 from byheart.search.recall import Question, glimpse
 from byheart.text import gist
 
-DEADLINE_SECONDS = 3.0
 _LABELS = "user asked said decided corrected failed files changed commits session branch answer recorded code"
 
 
@@ -38,14 +37,14 @@ def prepare(locations: Locations, request: dict[str, Any]) -> None:
             "text": deeper.text,
             "what": deeper.what,
         }
-    if time.time() < request["time"] + DEADLINE_SECONDS:
+    if time.time() < request["time"] + deadlines.PREPARING:
         write_atomic(request["path"], json.dumps(prepared | {"terms": sorted(terms)}))
 
 
 if __name__ == "__main__":
     os.closerange(3, 256)  # whatever else the agent left open
     os.chdir(sys.argv[1])  # the project folder may be about to be deleted
-    late = threading.Timer(DEADLINE_SECONDS, os._exit, (0,))
+    late = threading.Timer(deadlines.PREPARING, os._exit, (0,))
     late.daemon = True
     late.start()
     try:

@@ -3,7 +3,7 @@
 import _thread
 import time
 
-from byheart import log
+from byheart import deadlines, log
 from byheart.agents.dialect import HookEvent
 from byheart.api.conversation_state import ConversationState
 from byheart.api.trace import KNOWN, NO_ROOM, SENT, Trace
@@ -18,7 +18,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.search.recall import Recalled
 
-_DESCENT_SECONDS = 0.6  # since the hook began; the cards must still get out
 _LAST_PROMPT, _TOOL_NAMED = "prompt", "tool"
 
 
@@ -197,5 +196,5 @@ class Answer:
 
         done.acquire()
         _thread.start_new_thread(work, ())
-        done.acquire(True, max(self._trace.started + _DESCENT_SECONDS - time.perf_counter(), 0))
+        done.acquire(True, max(self._trace.started + deadlines.RECALL - time.perf_counter(), 0))
         return results[0] if results else None

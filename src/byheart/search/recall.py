@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
 
+from byheart import deadlines
 from byheart.archive import conversations, store
 from byheart.index.reader import CardRow, View
 from byheart.locations import Locations
@@ -226,7 +227,10 @@ class Recaller:
 @contextmanager
 def glimpse(locations: Locations, view: View) -> Iterator[Recaller]:
     """By words alone, and without ever waiting or writing: for the hook, and for what must say the same."""
-    with store.open_nonblocking(locations) as archive, postings.reading(locations, patience=0.05) as index:
+    with (
+        store.open_nonblocking(locations) as archive,
+        postings.reading(locations, patience=deadlines.BUSY_DATABASE) as index,
+    ):
         history = History(view, archive)
         yield Recaller(history, Search(history, index))
 
