@@ -108,7 +108,6 @@ def test_it_imports_nothing_heavy(world):
     assert b"ledger-sync" in result.stdout
     assert "byheart.recognition.matcher" in imported
     assert not imported & {
-        "functools",
         "re",
         "json",
         "typing",

@@ -110,9 +110,6 @@ class Handler:
         self, event: HookEvent, ruling: RuleHook, told: ConversationState, trace: Trace
     ) -> tuple[str, list[str]]:
         """The text for the model, and the notices for the user. The rules hold even without an index."""
-        from byheart.hook import sqlite
-
-        sqlite.load()
         from byheart.cards.start import room_for_rules
         from byheart.index.reader import DatabaseError, Index, StaleIndex
 
