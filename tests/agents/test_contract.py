@@ -10,8 +10,9 @@ from contextlib import closing
 
 import pytest
 
-from byheart.agents import agent_ids, load_agent
 from byheart.agents.base import Agent
+from byheart.agents.discovery import agent_ids
+from byheart.agents.registry import load_agent
 from byheart.install import doctor, wiring
 from tests.agents import samples
 from tests.agents.samples import ANSWERED, ASKED, WRITERS, agent_of

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from byheart.agents import jsonc, load_agent
 from byheart.agents.codex.trust import trust_hash
-from byheart.agents.hook_settings import our_hooks, with_hooks, without_hooks
+from byheart.agents.formats import jsonc
+from byheart.agents.formats.hook_settings import our_hooks, with_hooks, without_hooks
+from byheart.agents.registry import load_agent
 
 HOOKS = load_agent("claude-code").hooks
 COMMAND = "python -IS /opt/byheart-hook.py claude-code"

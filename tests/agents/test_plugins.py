@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tomllib
 
-from byheart.agents.hook_settings import our_hooks
+from byheart.agents.formats.hook_settings import our_hooks
 from tests.support.world import CHECKOUT
 
 PROJECT, PLUGIN, ASSISTANT = re.findall(

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from byheart.agents import load_agent
-from byheart.agents.base import BadLine
+from byheart.agents.reading import BadLine
+from byheart.agents.registry import load_agent
 from byheart.archive import store
 from byheart.archive.conversations import MessageWriter
 from byheart.ingest.recorder import Recorder

@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from byheart.agents.server_settings import JsonServerEdit, TomlServerEdit
+from byheart.agents.formats.server_settings import JsonServerEdit, TomlServerEdit
 from tests.support.library import StdioServerParameters, connected
 
 ENTRY = {"command": 'C:\\Program Files\\py "3".exe', "args": ["serve"], "env": {"BYHEART_HOME": "/mémoire"}}

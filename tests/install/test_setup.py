@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from byheart.agents.codex.trust import trust_hash
-from byheart.agents.hook_settings import our_hooks
+from byheart.agents.formats.hook_settings import our_hooks
 from byheart.install.wiring import shell_line
 from tests.support.world import BYHEART
 

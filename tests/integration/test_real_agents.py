@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from byheart.agents.hook_settings import our_hooks
+from byheart.agents.formats.hook_settings import our_hooks
 from tests.support.real_agents import BIN, RealAgents
 from tests.support.rules import Repo
 from tests.support.world import BYHEART

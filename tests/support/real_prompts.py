@@ -3,8 +3,8 @@
 import json
 from contextlib import suppress
 
-from byheart.agents import load_agent
-from byheart.agents.base import BadLine
+from byheart.agents.reading import BadLine
+from byheart.agents.registry import load_agent
 from byheart.model import Kind, Message
 
 

@@ -10,7 +10,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from byheart.agents import load_agent
+from byheart.agents.registry import load_agent
 from byheart.api.reader import Reader
 from byheart.install.wiring import hook_command
 from byheart.locations import Locations

@@ -12,25 +12,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
 
-    from byheart.agents.base import Agent
     from byheart.agents.dialect import Dialect
     from byheart.locations import Locations
 
 _HERE = os.path.dirname(__file__)
-
-
-def agent_ids() -> list[str]:
-    """Of the built-in agents and the plugins, broken ones included."""
-    from byheart.agents.registry import references
-
-    return list(references())
-
-
-def load_agent(agent_id: str) -> "Agent":
-    """Raises ``ByheartError`` for a broken plugin."""
-    from byheart.agents.registry import load
-
-    return load(agent_id)
 
 
 def built_in(part: str) -> list[str]:

@@ -3,10 +3,8 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import reduce
 from typing import Any, NamedTuple, TypeVar
 
-from byheart.agents import jsonc
 from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, encoding_of, read_bytes, write_atomic
 
@@ -25,12 +23,15 @@ class Commands(NamedTuple):
     hook_arguments: list[str]  # the same as ``hook``, for starting it without a shell
 
     def server_entry(self) -> dict[str, Any]:
-        """As most agents spell an MCP server."""
-        environment = {"env": self.server_environment} if self.server_environment else {}
-        return {"command": self.server[0], "args": self.server[1:], **environment}
+        """Describe our MCP server in the way that most agents' settings do."""
+        entry: dict[str, Any] = {"command": self.server[0], "args": self.server[1:]}
+        if self.server_environment:
+            entry["env"] = self.server_environment
+        return entry
 
     def powershell(self) -> str:
-        quoted = ("'" + each.replace("'", "''") + "'" for each in self.hook_arguments)
+        """Spell the hook's command for PowerShell."""
+        quoted = ["'" + argument.replace("'", "''") + "'" for argument in self.hook_arguments]
         return f"$input | & {' '.join(quoted)}; exit 0"
 
 
@@ -43,33 +44,42 @@ class Edit(ABC):
     mode: int | None = None  # of the file, if that matters
 
     def installed(self, text: str) -> dict[str, str]:
-        """The shell line of each of our hooks in ``text``, by event."""
+        """Return the shell line of each of our hooks in ``text``, by event."""
         return {}
 
     @abstractmethod
     def applied(self, text: str) -> str:
-        """``text`` with our entries as they should be."""
+        """Return ``text`` with our entries as they should be."""
 
     @abstractmethod
     def undone(self, text: str) -> str:
-        """``text`` without them; itself, if it has none."""
+        """Return ``text`` without our entries; unchanged, if it has none."""
 
 
-class Several(Edit):
-    """Edits of one file."""
+class CombinedEdit(Edit):
+    """Several edits of one file."""
 
-    def __init__(self, *edits: Edit) -> None:
-        self._edits, self.path, self.what = edits, edits[0].path, " and ".join(each.what for each in edits)
-        self.events = tuple(event for each in edits for event in each.events)
-
-    def applied(self, text: str) -> str:
-        return reduce(lambda text, edit: edit.applied(text), self._edits, text)
-
-    def undone(self, text: str) -> str:
-        return reduce(lambda text, edit: edit.undone(text), reversed(self._edits), text)
+    def __init__(self, edits: list[Edit]) -> None:
+        self.path = edits[0].path
+        self.what = " and ".join(edit.what for edit in edits)
+        self.events = tuple(event for edit in edits for event in edit.events)
+        self._edits = edits
 
     def installed(self, text: str) -> dict[str, str]:
-        return {event: line for each in self._edits for event, line in each.installed(text).items()}
+        found: dict[str, str] = {}
+        for edit in self._edits:
+            found |= edit.installed(text)
+        return found
+
+    def applied(self, text: str) -> str:
+        for edit in self._edits:
+            text = edit.applied(text)
+        return text
+
+    def undone(self, text: str) -> str:
+        for edit in reversed(self._edits):
+            text = edit.undone(text)
+        return text
 
 
 class OwnFile(Edit):
@@ -78,8 +88,16 @@ class OwnFile(Edit):
     def __init__(
         self, path: str, what: str, content: str, hooks: dict[str, str], mode: int | None = None
     ) -> None:
-        self.path, self.what, self.events, self.mode = path, what, tuple(hooks), mode
-        self._content, self._hooks = content, hooks
+        self.path = path
+        self.what = what
+        self.events = tuple(hooks)
+        self.mode = mode
+        self._content = content
+        self._hooks = hooks
+
+    def installed(self, text: str) -> dict[str, str]:
+        # A file that another installation wrote counts as missing.
+        return self._hooks if text == self._content else {}
 
     def applied(self, text: str) -> str:
         if self.undone(text).strip():
@@ -89,13 +107,9 @@ class OwnFile(Edit):
     def undone(self, text: str) -> str:
         return "" if LAUNCHER in text else text
 
-    def installed(self, text: str) -> dict[str, str]:
-        """One of another installation counts as missing."""
-        return self._hooks if text == self._content else {}
-
 
 class SettingsFile:
-    """One file as it is now. Raises ``ByheartError`` if we can't edit it safely."""
+    """One settings file as it is now. Raises ``ByheartError`` if we can't edit it safely."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -111,47 +125,55 @@ class SettingsFile:
         return ByheartError(f"{self.path} was left alone: {error}. Fix it and run this again.")
 
     def through(self, function: Callable[[str], T]) -> T:
+        """Call ``function`` with the text. Its ``ValueError`` becomes an error that names the file."""
         try:
             return function(self.text)
         except ValueError as error:
             raise self._refusal(error) from error
 
     def lacks(self, edit: Edit) -> bool:
+        """Whether installing the edit would change the file."""
         return self.through(edit.applied) != self.text
 
     def has(self, edit: Edit) -> bool:
+        """Whether uninstalling the edit would change the file."""
         return self.through(edit.undone) != self.text
 
     def install(self, edit: Edit) -> None:
+        """Write our entries into the file, after making a backup of it."""
         text = self.through(edit.applied)
-        if text != self.text:
-            # Only a file without our entries is worth going back to. It may hold keys, hence the mode.
-            if self.exists and not self.has(edit):
-                write_atomic(self.path + BACKUP_SUFFIX, self._data, 0o600)
-            os.makedirs(os.path.dirname(self.path), exist_ok=True)
-            write_atomic(self.path, text.encode(self._encoding), edit.mode)
+        if text == self.text:
+            return
+        # Only a file without our entries is worth going back to. It may hold keys, hence the mode.
+        if self.exists and not self.has(edit):
+            write_atomic(self.path + BACKUP_SUFFIX, self._data, 0o600)
+        os.makedirs(os.path.dirname(self.path), exist_ok=True)
+        write_atomic(self.path, text.encode(self._encoding), edit.mode)
 
     def uninstall(self, edit: Edit) -> None:
+        """Take our entries out. If nothing else has changed since setup, put back what was there before."""
         rest = self.through(edit.undone)
         if rest == self.text:
             return
-        try:
-            original = SettingsFile(self.path + BACKUP_SUFFIX)
-            untouched = rest == original.through(lambda text: edit.undone(edit.applied(text)))
-        except ByheartError:
-            untouched = False
-        if untouched and original.exists:
+        original = self._original_of(rest, edit)
+        if original and original.exists:
             write_atomic(self.path, original._data)
             os.unlink(original.path)
-        elif untouched and not os.path.islink(self.path):
-            os.unlink(self.path)  # we made it
+        elif original and not os.path.islink(self.path):
+            os.unlink(self.path)  # there is no backup, because we made the file
         else:
             write_atomic(self.path, rest.encode(self._encoding))
 
+    def _original_of(self, rest: str, edit: Edit) -> "SettingsFile | None":
+        """Return the backup, if making and undoing the edit in it gives ``rest``. A missing one counts as empty."""
+        try:
+            backup = SettingsFile(self.path + BACKUP_SUFFIX)
+            expected = backup.through(lambda text: edit.undone(edit.applied(text)))
+        except ByheartError:
+            return None
+        return backup if rest == expected else None
 
-def read_settings(path: str) -> dict[str, Any]:
-    """Of a JSON file; empty if there is none."""
-    settings: dict[str, Any] = SettingsFile(path).through(
-        lambda text: jsonc.root(jsonc.or_empty_object(text)).value
-    )
-    return settings
+
+def newline_of(text: str) -> str:
+    """Return the line ending that ``text`` uses."""
+    return "\r\n" if "\r\n" in text else "\n"

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from byheart import __version__
-from byheart.agents import agent_ids
+from byheart.agents.discovery import agent_ids
 from byheart.cli import values
 from byheart.cli.owner_arguments import add_owners
 from byheart.cli.rule_arguments import add_rules, add_task

@@ -9,7 +9,8 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from byheart.agents.base import Agent, BadLine, Checkpoint, UnknownFormat
+from byheart.agents.base import Agent
+from byheart.agents.reading import BadLine, Checkpoint, UnknownFormat
 from byheart.agents.registry import checked, is_plugin
 from byheart.archive import sources
 from byheart.archive.conversations import MessageWriter

@@ -8,9 +8,9 @@ import sysconfig
 from collections.abc import Callable
 from typing import NamedTuple
 
-from byheart.agents import load_agent
-from byheart.agents.base import Agent, Hook
-from byheart.agents.registry import is_plugin, load_all
+from byheart.agents.base import Agent
+from byheart.agents.formats.hook_settings import Hook
+from byheart.agents.registry import is_plugin, load_agent, load_all
 from byheart.agents.settings_files import LAUNCHER, Commands, Edit, SettingsFile
 from byheart.archive import store
 from byheart.errors import ByheartError

@@ -2,7 +2,8 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from byheart.agents.base import Agent, Checkpoint
+from byheart.agents.base import Agent
+from byheart.agents.reading import Checkpoint
 from byheart.locations import Locations
 from byheart.model import Event
 

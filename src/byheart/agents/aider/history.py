@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import groupby
 
 from byheart import folders
-from byheart.agents.base import Checkpoint, UnknownFormat
+from byheart.agents.reading import Checkpoint, UnknownFormat
 from byheart.files import read_text
 from byheart.locations import digest
 from byheart.model import Event, Kind, Message, Opened, Place, ToolResult

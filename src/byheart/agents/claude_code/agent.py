@@ -2,8 +2,10 @@ import os
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from byheart.agents.base import Agent, Check, Hook, MemoryFile, Reader
+from byheart.agents.base import Agent, Check, MemoryFile
 from byheart.agents.claude_code import memory
+from byheart.agents.formats.hook_settings import Hook
+from byheart.agents.reading import Reader
 from byheart.files import entries, find_files
 from byheart.locations import Locations
 from byheart.model import AgentMemory
@@ -48,8 +50,8 @@ class ClaudeCode(Agent):
         return memory.read(file, text)
 
     def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
-        from byheart.agents.hook_settings import HookEdit
-        from byheart.agents.server_settings import JsonServerEdit
+        from byheart.agents.formats.hook_settings import HookEdit
+        from byheart.agents.formats.server_settings import JsonServerEdit
 
         # Its servers are listed beside its folder, unless CLAUDE_CONFIG_DIR names that.
         named = home != os.path.join(locations.user_home, ".claude") or locations.environ.get(
@@ -62,7 +64,7 @@ class ClaudeCode(Agent):
         ]
 
     def check(self, home: str) -> Iterator[Check]:
-        from byheart.agents.settings_files import read_settings
+        from byheart.agents.formats.hook_settings import read_settings
 
         if read_settings(self.hook_file(home)).get("disableAllHooks") is True:
             remedy = f'Remove "disableAllHooks" from {self.hook_file(home)}.'

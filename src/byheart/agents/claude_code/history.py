@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from byheart.agents import records
-from byheart.agents.records import NOTHING, decode, field
+from byheart.agents.formats import records
+from byheart.agents.formats.records import NOTHING, decode, field
 from byheart.cards.frame import holds_cards
 from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
 

@@ -22,7 +22,7 @@ class ClaudeDesktop(Agent):
         return app_data(locations, "Claude")
 
     def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
-        from byheart.agents.server_settings import JsonServerEdit
+        from byheart.agents.formats.server_settings import JsonServerEdit
 
         return [JsonServerEdit(os.path.join(home, "claude_desktop_config.json"), commands.server_entry())]
 

@@ -2,8 +2,9 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from byheart.agents.base import Agent, Checkpoint
+from byheart.agents.base import Agent
 from byheart.agents.places import app_data
+from byheart.agents.reading import Checkpoint
 from byheart.files import find_files
 from byheart.locations import Locations
 from byheart.model import Event
@@ -44,7 +45,7 @@ class Cline(Agent):
         return read(path)
 
     def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
-        from byheart.agents.server_settings import JsonServerEdit
+        from byheart.agents.formats.server_settings import JsonServerEdit
         from byheart.agents.settings_files import OwnFile
 
         hooks = os.path.join(locations.user_home, "Documents", "Cline", "Hooks")

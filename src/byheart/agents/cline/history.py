@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from byheart.agents import records
-from byheart.agents.base import BadLine, UnknownFormat
 from byheart.agents.cline.dialect import line_of
+from byheart.agents.formats import records
+from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.files import UnreadableFile
 from byheart.model import Event, Kind, Message, Opened, Place, ToolResult
 

@@ -3,7 +3,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from byheart.agents.base import Agent, Check, Hook, MemoryFile, Reader
+from byheart.agents.base import Agent, Check, MemoryFile
+from byheart.agents.formats.hook_settings import Hook
+from byheart.agents.reading import Reader
 from byheart.files import find_files
 from byheart.locations import Locations
 from byheart.model import AgentMemory
@@ -68,8 +70,8 @@ class Codex(Agent):
         return os.path.join(home, "hooks.json")
 
     def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
-        from byheart.agents.hook_settings import HookEdit
-        from byheart.agents.server_settings import TomlServerEdit
+        from byheart.agents.formats.hook_settings import HookEdit
+        from byheart.agents.formats.server_settings import TomlServerEdit
 
         # Codex hands a server only the variables that are listed.
         entry: dict[str, Any] = commands.server_entry()

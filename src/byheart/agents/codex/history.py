@@ -13,9 +13,9 @@ from typing import Any
 
 import msgspec
 
-from byheart.agents import records
 from byheart.agents.codex import tools
-from byheart.agents.records import NOTHING, decode, field, value_of
+from byheart.agents.formats import records
+from byheart.agents.formats.records import NOTHING, decode, field, value_of
 from byheart.cards.frame import holds_cards
 from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
 

@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from byheart.agents import records
-from byheart.agents.base import BadLine
-from byheart.agents.records import field
+from byheart.agents.formats import records
+from byheart.agents.formats.records import field
+from byheart.agents.reading import BadLine
 from byheart.model import Event, Kind, Message, ToolResult
 
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")

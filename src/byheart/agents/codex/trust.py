@@ -8,8 +8,7 @@ import tomllib
 from typing import Any
 
 from byheart.agents.base import Check
-from byheart.agents.hook_settings import our_hooks
-from byheart.agents.settings_files import read_settings
+from byheart.agents.formats.hook_settings import our_hooks, read_settings
 from byheart.files import UnreadableFile, read_text
 
 

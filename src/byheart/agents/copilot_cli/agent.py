@@ -2,7 +2,8 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from byheart.agents.base import Agent, Reader
+from byheart.agents.base import Agent
+from byheart.agents.reading import Reader
 from byheart.files import entries
 from byheart.locations import Locations
 
@@ -47,7 +48,7 @@ class CopilotCli(Agent):
         import json
 
         from byheart.agents.copilot_cli.guest import HOOK_FILE
-        from byheart.agents.server_settings import JsonServerEdit
+        from byheart.agents.formats.server_settings import JsonServerEdit
         from byheart.agents.settings_files import OwnFile
 
         entry = {

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from byheart.agents import records
-from byheart.agents.base import BadLine, UnknownFormat
+from byheart.agents.formats import records
+from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.cards.frame import holds_cards
 from byheart.locations import digest
 from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, ToolResult

@@ -2,8 +2,9 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from byheart.agents.base import Agent, Checkpoint, Reader, UnknownFormat
+from byheart.agents.base import Agent
 from byheart.agents.places import app_data
+from byheart.agents.reading import Checkpoint, Reader, UnknownFormat
 from byheart.files import entries, find_files
 from byheart.locations import Locations
 from byheart.model import Event
@@ -44,7 +45,7 @@ class Cursor(Agent):
 
     def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
         from byheart.agents.cursor.hook_file import HookFileEdit
-        from byheart.agents.server_settings import JsonServerEdit
+        from byheart.agents.formats.server_settings import JsonServerEdit
 
         own = self.home(locations)
         return [

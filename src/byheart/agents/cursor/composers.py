@@ -8,9 +8,9 @@ from functools import cache
 from typing import Any
 from urllib.parse import unquote, urlparse
 
-from byheart.agents import records
-from byheart.agents.base import BadLine, Checkpoint, UnknownFormat
 from byheart.agents.cursor.transcripts import TOOLS, Turns, typed
+from byheart.agents.formats import records
+from byheart.agents.reading import BadLine, Checkpoint, UnknownFormat
 from byheart.files import UnreadableFile, entries
 from byheart.model import Event, Kind, Message, Opened, Place, Title, ToolResult
 

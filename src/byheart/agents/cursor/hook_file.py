@@ -1,6 +1,6 @@
 """Our entries in Cursor's ``{"version": 1, "hooks": {event: [entry]}}``."""
 
-from byheart.agents import jsonc
+from byheart.agents.formats import jsonc
 from byheart.agents.settings_files import LAUNCHER, Edit
 
 _MATCHERS = {"preToolUse": "Write|Edit|StrReplace|Delete|ApplyPatch"}

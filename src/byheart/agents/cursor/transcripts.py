@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from byheart.agents import records
-from byheart.agents.base import BadLine, UnknownFormat
+from byheart.agents.formats import records
+from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.agents.slugs import folder_on_disk, slug_of
 from byheart.locations import digest
 from byheart.model import Event, Kind, Message, Opened, Place, ToolResult

@@ -2,7 +2,9 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from byheart.agents.base import Agent, Checkpoint, Hook, MemoryFile, Reader
+from byheart.agents.base import Agent, MemoryFile
+from byheart.agents.formats.hook_settings import Hook
+from byheart.agents.reading import Checkpoint, Reader
 from byheart.files import entries, find_files
 from byheart.locations import Locations
 from byheart.model import Event
@@ -52,13 +54,15 @@ class GeminiCli(Agent):
                 yield MemoryFile(path, project_root(project.path))
 
     def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
-        from byheart.agents.server_settings import JsonServerEdit
-        from byheart.agents.settings_files import Several
+        from byheart.agents.formats.server_settings import JsonServerEdit
+        from byheart.agents.settings_files import CombinedEdit
 
         return [
-            Several(
-                *super().edits(home, locations, commands),
-                JsonServerEdit(self.hook_file(home), commands.server_entry()),
+            CombinedEdit(
+                [
+                    *super().edits(home, locations, commands),
+                    JsonServerEdit(self.hook_file(home), commands.server_entry()),
+                ]
             )
         ]
 

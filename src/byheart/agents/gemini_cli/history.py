@@ -13,9 +13,9 @@ from functools import lru_cache
 from typing import Any
 
 from byheart import folders
-from byheart.agents import records
-from byheart.agents.base import BadLine, UnknownFormat
+from byheart.agents.formats import records
 from byheart.agents.places import folders_near
+from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.cards.frame import holds_cards
 from byheart.files import UnreadableFile, read_text
 from byheart.locations import digest

@@ -2,8 +2,9 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from byheart.agents.base import Agent, Checkpoint
+from byheart.agents.base import Agent
 from byheart.agents.places import app_data
+from byheart.agents.reading import Checkpoint
 from byheart.files import entries
 from byheart.locations import Locations
 from byheart.model import Event
@@ -39,7 +40,7 @@ class OpenCode(Agent):
         import json
         from importlib.resources import files
 
-        from byheart.agents.server_settings import JsonServerEdit
+        from byheart.agents.formats.server_settings import JsonServerEdit
         from byheart.agents.settings_files import OwnFile
 
         config = self.homes(locations)[1]

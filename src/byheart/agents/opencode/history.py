@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from byheart.agents import records
-from byheart.agents.base import Checkpoint, UnknownFormat
+from byheart.agents.formats import records
 from byheart.agents.opencode.dialect import unquoted
+from byheart.agents.reading import Checkpoint, UnknownFormat
 from byheart.cards.frame import holds_cards
 from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
 

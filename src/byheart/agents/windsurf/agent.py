@@ -16,7 +16,7 @@ class Windsurf(Agent):
         return os.path.join(locations.user_home, ".codeium", "windsurf")
 
     def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
-        from byheart.agents.server_settings import JsonServerEdit
+        from byheart.agents.formats.server_settings import JsonServerEdit
 
         return [JsonServerEdit(os.path.join(home, "mcp_config.json"), commands.server_entry())]
 

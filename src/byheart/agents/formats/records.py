@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from byheart import folders
-from byheart.agents.base import BadLine, UnknownFormat
+from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.files import UnreadableFile, read_bytes
 from byheart.locations import read_only_uri
 from byheart.model import Kind, Message

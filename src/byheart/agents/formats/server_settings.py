@@ -5,7 +5,7 @@ import re
 import tomllib
 from typing import Any
 
-from byheart.agents import jsonc
+from byheart.agents.formats import jsonc
 from byheart.agents.settings_files import Edit
 
 NAME = "byheart"
