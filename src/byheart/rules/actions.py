@@ -4,6 +4,7 @@ import os
 from itertools import pairwise
 
 from byheart import folders
+from byheart.agents.formats.apply_patch import patched_files
 from byheart.rules import shell
 
 _KEYWORDS = frozenset("if then else elif do while until ! { } coproc".split())
@@ -42,7 +43,6 @@ _GIT_FLAGS = frozenset("-C -c --git-dir --work-tree --namespace --config-env".sp
 _REMOVING = frozenset("rm rmdir mv unlink shred trash".split())
 _CHANGING = _REMOVING | frozenset("touch tee truncate chmod chown mkdir patch restore".split())
 _COPYING = frozenset("cp ln install rsync".split())
-_PATCH_HEADINGS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 
 class Run:
@@ -62,9 +62,8 @@ class Actions:
             self.changes.append((absolute, removes))
 
     def patch(self, text: str, folder: str) -> None:
-        for line in text.split("\n") if "*** " in text else ():
-            if line.startswith(_PATCH_HEADINGS):
-                self.change(line.partition(": ")[2].strip(), folder)
+        for path in patched_files(text):
+            self.change(path, folder)
 
     def shell(self, line: str, folder: str, depth: int = 0) -> None:
         places = [folder]  # by level of subshell

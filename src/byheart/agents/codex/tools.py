@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from byheart.agents.formats import records
+from byheart.agents.formats.apply_patch import patched_files
 from byheart.agents.formats.records import field
 from byheart.agents.reading import BadLine
 from byheart.model import Event, Kind, Message, ToolResult
 
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
-_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$")
 _EXIT_CODE = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,9})$")
 _JS_STRING = r"""(?:"((?:[^"\\]|\\.){0,500})"|'((?:[^'\\]|\\.){0,500})'|`([^`]{0,500})`)"""
 
@@ -39,11 +39,11 @@ def from_call(name: str, call_id: str, arguments: Any, time: int) -> Iterator[Me
         arguments = _decoded(arguments)
     if name in _SHELL_TOOLS and isinstance(arguments, dict):
         command = _command_line(arguments.get("cmd") or arguments.get("command"))
-        patched = _PATCHED_FILE.findall(command) if command.startswith("apply_patch") else []
+        patched = patched_files(command) if command.startswith("apply_patch") else []
         yield Message(Kind.EDIT if patched else Kind.COMMAND, "\n".join(patched) or command, time, call_id)
     elif name == "apply_patch":
         patch = records.arguments_in_brief(arguments)
-        yield Message(Kind.EDIT, "\n".join(_PATCHED_FILE.findall(patch)), time, call_id, name)
+        yield Message(Kind.EDIT, "\n".join(patched_files(patch)), time, call_id, name)
     elif name == "update_plan" and isinstance(arguments, dict):
         yield Message(Kind.TODOS, records.checklist(arguments.get("plan"), "step"), time, call_id)
     else:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from byheart import folders
+from byheart.agents.formats.apply_patch import patched_files
 from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.files import UnreadableFile, read_bytes
 from byheart.locations import read_only_uri
@@ -21,7 +22,6 @@ T = TypeVar("T")
 
 NOTHING = msgspec.Raw(b"null")
 _MAX_DOCUMENT_BYTES = 256 * 1024 * 1024
-_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 _LATEST = 253_402_000_000_000  # late in the year 9999
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -149,7 +149,7 @@ class Tools(NamedTuple):
             named = field(
                 given, "file_path", "filePath", "path", "target_file", "targetFile", "relativeWorkspacePath"
             )
-            if files := [named] if named else re.findall(_PATCHED_FILE, patch):
+            if files := [named] if named else patched_files(patch):
                 absolute = (
                     folders.normal(each) or folders.normal(f"{folder}/{each}") if folder else each
                     for each in files
