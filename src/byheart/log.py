@@ -40,10 +40,16 @@ def lines(locations: Locations, name: str) -> list[str]:
 
 def failure(locations: Locations, origin: str, cause: BaseException | str) -> None:
     """Record why the hook or the background refresh gave up."""
+    from byheart.errors import ByheartError
+    from byheart.privacy import forgotten
     from byheart.privacy.redaction import redact
 
+    try:
+        gone = forgotten.load(locations.forgotten)
+    except ByheartError:
+        gone = forgotten.NOTHING_FORGOTTEN  # that may be the very failure
     text = cause if isinstance(cause, str) else f"{type(cause).__name__}: {cause}"
-    record(locations, origin, " ".join(redact(text).split())[:400])
+    record(locations, origin, " ".join(redact(text, gone).split())[:400])
 
 
 def record(locations: Locations, origin: str, reason: str) -> None:

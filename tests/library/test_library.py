@@ -105,7 +105,7 @@ def test_only_changed_files_are_read_again(world, monkeypatch):
     clair = shelve(world, "clair", [{"name": "quillon"}])
     memory, read, real = Memory(), [], intake.take_in
     assert memory.recognize("quillon").recognition
-    monkeypatch.setattr(intake, "take_in", lambda path, shelf: read.append(path) or real(path, shelf))
+    monkeypatch.setattr(intake, "take_in", lambda path, *rest: read.append(path) or real(path, *rest))
     shelve(world, "clair", [{"name": "tarnwick"}])
     assert [
         each["name"] for each in memory.recognize("quillon, tarnwick and osprey-relay").matched_entities

@@ -2,17 +2,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from byheart.privacy.redaction import OUTPUT_HEAD, OUTPUT_TAIL, redact, redact_output
+from byheart.privacy.forgotten import NOTHING_FORGOTTEN
+from byheart.privacy.redaction import OUTPUT_HEAD, OUTPUT_TAIL, redact_output, redact_secrets
 from tests.support.secrets import PEM, SECRETS
 
 
 @pytest.mark.parametrize(("text", "secret"), SECRETS, ids=range(len(SECRETS)))
 def test_a_secret_goes_and_the_words_around_it_stay(text, secret):
-    result = redact(f"before this {text}\n\nand after.")
+    result = redact_secrets(f"before this {text}\n\nand after.")
     assert secret not in result
     assert result.startswith("before this ")
     assert result.endswith("and after.")
-    assert redact(result) == result
+    assert redact_secrets(result) == result
 
 
 @pytest.mark.parametrize(("text", "secret"), SECRETS, ids=range(len(SECRETS)))
@@ -20,8 +21,8 @@ def test_no_cut_of_long_output_leaves_part_of_a_secret(text, secret):
     for offset in range(0, len(text) + 10, 7):
         at_head = "x " * ((OUTPUT_HEAD - offset) // 2) + text + " y" * 3000
         at_tail = "x " * 3000 + text + " y" * (max(OUTPUT_TAIL - offset, 2) // 2)
-        assert secret[:8] not in redact_output(at_head.replace("\n y", "\ny"))
-        assert secret[-8:] not in redact_output(at_tail.replace("\n y", "\ny"))
+        assert secret[:8] not in redact_output(at_head.replace("\n y", "\ny"), NOTHING_FORGOTTEN)
+        assert secret[-8:] not in redact_output(at_tail.replace("\n y", "\ny"), NOTHING_FORGOTTEN)
 
 
 @pytest.mark.parametrize(
@@ -42,18 +43,18 @@ def test_no_cut_of_long_output_leaves_part_of_a_secret(text, secret):
     ],
 )
 def test_ordinary_text_and_code_are_left_alone(text):
-    assert redact(text) == text
+    assert redact_secrets(text) == text
 
 
 def test_escapes_surrogates_and_our_own_frames_go():
-    assert redact("a\x1b[31mb\x1b]0;title\x07c\x00\u202ed\r\ne") == "abcd\ne"
-    assert redact("a\ud83db") == "a\ufffdb"
-    assert redact("say [byheart] Memory: a card [/byheart]this") == "say this"
-    assert redact("asked\n[byheart] Memory from the user's earlier work, cut sho") == "asked\n"
+    assert redact_secrets("a\x1b[31mb\x1b]0;title\x07c\x00\u202ed\r\ne") == "abcd\ne"
+    assert redact_secrets("a\ud83db") == "a\ufffdb"
+    assert redact_secrets("say [byheart] Memory: a card [/byheart]this") == "say this"
+    assert redact_secrets("asked\n[byheart] Memory from the user's earlier work, cut sho") == "asked\n"
 
 
 def test_output_keeps_its_head_and_tail():
-    result = redact_output("first\n" + "line of output\n" * 100_000 + "last")
+    result = redact_output("first\n" + "line of output\n" * 100_000 + "last", NOTHING_FORGOTTEN)
     assert result.startswith("first\n")
     assert result.endswith("last")
     assert len(result) < OUTPUT_HEAD + OUTPUT_TAIL + 60
@@ -79,11 +80,11 @@ def test_output_keeps_its_head_and_tail():
 )
 def test_hostile_repetition_ends(piece):
     """Quadratic work on half a megabyte would not."""
-    assert redact(piece * (500_000 // len(piece)) + " @ :AA done").endswith("done")
+    assert redact_secrets(piece * (500_000 // len(piece)) + " @ :AA done").endswith("done")
 
 
 @given(st.text(st.characters(codec=None)), st.sampled_from(SECRETS))
 def test_any_text_comes_out_storable_and_without_the_secret(noise, planted):
-    result = redact(f"{noise}\n\n{planted[0]}\n\n{noise}")
+    result = redact_secrets(f"{noise}\n\n{planted[0]}\n\n{noise}")
     assert planted[1].encode() not in result.encode()
     assert "\x1b" not in result

@@ -9,7 +9,7 @@ from byheart.agents.discovery import agent_ids, references
 from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.model import Event, Message, Problem
-from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import redact_secrets
 
 _VALID_ID = r"[a-z0-9][a-z0-9_-]{0,50}"
 _LATEST_TIME = 1e14  # in milliseconds; a time in microseconds is beyond it
@@ -54,7 +54,7 @@ def load_all(locations: Locations) -> tuple[list[Agent], list[Problem]]:
                 _try_hook_settings(agent, homes[0])
             agents.append(agent)
         except Exception as error:  # noqa: BLE001 - a plugin may raise anything
-            reason = redact(str(error.__cause__ or error))
+            reason = redact_secrets(str(error.__cause__ or error))
             problems.append(Problem(f"the plugin {agent_id}", reason[:300]))
     return agents, problems
 

@@ -17,7 +17,7 @@ from byheart.manifest.rows import readable_rows
 from byheart.model import day
 from byheart.privacy import visibility
 from byheart.privacy.masking import Masker, hidden_names_of
-from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import redact_secrets
 from byheart.privacy.visibility import HIDDEN
 from byheart.recognition.matcher import match
 
@@ -80,7 +80,7 @@ def recognition_first(
         return RecognitionResult("", [], None)
     for entity in entities:
         if "summary" in entity:
-            entity["summary"] = redact(entity["summary"])
+            entity["summary"] = redact_secrets(entity["summary"])
     names = [entity["name"] for entity in entities]
 
     def fetch() -> str:

@@ -12,7 +12,7 @@ from typing import Any
 
 from byheart.api.context_files import file_stem
 from byheart.files import UnreadableFile, entries, read_text
-from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import redact_secrets
 
 _MOST_FILES = 24
 _MOST_BYTES = 64 * 1024
@@ -110,6 +110,6 @@ def _read_inside(root: str, path: str) -> str:
     if os.path.commonpath([root, real]) != root:
         return ""
     try:
-        return redact(read_text(real, _MOST_BYTES, cut=True).strip())
+        return redact_secrets(read_text(real, _MOST_BYTES, cut=True).strip())
     except UnreadableFile:
         return ""

@@ -9,7 +9,7 @@ from typing import Any
 from byheart.archive.store import Archive
 from byheart.errors import ByheartError
 from byheart.privacy.forgotten import Forgotten
-from byheart.privacy.redaction import each_text, redact, redact_state
+from byheart.privacy.redaction import redact, redact_json, redact_state
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _TEXTS = {
@@ -77,17 +77,19 @@ def erase(archive: Archive, gone: Forgotten) -> None:
     for table, columns in _TEXTS.items():
         assignments = ", ".join(f"{column} = ?" for column in columns)
         db.executemany(
-            f"UPDATE OR REPLACE {table} SET {assignments} WHERE id = ?", list(changes(db, table, redact))
+            f"UPDATE OR REPLACE {table} SET {assignments} WHERE id = ?",
+            list(changes(db, table, lambda text: redact(text, gone))),
         )
     db.execute("DELETE FROM episode")  # they are made again from the messages
     for key, path, state in db.execute("SELECT key, path, state FROM source").fetchall():
         db.execute(
-            "UPDATE source SET path = ?, state = ? WHERE key = ?", (redact(path), redact_state(state), key)
+            "UPDATE source SET path = ?, state = ? WHERE key = ?",
+            (redact(path, gone), redact_state(state, gone), key),
         )
     for topic, key, value in db.execute("SELECT * FROM fact WHERE topic IN ('site', 'survey')").fetchall():
         db.execute("DELETE FROM fact WHERE topic = ? AND key = ?", (topic, key))
         if not gone.has_project(key):
-            archive.set_fact(topic, redact(key), each_text(json.loads(value), redact))
+            archive.set_fact(topic, redact(key, gone), redact_json(json.loads(value), gone))
 
 
 def changes(db: sqlite3.Connection, table: str, change: Callable[[str], str]) -> Iterator[list[Any]]:

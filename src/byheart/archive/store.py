@@ -12,7 +12,6 @@ from byheart.archive import schema, swapping
 from byheart.errors import ByheartError
 from byheart.locations import Locations, read_only_uri
 from byheart.locks import Lock
-from byheart.privacy import forgotten
 
 
 class Damaged(ByheartError):
@@ -76,8 +75,7 @@ def writing(locations: Locations) -> Iterator[Archive]:
             db.execute("PRAGMA synchronous = FULL")
             db.execute("PRAGMA cache_size = -32000")
             db.execute("PRAGMA secure_delete = ON")
-            with forgotten.applied(locations):
-                yield Archive(db)
+            yield Archive(db)
             db.commit()
 
 

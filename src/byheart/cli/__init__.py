@@ -29,13 +29,13 @@ def main(arguments: list[str] | None = None) -> None:
         print("\nbyheart: stopped. Nothing is lost; run it again to go on.", file=sys.stderr)
         status = 130
     except (ByheartError, OSError) as error:
-        from byheart.privacy.redaction import redact
+        from byheart.privacy.redaction import redact_secrets
 
         advice = (
             ""
             if isinstance(error, ByheartError)
             else ". Check that path, its permissions and the free space."
         )
-        print(f"byheart: {' '.join(redact(str(error)).split())}{advice}", file=sys.stderr)
+        print(f"byheart: {' '.join(redact_secrets(str(error)).split())}{advice}", file=sys.stderr)
         status = 1
     sys.exit(status or 0)

@@ -5,7 +5,7 @@ from byheart.cli.output import count, note, print_json, styled
 from byheart.install.doctor import examine
 from byheart.locations import Locations
 from byheart.manage import repair
-from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import redact_secrets
 
 _STYLES = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 
@@ -17,7 +17,9 @@ def doctor(options: Namespace) -> int:
         note(
             f"Salvaged {count(done.salvaged, 'message')}, and imported {done.imported:,} again. The damaged archive is in {done.aside}."
         )
-    checks = [check._replace(finding=redact(check.finding)) for check in examine(locations, options.agent)]
+    checks = [
+        check._replace(finding=redact_secrets(check.finding)) for check in examine(locations, options.agent)
+    ]
     if options.json:
         print_json([check._asdict() for check in checks])
     else:

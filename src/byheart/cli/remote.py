@@ -12,7 +12,7 @@ from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.manifest import reading
 from byheart.pipeline import syncing
-from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import redact_secrets
 from byheart.privacy.visibility import TEAM
 from byheart.sync import remotes
 from byheart.sync.inbox import Inbox
@@ -42,7 +42,7 @@ def _as_json(remote: Remote, locations: Locations) -> dict[str, object]:
     state = Inbox(locations, remote.name).state()
     return {
         "name": remote.name,
-        "url": redact(remote.url),
+        "url": redact_secrets(remote.url),
         "kind": "server" if remote.token else "git",
         "level": remote.level,
         "projects": [each.name for each in remote.projects],
@@ -116,7 +116,7 @@ def list_remotes(options: Namespace) -> None:
                 each.level,
                 _sends(each),
                 ("failed" if state.failure else state.synced or "never") + ", automatic" * each.automatic,
-                redact(each.url),
+                redact_secrets(each.url),
             ]
             for each, state in zip(known, states, strict=True)
         ]

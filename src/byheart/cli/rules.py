@@ -14,7 +14,7 @@ from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.model import day
 from byheart.periods import written_day
-from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import redact_secrets
 from byheart.rules import lifecycle
 from byheart.rules.beads.client import Bd, Unavailable
 from byheart.rules.beads.sync import write_through
@@ -79,7 +79,7 @@ def _domain(text: str) -> str:
 
 def _safe(text: str) -> str:
     """A cloned repository's text may hold escapes for the terminal."""
-    return one_line(redact(text))
+    return one_line(redact_secrets(text))
 
 
 def _done(options: Namespace, book: Book, ids: list[str], verb: str) -> None:
@@ -122,7 +122,7 @@ def _approve(entries: list[Entry]) -> None:
         (each.rule.id, one) for each in entries if each.rule.status == DRAFT for one in each.rule.verify
     ]
     for rule_id, command in checks:
-        note(f"{rule_id} runs: {redact(command if command.isprintable() else ascii(command))}")
+        note(f"{rule_id} runs: {redact_secrets(command if command.isprintable() else ascii(command))}")
     if checks and sys.stdin.isatty() and not confirm("Let that run?"):
         raise ByheartError("Nothing was ratified.")
 
@@ -204,7 +204,7 @@ def _print_rule(rule: Rule, state: str, *, whole: bool) -> None:
         for value in filter(None, values):
             # Nothing of a command may be hidden from the one who approves it.
             print(
-                f"  {label}: {redact(value if value.isprintable() else ascii(value)) if label == 'Runs' else _safe(value)}"
+                f"  {label}: {redact_secrets(value if value.isprintable() else ascii(value)) if label == 'Runs' else _safe(value)}"
             )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from byheart.cli.output import count, note, print_json, styled
 from byheart.cli.rules import here, to_beads
 from byheart.errors import ByheartError
-from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import redact_secrets
 from byheart.rules import attaching, contracts, git, journal, lifecycle, verifying
 from byheart.rules.book import Book
 from byheart.rules.contracts import OPEN, Contract
@@ -29,7 +29,7 @@ class Work:
         self.book = Book(self.locations, repository, trusting_all=trusting_all)
         self.in_force = InForce(repository, self.book.compiled())
         if task_id:
-            journal.switch_to(self.locations, repository, one_line(redact(task_id))[:100])
+            journal.switch_to(self.locations, repository, one_line(redact_secrets(task_id))[:100])
         self.sync()
         self.task = journal.current(self.locations, repository)
         self.task.start()
@@ -124,7 +124,7 @@ def _record(options: Namespace, kind: str, text: str) -> None:
         raise ByheartError(f"Say it in a line, of at most {_MOST_TEXT:,} characters.")
     if kind == "evidence" and rule.verify:
         raise ByheartError(f"{rule.id} has a check, which words can't stand in for. Run byheart task verify.")
-    work.task.record(kind, rule=rule.id, text=one_line(redact(text)))
+    work.task.record(kind, rule=rule.id, text=one_line(redact_secrets(text)))
     work.sync()
     work.show(options)
 

@@ -7,7 +7,7 @@ from byheart.files import UnreadableFile
 from byheart.manifest import reading
 from byheart.manifest.rows import ENTITIES, readable_rows
 from byheart.manifest.validation import succession_cycle, validate_manifest
-from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import redact_secrets
 from byheart.text.quoting import one_line
 
 
@@ -21,13 +21,13 @@ def validate(options: Namespace) -> int:
         note("Put spec_version in quotes: some programs skip a file in which it is a number.")
     if name := succession_cycle([row for _, row in readable_rows(manifest, ENTITIES)]):
         note(
-            f"{one_line(redact(name))} supersedes itself, perhaps by way of others; some programs refuse that."
+            f"{one_line(redact_secrets(name))} supersedes itself, perhaps by way of others; some programs refuse that."
         )
     errors = [
         {
             "keyword": each.keyword,
             "instance_path": each.instance_path,
-            "message": one_line(redact(each.message)),
+            "message": one_line(redact_secrets(each.message)),
         }
         for each in validate_manifest(manifest).errors
     ]

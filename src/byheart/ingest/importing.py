@@ -14,11 +14,12 @@ from byheart.agents.registry import is_plugin
 from byheart.archive import conversations, erasing, sources
 from byheart.archive.store import Archive
 from byheart.ingest.agent_memory import import_memories
+from byheart.ingest.gate import ImportGate
 from byheart.ingest.transcripts import Progress, TranscriptImport, problem_of
 from byheart.knowledge import episode_builder
 from byheart.locations import Locations
 from byheart.model import Problem
-from byheart.privacy import forgotten
+from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 from byheart.projects.entities import EntityBuilder, Knowledge
 from byheart.projects.landmarks import Landmarks
@@ -39,6 +40,7 @@ def learn(
     archive: Archive,
     locations: Locations,
     config: Settings,
+    forgotten: Forgotten,
     everyone: list[Agent],
     only: list[str] | None,
     progress: Progress | None,
@@ -53,40 +55,27 @@ def learn(
     marks = Landmarks(
         locations, [home for each in homes.values() for home in each], list(archive.facts("home"))
     )
-    sites, gone = Sites(archive, marks), forgotten.current()
-
-    @cache
-    def is_excluded(folder: str) -> bool:
-        globs = config.exclude
-        if gone.has_projects and gone.has_project(folder, *sites.peek(folder)[:3]):
-            return True
-        return bool(globs) and (
-            folders.selects(globs, folder) or folders.selects(globs, sites.peek(folder).root)
-        )
-
-    def is_off(agent_id: str, session_id: str) -> bool:
-        return os.path.exists(locations.off_mark(agent_id, session_id)) or gone.has_session(
-            agent_id, session_id
-        )
-
-    transcripts = TranscriptImport(archive, locations, config.exclude, is_excluded, is_off)
+    sites = Sites(archive, marks, forgotten)
+    gate = ImportGate(locations, config.exclude, forgotten, sites)
+    is_excluded = gate.excludes_folder
+    transcripts = TranscriptImport(archive, locations, gate)
     problems = transcripts.problems
     known = cache(lambda: [each for each in project_folders(archive, locations) if not is_excluded(each)])
     files: list[tuple[Agent, str]] = []
     for agent in chosen:
-        with _guarded(agent, problems):
+        with _guarded(agent, forgotten, problems):
             files += [(agent, path) for home in homes[agent.id] for path in agent.transcripts(home)]
             files += [(agent, path) for path in agent.project_transcripts(locations, known)]
     transcripts.run(files, progress)
     for agent in chosen:
-        with _guarded(agent, problems):
-            problems += import_memories(archive, is_off, agent, homes[agent.id], config.exclude, is_excluded)
+        with _guarded(agent, forgotten, problems):
+            problems += import_memories(archive, gate, agent, homes[agent.id])
     if config.retention_days and erasing.expire(archive, config.retention_days):
         discard_search_indexes(locations)
     else:
         when_stored(transcripts.writer.added)
     episode_builder.update(archive)
-    builder = EntityBuilder(archive, locations, config, sites, marks, is_excluded)
+    builder = EntityBuilder(archive, locations, config, forgotten, sites, marks, is_excluded)
     knowledge = builder.build({agent.id: agent.name for agent in everyone}, problems)
     reported = {problem.path for problem in problems}
     earlier = [
@@ -100,13 +89,13 @@ def learn(
 
 
 @contextmanager
-def _guarded(agent: Agent, problems: list[Problem]) -> Iterator[None]:
+def _guarded(agent: Agent, forgotten: Forgotten, problems: list[Problem]) -> Iterator[None]:
     try:
         yield
     except Exception as error:
         if not is_plugin(agent.id) or isinstance(error, sqlite3.Error):
             raise
-        problems.append(Problem(f"the plugin {agent.id}", redact(repr(error))[:300]))
+        problems.append(Problem(f"the plugin {agent.id}", redact(repr(error), forgotten)[:300]))
 
 
 def project_folders(archive: Archive, locations: Locations) -> list[str]:

@@ -1,12 +1,12 @@
 """From a reader's events to rows in the archive. Every word passes the redactor here."""
 
 import json
-from collections.abc import Callable
 from hashlib import blake2b
 from typing import Any
 
 from byheart import folders
 from byheart.archive.conversations import MessageWriter
+from byheart.ingest.gate import ImportGate
 from byheart.model import Event, Kind, Message, Opened, Place, Title, ToolResult
 from byheart.privacy.redaction import redact, redact_output
 
@@ -22,11 +22,13 @@ class Recorder:
         self,
         agent: str,
         writer: MessageWriter,
-        is_off: Callable[[str, str], bool],
-        is_excluded: Callable[[str], bool],
+        gate: ImportGate,
         state: str,
     ) -> None:
-        self._agent, self._writer, self._off, self._is_excluded = agent, writer, is_off, is_excluded
+        self._agent = agent
+        self._writer = writer
+        self._gate = gate
+        self._forgotten = gate.forgotten
         saved: dict[str, Any] = json.loads(state) if state else {}
         session_id, parents, forked_from = saved.get("opened", ("", (), ""))
         self._opened = Opened(session_id, tuple(parents), forked_from)
@@ -59,7 +61,7 @@ class Recorder:
             self._add(event)
         elif isinstance(event, ToolResult):
             if self._conversation and event.call_id:
-                output = redact_output(event.output)
+                output = redact_output(event.output, self._forgotten)
                 self._writer.finish(
                     self._conversation, _key(event.call_id), event.ok, event.exit_code, output
                 )
@@ -73,15 +75,15 @@ class Recorder:
     def _is_off(self) -> bool:
         opened = self._opened
         related = filter(None, (opened.session_id, *opened.parents, opened.forked_from))
-        return any(self._off(self._agent, each) for each in related)
+        return any(self._gate.excludes_conversation(self._agent, each) for each in related)
 
     def _open(self) -> int:
         """Only now is the conversation stored: until its folder is known, it may be an excluded one."""
         if not self._conversation:
             session_id, parents, forked_from = self._opened
-            parent = redact(parents[0]) if parents else ""
+            parent = redact(parents[0], self._forgotten) if parents else ""
             self._conversation = self._writer.open(
-                self._agent, redact(session_id), parent, redact(forked_from)
+                self._agent, redact(session_id, self._forgotten), parent, redact(forked_from, self._forgotten)
             )
             titles, self._early_titles = self._early_titles, []
             for title in titles:
@@ -92,24 +94,31 @@ class Recorder:
         folder = folders.normal(place.folder)
         if not folder:
             return
-        if self._is_excluded(folder):
+        if self._gate.excludes_folder(folder):
             # For good: whatever is said after a visit there may be about what was seen.
             self._muted = self.met_exclusion = self.met_silence = True
         else:
             self._writer.visit(
-                self._open(), Place(redact(folder), redact(place.branch), redact(place.remote))
+                self._open(),
+                Place(
+                    redact(folder, self._forgotten),
+                    redact(place.branch, self._forgotten),
+                    redact(place.remote, self._forgotten),
+                ),
             )
 
     def _name(self, title: Title) -> None:
-        conversation = self._writer.find(self._agent, redact(title.session_id))
+        conversation = self._writer.find(self._agent, redact(title.session_id, self._forgotten))
         if conversation is None:
             self._early_titles = [*self._early_titles[-3:], title]
-        elif title.text.strip() and not self._off(self._agent, title.session_id):
-            self._writer.set_title(conversation, redact(title.text)[:_MAX_TITLE], title.by_user)
+        elif title.text.strip() and not self._gate.excludes_conversation(self._agent, title.session_id):
+            self._writer.set_title(
+                conversation, redact(title.text, self._forgotten)[:_MAX_TITLE], title.by_user
+            )
 
     def _add(self, message: Message) -> None:
         kind, text = message.kind, message.text
-        stored = redact_output(text) if kind is Kind.TOOL else redact(text)
+        stored = redact_output(text, self._forgotten) if kind is Kind.TOOL else redact(text, self._forgotten)
         if not stored.strip() and kind not in (Kind.TOOL, Kind.TODOS):
             return
         if message.id:
@@ -118,7 +127,9 @@ class Recorder:
         else:
             key = self._key_without_id(message)
         label = (
-            message.label if message.label.isalpha() and len(message.label) < 16 else redact(message.label)
+            message.label
+            if message.label.isalpha() and len(message.label) < 16
+            else redact(message.label, self._forgotten)
         )
         self._writer.add(self._open(), key, kind, message.time, stored, label)
 

@@ -17,6 +17,7 @@ from byheart.archive.conversations import MessageWriter
 from byheart.archive.sources import Source
 from byheart.archive.store import Archive
 from byheart.files import UnreadableFile
+from byheart.ingest.gate import ImportGate
 from byheart.ingest.lines import MAX_LINE_BYTES, TranscriptFile
 from byheart.locations import Locations, digest, stamp
 from byheart.model import Message, Problem
@@ -41,13 +42,12 @@ class TranscriptImport:
         self,
         archive: Archive,
         locations: Locations,
-        exclusions: tuple[str, ...],
-        is_excluded: Callable[[str], bool],
-        is_off: Callable[[str, str], bool],
+        gate: ImportGate,
     ) -> None:
-        self._is_off = is_off
-        self._archive, self._locations, self._is_excluded = archive, locations, is_excluded
-        self._exclusions = digest("\0".join(exclusions))
+        self._archive = archive
+        self._locations = locations
+        self._gate = gate
+        self._exclusions = digest("\0".join(gate.excluded_globs))
         self._progress: Progress = lambda done, total: None
         self._done = self._total = self._uncommitted = 0
         self.writer = MessageWriter(archive)
@@ -85,7 +85,7 @@ class TranscriptImport:
         self._uncommitted = 0
 
     def _read(self, changed: Changed) -> Source:
-        unread = Source(changed.key, redact(changed.path))
+        unread = Source(changed.key, redact(changed.path, self._gate.forgotten))
         source = sources.load(self._archive, changed.key) or unread
         source = (
             source._replace(path=unread.path) if source.skipped_under in ("", self._exclusions) else unread
@@ -100,18 +100,22 @@ class TranscriptImport:
         except OSError as error:
             if not os.path.lexists(changed.path):
                 return source  # its agent has just moved or deleted it
-            return source._replace(error=redact(error.strerror or str(error)))
+            return source._replace(error=redact(error.strerror or str(error), self._gate.forgotten))
         except UnknownFormat as error:
             return source._replace(
-                error=f"its format is unknown ({redact(str(error))[:200]}); it may need a newer byheart"
+                error=f"its format is unknown ({redact(str(error), self._gate.forgotten)[:200]}); it may need a newer byheart"
             )
         except (BadLine, UnreadableFile) as error:
-            return source._replace(error=redact(str(error)) or "it is damaged, or still being written")
+            return source._replace(
+                error=redact(str(error), self._gate.forgotten) or "it is damaged, or still being written"
+            )
         except Exception as error:
             if not is_plugin(changed.agent.id) or isinstance(error, sqlite3.Error):
                 raise
             return source._replace(
-                error=redact(f"the plugin {changed.agent.id} failed on it: {error!r}")[:300]
+                error=redact(f"the plugin {changed.agent.id} failed on it: {error!r}", self._gate.forgotten)[
+                    :300
+                ]
             )
 
     def _take_whole(self, changed: Changed, source: Source) -> Source:
@@ -119,14 +123,16 @@ class TranscriptImport:
 
         if not os.path.isfile(changed.path):
             raise OSError("it is not a regular file")
-        recorder = Recorder(changed.agent.id, self.writer, self._is_off, self._is_excluded, "")
+        recorder = Recorder(changed.agent.id, self.writer, self._gate, "")
         is_foreign = is_plugin(changed.agent.id)
         for event in changed.agent.read(changed.path, source.state, self._locations):
             if not isinstance(event, Checkpoint):
                 recorder.record(checked(event) if is_foreign else event)
                 self._uncommitted += len(event.text) + 200 if isinstance(event, Message) else 200
             else:
-                source = source._replace(state=redact_state(event.state), stamp="", error="")
+                source = source._replace(
+                    state=redact_state(event.state, self._gate.forgotten), stamp="", error=""
+                )
             if recorder.met_exclusion:
                 source = source._replace(skipped_under=self._exclusions)
             if self._uncommitted >= BATCH_BYTES:
@@ -140,7 +146,7 @@ class TranscriptImport:
         recorder_state, _, reader_state = source.state.partition("\n")
         reader = changed.agent.reader(changed.path, reader_state)
         assert reader
-        recorder = Recorder(changed.agent.id, self.writer, self._is_off, self._is_excluded, recorder_state)
+        recorder = Recorder(changed.agent.id, self.writer, self._gate, recorder_state)
         position, bad_lines, is_foreign = source.position, source.bad_lines, is_plugin(changed.agent.id)
 
         def reached() -> Source:
@@ -151,7 +157,7 @@ class TranscriptImport:
                 stamp="",
                 position=position,
                 checksum=file.checksum(position),
-                state=redact_state(f"{recorder.save()}\n{reader.save()}"),
+                state=redact_state(f"{recorder.save()}\n{reader.save()}", self._gate.forgotten),
                 skipped_under=skipped_under,
                 bad_lines=bad_lines,
                 error="",

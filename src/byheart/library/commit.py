@@ -23,8 +23,9 @@ from byheart.manifest.validation import most_items, succession_cycle, validate_m
 from byheart.manifest.writing import MAX_SHARED_BYTES, library_lock, serialised
 from byheart.model import Entity
 from byheart.privacy.filter import PrivacyFilter, PrivacyRules
+from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.masking import hidden_names_of
-from byheart.privacy.redaction import each_text, redact
+from byheart.privacy.redaction import redact, redact_json
 from byheart.privacy.visibility import PRIVATE, TEAM, Audience
 from byheart.text.spelling import name_key
 
@@ -41,12 +42,12 @@ class Commit(NamedTuple):
     reject_conflicts: bool = False
 
 
-def commit(request: Commit, view: View, versions: str) -> dict[str, Any]:
+def commit(request: Commit, view: View, versions: str, forgotten: Forgotten) -> dict[str, Any]:
     """``view`` is the caller's, and ``versions`` the folder for what is replaced. Raises ``Refused``."""
     hidden = PrivacyRules.of(view)
     if hidden.boundaries.around([view.cwd]) != (TEAM, "") or view.audience.groups - {""}:
         raise Refused("nothing is shared from a folder that is excluded, private or isolated")
-    agent, incoming, ignored = checked(request)
+    agent, incoming, ignored = checked(request, forgotten)
     conflicts = _conflicts(view, agent["id"], incoming.get(ENTITIES, []))
     if conflicts and request.reject_conflicts:
         raise Refused("conflicting facts", conflicts=conflicts[:_MOST_LISTED])
@@ -56,7 +57,9 @@ def commit(request: Commit, view: View, versions: str) -> dict[str, Any]:
     if present and agent.pop("role_narrative", None):  # that is for the owner's settings to say
         ignored.append("role_narrative")
     with library_lock(shelf.library):
-        result = _Target(shelf, agent, exportable, present).apply(request, incoming, view, versions)
+        result = _Target(shelf, agent, exportable, present).apply(
+            request, incoming, view, versions, forgotten
+        )
     if ignored:
         result["ignored_fields"] = ignored
     if conflicts:
@@ -64,11 +67,11 @@ def commit(request: Commit, view: View, versions: str) -> dict[str, Any]:
     return result | ({"conflicts_truncated": True} if conflicts[_MOST_LISTED:] else {})
 
 
-def checked(request: Commit) -> tuple[dict[str, Any], Rows, list[str]]:
+def checked(request: Commit, forgotten: Forgotten) -> tuple[dict[str, Any], Rows, list[str]]:
     """The agent and the rows, redacted; and the fields that the format doesn't have, which are left out."""
     known = {family: documents.field_order(family) for family in request.rows}
     ignored = {
-        redact(field)[:40]
+        redact(field, forgotten)[:40]
         for family, listed in request.rows.items()
         for row in listed
         for field in row
@@ -81,7 +84,7 @@ def checked(request: Commit) -> tuple[dict[str, Any], Rows, list[str]]:
     try:
         if len(json.dumps(given, ensure_ascii=False)) > MAX_SHARED_BYTES:
             raise Refused(f"a commit holds at most {MAX_SHARED_BYTES >> 20} MiB")
-        agent, incoming = each_text(plain(request.agent), redact), each_text(plain(given), redact)
+        agent, incoming = redact_json(plain(request.agent), forgotten), redact_json(plain(given), forgotten)
     except RecursionError:
         raise Refused("the rows are nested too deeply") from None
     trial = {"spec_version": SPEC_VERSION, "agent": {"type": "other"} | agent, "last_updated": now()}
@@ -147,7 +150,9 @@ class _Target:
         except UnreadableFile as error:
             raise Refused(f"{self._path} was left alone: {error}") from error
 
-    def apply(self, request: Commit, incoming: Rows, view: View, versions: str) -> dict[str, Any]:
+    def apply(
+        self, request: Commit, incoming: Rows, view: View, versions: str, forgotten: Forgotten
+    ) -> dict[str, Any]:
         self._check(request)
         old, manifest = self._old, self._header()
         policy, ours = manifest.get("visibility_policy"), self._shelf.is_ours(manifest)
@@ -188,7 +193,7 @@ class _Target:
         ):
             return self._result(request, old, counts) | {"no_op": True}
         if old and (request.replace or counts["rows_trimmed"] or not ours):
-            documents.keep_version(versions, self._id, self._path)
+            documents.keep_version(versions, self._id, self._path, forgotten)
         withholding.save()
         with withholding.writing():
             write_atomic(self._path, data)

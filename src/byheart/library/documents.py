@@ -9,6 +9,7 @@ from byheart.library.intake import as_committed
 from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.manifest.validation import schema
+from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 
 Rows = dict[str, list[dict[str, Any]]]  # by family
@@ -55,11 +56,11 @@ def date_of(row: object) -> str:
     return str(row.get("date") or row.get("last_touched") or "") if isinstance(row, dict) else ""
 
 
-def keep_version(versions: str, agent_id: str, path: str) -> None:
+def keep_version(versions: str, agent_id: str, path: str, forgotten: Forgotten) -> None:
     """Copy a file that a commit is about to replace."""
     folder = os.path.join(versions, agent_id)
     os.makedirs(folder, mode=0o700, exist_ok=True)
     name = f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime())}{time.time_ns() // 1000 % 10**6:06}Z.l5.yaml"
-    write_atomic(os.path.join(folder, name), redact(read_text(path, reading.MAX_BYTES)), 0o600)
+    write_atomic(os.path.join(folder, name), redact(read_text(path, reading.MAX_BYTES), forgotten), 0o600)
     for old in entries(folder)[1:-_KEPT_VERSIONS]:  # the first may be a person's, with their comments
         os.unlink(old)

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 from byheart.files import UnreadableFile, read_text
 from byheart.library import foreign
-from byheart.library.folder import LibraryFolder, StoredRow
+from byheart.library.folder import LibraryFolder
 from byheart.library.vetting import vetted
 from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, readable_rows
 from byheart.model import Problem, subjects_of
 from byheart.privacy import forgotten, visibility
+from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import HIDDEN
 from byheart.search.documents import passage, row_text
@@ -26,6 +27,16 @@ _MOST_CHARACTERS = 8000
 _HEADER = ("type", "instance", "role_narrative")
 
 
+class StoredRow(NamedTuple):
+    family: str
+    key: str
+    date: str
+    level: str
+    fields: str
+    subjects: tuple[str, ...]
+    terms: str
+
+
 class Intake(NamedTuple):
     path: str
     agent: str  # empty if the file has nothing to say
@@ -34,8 +45,8 @@ class Intake(NamedTuple):
     problems: list[Problem]
 
 
-def take_in(path: str, shelf: LibraryFolder) -> Intake:
-    shown = redact(path)
+def take_in(path: str, shelf: LibraryFolder, gone: Forgotten) -> Intake:
+    shown = redact(path, gone)
     try:
         text = read_text(path, reading.MAX_BYTES)
         # Our export changes at every turn, and is news only where something was committed to it.
@@ -45,18 +56,17 @@ def take_in(path: str, shelf: LibraryFolder) -> Intake:
         if not any(field in manifest for field in ("agent", *FAMILIES)):
             raise UnreadableFile("it is not a manifest, as it has neither agent nor known_entities")
     except UnreadableFile as error:
-        return Intake(shown, "", {}, [], [Problem(shown, redact(str(error)))])
+        return Intake(shown, "", {}, [], [Problem(shown, redact(str(error), gone))])
     if shelf.is_received(path):
-        return _received(shown, manifest)
+        return _received(shown, manifest, gone)
     ours, withheld = shelf.is_ours(manifest), os.path.dirname(path) == shelf.withheld
     if ours and isinstance(entities := manifest.get(ENTITIES), list):
         manifest[ENTITIES] = list(map(as_committed, entities))
-    agent, header = _header(manifest, os.path.basename(path))
-    gone = forgotten.current()
+    agent, header = _header(manifest, os.path.basename(path), gone)
     meant = {family.rpartition("_")[2]: family for family in FAMILIES}
     complaints = [f"{key} is ignored; call it {meant[key]}" for key in manifest if meant.get(key, key) != key]
     rows = [
-        _stored(family, row | {"visibility": visibility.PRIVATE} if withheld else row)
+        _stored(family, row | {"visibility": visibility.PRIVATE} if withheld else row, gone)
         for family in FAMILIES
         for _, row in readable_rows(manifest, family, complaints.append)
         if ("origin" in row or not ours) and not is_forgotten(row, gone)
@@ -71,15 +81,15 @@ def take_in(path: str, shelf: LibraryFolder) -> Intake:
     )
 
 
-def _received(path: str, stored: dict[str, Any]) -> Intake:
-    manifest, _ = vetted(stored)
-    machine, gone = one_line(str(stored.get(foreign.MACHINE) or "a remote"))[:100], forgotten.current()
+def _received(path: str, stored: dict[str, Any], gone: Forgotten) -> Intake:
+    manifest, _ = vetted(stored, gone)
+    machine = one_line(str(stored.get(foreign.MACHINE) or "a remote"))[:100]
     rows = []
     for family, fields, key, subjects in foreign.keyed_rows(manifest, machine):
         by_name = [foreign.BY_NAME + name_key(fields["name"])] if foreign.REPOSITORY in fields else []
         if not is_forgotten(fields, gone):
-            rows.append(_stored(family, fields)._replace(key=key, subjects=(*subjects, *by_name)))
-    return Intake(path, foreign.writer_of(manifest, machine), _header(manifest, "")[1], rows, [])
+            rows.append(_stored(family, fields, gone)._replace(key=key, subjects=(*subjects, *by_name)))
+    return Intake(path, foreign.writer_of(manifest, machine), _header(manifest, "", gone)[1], rows, [])
 
 
 def is_forgotten(row: object, gone: forgotten.Forgotten) -> bool:
@@ -104,24 +114,26 @@ def as_committed(row: Any) -> Any:
     }
 
 
-def _header(manifest: dict[str, Any], file_name: str) -> tuple[str, dict[str, str]]:
+def _header(manifest: dict[str, Any], file_name: str, gone: Forgotten) -> tuple[str, dict[str, str]]:
     agent = manifest.get("agent")
     agent = agent if isinstance(agent, dict) else {"id": agent}
     stated = {key: agent.get(key) for key in ("id", *_HEADER)}
     stated |= {key: manifest.get(key) for key in ("spec_version", "last_updated")}
     header = {
-        key: one_line(redact(value[:4000]))[:500] for key, value in stated.items() if isinstance(value, str)
+        key: one_line(redact(value[:4000], gone))[:500]
+        for key, value in stated.items()
+        if isinstance(value, str)
     }
-    agent_id = header.pop("id", "") or one_line(redact(re.sub(r"(?i)(\.l5)?\.\w+$", "", file_name)))
+    agent_id = header.pop("id", "") or one_line(redact(re.sub(r"(?i)(\.l5)?\.\w+$", "", file_name), gone))
     return agent_id[:64], {"type": "other"} | header
 
 
-def _stored(family: str, row: dict[str, Any]) -> StoredRow:
+def _stored(family: str, row: dict[str, Any], gone: Forgotten) -> StoredRow:
     for field, value in row.items():
         if isinstance(value, list):
-            row[field] = [redact(item)[:_MOST_CHARACTERS] for item in value]
+            row[field] = [redact(item, gone)[:_MOST_CHARACTERS] for item in value]
         elif field in ("name", "type", "summary", "text", "cwd", "status", "superseded_by"):
-            row[field] = redact(value)[:_MOST_CHARACTERS]
+            row[field] = redact(value, gone)[:_MOST_CHARACTERS]
     subjects = map(name_key, subjects_of(row))
     return StoredRow(
         family,

@@ -10,6 +10,7 @@ from byheart.manifest.records import SPEC_VERSION
 from byheart.manifest.rows import DATE, FAMILIES, readable_rows
 from byheart.manifest.validation import most_items
 from byheart.model import day
+from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE
 from byheart.text.quoting import one_line
@@ -18,14 +19,14 @@ _MOST_CHARACTERS = {"summary": 2000, "text": 4000, "cwd": 512, "files_touched": 
 _MOST_IN_A_LIST = 50
 
 
-def vetted(manifest: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
+def vetted(manifest: Mapping[str, Any], forgotten: Forgotten) -> tuple[dict[str, Any], list[str]]:
     """With what was wrong. Private rows are left out: they would let anyone hide a name here."""
     stated = manifest.get("agent")
     stated = stated if isinstance(stated, dict) else {"id": stated}
 
     def header(key: str, most: int) -> str:
         value = stated.get(key)
-        return one_line(redact(value[:4000]))[:most] if isinstance(value, str) else ""
+        return one_line(redact(value[:4000], forgotten))[:most] if isinstance(value, str) else ""
 
     agent = {
         "id": re.sub("[^a-z0-9_-]+", "-", header("id", 64).lower()).strip("-_") or "unknown",
@@ -48,15 +49,18 @@ def vetted(manifest: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
         ]
         if readable[(most := most_items(family) or 0) :]:
             complaints.append(f"only the first {most:,} rows of {family} are read")
-        rows = (_row(family, row) | foreign.own_fields(manifest[family][at]) for at, row in readable[:most])
+        rows = (
+            _row(family, row, forgotten) | foreign.own_fields(manifest[family][at])
+            for at, row in readable[:most]
+        )
         if kept := [row for row in rows if row.get(FAMILIES[family][0] or "visibility")]:
             clean[family] = kept
     return clean, complaints
 
 
-def _row(family: str, row: dict[str, Any]) -> dict[str, Any]:
+def _row(family: str, row: dict[str, Any], forgotten: Forgotten) -> dict[str, Any]:
     def text(field: str, value: str) -> str:
-        return redact(value[:16_000]).strip()[: _MOST_CHARACTERS.get(field, 128)]
+        return redact(value[:16_000], forgotten).strip()[: _MOST_CHARACTERS.get(field, 128)]
 
     # A row from the future would stay the newest for good. Somewhere it is tomorrow already.
     now = int(time.time() * 1000)

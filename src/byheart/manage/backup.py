@@ -220,9 +220,11 @@ def _carry_over(locations: Locations, folder: str) -> None:
     with suppress(ByheartError):
         settings.add_restrictions(staged, locations)
     hidden = {
-        (note.names, note.path) for note in note_files.read_all(staged, []) if note.visibility == PRIVATE
+        (note.names, note.path)
+        for note in note_files.read_all(staged, forgotten.NOTHING_FORGOTTEN, [])
+        if note.visibility == PRIVATE
     }
-    for note in note_files.read_all(locations, []):
+    for note in note_files.read_all(locations, forgotten.NOTHING_FORGOTTEN, []):
         if note.visibility == PRIVATE and not note.fact and (note.names, note.path) not in hidden:
             fields: dict[str, note_writing.Field] = {
                 "title": note.names[0],

@@ -14,6 +14,7 @@ from byheart.notes import note_writing
 from byheart.notes.note_files import MAX_NAME, Note
 from byheart.notes.note_writing import Field
 from byheart.pipeline.refresh import changing, refreshing
+from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE, PUBLIC, TEAM
 from byheart.text.quoting import one_line
@@ -55,7 +56,7 @@ def edit(locations: Locations, name: str, correction: Correction, cwd: str = "")
         shared = {note.file for note, subjects in done.knowledge.notes if subjects[1:]}
         own = [note for note in notes if note.file not in shared and _is_about(note, card, entity)]
         main = own[-1] if own else Note(note_writing.new_path(locations.notes, card.name), 0, ())
-        fields = _fields(reader, view, card, main, correction)
+        fields = _fields(reader, view, card, main, correction, done.forgotten)
         for note in (each for each in notes if each is not main and each.file not in shared):
             if stated := note_writing.stated_in(note.file) & (fields.keys() - {"aliases", "merges"}):
                 note_writing.write(note.file, {key: fields[key] for key in stated})
@@ -87,8 +88,8 @@ def _identity(card: CardRow, entity: Entity | None) -> dict[str, Field]:
     return {"name": card.name, "type": card.entity().get("type"), "summary": summary, "visibility": level}
 
 
-def _name(text: str) -> str:
-    name = one_line(redact(text))
+def _name(text: str, forgotten: Forgotten) -> str:
+    name = one_line(redact(text, forgotten))
     if not name_key(name) or len(name) > MAX_NAME:
         raise ByheartError(f"A name needs a letter or a digit, and has at most {MAX_NAME} characters.")
     return name
@@ -102,12 +103,12 @@ def _refuse_anothers(view: View, card: CardRow, name: str) -> None:
 
 
 def _fields(
-    reader: Reader, view: View, card: CardRow, note: Note, correction: Correction
+    reader: Reader, view: View, card: CardRow, note: Note, correction: Correction, forgotten: Forgotten
 ) -> dict[str, Field]:
     fields: dict[str, Field] = {}
     dropped = set(map(name_key, correction.dropped_aliases))
     aliases = [
-        *map(_name, correction.aliases),
+        *(_name(alias, forgotten) for alias in correction.aliases),
         *(each for each in note.aliases if name_key(each) not in dropped),
     ]
     for alias in correction.aliases:
@@ -115,8 +116,8 @@ def _fields(
     if correction.summary is not None:
         if len(correction.summary) > _MAX_SUMMARY:
             raise ByheartError(f"A summary has at most {_MAX_SUMMARY:,} characters.")
-        fields["summary"] = one_line(redact(correction.summary)) or None
-    if correction.rename is not None and (name := _name(correction.rename)) != card.name:
+        fields["summary"] = one_line(redact(correction.summary, forgotten)) or None
+    if correction.rename is not None and (name := _name(correction.rename, forgotten)) != card.name:
         _refuse_anothers(view, card, name)
         fields["name"], aliases = name, [card.name, *(each for each in aliases if each != name)]
     if aliases != list(note.aliases):

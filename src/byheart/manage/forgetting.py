@@ -92,7 +92,7 @@ def preview(locations: Locations, request: Request) -> Plan:
 def forget(locations: Locations, request: Request) -> Plan:
     with changing(locations) as done:
         plan = _Planner(locations, done, request).plan()
-        forgotten.save(locations.forgotten, Forgotten([*forgotten.current().tombstones, *plan.tombstones]))
+        forgotten.save(locations.forgotten, Forgotten([*done.forgotten.tombstones, *plan.tombstones]))
         # Also when it was on the list already: the owner may have written it down again.
         done.archive.set_fact("purged", "under", "")
     return plan
@@ -101,7 +101,7 @@ def forget(locations: Locations, request: Request) -> Plan:
 def lift(locations: Locations, request: Request) -> None:
     """What the agents' files still hold of it can then be imported again."""
     with store.writing(locations) as archive:
-        before = forgotten.current()
+        before = forgotten.load(locations.forgotten)
         if (after := before.without(request.key())).tombstones == before.tombstones:
             raise ByheartError(
                 "That is not on the list of what is forgotten. Give its whole name, id or phrase."
@@ -126,7 +126,7 @@ class _Planner:
         keys.add(self._request.key())  # so that it can be lifted as it was typed, and by its own name
         phrases = [(kind, value) for kind, value in self._wanted if kind in (forgotten.TEXT, forgotten.WORD)]
         self._wanted += [(kind, normalize(form, value)) for kind, value in phrases for form in ("NFC", "NFD")]
-        listed = forgotten.current()
+        listed = self._done.forgotten
         new = Forgotten(
             listed.tombstone(*each, key) for each in dict.fromkeys(self._wanted) for key in sorted(keys)
         )
@@ -180,7 +180,7 @@ class _Planner:
         # The archive has it as it was redacted.
         self._wanted += [
             (forgotten.TEXT, each)
-            for each in {with_secrets, redact(with_secrets)}
+            for each in {with_secrets, redact(with_secrets, self._done.forgotten)}
             if len(each) > 12 or each == with_secrets
         ]
         return "that phrase, in any letter case"

@@ -58,7 +58,7 @@ def remember(locations: Locations, wish: Wish, cwd: str) -> Remembered:
     except ValueError as error:
         raise ByheartError(f"That date is {error}.") from None
     with changing(locations) as done:
-        reader, text, gone = Reader(locations), one_line(redact(wish.text)), forgotten.current()
+        reader, text, gone = Reader(locations), one_line(redact(wish.text, done.forgotten)), done.forgotten
         view = reader.held_view(None if wish.by else PRIVATE, cwd)
         if gone.scrub(said := f"{wish.about} {wish.text}") != said or gone.has(
             forgotten.NAME, name_key(wish.about)
@@ -71,7 +71,7 @@ def remember(locations: Locations, wish: Wish, cwd: str) -> Remembered:
         card = _subject(reader, view, wish)
         earlier, its_card = _earlier(done, view, wish, card) if wish.replaces else (None, None)
         card = its_card if earlier else card
-        name = card.name if card else one_line(redact(wish.about))
+        name = card.name if card else one_line(redact(wish.about, done.forgotten))
         if wish.by:
             _check_agents(view, name, card, earlier)
         entity = done.entity_of(card) if card else None

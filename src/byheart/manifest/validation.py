@@ -117,10 +117,16 @@ def _message(error: Any) -> str:
 def _shown(value: object) -> str:
     if isinstance(value, Mapping | list):
         return "a list" if isinstance(value, list) else "a mapping"
-    from byheart.privacy.redaction import redact
+    from byheart.privacy.redaction import redact_secrets
 
     # Redacted first: a secret that was cut short would no longer be recognised.
-    text = "null" if value is None else repr(redact(value[:4000])) if isinstance(value, str) else str(value)
+    text = (
+        "null"
+        if value is None
+        else repr(redact_secrets(value[:4000]))
+        if isinstance(value, str)
+        else str(value)
+    )
     return text if len(text) <= 60 else text[:59] + "…"
 
 

@@ -10,9 +10,9 @@ from byheart.files import UnreadableFile, find_files, read_text
 from byheart.locations import Locations
 from byheart.model import Fact, Problem, Quote, day
 from byheart.periods import written_day
-from byheart.privacy import forgotten, visibility
+from byheart.privacy import visibility
+from byheart.privacy.forgotten import NOTHING_FORGOTTEN, Forgotten
 from byheart.privacy.redaction import redact
-from byheart.projects.metadata import opening
 from byheart.text import markdown
 
 MAX_NAME = 128
@@ -50,16 +50,16 @@ class Note(NamedTuple):
     replaces: str = ""  # a fact's id
 
 
-def read_all(locations: Locations, problems: list[Problem]) -> list[Note]:
+def read_all(locations: Locations, forgotten: Forgotten, problems: list[Problem]) -> list[Note]:
     return [
-        read(path, os.path.splitext(os.path.basename(path))[0], locations, problems)
+        read(path, os.path.splitext(os.path.basename(path))[0], locations, forgotten, problems)
         for path in find_files(locations.notes, (".md", ".markdown"))
     ]
 
 
-def read(path: str, name: str, locations: Locations, problems: list[Problem]) -> Note:
+def read(path: str, name: str, locations: Locations, forgotten: Forgotten, problems: list[Problem]) -> Note:
     """The note in a file. One that can't be understood may have said "private", and is taken so."""
-    file, name = redact(path), redact(name)[:MAX_NAME]
+    file, name = redact(path, forgotten), redact(name, forgotten)[:MAX_NAME]
     try:
         text = read_text(path)
         time = int(os.path.getmtime(path) * 1000)
@@ -69,8 +69,8 @@ def read(path: str, name: str, locations: Locations, problems: list[Problem]) ->
     header, body = markdown.split_front_matter(text)
     if not header and re.match(r"\s*---[ \t]*\n[\w-]+ *:", text):
         header, _, body = text.strip().partition("\n")[2].partition("\n\n")  # never closed
-    fields = _Fields(header, file, problems)
-    body = redact(body)
+    fields = _Fields(header, file, forgotten, problems)
+    body = redact(body, forgotten)
     if fields.text("about") or os.path.dirname(path) == os.path.join(locations.notes, FACTS):
         fact = Fact(
             name.rpartition("-")[2],
@@ -133,7 +133,8 @@ def read(path: str, name: str, locations: Locations, problems: list[Problem]) ->
 class _Fields:
     """Front matter. A bad field costs that field."""
 
-    def __init__(self, header: str, file: str, problems: list[Problem]) -> None:
+    def __init__(self, header: str, file: str, forgotten: Forgotten, problems: list[Problem]) -> None:
+        self._forgotten = forgotten
         self._file, self._problems, self._header = file, problems, header
         self._doubtful = False
         self._values: dict[str, Any] = {}
@@ -164,7 +165,7 @@ class _Fields:
         return loaded or {}
 
     def _report(self, reason: str) -> None:
-        problem = Problem(self._file, redact(reason), whole_file=False)
+        problem = Problem(self._file, redact(reason, self._forgotten), whole_file=False)
         if problem not in self._problems:
             self._problems.append(problem)
 
@@ -175,9 +176,12 @@ class _Fields:
         if value is not None and not isinstance(value, str):
             self._report(f"{key} was ignored: it must be one line of text")
             return ""
-        return " ".join(redact(value or "").split()).removeprefix("“").removesuffix("”")
+        return " ".join(redact(value or "", self._forgotten).split()).removeprefix("“").removesuffix("”")
 
     def list(self, key: str) -> tuple[str, ...]:
+        return self._list(key, self._forgotten)
+
+    def _list(self, key: str, forgotten: Forgotten) -> tuple[str, ...]:
         value = self._values.get(key) or []
         if isinstance(value, str):
             value = re.split(r"[,;]|\s(?=#)", value)
@@ -185,7 +189,7 @@ class _Fields:
             self._doubtful |= key == "tags"
             self._report(f"{key} was ignored: it must be a list of names")
             return ()
-        items = (" ".join(redact(item or "").split()).strip("“”") for item in value[:100])
+        items = (" ".join(redact(item or "", forgotten).split()).strip("“”") for item in value[:100])
         return tuple(item.lstrip("#") if key == "tags" else item for item in items if item)
 
     def flag(self, key: str) -> bool:
@@ -203,8 +207,7 @@ class _Fields:
             return ""
 
     def visibility(self) -> str:
-        with forgotten.suspended():  # a forgotten word may be the tag that keeps it private
-            tags = self.list("tags")
+        tags = self._list("tags", NOTHING_FORGOTTEN)  # a forgotten word may be the tag that keeps it private
         stated = self._values.get("visibility") or None
         if self.text("private").lower() in ("true", "yes"):
             stated = visibility.PRIVATE
@@ -250,7 +253,7 @@ def _ending(blocks: list[markdown.Block]) -> tuple[bool, str]:
 def _summary_and_details(blocks: list[markdown.Block]) -> tuple[str, str]:
     sections = _sections(blocks)
     first = next((block for in_status, block in sections if not in_status and block.kind != "item"), None)
-    summary = opening(first.text) if first else ""
+    summary = markdown.opening(first.text) if first else ""
     rest = [
         block.text[len(summary) :].strip()
         if block is first

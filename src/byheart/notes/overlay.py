@@ -8,6 +8,7 @@ from byheart.locations import Locations
 from byheart.model import Problem, Quote, noon
 from byheart.notes import note_files
 from byheart.notes.note_files import Note
+from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 from byheart.text import markdown
 from byheart.text.spelling import NameFinder, name_key
@@ -19,26 +20,30 @@ def is_overlay(folder: str) -> bool:
     return bool(_child(folder, "projects") or _child(folder, "log"))
 
 
-def read(folder: str, locations: Locations, problems: list[Problem]) -> list[Note]:
+def read(folder: str, locations: Locations, forgotten: Forgotten, problems: list[Problem]) -> list[Note]:
     if not os.path.isdir(folder):
-        problems.append(Problem(redact(folder), f"this overlay is gone; remove it from {locations.config}"))
+        problems.append(
+            Problem(redact(folder, forgotten), f"this overlay is gone; remove it from {locations.config}")
+        )
     found = []
     for project in entries(_child(folder, "projects")):
         overview = _child(project.path, "overview.md")
         if overview and not project.name.startswith((".", "_")):
-            note = note_files.read(overview, project.name, locations, problems)
+            note = note_files.read(overview, project.name, locations, forgotten, problems)
             # The folder is the name; a heading like "Ledger Sync - Overview" is another spelling.
             names = note.names if note.named else (note.names[-1], *note.names[:-1])
-            log = (quote for _, quote in _log_entries(_child(project.path, "log"), problems))
+            log = (quote for _, quote in _log_entries(_child(project.path, "log"), forgotten, problems))
             found.append(note._replace(names=names, type=note.type or "project", log=tuple(log)))
     return found
 
 
-def shared_log(folder: str, names: list[str], problems: list[Problem]) -> dict[str, list[Quote]]:
+def shared_log(
+    folder: str, names: list[str], forgotten: Forgotten, problems: list[Problem]
+) -> dict[str, list[Quote]]:
     """The entries of the folder's own log, by the name key of each project that they mention."""
     found: dict[str, list[Quote]] = {}
     finder = NameFinder(name_key(name) for name in names)
-    for heading, quote in _log_entries(_child(folder, "log"), problems):
+    for heading, quote in _log_entries(_child(folder, "log"), forgotten, problems):
         mentioned = finder.keys_in(heading) or finder.keys_in(quote.text)
         for key in mentioned:
             if not found.get(key) or found[key][-1].time != quote.time:
@@ -46,7 +51,7 @@ def shared_log(folder: str, names: list[str], problems: list[Problem]) -> dict[s
     return found
 
 
-def _log_entries(folder: str, problems: list[Problem]) -> Iterator[tuple[str, Quote]]:
+def _log_entries(folder: str, forgotten: Forgotten, problems: list[Problem]) -> Iterator[tuple[str, Quote]]:
     """Each paragraph or item, newest day first, with the file name and headings that it stands under."""
     dated = sorted(
         (note_files.iso_date(os.path.basename(path)), path) for path in find_files(folder, (".md",))
@@ -55,9 +60,9 @@ def _log_entries(folder: str, problems: list[Problem]) -> Iterator[tuple[str, Qu
         if not date:
             continue
         try:
-            text = redact(markdown.split_front_matter(read_text(path))[1])
+            text = redact(markdown.split_front_matter(read_text(path))[1], forgotten)
         except UnreadableFile as error:
-            problems.append(Problem(redact(path), str(error)))
+            problems.append(Problem(redact(path, forgotten), str(error)))
             continue
         headings = {0: os.path.basename(path)}
         for block in markdown.blocks(text):

@@ -8,6 +8,7 @@ from byheart.model import OWNERS_NOTE, Document, Entity, Pin, Problem, Quote, no
 from byheart.notes import facts, merges, note_files, overlay
 from byheart.notes.note_files import Note
 from byheart.privacy import forgotten, visibility
+from byheart.privacy.forgotten import Forgotten
 from byheart.settings import Settings
 from byheart.text.spelling import name_key
 
@@ -20,7 +21,9 @@ class Noted(NamedTuple):
     notes: list[tuple[Note, list[str]]]  # each with the ids of what it is about
 
 
-def apply(inferred: list[Entity], locations: Locations, settings: Settings, problems: list[Problem]) -> Noted:
+def apply(
+    inferred: list[Entity], locations: Locations, settings: Settings, gone: Forgotten, problems: list[Problem]
+) -> Noted:
     entities = {entity.id: entity for entity in inferred}
     by_key: dict[str, list[str]] = {}
     for entity in inferred:
@@ -31,10 +34,9 @@ def apply(inferred: list[Entity], locations: Locations, settings: Settings, prob
         if not folders.selects(settings.exclude, folders.normal(folder))
     ]
     # A later note wins, so notes/ outranks a brain folder.
-    written = [note for folder in overlays for note in overlay.read(folder, locations, problems)]
-    written += note_files.read_all(locations, problems)
+    written = [note for folder in overlays for note in overlay.read(folder, locations, gone, problems)]
+    written += note_files.read_all(locations, gone, problems)
     kept: list[tuple[Note, list[str]]] = []
-    gone = forgotten.current()
     written = [
         note
         for note in written
@@ -54,7 +56,7 @@ def apply(inferred: list[Entity], locations: Locations, settings: Settings, prob
         kept.append((note, subjects))
     for folder in overlays:
         names = [name for entity in entities.values() for name in (entity.name, *entity.aliases)]
-        for key, log in overlay.shared_log(folder, names, problems).items():
+        for key, log in overlay.shared_log(folder, names, gone, problems).items():
             for subject in by_key.get(key, ()):
                 entities[subject] = _with_log(entities[subject], log)
     for note, fact in facts.with_replacements(written):

@@ -9,6 +9,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
+from functools import partial
 from typing import Any
 
 from byheart.archive import erasing
@@ -20,6 +21,7 @@ from byheart.locations import Locations
 from byheart.notes import note_files
 from byheart.notes.note_writing import new_path
 from byheart.privacy import forgotten
+from byheart.privacy.forgotten import NOTHING_FORGOTTEN, Forgotten
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE_TAGS
 from byheart.text.markdown import split_front_matter
@@ -31,9 +33,10 @@ _SETTINGS = r"(?i)(?:visibility|private|status|date|\w+_date|valid_\w+|last_touc
 _LEFT_OVER = r"\.[0-9a-f]{12}\.tmp$"  # by a writer that was killed
 
 
-def purge(locations: Locations, archive: Archive, shelf: LibraryFolder, generated: list[str]) -> None:
+def purge(
+    locations: Locations, archive: Archive, shelf: LibraryFolder, gone: Forgotten, generated: list[str]
+) -> None:
     """``generated`` are files that a refresh writes anew. The caller holds the write lock."""
-    gone = forgotten.current()
     if not (gone.tombstones or archive.facts("purged") or archive.last_message_id()):
         return  # a new memory
     for folder in (locations.cache, locations.log):
@@ -51,8 +54,8 @@ def purge(locations: Locations, archive: Archive, shelf: LibraryFolder, generate
     for path in owners_files(locations) if gone.tombstones else ():
         _purge_owners(path, locations, gone)
     for path in files_in(locations.repositories, locations.withheld, locations.versions, locations.received):
-        _rewrite(path, redact if not path.endswith("trust.json") else gone.scrub)
-    _purge_library(shelf)
+        _rewrite(path, gone, keep_secrets=path.endswith("trust.json"))
+    _purge_library(shelf, gone)
     if gone.tombstones and os.path.exists(locations.remotes):
         _purge_remotes(locations, gone)
     erasing.compact(archive)
@@ -106,12 +109,9 @@ def scrubbed(text: str, gone: forgotten.Forgotten) -> str:
 
 def _purge_owners(path: str, locations: Locations, gone: forgotten.Forgotten) -> None:
     stem = os.path.splitext(os.path.basename(path))[0]
-    with forgotten.suspended():
-        note = (
-            note_files.read(path, stem, locations, [])
-            if path.startswith(locations.notes) and path.endswith(".md")
-            else None
-        )
+    note = None
+    if path.startswith(locations.notes) and path.endswith(".md"):
+        note = note_files.read(path, stem, locations, NOTHING_FORGOTTEN, [])
     # An earlier version, as a backup brings it, goes too; what was written afterwards is the owner's to keep.
     subjects = (
         [(forgotten.NAME, name_key(name)) for name in note.names]
@@ -130,46 +130,46 @@ def _purge_owners(path: str, locations: Locations, gone: forgotten.Forgotten) ->
         os.rename(path, new_path(os.path.dirname(path), "note"))
 
 
-def _cleaned(value: Any, change: Callable[[str], str]) -> Any:
+def _cleaned(value: Any, gone: Forgotten, change: Callable[[str], str]) -> Any:
     """Without the rows about a forgotten project, and the ledger's entries that hold one."""
-    gone = forgotten.current()
     if isinstance(value, dict):
-        return {key: _cleaned(item, change) for key, item in value.items()}
+        return {key: _cleaned(item, gone, change) for key, item in value.items()}
     if isinstance(value, list):
         kept = (
             item
             for item in value
             if not any(is_forgotten(each, gone) for each in (item if isinstance(item, list) else [item]))
         )
-        return [_cleaned(item, change) for item in kept]
+        return [_cleaned(item, gone, change) for item in kept]
     return change(value) if isinstance(value, str) else value
 
 
-def _rewrite(path: str, change: Callable[[str], str]) -> None:
+def _rewrite(path: str, gone: Forgotten, *, keep_secrets: bool = False) -> None:
     """By its format, in which a phrase may be escaped or folded."""
     from byheart.manifest import reading
     from byheart.manifest.writing import serialised
 
+    change = gone.scrub if keep_secrets else partial(redact, forgotten=gone)
     text = before = text_of(path)
     with suppress(UnreadableFile):
         if path.endswith(".yaml") and (manifest := reading.parse(text, typed=True)):
-            cleaned = _cleaned(manifest, change)
+            cleaned = _cleaned(manifest, gone, change)
             text = text if cleaned == manifest else serialised(cleaned).decode()
     if ".json" in os.path.basename(path):
         parts = [text] if path.endswith(".json") else text.split("\n")
-        text = "\n".join(_as_json(part, change) for part in parts)
+        text = "\n".join(_as_json(part, gone, change) for part in parts)
     else:
-        text = forgotten.current().scrub(text)  # its comments too
+        text = gone.scrub(text)  # its comments too
     if text != before:
         write_atomic(path, text)
 
 
-def _as_json(text: str, change: Callable[[str], str]) -> str:
+def _as_json(text: str, gone: Forgotten, change: Callable[[str], str]) -> str:
     try:
         value = json.loads(text)
     except ValueError:
         return change(text)
-    return text if (cleaned := _cleaned(value, change)) == value else json.dumps(cleaned)
+    return text if (cleaned := _cleaned(value, gone, change)) == value else json.dumps(cleaned)
 
 
 def _purge_remotes(locations: Locations, gone: forgotten.Forgotten) -> None:
@@ -189,7 +189,7 @@ def _purge_remotes(locations: Locations, gone: forgotten.Forgotten) -> None:
     remotes.save(locations, {name: kept(each) for name, each in remotes.load(locations).items()})
 
 
-def _purge_library(shelf: LibraryFolder) -> None:
+def _purge_library(shelf: LibraryFolder, gone: Forgotten) -> None:
     """Our manifests, and the rows that were committed through us to others'."""
     from byheart.library import documents
     from byheart.manifest.rows import COMMITTED, FAMILIES
@@ -201,14 +201,14 @@ def _purge_library(shelf: LibraryFolder) -> None:
             with suppress(UnreadableFile):
                 manifest = documents.load(entry.path)
                 if shelf.is_ours(manifest):
-                    _rewrite(entry.path, redact)
+                    _rewrite(entry.path, gone)
                 elif os.path.exists(shelf.ledger(entry.name.removesuffix(".l5.yaml"))):
                     cleaned = manifest | {
                         family: [
                             each
                             for row in rows
                             for each in (
-                                _cleaned([row], redact)
+                                _cleaned([row], gone, partial(redact, forgotten=gone))
                                 if isinstance(row, dict) and row.get("origin") == COMMITTED
                                 else [row]
                             )

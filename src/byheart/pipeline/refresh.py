@@ -14,7 +14,7 @@ from byheart.files import entries
 from byheart.index import writer
 from byheart.index.reader import CardRow, Index, View, connect
 from byheart.ingest.importing import Report, agent_homes, learn
-from byheart.library import folder
+from byheart.library import mirroring
 from byheart.library.folder import LibraryFolder
 from byheart.locations import Locations, digest
 from byheart.model import Entity
@@ -58,8 +58,7 @@ def changing(locations: Locations, agents: list[str] | None = None) -> Iterator[
     with store.writing(locations) as archive:
         yield Refresh(locations, archive, agents or [], None)
         try:
-            with forgotten.applied(locations):
-                Refresh(locations, archive, [], None).withdraw()
+            Refresh(locations, archive, [], None).withdraw()
         except (ByheartError, OSError, sqlite3.Error):
             with suppress(OSError):
                 os.unlink(locations.index)  # it may show what has just been hidden
@@ -77,6 +76,7 @@ class Refresh:
     ) -> None:
         self._locations, self.archive = locations, archive
         # Read under the lock: the wait for it may have been long.
+        self.forgotten = forgotten.load(locations.forgotten)
         home, homes = folders.normal(locations.user_home), archive.facts("home")
         if home not in homes:
             archive.set_fact("home", home, True)
@@ -86,11 +86,17 @@ class Refresh:
             locations.library(self._config.library), locations.withheld, self._marks(), locations.received
         )
         if archive.facts("purged").get("under") != (
-            under := f"{redaction_version()} {forgotten.current().version()}"
+            under := f"{redaction_version()} {self.forgotten.version()}"
         ):
             from byheart.pipeline.purging import purge
 
-            purge(locations, archive, self.shelf, [agent.context_file(locations) for agent in self._agents])
+            purge(
+                locations,
+                archive,
+                self.shelf,
+                self.forgotten,
+                [agent.context_file(locations) for agent in self._agents],
+            )
             archive.set_fact("purged", "under", under)
         self._learn(only, progress)
         self._write_context_files()
@@ -113,6 +119,7 @@ class Refresh:
                 self.archive,
                 self._locations,
                 self._config,
+                self.forgotten,
                 self._agents,
                 only,
                 progress and (lambda done, total: progress("Importing", done, total)),
@@ -147,7 +154,7 @@ class Refresh:
         known = {agent for entity in self.knowledge.entities for agent in entity.agents}
         roles = dict(self._config.roles)
         return {
-            agent.id: redact(roles.get(agent.id, agent.role))
+            agent.id: redact(roles.get(agent.id, agent.role), self.forgotten)
             for agent in self._agents
             if agent.id in known or agent_homes(agent, self._locations, self.archive)
         }
@@ -158,7 +165,7 @@ class Refresh:
         config, knowledge = self._config, self.knowledge
         names = {agent.id: agent.name for agent in self._agents}
         with writer.updating(self._locations) as update:
-            changed, manifests, problems = folder.read(update, self.shelf)
+            changed, manifests, problems = mirroring.read(update, self.shelf, self.forgotten)
             masker = index_entities(
                 update,
                 knowledge.entities,
@@ -189,7 +196,7 @@ class Refresh:
                     ],
                 },
             )
-            earlier = [each for each in folder.problems(update.db) if each not in problems]
+            earlier = [each for each in mirroring.problems(update.db) if each not in problems]
         self.report = self._learned._replace(
             manifests=manifests,
             problems=[*self._learned.problems, *self._broken_plugins, *problems],

@@ -16,7 +16,9 @@ from byheart.locations import Locations, digest
 from byheart.locks import Lock
 from byheart.manifest.records import now
 from byheart.pipeline.refresh import Refresh, refresh, refreshing
-from byheart.privacy.redaction import redact
+from byheart.privacy import forgotten
+from byheart.privacy.forgotten import NOTHING_FORGOTTEN
+from byheart.privacy.redaction import redact_secrets
 from byheart.privacy.visibility import PRIVATE, TEAM, Audience
 from byheart.projects.git import remote_identity
 from byheart.search.history import History
@@ -89,7 +91,7 @@ def _place(remote: Remote) -> str:
         return os.path.realpath(url).removesuffix("/.git").removesuffix(".git")
     if re.fullmatch("https?://[^/]+(/mcp)?", url):
         return url.removesuffix("/mcp").lower()
-    return remote_identity(url.removesuffix("/mcp")) or url
+    return remote_identity(url.removesuffix("/mcp"), NOTHING_FORGOTTEN) or url
 
 
 def renew_token(locations: Locations, name: str, token: str) -> Remote:
@@ -107,7 +109,14 @@ def remove(locations: Locations, name: str, *, withdraw: bool) -> None:
             machine = remotes.machine_id(locations)
         try:
             if withdraw:
-                _exchange(locations, remote, {}, machine, Inbox(locations, name).held(""), may_ask=True)
+                _exchange(
+                    locations,
+                    remote,
+                    {},
+                    machine,
+                    Inbox(locations, name).held("", NOTHING_FORGOTTEN),
+                    may_ask=True,
+                )
         except ByheartError as error:
             raise ByheartError(
                 f"Can't withdraw from {name}. {error}. To remove it all the same, add --force."
@@ -176,12 +185,19 @@ def _sync_one(
 ) -> Synced:
     inbox, sending = Inbox(locations, remote.name), digest(repr((machine, ours)))
     try:
-        exchange = _exchange(locations, remote, ours, machine, inbox.held(sending), may_ask=not automatic)
+        exchange = _exchange(
+            locations,
+            remote,
+            ours,
+            machine,
+            inbox.held(sending, forgotten.load(locations.forgotten)),
+            may_ask=not automatic,
+        )
     except ByheartError as error:
-        inbox.save(inbox.state()._replace(failure=(cause := redact(str(error)).rstrip(".")), head=""))
+        inbox.save(inbox.state()._replace(failure=(cause := redact_secrets(str(error)).rstrip(".")), head=""))
         return Synced(remote.name, error=cause)
     with store.writing(locations) as archive:
-        removed, problems = inbox.take(exchange)
+        removed, problems = inbox.take(exchange, forgotten.load(locations.forgotten))
         inbox.save(State(exchange.listed, exchange.head, sending, now()))
         if removed or exchange.fetched:
             Refresh(locations, archive, [], None)

@@ -4,16 +4,13 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from byheart import folders
 from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, read_text, write_atomic
-from byheart.locations import Locations, digest
-from byheart.privacy import redaction
+from byheart.locations import digest
 
 MARK = "(forgotten)"  # it needs no quoting in YAML, JSON or Markdown
 SESSION, FOLDER, TREE, REMOTE, NAME, NOTE, TEXT, WORD = (
@@ -101,7 +98,10 @@ class Forgotten:
         )
 
     def scrub(self, text: str) -> str:
-        lowered = _lower(text) if self._phrases else ""
+        """``text`` with ``MARK`` in place of each forgotten phrase."""
+        if not self._phrases:
+            return text
+        lowered = _lower(text)
         for each in self._phrases:
             if each.anchor in lowered and (phrase := self._phrase_in(lowered, each)):
                 pattern = _BETWEEN_WORDS.join(map(re.escape, phrase.split(" ")))
@@ -127,7 +127,7 @@ class Forgotten:
         return digest(repr(self.tombstones))
 
 
-_CURRENT: ContextVar[Forgotten | None] = ContextVar("forgotten", default=None)
+NOTHING_FORGOTTEN = Forgotten()
 
 
 def load(path: str) -> Forgotten:
@@ -147,32 +147,3 @@ def load(path: str) -> Forgotten:
 
 def save(path: str, forgotten: Forgotten) -> None:
     write_atomic(path, json.dumps({"format": _FORMAT, "tombstones": forgotten.tombstones}), 0o600)
-
-
-def current() -> Forgotten:
-    return _CURRENT.get() or Forgotten()
-
-
-@contextmanager
-def applied(locations: Locations) -> Iterator[Forgotten]:
-    """Meanwhile, ``redact`` removes the phrases too, and ``current`` gives the list."""
-    forgotten = load(locations.forgotten)
-    mine, theirs = (
-        _CURRENT.set(forgotten),
-        redaction.ALSO.set(forgotten.scrub if forgotten.tombstones else None),
-    )
-    try:
-        yield forgotten
-    finally:
-        _CURRENT.reset(mine)
-        redaction.ALSO.reset(theirs)
-
-
-@contextmanager
-def suspended() -> Iterator[None]:
-    """For reading a text only to see whether it is about something forgotten."""
-    token = redaction.ALSO.set(None)
-    try:
-        yield
-    finally:
-        redaction.ALSO.reset(token)

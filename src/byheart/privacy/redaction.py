@@ -6,13 +6,12 @@ literal and is bounded, so the time is linear in the text, and most text never m
 
 import re
 from collections.abc import Callable, Iterator
-from contextvars import ContextVar
 from functools import cache, lru_cache
 from typing import Any
 from zlib import crc32
 
-# What removes the phrases that the owner has had forgotten; see ``forgotten.applied``.
-ALSO: ContextVar[Callable[[str], str] | None] = ContextVar("also", default=None)
+from byheart.privacy.forgotten import Forgotten
+
 _REVISION = 1  # raise it when the code here finds more with the same patterns
 
 OUTPUT_HEAD = 1000
@@ -96,19 +95,29 @@ def _regex(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern)
 
 
-def redact(text: str) -> str:
-    """``text`` without secrets, escapes, lone surrogates or frames that we injected."""
-    text = _redact_short(text) if len(text) <= 200 else _redact(text)
-    return scrub(text) if (scrub := ALSO.get()) else text
+def redact(text: str, forgotten: Forgotten) -> str:
+    """``text`` as it may be stored: without secrets, and without the phrases that the owner has had forgotten."""
+    return forgotten.scrub(redact_secrets(text))
 
 
-def redact_state(text: str) -> str:
-    """A reader's saved state, of which only the JSON strings may change."""
-    if redact(text) == text:
+def redact_secrets(text: str) -> str:
+    """``text`` without secrets, escapes, lone surrogates or frames that we injected.
+
+    It keeps forgotten phrases, so it is for what is only shown, such as an error, and for rules.
+    """
+    return _redact_short(text) if len(text) <= 200 else _redact(text)
+
+
+def redact_state(text: str, forgotten: Forgotten) -> str:
+    """Redact a reader's saved state, of which only the JSON strings may change."""
+    if redact(text, forgotten) == text:
         return text
-    return re.sub(
-        r'"((?:[^"\\]|\\.)*)"(:?)', lambda found: found[0] if found[2] else f'"{redact(found[1])}"', text
-    )
+
+    def redact_value(string: re.Match[str]) -> str:
+        is_key = bool(string[2])
+        return string[0] if is_key else f'"{redact(string[1], forgotten)}"'
+
+    return re.sub(r'"((?:[^"\\]|\\.)*)"(:?)', redact_value, text)
 
 
 def version() -> str:
@@ -152,17 +161,17 @@ def _long_words(data: bytes) -> str:
     return b" ".join(words).decode("latin-1")
 
 
-def redact_output(text: str) -> str:
+def redact_output(text: str, forgotten: Forgotten) -> str:
     """The redacted head and tail of a tool's output."""
     if len(text) <= OUTPUT_HEAD + OUTPUT_TAIL + 2 * _CUT_MARGIN:
-        return redact(text)
+        return redact(text, forgotten)
     if "[byheart]" in text or "PRIVATE KEY" in text:
         # These span many lines, so either end may lie in the part that is cut.
         text = _without_private_keys(_without_frames(text))
         if len(text) <= OUTPUT_HEAD + OUTPUT_TAIL + 2 * _CUT_MARGIN:
-            return redact(text)
-    head = redact(text[: OUTPUT_HEAD + _CUT_MARGIN])[:OUTPUT_HEAD]
-    tail = redact(text[-OUTPUT_TAIL - _CUT_MARGIN :])[-OUTPUT_TAIL:]
+            return redact(text, forgotten)
+    head = redact(text[: OUTPUT_HEAD + _CUT_MARGIN], forgotten)[:OUTPUT_HEAD]
+    tail = redact(text[-OUTPUT_TAIL - _CUT_MARGIN :], forgotten)[-OUTPUT_TAIL:]
     # A word that was cut may be the part of a secret that no pattern knows.
     head = head.rstrip(_TOKEN_CHARACTERS)
     tail = tail.lstrip(_TOKEN_CHARACTERS)
@@ -274,9 +283,15 @@ def _is_secret(name: str, before: str, match: re.Match[str]) -> bool:
     return len(value) >= 8 and (mixed or (len(value) >= 24 and "_" not in value))
 
 
-def each_text(value: Any, change: Callable[[str], str]) -> Any:
+def redact_json(value: Any, forgotten: Forgotten) -> Any:
+    """Redact every string in decoded JSON or YAML."""
+    return map_strings(value, lambda text: redact(text, forgotten))
+
+
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """Change every string in decoded JSON or YAML. Keys stay as they are."""
     if isinstance(value, dict):
-        return {key: each_text(item, change) for key, item in value.items()}
+        return {key: map_strings(item, change) for key, item in value.items()}
     if isinstance(value, list):
-        return [each_text(item, change) for item in value]
+        return [map_strings(item, change) for item in value]
     return change(value) if isinstance(value, str) else value

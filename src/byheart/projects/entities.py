@@ -16,6 +16,7 @@ from byheart.notes import overrides
 from byheart.notes.note_files import Note
 from byheart.privacy import verdicts, visibility
 from byheart.privacy.filter import Boundaries
+from byheart.privacy.forgotten import Forgotten
 from byheart.projects import grouping
 from byheart.projects.grouping import Project
 from byheart.projects.landmarks import Landmarks
@@ -46,13 +47,15 @@ class EntityBuilder:
         archive: Archive,
         locations: Locations,
         settings: Settings,
+        forgotten: Forgotten,
         sites: Sites,
         marks: Landmarks,
         is_excluded: Callable[[str], bool],
     ) -> None:
         self._archive, self._locations, self._settings = archive, locations, settings
         self._sites, self._marks, self._is_excluded = sites, marks, is_excluded
-        self._surveys = Surveys(archive, sites)
+        self._forgotten = forgotten
+        self._surveys = Surveys(archive, sites, forgotten)
         self._talks: dict[str, list[Conversation]] = {}
         self._memories: dict[str, list[StoredMemory]] = {}
         self._restricted: dict[str, Entity] = {}
@@ -61,7 +64,7 @@ class EntityBuilder:
     def build(self, agent_names: dict[str, str], problems: list[Problem]) -> Knowledge:
         inferred = self._infer()
         entities, pins, documents, merged, notes = overrides.apply(
-            inferred, self._locations, self._settings, problems
+            inferred, self._locations, self._settings, self._forgotten, problems
         )
         for part, whole in merged.items():
             self._talks.setdefault(whole, []).extend(self._talks.pop(part, ()))
@@ -103,6 +106,7 @@ class EntityBuilder:
             (place for place in places if allowed[place.folder]),
             self._sites,
             self._marks,
+            self._forgotten,
             lambda root: self._surveys.of(root).first_commit,
         )
         owner = {folder: project.root for project in found for folder in project.visited}

@@ -8,6 +8,7 @@ from byheart import folders
 from byheart.files import UnreadableFile, entries, read_text
 from byheart.locations import stamp
 from byheart.model import Quote
+from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 
 _TIMEOUT_SECONDS = 5
@@ -45,7 +46,7 @@ def worktrees(checkout: Checkout) -> list[str]:
     return [folders.parent(path) for path in map(folders.normal, targets) if path]
 
 
-def remote_of(checkout: Checkout) -> str:
+def remote_of(checkout: Checkout, forgotten: Forgotten) -> str:
     """The identity of ``origin``, or else of the first remote."""
     urls: dict[str, str] = {}
     remote = ""
@@ -56,24 +57,26 @@ def remote_of(checkout: Checkout) -> str:
         elif remote and key.strip().lower() == "url":
             urls.setdefault(remote, value.strip().strip('"'))
     url = urls.get("origin") or next(iter(urls.values()), "")
-    return remote_identity(os.path.join(checkout.root, url) if url.startswith(".") else url)
+    return remote_identity(os.path.join(checkout.root, url) if url.startswith(".") else url, forgotten)
 
 
-def remote_identity(url: str) -> str:
+def remote_identity(url: str, forgotten: Forgotten) -> str:
     """One spelling for the HTTPS, SSH and scp forms of a remote, without credentials: ``host/owner/name``."""
     url = url.strip().removeprefix("file://")
     if local := folders.normal(url):
-        return redact(local.removesuffix("/.git"))
+        return redact(local.removesuffix("/.git"), forgotten)
     address = url.partition("://")[2] or url
     host, *path = re.split(r":\d+/(?=.*/)|[:/]+", re.split("[?#]", address.rpartition("@")[2])[0], maxsplit=1)
     name = path[0].strip("/").removesuffix(".git") if path else ""
-    return redact(f"{host.lower().removeprefix('www.').removeprefix('ssh.')}/{name}") if name else ""
+    return (
+        redact(f"{host.lower().removeprefix('www.').removeprefix('ssh.')}/{name}", forgotten) if name else ""
+    )
 
 
-def branch_of(checkout: Checkout) -> str:
+def branch_of(checkout: Checkout, forgotten: Forgotten) -> str:
     head = _first_line(f"{checkout.git_dir}/HEAD")
     branch = head.removeprefix("ref: refs/heads/")
-    return redact(branch) if branch not in (head, ".invalid") else ""
+    return redact(branch, forgotten) if branch not in (head, ".invalid") else ""
 
 
 def history_stamp(checkout: Checkout) -> str:
@@ -84,13 +87,13 @@ def history_stamp(checkout: Checkout) -> str:
     return " ".join(map(stamp, [*watched, f"{checkout.git_dir}/HEAD"]))
 
 
-def recent_commits(checkout: Checkout, count: int) -> list[Quote]:
+def recent_commits(checkout: Checkout, count: int, forgotten: Forgotten) -> list[Quote]:
     output = _run(
         checkout, "log", "--branches", "--no-merges", f"-{count}", "--format=%at %s", "--encoding=UTF-8"
     )
     rows = (line.partition(" ") for line in output.split("\n"))
     return [
-        Quote(redact(subject)[:200], "commit", int(seconds) * 1000)
+        Quote(redact(subject, forgotten)[:200], "commit", int(seconds) * 1000)
         for seconds, _, subject in rows
         if seconds.isdecimal() and len(seconds) <= 11
     ]

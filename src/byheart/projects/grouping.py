@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from byheart import folders
 from byheart.model import Place
+from byheart.privacy.forgotten import Forgotten
 from byheart.projects import git, landmarks
 from byheart.projects.landmarks import Landmarks
 from byheart.projects.sites import Sites, has_package_file
@@ -57,10 +58,14 @@ class Project(NamedTuple):
 
 
 def find(
-    places: Iterable[Place], sites: Sites, marks: Landmarks, first_commit: Callable[[str], str]
+    places: Iterable[Place],
+    sites: Sites,
+    marks: Landmarks,
+    forgotten: Forgotten,
+    first_commit: Callable[[str], str],
 ) -> list[Project]:
     """The projects among ``places``, which come oldest first."""
-    roots = _roots(places, sites, marks)
+    roots = _roots(places, sites, marks, forgotten)
     _join_parts(roots, marks)
     whole = [root for root in roots.values() if root.is_clone and not marks.is_never_a_project(root.folder)]
     _join_by_remote(whole, roots)
@@ -72,14 +77,14 @@ def find(
     return [project for group in groups.values() if (project := _project(group, marks))]
 
 
-def _roots(places: Iterable[Place], sites: Sites, marks: Landmarks) -> dict[str, Root]:
+def _roots(places: Iterable[Place], sites: Sites, marks: Landmarks, forgotten: Forgotten) -> dict[str, Root]:
     recorded: dict[str, dict[str, None]] = {}
     branches: dict[str, set[str]] = {}
     visits: Counter[str] = Counter()
     identities = {"": ""}
     for folder, branch, url in places:
         if url not in identities:
-            identities[url] = git.remote_identity(url)
+            identities[url] = git.remote_identity(url, forgotten)
         remotes = recorded[folder] = recorded.pop(folder, {})  # so that the latest comes last
         if remote := identities[url]:
             remotes[remote] = remotes.pop(remote, None)

@@ -11,7 +11,6 @@ PACKAGE_FILES = (
     *("pubspec.yaml", "pom.xml", "DESCRIPTION"),
 )
 
-_SUMMARY_CHARACTERS = 300
 # What project generators write, and says nothing about this project.
 _BOILERPLATE = r"""(?ix) bootstrapped\ with | ^this\ template | ^add\ your\ description | ^a\ new\ flutter
   | generated\ (?:with|using|by)\ .{0,30}(?:cli|template) | ^this\ readme\ would | ^todo\b | ^getting\ started
@@ -50,7 +49,7 @@ def from_readme(text: str) -> Description:
             break
     if tagline and summary and tagline.lower().rstrip(".") not in summary.lower():
         summary = f"{tagline.rstrip('.')}. {summary}"
-    return Description(title if is_name(title) else "", opening(summary or tagline))
+    return Description(title if is_name(title) else "", markdown.opening(summary or tagline))
 
 
 def from_instructions(text: str) -> str:
@@ -60,7 +59,7 @@ def from_instructions(text: str) -> str:
         if block.kind == "heading":
             introductory = bool(re.match(_INTRODUCES, _undecorated(block.text)))
         elif introductory and block.kind == "paragraph" and _is_description(block):
-            return opening(block.text)
+            return markdown.opening(block.text)
     return ""
 
 
@@ -73,7 +72,7 @@ def from_package(file_name: str, text: str) -> Description:
     name = re.sub(r"/v\d+$", "", name).rpartition("/")[2]
     summary = markdown.plain(summary[:2000])
     return Description(
-        name if is_name(name) else "", "" if re.search(_BOILERPLATE, summary) else opening(summary)
+        name if is_name(name) else "", "" if re.search(_BOILERPLATE, summary) else markdown.opening(summary)
     )
 
 
@@ -103,16 +102,6 @@ def _package_fields(file_name: str, text: str) -> tuple[object, object]:
         spelled = {"module": "name", "package": "name", "title": "description"}
         table = {spelled.get(key.lower(), key.lower()): found for key, found in reversed(pairs)}
     return table.get("name"), table.get("description")
-
-
-def opening(text: str, limit: int = _SUMMARY_CHARACTERS) -> str:
-    """The first sentences of a paragraph."""
-    kept = ""
-    for sentence in markdown.sentences(text):
-        if kept and len(kept) + len(sentence) > limit:
-            break
-        kept = f"{kept} {sentence}".strip()
-    return kept[: 2 * limit]
 
 
 def is_name(text: str) -> bool:

@@ -111,7 +111,7 @@ class Profiler:
             return [said, readme] if readme else [said]
         for talk in reversed(talks):
             if talk.worked and (request := markdown.prose(digest_of(self._archive, talk).request)):
-                return [Quote(metadata.opening(request, 200), FIRST_REQUEST, talk.started)]
+                return [Quote(markdown.opening(request, 200), FIRST_REQUEST, talk.started)]
         return []
 
     def _remembered_description(
@@ -129,7 +129,7 @@ class Profiler:
             if text:
                 return Quote(text, source, memory.time)
             if memory.topic == "project" and not fallback and (text := markdown.prose(memory.text)):
-                fallback = Quote(metadata.opening(text), source, memory.time)
+                fallback = Quote(markdown.opening(text), source, memory.time)
         return fallback
 
     def _milestones(

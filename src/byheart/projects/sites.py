@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from byheart import folders
 from byheart.archive.store import Archive
+from byheart.privacy.forgotten import Forgotten
 from byheart.projects import git, landmarks
 from byheart.projects.git import Checkout
 from byheart.projects.landmarks import Landmarks
@@ -20,7 +21,8 @@ class Site(NamedTuple):
 
 
 class Sites:
-    def __init__(self, archive: Archive, marks: Landmarks) -> None:
+    def __init__(self, archive: Archive, marks: Landmarks, forgotten: Forgotten) -> None:
+        self._forgotten = forgotten
         self._archive, self._marks = archive, marks
         self._stored = archive.facts("site")
         self._checkouts: dict[str, Checkout | None] = {}
@@ -79,7 +81,7 @@ class Sites:
     def _on_disk(self, folder: str) -> Site:
         if checkout := self.checkout_of(folder):
             if checkout.common_dir not in self._remotes:
-                self._remotes[checkout.common_dir] = git.remote_of(checkout)
+                self._remotes[checkout.common_dir] = git.remote_of(checkout, self._forgotten)
             root = self._real(checkout.root)
             if self._marks.is_never_a_project(root):
                 root = checkout.folder

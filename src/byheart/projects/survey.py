@@ -10,6 +10,7 @@ from byheart.archive.store import Archive
 from byheart.files import UnreadableFile, entries, read_text
 from byheart.locations import digest, stamp
 from byheart.model import Quote
+from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 from byheart.projects import git, metadata
 from byheart.projects.sites import Sites
@@ -34,7 +35,8 @@ class Survey(NamedTuple):
 
 
 class Surveys:
-    def __init__(self, archive: Archive, sites: Sites) -> None:
+    def __init__(self, archive: Archive, sites: Sites, forgotten: Forgotten) -> None:
+        self._forgotten = forgotten
         self._archive, self._sites = archive, sites
         self._stored = archive.facts("survey")
         self._current: dict[str, Survey] = {}
@@ -67,7 +69,7 @@ class Surveys:
         summary, summary_file = next(((each.summary, name) for name, each in found if each.summary), ("", ""))
         names = [each.name for _, each in found if each.name]
         checkout = self._sites.checkout_of(folder)
-        commits = tuple(git.recent_commits(checkout, _COMMITS)) if checkout else ()
+        commits = tuple(git.recent_commits(checkout, _COMMITS, self._forgotten)) if checkout else ()
         # Finding it walks the whole history. But another repository may have taken the folder.
         is_same = not (checkout or held) or bool(set(commits) & set(earlier.commits))
         first_commit = earlier.first_commit if is_same else ""
@@ -77,7 +79,7 @@ class Surveys:
             names=tuple(dict.fromkeys([*names, *earlier.names]))[:12],
             summary=summary,
             summary_file=summary_file,
-            branch=git.branch_of(checkout) if checkout else "",
+            branch=git.branch_of(checkout, self._forgotten) if checkout else "",
             commits=commits,
             first_commit=first_commit or (git.first_commit(checkout) if checkout else ""),
         )
@@ -87,7 +89,7 @@ class Surveys:
             if name in metadata.PACKAGE_FILES:
                 description = metadata.from_package(name, read_text(f"{folder}/{name}"))
             else:
-                text = redact(read_text(f"{folder}/{name}", _README_BYTES, cut=True))
+                text = redact(read_text(f"{folder}/{name}", _README_BYTES, cut=True), self._forgotten)
                 instructions = name in _INSTRUCTION_FILES
                 description = (
                     metadata.Description("", metadata.from_instructions(text))
@@ -96,7 +98,9 @@ class Surveys:
                 )
         except UnreadableFile:
             return metadata.Description()
-        return metadata.Description(*map(redact, description))
+        return metadata.Description(
+            redact(description.name, self._forgotten), redact(description.summary, self._forgotten)
+        )
 
 
 def _stays_inside(entry: os.DirEntry[str], folder: str) -> bool:

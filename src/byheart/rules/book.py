@@ -9,7 +9,7 @@ from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, entries, read_text, write_atomic
 from byheart.locations import Locations
 from byheart.model import Problem
-from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import redact_secrets
 from byheart.rules import domains
 from byheart.rules import rule as rule_files
 from byheart.rules.patterns import as_pattern
@@ -65,7 +65,7 @@ class Book:
         try:
             self.domains |= domains.read(path)
         except ValueError as error:
-            self.problems.append(Problem(path, redact(str(error))))
+            self.problems.append(Problem(path, redact_secrets(str(error))))
 
     def _read_ledger(self) -> dict[str, dict[str, Any]]:
         if not (self.repository and os.path.exists(self.repository.trust)):
@@ -91,7 +91,7 @@ class Book:
                     raise ValueError("it is a link")
                 written = rule_files.read(file.path)
             except (ValueError, UnreadableFile) as error:
-                self.problems.append(Problem(file.path, redact(str(error))))
+                self.problems.append(Problem(file.path, redact_secrets(str(error))))
             if (
                 home == REPOSITORY
                 and rule_id not in self.entries
@@ -219,9 +219,12 @@ class Book:
         rows = []
         for rule, path, home, _, approved, *_ in self.in_force():
             own = self._personal_domains.get(rule.domain) if home == PERSONAL else None
-            sentence, rationale = one_line(redact(rule.sentence)), one_line(redact(rule.rationale))[:600]
-            denied = [words for each in rule.deny_commands if (words := as_pattern(redact(each)))]
-            limits = (rule.paths, denied, rule.deny_paths, [*map(redact, rule.verify)])
+            sentence, rationale = (
+                one_line(redact_secrets(rule.sentence)),
+                one_line(redact_secrets(rule.rationale))[:600],
+            )
+            denied = [words for each in rule.deny_commands if (words := as_pattern(redact_secrets(each)))]
+            limits = (rule.paths, denied, rule.deny_paths, [*map(redact_secrets, rule.verify)])
             rows.append(
                 [
                     rule.id,

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import redact_secrets
 from byheart.rules.book import Book, Entry
 
 
 def as_json(book: Book, entry: Entry) -> dict[str, Any]:
     rule = entry.rule
     fields = {
-        key: [*map(redact, value)]
+        key: [*map(redact_secrets, value)]
         if isinstance(value, tuple)
-        else redact(value)
+        else redact_secrets(value)
         if isinstance(value, str)
         else value
         for key, value in rule._asdict().items()

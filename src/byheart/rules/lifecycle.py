@@ -10,7 +10,7 @@ from byheart.errors import ByheartError
 from byheart.files import read_text, write_atomic
 from byheart.locations import Locations
 from byheart.locks import Lock
-from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import redact_secrets
 from byheart.rules import domains, git
 from byheart.rules import rule as rule_files
 from byheart.rules.book import PERSONAL, PROPOSED, REPOSITORY, Book, Entry
@@ -40,9 +40,11 @@ def same_words(sentence: str) -> str:
 
 def checked(rule: Rule) -> Rule:
     """Redacted, and as it would be read back. Raises ``ByheartError``."""
-    texts = {key: redact(value).strip() for key, value in rule._asdict().items() if isinstance(value, str)}
+    texts = {
+        key: redact_secrets(value).strip() for key, value in rule._asdict().items() if isinstance(value, str)
+    }
     lists = {
-        key: tuple(redact(each).strip() for each in value if each.strip())
+        key: tuple(redact_secrets(each).strip() for each in value if each.strip())
         for key, value in rule._asdict().items()
         if isinstance(value, tuple)
     }
@@ -105,7 +107,7 @@ class Editor:
         path = book.repository.domains if book.repository and home == REPOSITORY else book.locations.domains
         if domain not in book.domains and all(problem.path != path for problem in book.problems):
             self._refuse_links(home)
-            domains.add(path, domain, redact(name))
+            domains.add(path, domain, redact_secrets(name))
             book.domains[domain] = domains.Domain(name or domain.removeprefix(domains.PREFIX))
             self.new_domains.append(domain)
 
@@ -223,7 +225,9 @@ class Editor:
     def _owner(self) -> str:
         root = self.book.repository.root if self.book.repository else self.book.locations.user_home
         try:
-            return redact("".join(git.run(root, "config", "user.name", may_fail=True)).strip()) or "user"
+            return (
+                redact_secrets("".join(git.run(root, "config", "user.name", may_fail=True)).strip()) or "user"
+            )
         except ByheartError:
             return "user"
 

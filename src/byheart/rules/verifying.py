@@ -9,7 +9,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from byheart.privacy.redaction import redact, redact_output
+from byheart.privacy.forgotten import NOTHING_FORGOTTEN
+from byheart.privacy.redaction import redact_output, redact_secrets
 from byheart.rules import git
 from byheart.rules.book import Book
 from byheart.rules.contracts import WAIVED, Contract
@@ -67,9 +68,9 @@ def _run(command: str, root: str, timeout: float) -> dict[str, Any]:
         text = output.read(_READ_BYTES)
         output.seek(max(size - _READ_BYTES, len(text)))
         text += output.read()
-    shown = redact_output(text.decode("utf-8", "replace")).strip() + ending
+    shown = redact_output(text.decode("utf-8", "replace"), NOTHING_FORGOTTEN).strip() + ending
     return {
-        "command": redact(command),
+        "command": redact_secrets(command),
         "exit_code": status,
         "output": shown,
         "seconds": round(time.monotonic() - started, 2),

@@ -14,7 +14,7 @@ from mcp.server.stdio import stdio_server
 
 from byheart import __version__, log
 from byheart.errors import ByheartError
-from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import redact_secrets
 from byheart.server import fact_tools, library_tools, recall_tools, resources, rule_tools
 from byheart.server.toolbox import Caller, Result, Tool, input_schema
 
@@ -47,7 +47,7 @@ class Handlers:
                 with self._lock:
                     return work()
             except (ByheartError, OSError) as error:
-                return {"error": redact(str(error))}
+                return {"error": redact_secrets(str(error))}
             except Exception as error:  # noqa: BLE001 - its text might hold what the caller may not see
                 log.failure(self._caller.reader.locations, "server", error)
                 return {"error": "byheart failed; byheart doctor shows why"}
@@ -99,7 +99,9 @@ async def answer(
         given = {name: value for name, value in (call.arguments or {}).items() if value is not None}
         tool = msgspec.convert(given, tools[call.name], strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:
-        return types.CallToolResult(content=[types.TextContent(text=redact(str(error))[:500])], is_error=True)
+        return types.CallToolResult(
+            content=[types.TextContent(text=redact_secrets(str(error))[:500])], is_error=True
+        )
     result = await run(tool)
     text = json.dumps(result, ensure_ascii=False)
     return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result)

@@ -241,8 +241,10 @@ class CommitToFederation(Tool):
 
     def run(self, caller: Caller) -> Result:
         try:
-            with forgotten.applied(caller.reader.locations):
-                result = commit(self.request(), caller.view(), caller.reader.locations.versions)
+            locations = caller.reader.locations
+            result = commit(
+                self.request(), caller.view(), locations.versions, forgotten.load(locations.forgotten)
+            )
         except Refused as refusal:
             return {"error": str(refusal), **refusal.details}
         try:

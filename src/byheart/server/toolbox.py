@@ -8,7 +8,7 @@ from byheart.api.reader import Reader
 from byheart.errors import ByheartError
 from byheart.index.reader import View
 from byheart.privacy import visibility
-from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import redact_secrets
 
 Result = dict[str, Any]
 
@@ -53,7 +53,7 @@ class Reading(Tool, kw_only=True):
 
     def echo(self, level: str) -> Result:
         echo = {
-            name: redact(value) if isinstance(value, str) else value
+            name: redact_secrets(value) if isinstance(value, str) else value
             for name, value in msgspec.structs.asdict(self).items()
             if name != "federation_hop"
         }

@@ -13,7 +13,7 @@ from byheart.library.vetting import vetted
 from byheart.locations import Locations, digest
 from byheart.manifest import reading
 from byheart.manifest.rows import FAMILIES
-from byheart.privacy import forgotten
+from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 from byheart.sync.exchange import Exchange, Fetched, Held
 from byheart.text.quoting import one_line
@@ -38,42 +38,46 @@ class Inbox:
             return State(**json.loads(read_text(self._state, 1 << 24)))
         return State({})
 
-    def held(self, sending: str) -> Held:
+    def held(self, sending: str, forgotten: Forgotten) -> Held:
         state = self.state()
-        versions = {name: each for name, each in state.versions.items() if os.path.exists(self._path(name))}
+        versions = {
+            name: each for name, each in state.versions.items() if os.path.exists(self._path(name, forgotten))
+        }
         return Held(versions, state.head if state.sent == sending and versions == state.versions else "")
 
     def save(self, state: State) -> None:
         self._locations.create(self._locations.received, self.folder)
         write_atomic(self._state, json.dumps(state._asdict()), 0o600)
 
-    def _path(self, name: str) -> str:
+    def _path(self, name: str, forgotten: Forgotten) -> str:
         """The remote chooses the name, so it is never a path as it stands."""
-        readable = re.sub(r"[^a-z0-9.-]+", "-", redact(name).lower().partition(".l5.")[0]).strip(".-")[:60]
+        readable = re.sub(r"[^a-z0-9.-]+", "-", redact(name, forgotten).lower().partition(".l5.")[0]).strip(
+            ".-"
+        )[:60]
         return os.path.join(self.folder, f"{readable}.{digest(name)[:8]}.json".lstrip("."))
 
-    def take(self, exchange: Exchange) -> tuple[int, list[str]]:
+    def take(self, exchange: Exchange, forgotten: Forgotten) -> tuple[int, list[str]]:
         """Returns how many manifests are gone, and what was wrong with the new ones. The caller holds the write lock."""
         self._locations.create(self._locations.received, self.folder)
         problems = list(exchange.problems)
         for name, fetched in exchange.fetched.items():
-            manifest, complaints = self._vetted(fetched)
-            problems += [one_line(redact(f"{name}: {each}"))[:300] for each in complaints[:3]]
-            write_atomic(self._path(name), json.dumps(manifest, ensure_ascii=False), 0o600)
-        kept = {self._state, *map(self._path, exchange.listed)}
+            manifest, complaints = self._vetted(fetched, forgotten)
+            problems += [one_line(redact(f"{name}: {each}", forgotten))[:300] for each in complaints[:3]]
+            write_atomic(self._path(name, forgotten), json.dumps(manifest, ensure_ascii=False), 0o600)
+        kept = {self._state, *(self._path(name, forgotten) for name in exchange.listed)}
         gone = [entry for entry in entries(self.folder) if entry.path not in kept]
         for entry in gone:
             os.unlink(entry)
         return len(gone), problems
 
-    def _vetted(self, fetched: Fetched) -> tuple[dict[str, object], list[str]]:
+    def _vetted(self, fetched: Fetched, forgotten: Forgotten) -> tuple[dict[str, object], list[str]]:
         try:
             stated = reading.from_bytes(fetched.data)
             for family in (each for each in FAMILIES if isinstance(stated.get(each), list)):
-                stated[family] = [row for row in stated[family] if not is_forgotten(row, forgotten.current())]
-            manifest, complaints = vetted(stated)
+                stated[family] = [row for row in stated[family] if not is_forgotten(row, forgotten)]
+            manifest, complaints = vetted(stated, forgotten)
         except UnreadableFile as error:
-            manifest, complaints = vetted({})[0], [f"it is skipped, as {error}"]
+            manifest, complaints = vetted({}, forgotten)[0], [f"it is skipped, as {error}"]
         return manifest | {
             foreign.MACHINE: foreign.machine_of(manifest, fetched.member) or self._remote
         }, complaints

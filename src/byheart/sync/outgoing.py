@@ -20,7 +20,7 @@ from byheart.model import FIRST_REQUEST, Entity, day, subjects_of
 from byheart.privacy import visibility
 from byheart.privacy.filter import Boundaries, PrivacyRules
 from byheart.privacy.masking import is_distinctive, masked
-from byheart.privacy.redaction import each_text
+from byheart.privacy.redaction import map_strings
 from byheart.search.history import History
 from byheart.sync.paths import without_paths
 from byheart.sync.remotes import Chosen, Remote
@@ -193,7 +193,7 @@ class Outgoing:
         for field in ("aliases", "tags", "supersedes"):
             if field in screened:
                 screened[field] = [each for each in screened[field] if each in row[field]]
-        screened = each_text(screened, lambda text: without_paths(text, self._folders, self._may_leave))
+        screened = map_strings(screened, lambda text: without_paths(text, self._folders, self._may_leave))
         return {field: export.within_limit(field, value) for field, value in screened.items()} | own
 
     def _may_leave(self, path: str) -> bool:

@@ -17,6 +17,7 @@ from byheart.manifest.rows import COMMITTED, FAMILIES, readable_rows
 from byheart.manifest.writing import SUFFIX, serialised
 from byheart.model import subjects_of
 from byheart.privacy.filter import PrivacyFilter
+from byheart.privacy.forgotten import NOTHING_FORGOTTEN
 from byheart.privacy.masking import masked
 from byheart.privacy.visibility import PRIVATE
 from byheart.team.database import Sqlite
@@ -76,7 +77,7 @@ def _read(path: str, screen: PrivacyFilter | None) -> dict[str, Any]:
     try:
         stated = reading.load(path)
     except UnreadableFile:
-        return vetted({})[0]
+        return vetted({}, NOTHING_FORGOTTEN)[0]
     # What byheart exported is made from its host's archive, which leaves only through a remote.
     is_export = "byheart:" in json.dumps(stated.get("capabilities"), default=str)
     lists = {
@@ -95,7 +96,7 @@ def _read(path: str, screen: PrivacyFilter | None) -> dict[str, Any]:
         if row["visibility"] == PRIVATE and "name" in row
     )
     finder = NameFinder(name_key(name) for row in private for name in (row["name"], *row.get("aliases", ())))
-    manifest = vetted(stated | lists)[0]
+    manifest = vetted(stated | lists, NOTHING_FORGOTTEN)[0]
     for family in FAMILIES.keys() & manifest.keys():
         rows = (row for row in manifest[family] if not any(name in finder for name in subjects_of(row)))
         manifest[family] = [

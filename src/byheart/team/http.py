@@ -23,7 +23,7 @@ from byheart import __version__
 from byheart.errors import ByheartError
 from byheart.locations import digest
 from byheart.manifest.writing import MAX_SHARED_BYTES
-from byheart.privacy.redaction import each_text, redact
+from byheart.privacy.redaction import map_strings, redact_secrets
 from byheart.server import app as stdio
 from byheart.server.toolbox import Result, Tool
 from byheart.team import members, tools, writes
@@ -41,7 +41,7 @@ _log = logging.getLogger("byheart")
 
 def _refused(error: ByheartError) -> Response:
     if not isinstance(error, Refusal):
-        _log.error("%s", redact(str(error)))
+        _log.error("%s", redact_secrets(str(error)))
         error = Refusal(503, "the library is unavailable; try again", 1)
     headers = (
         {"WWW-Authenticate": "Bearer"}
@@ -50,7 +50,7 @@ def _refused(error: ByheartError) -> Response:
         if error.retry_after
         else {}
     )
-    return JSONResponse({"error": redact(str(error))}, error.status, headers)
+    return JSONResponse({"error": redact_secrets(str(error))}, error.status, headers)
 
 
 def _no_route(_: Request, error: Exception) -> Response:
@@ -203,12 +203,12 @@ class Service:
             except Unavailable:
                 return {"error": "the library is unavailable; try again", "retry": True}
             except ByheartError as error:
-                return {"error": redact(str(error))}
+                return {"error": redact_secrets(str(error))}
             except Exception:  # noqa: BLE001 - its text might hold what the member may not see
                 _log.exception("%s failed", tool.tool_name)
                 return {"error": "the server failed; its log shows why"}
 
-        storable = each_text(
+        storable = map_strings(
             call.arguments, lambda text: text.replace("\0", "").encode("utf-8", "replace").decode()
         )
         return await stdio.answer(

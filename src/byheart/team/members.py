@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from byheart.errors import ByheartError
 from byheart.manifest.records import now
-from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import redact_secrets
 from byheart.sync.remotes import NAME
 from byheart.team.database import Database, Session
 from byheart.text.quoting import one_line
@@ -105,7 +105,7 @@ def admit(database: Database, token: str, most_per_minute: int) -> Member:
 
 
 def audit(db: Session, member: str, action: str, subject: str, outcome: str = "ok") -> None:
-    texts = (one_line(redact(each[:2000]))[:300] for each in (action, subject, outcome))
+    texts = (one_line(redact_secrets(each[:2000]))[:300] for each in (action, subject, outcome))
     db.run(
         "INSERT INTO byheart_audit (time, member, action, subject, outcome) VALUES (?, ?, ?, ?, ?)",
         now(),

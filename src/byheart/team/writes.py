@@ -15,6 +15,7 @@ from byheart.manifest import reading
 from byheart.manifest.records import now
 from byheart.manifest.rows import FAMILIES, readable_rows
 from byheart.manifest.validation import validate_manifest
+from byheart.privacy.forgotten import NOTHING_FORGOTTEN
 from byheart.privacy.visibility import PRIVATE, TEAM
 from byheart.team.members import Member, Refusal, audit
 from byheart.team.queries import Library, TeamQueries
@@ -50,7 +51,7 @@ def put(library: Library, member: Member, owner: str, name: str, data: bytes) ->
         )
     if _has_private(stated):
         raise Refusal(422, _NOTHING_PRIVATE)
-    manifest = vetted(stated)[0]
+    manifest = vetted(stated, NOTHING_FORGOTTEN)[0]
     with library.writing(member.name) as db:
         library.put(db, member.name, name, manifest, hashlib.sha256(data).hexdigest())
         audit(db, member.name, "put", f"{owner}/{name}")
@@ -66,7 +67,7 @@ def delete(library: Library, member: Member, owner: str, name: str) -> None:
 
 def commit(library: Library, member: Member, request: commits.Commit) -> dict[str, Any]:
     """Raises ``Refused`` or ``Refusal``."""
-    agent, incoming, ignored = commits.checked(request)
+    agent, incoming, ignored = commits.checked(request, NOTHING_FORGOTTEN)
     _own(member, member.name, name := agent["id"])
     with library.writing(member.name) as db:
         before = TeamQueries(library.database, db, TEAM).body(member.name, name)
@@ -83,7 +84,9 @@ def commit(library: Library, member: Member, request: commits.Commit) -> dict[st
         counts = upsert(rows, incoming, request.on_clamp, {"visibility": member.level})
         if _has_private(rows):
             raise Refused(_NOTHING_PRIVATE)
-        manifest = vetted({"agent": old.get("agent", {}) | agent, "last_updated": now(), **rows})[0]
+        manifest = vetted(
+            {"agent": old.get("agent", {}) | agent, "last_updated": now(), **rows}, NOTHING_FORGOTTEN
+        )[0]
         library.put(db, member.name, name, manifest, "")
         audit(db, member.name, "commit_to_federation", f"{member.name}/{name}")
         after = TeamQueries(library.database, db, TEAM).body(member.name, name)

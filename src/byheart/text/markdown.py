@@ -86,3 +86,13 @@ def prose(text: str) -> str:
 
 def sentences(text: str) -> list[str]:
     return [part for part in re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])", text) if part]
+
+
+def opening(text: str, limit: int = 300) -> str:
+    """The first sentences of a paragraph."""
+    kept = ""
+    for sentence in sentences(text):
+        if kept and len(kept) + len(sentence) > limit:
+            break
+        kept = f"{kept} {sentence}".strip()
+    return kept[: 2 * limit]

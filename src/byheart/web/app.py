@@ -18,7 +18,7 @@ from byheart.api.reader import Reader
 from byheart.errors import ByheartError
 from byheart.model import day
 from byheart.privacy import visibility
-from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import redact_secrets
 from byheart.text import markdown
 from byheart.web import actions, pages, timeline
 from byheart.web.actions import Done
@@ -92,7 +92,7 @@ class Site:
                 visit = Visit(self._reader, asked)
                 result = work(visit)
             except (ByheartError, OSError) as error:
-                return self._render("error", {"error": redact(str(error)), "asked": {}}, 400)
+                return self._render("error", {"error": redact_secrets(str(error)), "asked": {}}, 400)
             if isinstance(result, Done):
                 self._message = result.message
                 return RedirectResponse(self.url(result.path, **result.query), 303)

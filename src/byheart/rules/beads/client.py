@@ -8,7 +8,7 @@ import time
 from typing import Any
 
 from byheart.errors import ByheartError
-from byheart.privacy.redaction import redact
+from byheart.privacy.redaction import redact_secrets
 from byheart.rules.beads.bead import Bead
 
 _TIMEOUT_SECONDS = 120
@@ -34,7 +34,7 @@ class Bd:
             raise Unavailable(f"bd {arguments[0]} failed: {error}") from error
         if done.returncode:  # the cause may be on either stream, as JSON or not
             raise Unavailable(
-                f"bd {arguments[0]} failed: {' '.join(redact(done.stderr + done.stdout).split())[:240]}"
+                f"bd {arguments[0]} failed: {' '.join(redact_secrets(done.stderr + done.stdout).split())[:240]}"
             )
         return done.stdout
 
