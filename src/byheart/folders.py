@@ -6,6 +6,10 @@ On the hook's path, so there is no ``pathlib`` or ``fnmatch`` here.
 import os
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 _IGNORE_CASE = sys.platform in ("darwin", "win32")
 
 
@@ -66,7 +70,7 @@ def spellings(folder: str) -> list[str]:
     return [folder] if real == folder else [folder, real]
 
 
-def selects(globs: "list[str] | tuple[str, ...]", folder: str) -> bool:
+def selects(globs: "Sequence[str]", folder: str) -> bool:
     """Whether one of the absolute globs matches the folder or a folder above it."""
     if not globs or not folder:
         return False

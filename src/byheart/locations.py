@@ -65,7 +65,12 @@ class Locations:
 
     def off_mark(self, agent: str, session_id: str) -> str:
         """The file whose presence says that a conversation is never to be recorded."""
-        return os.path.join(self.off, digest(f"{agent}\0{session_id}"))
+        return os.path.join(self.off, conversation_key(agent, session_id))
+
+
+def conversation_key(agent: str, session_id: str) -> str:
+    """What stands for a conversation in file names and versions."""
+    return digest(f"{agent}\0{session_id}")
 
 
 def digest(text: str) -> str:

@@ -81,6 +81,34 @@ class AgentMemory(NamedTuple):
     session_id: str = ""  # the conversation that wrote it
 
 
+# What the archive holds.
+
+
+class Conversation(NamedTuple):
+    id: int
+    agent: str
+    session_id: str
+    parent: str
+    title: str
+    started: int
+    ended: int
+    spoken: bool
+    worked: int  # when real work was last done in it; 0 for small talk
+    has_milestones: bool
+    has_description: bool
+    places: list[Place]  # where it began, first
+
+
+class StoredMemory(NamedTuple):
+    agent: str
+    file: str
+    time: int
+    folder: str
+    topic: str
+    description: str
+    text: str
+
+
 # What is learned.
 
 
@@ -177,7 +205,7 @@ class Account(NamedTuple):
     summary: str
 
 
-class Placement(NamedTuple):
+class Verdict(NamedTuple):
     """Which entity a conversation belongs to, and who may see it."""
 
     conversation_id: int

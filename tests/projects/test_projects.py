@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from byheart.privacy.forgotten import NOTHING_FORGOTTEN
 from byheart.projects.git import remote_identity
 
 REMOTE = "git@example.com:acme/ledger-sync.git"
@@ -168,7 +169,7 @@ def test_status_and_validity(world):
     ],
 )
 def test_every_form_of_a_remote_is_one(url):
-    assert remote_identity(url) == "example.com/acme/app"
+    assert remote_identity(url, NOTHING_FORGOTTEN) == "example.com/acme/app"
 
 
 def test_a_real_history(world, shared_data):

@@ -157,7 +157,7 @@ class World:
 
     def entities(self, **options):
         self.ingest()
-        return [card.entity() for card in self.view(**options).all_cards()]
+        return [card.details.as_json() for card in self.view(**options).all_cards()]
 
     def names(self, **options):
         return sorted(entity["name"] for entity in self.entities(**options))

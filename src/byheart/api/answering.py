@@ -26,7 +26,7 @@ def below_the_cards(
     """With this prompt; or, if ``or_prepared``, else with the next one."""
     decision, asked = asked_by(prompt, matches)
     if decision in (recall_policy.WORK, recall_policy.CARD):
-        if not (or_prepared and any(card.record()["observed"] for card in asked.subjects)):
+        if not (or_prepared and any(card.observed for card in asked.subjects)):
             return NOTHING
     with glimpse(locations, view) as deepener:
         return deepener.answer(decision, asked)

@@ -11,6 +11,7 @@ from typing import Any
 from byheart.api.hydration import Hydration, read_documents
 from byheart.api.results import RecognitionResult, described, sentence
 from byheart.index import tables, writer
+from byheart.index.details import EntityDetails
 from byheart.library.merging import from_row
 from byheart.locations import digest
 from byheart.manifest.rows import readable_rows
@@ -75,7 +76,9 @@ def recognition_first(
     with _lock:
         glossary = _glossary(data, level)
         matches = match(glossary.view, user_msg).matches
-    entities = [described(each, tables.as_json(glossary.entities[each.card.uid])) for each in matches]
+    entities = [
+        described(each, EntityDetails.of(glossary.entities[each.card.uid]).as_json()) for each in matches
+    ]
     if not entities:
         return RecognitionResult("", [], None)
     for entity in entities:

@@ -22,7 +22,7 @@ def entities(view: View, span: tuple[int, int] | None, name: str, offset: int, m
     """With ``span``, those that were worked on in it."""
     conditions, values = ["1"], list[object]()
     if span:
-        worked = "EXISTS (SELECT 1 FROM talk WHERE talk.uid = entity.uid AND time >= ? AND time < ?)"
+        worked = "EXISTS (SELECT 1 FROM verdict WHERE verdict.uid = entity.uid AND time >= ? AND time < ?)"
         conditions.append(f"touched >= ? AND (touched < ? OR {worked})")
         values += [max(span[0], 1), span[1], *span]
     if key := name_key(name[:200]):
@@ -34,7 +34,7 @@ def entities(view: View, span: tuple[int, int] | None, name: str, offset: int, m
 def extent(view: View, uids: list[str], span: tuple[int, int] | None) -> tuple[int, int]:
     """The span for a timeline: an open end is closed at the first work, or now."""
     firsts = [
-        view.db.execute("SELECT min(time) FROM talk WHERE uid = ? AND time > 1", (uid,)).fetchone()[0]
+        view.db.execute("SELECT min(time) FROM verdict WHERE uid = ? AND time > 1", (uid,)).fetchone()[0]
         for uid in uids
     ]
     now = int(time.time() * 1000)
@@ -45,7 +45,7 @@ def extent(view: View, uids: list[str], span: tuple[int, int] | None) -> tuple[i
 
 def activity(view: View, uid: str, span: tuple[int, int], buckets: int) -> list[tuple[int, str, int]]:
     """How many conversations each agent had in each of so many equal parts of the span."""
-    query = """SELECT (time - :start) * :buckets / (:end - :start), agent, count(*) FROM talk
+    query = """SELECT (time - :start) * :buckets / (:end - :start), agent, count(*) FROM verdict
                WHERE uid = :uid AND time >= :start AND time < :end AND agent != '' GROUP BY 1, 2"""
     return view.db.execute(
         query, {"uid": uid, "start": span[0], "end": span[1], "buckets": buckets}
@@ -53,13 +53,15 @@ def activity(view: View, uid: str, span: tuple[int, int], buckets: int) -> list[
 
 
 def conversations_of(view: View, uid: str, offset: int, most: int) -> list[int]:
-    query = "SELECT conversation FROM talk WHERE uid = ? AND agent != '' ORDER BY time DESC LIMIT ? OFFSET ?"
+    query = (
+        "SELECT conversation FROM verdict WHERE uid = ? AND agent != '' ORDER BY time DESC LIMIT ? OFFSET ?"
+    )
     return [each for (each,) in view.db.execute(query, (uid, most, offset))]
 
 
 def sourced_lines(card: CardRow) -> list[Line]:
     """The card's lines, each with where it is from."""
-    sources, lines = card.sources(), []
+    sources, lines = list(card.details.sources), []
     talk = next(
         (found for each in sources if (found := re.fullmatch(r"(.+) conversation (\S+)", each))), None
     )

@@ -1,6 +1,5 @@
 """Looking things up in the hot index, from a process that may take its time."""
 
-import json
 import os
 import weakref
 from collections.abc import Iterator
@@ -9,11 +8,10 @@ from typing import TYPE_CHECKING
 
 from byheart import folders
 from byheart.errors import ByheartError
-from byheart.index.reader import CardRow, Index, StaleIndex, View
+from byheart.index.reader import CardRow, Index, StaleIndex, View, stored_value
 from byheart.library.folder import LibraryFolder
 from byheart.locations import Locations, stamp
 from byheart.locks import Lock
-from byheart.model import Fact
 from byheart.text.spelling import name_key
 
 if TYPE_CHECKING:
@@ -116,14 +114,11 @@ class Reader:
     def _has_the_library(self, index: Index) -> bool:
         """Other programs write to the library without telling us."""
         if "shelf" not in index.memo:
-            index.memo["shelf"] = (
-                LibraryFolder.stored(index.setting("shelf")),
-                json.loads(index.setting("shelf"))[1],
-            )
+            index.memo["shelf"] = LibraryFolder.of(index.view()), stored_value(index.db, "shelf")[1]
         shelf, state = index.memo["shelf"]
         # From another HOME, the default library isn't the one that this memory was made with.
-        same_home = index.settings["user_home"] == folders.normal(self.locations.user_home)
-        moved = same_home and shelf.library != self.locations.library(index.settings["library"])
+        same_home = index.settings.user_home == folders.normal(self.locations.user_home)
+        moved = same_home and shelf.library != self.locations.library(index.settings.library)
         stamps = shelf.stamps()
         if stamps != index.memo.get("stamps") and shelf.state(stamps)[1] != state:
             return False
@@ -147,9 +142,9 @@ class Reader:
         if by_uid := view.with_uids([name.removeprefix("uid:")]) if name.startswith("uid:") else {}:
             return next(iter(by_uid.values()))
         first, *others = self.find(view, name)
-        placed = [each for each in (first, *others) if each.entity()["path"]]
+        placed = [each for each in (first, *others) if each.details.path]
         if placed[1:] and not (view.here and first.id == view.here.id):
-            paths = " or ".join(each.entity()["path"] for each in placed[:5])
+            paths = " or ".join(each.details.path for each in placed[:5])
             raise ByheartError(f"{len(placed)} projects are called {first.name}. Give the folder: {paths}")
         return next(iter(placed), first)
 
@@ -166,8 +161,3 @@ def nearest(view: View, name: str) -> list[str]:
         each for each in names if typed[2:] and typed in each
     ]
     return list(dict.fromkeys(names[each] for each in close))[:3]
-
-
-def facts_of(card: CardRow) -> list[Fact]:
-    """Newest first, replaced ones too."""
-    return [Fact(*each) for each in card.record().get("facts", ())]

@@ -66,7 +66,11 @@ def described(match: Match, entity: dict[str, Any] | None = None) -> dict[str, A
         "confidence": match.confidence,
         "guess": match.guess,
     }
-    return (entity or match.card.entity()) | how | ({"formerly": match.formerly} if match.formerly else {})
+    return (
+        (entity or match.card.details.as_json())
+        | how
+        | ({"formerly": match.formerly} if match.formerly else {})
+    )
 
 
 def sentence(entities: list[dict[str, Any]]) -> str:

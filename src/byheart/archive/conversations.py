@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from byheart.archive.store import Archive
-from byheart.model import CARD_GIVEN, Kind, Place
+from byheart.model import CARD_GIVEN, Conversation, Kind, Place
 
 _CONVERSATIONS = """SELECT id, agent, session_id, parent, title, started, ended,
                            spoken, episode.time, has_milestones, has_description
@@ -22,21 +22,6 @@ class StoredMessage(NamedTuple):
     ok: bool | None
     exit_code: int | None
     output: str
-
-
-class Conversation(NamedTuple):
-    id: int
-    agent: str
-    session_id: str
-    parent: str
-    title: str
-    started: int
-    ended: int
-    spoken: bool
-    worked: int  # when real work was last done in it; 0 for small talk
-    has_milestones: bool
-    has_description: bool
-    places: list[Place]  # where it began, first
 
 
 class MessageWriter:

@@ -1,20 +1,9 @@
 """What the agents wrote in their own memory files."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from byheart.archive.store import Archive
-from byheart.model import AgentMemory
-
-
-class StoredMemory(NamedTuple):
-    agent: str
-    file: str
-    time: int
-    folder: str
-    topic: str
-    description: str
-    text: str
+from byheart.model import AgentMemory, StoredMemory
 
 
 def replace(

@@ -1,12 +1,12 @@
 """What is said to the model: L0 when a conversation starts, and cards with the prompt that names them."""
 
 from byheart.cards import frame
-from byheart.index.reader import View
 from byheart.text.budget import clip, tokens
 from byheart.text.quoting import one_line, quoted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from byheart.index.reader import View
     from byheart.recognition.matcher import Match
 
 # For all the cards that one prompt brings.
@@ -16,27 +16,27 @@ _NAMED_OVERFLOW = 10
 _LEAST_WORTH_QUOTING = 16
 
 
-def room_for_rules(view: View) -> int:
+def room_for_rules(view: "View") -> int:
     """Their share of L0."""
-    budget: int = view.settings["hot_cache_tokens"]
+    budget: int = view.settings.hot_cache_tokens
     return budget * 2 // 5
 
 
-def hot_cache(view: View, rules: str = "") -> str:
+def hot_cache(view: "View", rules: str = "") -> str:
     """L0, within the owner's budget; empty if there is nothing to say."""
     sections = hot_sections(view, rules)
     return frame.framed(sections) if sections else ""
 
 
-def hot_sections(view: View, rules: str = "") -> list[str]:
-    room = view.settings["hot_cache_tokens"] - tokens(frame.framed([])) - tokens(rules) - 6
+def hot_sections(view: "View", rules: str = "") -> list[str]:
+    room = view.settings.hot_cache_tokens - tokens(frame.framed([])) - tokens(rules) - 6
     others = []
     for card in view.active_projects():
         if not (view.here and card.id == view.here.id) and card.name not in others:
             others.append(card.name)
         if len(others) > _ACTIVE_PROJECTS:
             break
-    pins = view.pins()
+    pins = [(pin.text, pin.name) for pin in view.pins()]
     sections = []
     if view.here and view.here.brief:
         # The rest always keeps a share, however much there is to say about this folder.

@@ -6,7 +6,8 @@ from byheart.cli.output import count, note, print_json, progress_bar, tilde
 from byheart.errors import ByheartError
 from byheart.library.export import Written
 from byheart.locations import Locations
-from byheart.pipeline.refresh import Refresh, refreshing
+from byheart.pipeline import exporting
+from byheart.pipeline.refresh import Refreshed, refreshing
 
 
 def export(options: Namespace) -> int:
@@ -30,18 +31,19 @@ def export(options: Namespace) -> int:
     return int(any(each.error for each in written))
 
 
-def _write(done: Refresh, locations: Locations, options: Namespace) -> list[Written]:
-    agents = [agent for agent in done.roles if not options.agent or agent in options.agent]
+def _write(done: Refreshed, locations: Locations, options: Namespace) -> list[Written]:
+    agents = [agent for agent in done.present_agents if not options.agent or agent in options.agent]
     if absent := [agent for agent in options.agent or () if agent not in agents]:
         raise ByheartError(f"{absent[0]} has no folder and no history here. Use it once, then export.")
     if not agents:
         note("No agent was found, so there is nothing to export.")
         return []
     if not options.out:
-        return done.export(options.agent)
+        return exporting.export(done.workspace, done.knowledge, options.agent)
     if agents[1:]:
         raise ByheartError(f"--out takes one agent's manifest. Add --agent {' or --agent '.join(agents)}.")
-    with done.exporter() as exporter:
+    with exporting.team_history(done.workspace) as history:
+        exporter = exporting.make_exporter(done.workspace, done.knowledge, history)
         if options.out != "-":
             return [exporter.to_file(agents[0], locations.expand(options.out))]
         print(exporter.text(agents[0]), end="")

@@ -3,12 +3,11 @@ from argparse import Namespace
 
 from byheart.cli.output import count, note, print_json, progress_bar
 from byheart.errors import ByheartError
-from byheart.ingest.importing import Report
 from byheart.locations import Locations
 from byheart.locks import Lock
 from byheart.model import Problem
 from byheart.notes import overlay
-from byheart.pipeline.refresh import refresh
+from byheart.pipeline.refresh import Report, refresh
 from byheart.settings import add_overlay
 
 _SHOWN_PROBLEMS = 10

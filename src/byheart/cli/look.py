@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from byheart.api.answering import below_the_cards
 from byheart.api.context_files import write_context_files
-from byheart.api.reader import Reader, facts_of
+from byheart.api.reader import Reader
 from byheart.api.results import described, sentence
 from byheart.api.validity import was_active
 from byheart.cards.frame import framed
@@ -36,15 +36,13 @@ def open_view(options: Namespace) -> tuple[Reader, View]:
 def list_entities(options: Namespace) -> None:
     reader, view = open_view(options)
     cards = [
-        card
-        for card in view.all_cards()
-        if not options.agent or {*options.agent} & {*card.entity()["agents"]}
+        card for card in view.all_cards() if not options.agent or {*options.agent} & {*card.details.agents}
     ]
     known = bool(cards)
     if options.active:
         cards = [card for card in cards if was_active(view, card, options.active)]
     if options.json:
-        print_json([card.entity() for card in cards])
+        print_json([card.details.as_json() for card in cards])
     elif cards:
         print_entities(cards, reader.locations)
     elif known:
@@ -58,11 +56,11 @@ def list_entities(options: Namespace) -> None:
 def print_entities(cards: list[CardRow], locations: Locations) -> None:
     rows = []
     for card in cards:
-        entity = card.entity()
+        entity = card.details.as_json()
         marks = [
             entity["status"],
             *(["private"] if card.level == "private" else ["isolated"] if card.group else []),
-            *["muted"] * card.is_muted(),
+            *["muted"] * card.muted,
         ]
         where = (
             tilde(entity["path"], locations.user_home)
@@ -95,15 +93,15 @@ def show(options: Namespace) -> None:
 
     def facts(card: CardRow) -> list[Fact]:
         return [
-            each for each in facts_of(card) if not as_of or each.date <= as_of < (each.replaced_on or "~")
+            each for each in card.details.facts if not as_of or each.date <= as_of < (each.replaced_on or "~")
         ]
 
     if options.json:
         first, *others = (
             {
-                **card.entity(),
+                **card.details.as_json(),
                 "card": card.text,
-                "sources": card.sources(),
+                "sources": card.details.sources,
                 "facts": [each._asdict() for each in facts(card)],
             }
             for card in cards
@@ -115,7 +113,7 @@ def show(options: Namespace) -> None:
             f"\n- {each.id}  {each.date}{each.replaced_on and f' until {each.replaced_on}'}  {quoted(each.text)} ({each.source()})"
             for each in facts(card)
         )
-        sources = "".join(f"\n- {one_line(source)}" for source in card.sources())
+        sources = "".join(f"\n- {one_line(source)}" for source in card.details.sources)
         parts = (
             [f"{card.name}, as of {as_of}:{listed or ' no fact was recorded.'}"]
             if as_of

@@ -12,6 +12,7 @@ from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.manage import backup as backups
 from byheart.manage import editing, forgetting, remembering
+from byheart.pipeline import exporting
 from byheart.pipeline.refresh import refreshing
 from byheart.text.quoting import one_line, quoted
 
@@ -63,7 +64,7 @@ def edit(options: Namespace) -> None:
             ) from error
         with refreshing(locations, []) as done:
             print_problems([each for each in done.report.problems if each.path == edited.file])
-            done.withdraw()
+            exporting.withdraw(done.workspace, done.knowledge)
         if status:
             raise ByheartError(
                 f"{editor[0]} exited {status}. The note is as it was last saved: {edited.file}"
@@ -71,9 +72,9 @@ def edit(options: Namespace) -> None:
         print(f"The note is {tilde(edited.file, locations.user_home)}, and it is in effect.")
         return
     if options.json:
-        print_json({**edited.card.entity(), "card": edited.card.text, "file": edited.file})
+        print_json({**edited.card.details.as_json(), "card": edited.card.text, "file": edited.file})
     else:
-        marks = [edited.card.level, *["muted"] * edited.card.is_muted()]
+        marks = [edited.card.level, *["muted"] * edited.card.muted]
         print(
             f"{edited.card.text}\n\nVisibility: {', '.join(marks)}. Saved in {tilde(edited.file, locations.user_home)}"
         )

@@ -10,6 +10,7 @@ from argparse import Namespace
 from byheart.cli.output import count, note, print_json, print_table, styled
 from byheart.errors import ByheartError
 from byheart.locations import Locations
+from byheart.manage import remotes as manage_remotes
 from byheart.manifest import reading
 from byheart.pipeline import syncing
 from byheart.privacy.redaction import redact_secrets
@@ -82,9 +83,11 @@ def add(options: Namespace) -> None:
     )
     flags = (options.project, options.all, options.conversations, options.auto, options.level, options.label)
     if earlier and earlier.url == url and options.token and not any(flags):
-        remote, warnings = syncing.renew_token(locations, options.name, wanted.token), list[str]()
+        remote, warnings = manage_remotes.renew_token(locations, options.name, wanted.token), list[str]()
     else:
-        remote, warnings = syncing.add(locations, remotes.checked(wanted), options.project, os.getcwd())
+        remote, warnings = manage_remotes.add(
+            locations, remotes.checked(wanted), options.project, os.getcwd()
+        )
     if options.json:
         print_json(_as_json(remote, locations))
     else:
@@ -126,7 +129,7 @@ def list_remotes(options: Namespace) -> None:
 
 
 def remove(options: Namespace) -> None:
-    syncing.remove(Locations(), options.name, withdraw=not options.force)
+    manage_remotes.remove(Locations(), options.name, withdraw=not options.force)
     print(
         f"Removed {options.name} and what came from it. "
         + ("What was sent is still there." if options.force else "What was sent is withdrawn.")

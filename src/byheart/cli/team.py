@@ -29,7 +29,7 @@ def _library(options: Namespace, *, may_create: bool = False) -> AbstractContext
         if os.path.realpath(folder) != os.path.realpath(own) or not os.path.exists(locations.archive):
             return None
         view = reader.view()
-        return view.settings["hidden"], PrivacyFilter.of(view)
+        return view.settings.privacy_version, view.privacy_filter()
 
     url = options.database or ("" if options.library else locations.environ.get("BYHEART_DATABASE", ""))
     if options.library and not (may_create or os.path.isdir(folder)):

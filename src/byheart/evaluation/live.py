@@ -24,7 +24,7 @@ def own_cards(view: View, agents: list[str]) -> list[CardRow]:
     """The latest projects; with ``agents``, those that one of them knows."""
     found = []
     for card in view.all_cards():
-        entity = card.entity()
+        entity = card.details.as_json()
         if entity.get("type", "project") == "project" and (not agents or {*agents} & {*entity["agents"]}):
             found.append(card)
             if len(found) == _MOST_PROJECTS:
@@ -41,7 +41,7 @@ def doubtful(cards: list[CardRow]) -> list[dict[str, Any]]:
     namesakes = Counter(name_key(card.name) for card in cards)
     found = []
     for card in cards:
-        entity, word = card.entity(), WORDS[name_key(card.name)]
+        entity, word = card.details.as_json(), WORDS[name_key(card.name)]
         doubts = {
             "nothing says what it is": "summary" not in entity,
             "it is described only by its first request": f"({FIRST_REQUEST}" in card.text,

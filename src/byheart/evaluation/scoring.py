@@ -90,7 +90,7 @@ def _shape(said: str, text: str, shown: list[Match]) -> Iterator[tuple[str, bool
         yield "identity", any(line.startswith("What: ") for line in lines)
         yield "status", any(word in heading for word in ("active", "dormant", "archived"))
         # A manifest's row has no folder and no history, so nothing of the kind can be missing from its card.
-        if each.card.entity()["path"]:
+        if each.card.details.path:
             yield "path", any(line.startswith("Where: ") for line in lines)
             yield (
                 "context",

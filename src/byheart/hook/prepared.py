@@ -18,7 +18,7 @@ _MOST_PROMPT = 600  # the whole request has to fit in a pipe, or writing it woul
 
 def state_of(view: View) -> list[object]:
     """What was prepared under other settings, or for another folder, may show too much."""
-    return [view.settings["hidden"], view.audience.level, sorted(view.audience.groups)]
+    return [view.settings.privacy_version, view.audience.level, sorted(view.audience.groups)]
 
 
 def request(

@@ -73,7 +73,7 @@ class Answer:
         new = [
             each
             for each in self._matches
-            if not self._told.has(each.card.uid, each.card.version_for(conversation))
+            if not self._told.has(each.card.uid, tuple(vars(each.card.version_for(conversation)).values()))
         ]
         shown: list[Match] = []
         if new:
@@ -87,7 +87,7 @@ class Answer:
             more = f" and {len(shown) - 3} more" if shown[3:] else ""
             self.notices.append(f"{'guessed' if shown[0].guess else 'recognised'} {names}{more}")
         for each in shown:
-            self._told.add(each.card.uid, each.card.version_for(conversation))
+            self._told.add(each.card.uid, tuple(vars(each.card.version_for(conversation)).values()))
         fates = [
             (each, SENT if each in shown else NO_ROOM if each in new else KNOWN) for each in self._matches
         ]
@@ -113,7 +113,7 @@ class Answer:
         if waiting and not self._trace.has_hydrated():
             fate = self._deliver(waiting, decision) or fate
         if told.prepared and decision != recall_policy.HANDOFF:
-            self._to_prepare = [each for each in shown if not each.guess and each.card.record()["observed"]]
+            self._to_prepare = [each for each in shown if not each.guess and each.card.observed]
         if matches or self.sections:
             told.add(_LAST_PROMPT, this)
         self._trace.descended(

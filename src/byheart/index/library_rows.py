@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from byheart.index.reader import View
-from byheart.privacy.filter import PrivacyFilter
 from byheart.privacy.visibility import HIDDEN
 
 _COLUMNS = "agent, path, family, r.key, level, fields"
@@ -51,7 +50,7 @@ def about(db: sqlite3.Connection, keys: Iterable[str]) -> dict[str, list[Row]]:
 
 def visible(view: View, rows: Iterable[Row]) -> Iterator[Row]:
     """Those that the view's audience may see, without the names that it may not."""
-    screen = PrivacyFilter.of(view)
+    screen = view.privacy_filter()
     for row in rows:
         if row.level != HIDDEN and view.audience.sees(row.level) and screen.admits(row.fields):
             yield row._replace(agent=screen.mask(row.agent), fields=screen.row(row.fields))

@@ -1,4 +1,7 @@
-"""Reading the hot index. Every look-up goes through an audience, so nothing hidden comes out."""
+"""Reading the hot index. Every look-up goes through an audience, so nothing hidden comes out.
+
+It runs in every hook, so its records are plain classes, and what only some callers need is imported when they ask.
+"""
 
 import os
 
@@ -11,79 +14,162 @@ from byheart.text.spelling import name_key
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable, Iterator, Sequence
     from typing import Any
+
+    from byheart.index.details import EntityDetails
+    from byheart.privacy.filter import PrivacyFilter, PrivacyRules
 else:
     import _sqlite3 as sqlite3  # the package around it would import datetime, for adapters we don't use
 
 # Raise this when the index's tables change, or what is put in them. It is then made again.
-FORMAT = 5
+FORMAT = 6
 
 DatabaseError = sqlite3.DatabaseError
 
-_CHUNK = 900  # older SQLite allows 999 parameters
-_CARD = "entity.id, uid, name, level, isolated, touched, card, brief, versions, record, successor"
-_AFTER_ALL = "\U0010ffff"
-
 # What a name is to its entity. Where one name has several meanings, the lowest role is meant.
 FORMER, OWN, ALIAS = range(3)
+
+# The keys of the table "setting", whose values are JSON.
+SETTINGS_KEY = "all"
+AGENTS_KEY = "agents"
+PRIVACY_KEY = "privacy"
+LAST_MESSAGE_KEY = "last_message"
+
+_MOST_PARAMETERS = 900  # older SQLite allows 999
+_AFTER_ALL = "\U0010ffff"
+_CARD_COLUMNS = "entity.id, uid, name, level, isolated, touched, successor, muted, observed, text, card, brief, versions, details"
 
 
 class StaleIndex(Exception):
     """The index is missing or damaged, or was made under other settings and may show too much."""
 
 
+class PinnedNote:
+    """A note that the owner wants in every conversation."""
+
+    def __init__(self, text: str, name: str, level: str, group: str) -> None:
+        self.text = text
+        self.name = name
+        self.level = level
+        self.group = group
+
+
+class IndexSettings:
+    """What the hook needs of ``config.toml``, as it was when the index was made."""
+
+    def __init__(
+        self,
+        *,
+        access: str,
+        config_stamp: str = "",
+        user_home: str = "",
+        hot_cache_tokens: int = 0,
+        isolate: "dict[str, Sequence[str]] | None" = None,
+        library: str = "",
+        privacy_version: str = "",
+        pins: "Sequence[PinnedNote]" = (),
+    ) -> None:
+        self.access = access  # the most that an agent may see
+        self.config_stamp = config_stamp
+        self.user_home = user_home
+        self.hot_cache_tokens = hot_cache_tokens
+        self.isolate = isolate or {}  # each group's globs, by its name
+        self.library = library
+        self.privacy_version = privacy_version  # changes whenever what is hidden does
+        self.pins = pins
+
+    def to_stored(self) -> dict[str, object]:
+        return vars(self) | {"pins": [vars(pin) for pin in self.pins]}
+
+    @classmethod
+    def from_stored(cls, stored: "dict[str, Any]") -> "IndexSettings":
+        settings = cls(**stored)
+        settings.pins = [PinnedNote(**pin) for pin in stored["pins"]]
+        return settings
+
+
+class KnownAgents:
+    """The agents that the last refresh knew of."""
+
+    def __init__(self, names: dict[str, str], roles: dict[str, str]) -> None:
+        self.names = names  # of every agent and plugin, by its id
+        self.roles = roles  # of those that are on this machine or have history here
+
+
+class CardVersion:
+    """What tells whether a conversation has had a card as it is now."""
+
+    def __init__(self, content: str, git_state: str) -> None:
+        self.content = content
+        self.git_state = git_state  # empty if any will do
+
+
 class CardRow:
-    """An entity as the index holds it."""
+    """An entity as the index holds it, with its card."""
 
-    def __init__(self, row: "tuple[Any, ...]") -> None:
-        self.id: int = row[0]
-        self.uid: str = row[1]  # the same in every index
-        self.name: str = row[2]
-        self.level: str = row[3]
-        self.group: str = row[4]
-        self.touched: int = row[5]
-        self.text: str = row[6]
-        self.brief: str = row[7]
-        self._versions: str = row[8]
-        self._record: str = row[9]
-        self.successor: str = row[10]
+    def __init__(
+        self,
+        id: int,
+        uid: str,
+        name: str,
+        level: str,
+        group: str,
+        touched: int,
+        successor: str,
+        muted: int,
+        observed: int,
+        text: str,
+        card: str,
+        brief: str,
+        versions: str,
+        details: str,
+    ) -> None:
+        self.id = id
+        self.uid = uid  # the same in every index
+        self.name = name
+        self.level = level
+        self.group = group
+        self.touched = touched
+        self.successor = successor
+        self.muted = bool(muted)  # the hook never brings it up
+        self.observed = bool(observed)  # it has conversations on this machine
+        self.text = text  # the card, ready rendered
+        self.brief = brief
+        self._card = card
+        self._versions = versions
+        self._stored_details = details
+        self._details: EntityDetails | None = None
 
-    def record(self) -> "dict[str, Any]":
-        """See ``tables.record_of``."""
-        record: dict[str, Any] = fastjson.loads(self._record)
-        return record
+    @property
+    def details(self) -> "EntityDetails":
+        if self._details is None:
+            from byheart.index.details import EntityDetails
 
-    def entity(self) -> "dict[str, Any]":
-        entity: dict[str, Any] = self.record()["entity"]
-        return entity
+            self._details = EntityDetails.from_stored(self._stored_details)
+        return self._details
 
-    def is_muted(self) -> bool:
-        return '"muted"' in self._record and bool(self.record().get("muted"))
+    def version_for(self, conversation: str) -> CardVersion:
+        """The card's version, as far as a change is news to this conversation.
 
-    def sources(self) -> list[str]:
-        sources: list[str] = self.record()["sources"]
-        return sources
-
-    def version_for(self, conversation: str) -> tuple[str, str]:
-        """The versions of the card's substance and of its git state, as news to a conversation.
-
-        A conversation's own work changes the card at every turn, and is no news to it. So for
-        the latest one, the substance is as it was before, and the git state is left empty.
+        A conversation's own work changes the card at every turn. So for the latest one, the content
+        is as it was before that conversation, and the git state doesn't count.
         """
-        substance, git_state, latest, substance_before = self._versions.split()
-        return (substance_before, "") if conversation == latest else (substance, git_state)
+        content, git_state, latest_conversation, content_before = self._versions.split()
+        if conversation == latest_conversation:
+            return CardVersion(content_before, "")
+        return CardVersion(content, git_state)
 
 
 class Name:
     """One way to call an entity."""
 
-    def __init__(self, row: "tuple[Any, ...]") -> None:
-        self.key: str = row[0]
-        self.entity: int = row[1]
-        self.spelling: str = row[2]
-        self.role: int = row[3]
-        self.stemmed: bool = row[4]  # the key lacks the endings of the name's words
+    def __init__(self, key: str, entity: int, spelling: str, role: int, stemmed: bool) -> None:
+        self.key = key
+        self.entity = entity
+        self.spelling = spelling
+        self.role = role
+        self.stemmed = stemmed  # the key lacks the endings of the name's words
 
     @property
     def spelling_key(self) -> str:
@@ -91,31 +177,38 @@ class Name:
 
 
 def connect(path: str) -> "sqlite3.Connection":
+    """Open an index file without a lock. That is safe because the file is only ever replaced whole."""
     return sqlite3.connect(f"{read_only_uri(path)}&immutable=1", uri=True, check_same_thread=False)
 
 
-class Index:
-    def __init__(self, db: "sqlite3.Connection") -> None:
-        self.db = db
-        self.settings: dict[str, Any] = fastjson.loads(self.setting("all"))
-        self.memo: dict[object, Any] = {}  # for what is slow to work out from this index
+def stored_value(db: "sqlite3.Connection", key: str) -> "Any":
+    """A value of the table "setting"; None if it has no such key."""
+    row = db.execute("SELECT value FROM setting WHERE key = ?", (key,)).fetchone()
+    return fastjson.loads(row[0]) if row else None
 
-    def setting(self, key: str) -> str:
-        value: str = self.db.execute("SELECT value FROM setting WHERE key = ?", (key,)).fetchone()[0]
-        return value
+
+class Index:
+    """An open index. Raises ``ValueError`` for one of another format."""
+
+    def __init__(self, db: "sqlite3.Connection") -> None:
+        stored = stored_value(db, SETTINGS_KEY)
+        if stored["format"] != FORMAT:
+            raise ValueError("another release made it")
+        self.db = db
+        self.release: str = stored["release"]
+        self.settings = IndexSettings.from_stored(stored["settings"])
+        self.memo: dict[object, Any] = {}  # for what is slow to work out from this index
 
     @classmethod
     def open(cls, locations: Locations) -> "Index":
-        """Raises ``StaleIndex``."""
+        """Open the user's index. Raises ``StaleIndex``."""
         if not os.path.exists(locations.index):
             raise StaleIndex("there is no index yet")
         db = None
         try:
             db = connect(locations.index)
             index = cls(db)
-            if index.settings["format"] != FORMAT:
-                raise ValueError("another release made it")
-            if index.settings["config_stamp"] != stamp(locations.config):
+            if index.settings.config_stamp != stamp(locations.config):
                 raise ValueError("config.toml has changed")
         except (sqlite3.Error, ValueError, TypeError, KeyError) as error:
             if db:
@@ -128,8 +221,9 @@ class Index:
 
     def view(self, cwd: str = "", access: str | None = None, *, owner: bool = False) -> "View":
         """What can be seen from ``cwd``. Only the owner may ask for more than the settings allow."""
-        ceiling = self.settings["access"]
-        level = access if access and owner else visibility.lower(access or ceiling, ceiling)
+        level = access or self.settings.access
+        if not owner:
+            level = visibility.lower(level, self.settings.access)
         return View(self, folders.normal(cwd), level)
 
 
@@ -137,92 +231,115 @@ class View:
     """The index as one audience, in one folder, sees it."""
 
     def __init__(self, index: Index, cwd: str, level: str) -> None:
-        self._index, self.db, self.settings = index, index.db, index.settings
-        self.setting, self.memo = index.setting, index.memo
+        self._index = index  # which may be closed once nothing refers to it
+        self.db = index.db
+        self.settings = index.settings
+        self.memo = index.memo
         self.cwd = cwd
-        here = self._card_at(cwd) if cwd else None
-        groups = [name for name, globs in self.settings["isolate"] if folders.selects(globs, cwd)]
-        self.audience = Audience(level, [*groups, here.group] if here else groups)
-        self.here = here if here and self.audience.sees(here.level, here.group) else None
+        project = self._project_of_folder(cwd) if cwd else None
+        groups = [name for name, globs in self.settings.isolate.items() if folders.selects(globs, cwd)]
+        if project:
+            groups.append(project.group)
+        self.audience = Audience(level, groups)
+        self.here = self._if_visible(project)
+
+    # What the index says of itself.
+
+    @property
+    def agents(self) -> KnownAgents:
+        if AGENTS_KEY not in self.memo:
+            self.memo[AGENTS_KEY] = KnownAgents(**stored_value(self.db, AGENTS_KEY))
+        agents: KnownAgents = self.memo[AGENTS_KEY]
+        return agents
+
+    def last_message_id(self) -> int:
+        """The newest message that the index knew of. A later one may be from a folder that it hasn't judged."""
+        return int(stored_value(self.db, LAST_MESSAGE_KEY))
+
+    def privacy_rules(self) -> "PrivacyRules":
+        from byheart.privacy.filter import PrivacyRules
+
+        return PrivacyRules.from_stored(stored_value(self.db, PRIVACY_KEY))
+
+    def privacy_filter(self) -> "PrivacyFilter":
+        """The filter for what isn't a card: conversations, documents and the library's rows."""
+        from byheart.privacy.filter import PrivacyFilter
+
+        key = (PRIVACY_KEY, self.audience.level, self.audience.groups)
+        if key not in self.memo:
+            self.memo[key] = PrivacyFilter(self.privacy_rules(), self.audience)
+        privacy_filter: PrivacyFilter = self.memo[key]
+        return privacy_filter
+
+    def pins(self) -> list[PinnedNote]:
+        return [pin for pin in self.settings.pins if self.audience.sees(pin.level, pin.group)]
+
+    def owner_of(self, conversation: int, session_id: str) -> str | None:
+        """The uid of a conversation's entity, or "" if it has none; None if the conversation may not be seen."""
+        query = "SELECT uid, level, isolated FROM verdict WHERE conversation = ? AND session_id = ?"
+        for uid, level, group in self.db.execute(query, (conversation, session_id)).fetchall():
+            if self.audience.sees(level, group):
+                return str(uid)
+        return None
+
+    # Entities.
 
     def project_at(self, folder: str) -> CardRow | None:
         """The project that holds ``folder``, going by the path alone."""
-        card = self._card_above(folder)
-        return card if card and self.audience.sees(card.level, card.group) else None
-
-    def _card_at(self, cwd: str) -> CardRow | None:
-        for spelling in (*folders.spellings(cwd), None):
-            # A worktree made a moment ago isn't in the index yet, but names its repository.
-            if card := self._card_above(spelling or _main_checkout(cwd)):
-                return card
-        return None
-
-    def _card_above(self, folder: str) -> CardRow | None:
-        above = folders.lineage(folder)[:_CHUNK]
-        query = (
-            f"SELECT {_CARD} FROM folder JOIN entity ON entity.id = entity WHERE path IN ({_slots(above)})"
-        )
-        row = above and self.db.execute(f"{query} ORDER BY length(path) DESC, touched DESC", above).fetchone()
-        return CardRow(row) if row else None
-
-    def select(self, query: str, values: "Iterable[object]") -> "Iterator[tuple[Any, ...]]":
-        """The rows of a query with ``{}`` for a list of values, however many there are."""
-        listed = list(values)
-        for at in range(0, len(listed), _CHUNK):
-            chunk = listed[at : at + _CHUNK]
-            yield from self.db.execute(query.format(_slots(chunk)), chunk)
-
-    def _visible(self, rows: "Iterable[tuple[Any, ...]]") -> "Iterator[CardRow]":
-        return (CardRow(row) for row in rows if self.audience.sees(row[3], row[4]))
+        return self._if_visible(self._project_above(folder))
 
     def cards(self, ids: "Iterable[int]") -> dict[int, CardRow]:
-        rows = self.select(f"SELECT {_CARD} FROM entity WHERE id IN ({{}})", ids)
+        rows = self.select(f"SELECT {_CARD_COLUMNS} FROM entity WHERE id IN ({{}})", ids)
         return {card.id: card for card in self._visible(rows)}
 
-    def all_cards(self) -> "Iterator[CardRow]":
-        return self._visible(self.db.execute(f"SELECT {_CARD} FROM entity ORDER BY touched DESC, name"))
+    def with_uids(self, uids: "Iterable[str]") -> dict[str, CardRow]:
+        rows = self.select("SELECT entity FROM content WHERE uid IN ({})", uids)
+        cards = self.cards(entity for (entity,) in rows)
+        return {card.uid: card for card in cards.values()}
 
-    def page(self, condition: str, values: "list[object]", offset: int, most: int) -> list[CardRow]:
-        """Of those that meet a condition in SQL, most recently worked on first."""
-        query = f"SELECT {_CARD} FROM entity WHERE level != '{visibility.PUBLIC_ONLY}' AND {condition} ORDER BY touched DESC, id DESC LIMIT ? OFFSET ?"
-        return list(self._visible(self.db.execute(query, (*values, most, offset))))
+    def all_cards(self) -> "Iterator[CardRow]":
+        """Every entity, most recently worked on first."""
+        return self._cards_where("1 ORDER BY touched DESC, name")
 
     def local_cards(self) -> "Iterator[CardRow]":
-        """Those learned on this machine, whatever the library adds to them."""
-        query = f"SELECT {_CARD} FROM entity WHERE id IN (SELECT entity FROM content WHERE key = '')"
-        return self._visible(self.db.execute(f"{query} ORDER BY touched DESC, name"))
-
-    def active_projects(self) -> "Iterator[CardRow]":
-        """Most recently worked on first."""
-        return self._visible(
-            self.db.execute(f"SELECT {_CARD} FROM entity WHERE active ORDER BY touched DESC")
+        """The entities that were learned on this machine, whatever the library adds to them."""
+        return self._cards_where(
+            "id IN (SELECT entity FROM content WHERE key = '') ORDER BY touched DESC, name"
         )
 
-    def with_uids(self, uids: "Iterable[str]") -> dict[str, CardRow]:
-        ids = self.select("SELECT entity FROM content WHERE uid IN ({})", uids)
-        return {card.uid: card for card in self.cards(row for (row,) in ids).values()}
+    def active_projects(self) -> "Iterator[CardRow]":
+        """The projects that a new conversation may be told of, most recently worked on first."""
+        return self._cards_where("active ORDER BY touched DESC")
+
+    def page(self, condition: str, values: "list[object]", offset: int, most: int) -> list[CardRow]:
+        """One page of the entities that meet a condition in SQL, most recently worked on first."""
+        clause = f"level != '{visibility.PUBLIC_ONLY}' AND {condition} ORDER BY touched DESC, id DESC LIMIT ? OFFSET ?"
+        return list(self._cards_where(clause, [*values, most, offset]))
 
     def named(self, key: str) -> list[CardRow]:
         """The entities with a name of this key, or else with such an alias or former name."""
-        names = [name for name in self.names([key]).get(key, ()) if not name.stemmed]
-        cards = self.cards(name.entity for name in [name for name in names if name.role == OWN] or names)
+        names = [name for name in self._names_of_key(key) if not name.stemmed]
+        own_names = [name for name in names if name.role == OWN]
+        cards = self.cards(name.entity for name in own_names or names)
         return sorted(cards.values(), key=lambda card: -card.touched)
 
     def successors(self, card: CardRow) -> list[CardRow]:
-        """Those that the entity names as its successor, or else that name it as their predecessor."""
+        """The entities that this one names as its successor, or else that name it as their predecessor."""
         if card.successor:
             return self.named(name_key(card.successor))
-        key = name_key(card.name)
-        heirs = [name.entity for name in self.names([key]).get(key, ()) if name.role == FORMER]
-        return list(self.cards(heirs).values()) if heirs else []
+        heirs = [name.entity for name in self._names_of_key(name_key(card.name)) if name.role == FORMER]
+        return list(self.cards(heirs).values())
+
+    # Names.
 
     def names(self, keys: "Iterable[str]") -> dict[str, list[Name]]:
+        """The visible names that have these keys, by key."""
         query = """SELECT key, entity, spelling, role, stemmed, level, isolated
                    FROM name JOIN entity ON entity.id = entity WHERE key IN ({}) ORDER BY role, stemmed"""
         found: dict[str, list[Name]] = {}
-        for row in self.select(query, keys):
-            if self.audience.sees(row[5], row[6]):
-                found.setdefault(row[0], []).append(Name(row))
+        for key, entity, spelling, role, stemmed, level, group in self.select(query, keys):
+            if self.audience.sees(level, group):
+                found.setdefault(key, []).append(Name(key, entity, spelling, role, stemmed))
         return found
 
     # The next four narrow a search down, and see hidden keys too. Only ``names`` makes anything of a key.
@@ -231,7 +348,7 @@ class View:
         """For each text that some key begins with, the first such key."""
         query = f"""SELECT value, (SELECT key FROM name WHERE key BETWEEN value AND value || '{_AFTER_ALL}' LIMIT 1)
                     FROM json_each(?)"""
-        return {start: key for start, key in self.db.execute(query, (_array(starts),)) if key}
+        return {start: key for start, key in self.db.execute(query, (_json_array(starts),)) if key}
 
     def neighbours(self, keys: "Iterable[str]") -> "Iterator[tuple[str, list[str], list[str]]]":
         """Each text with the keys next to it in sort order, and those next to it when read backwards."""
@@ -241,30 +358,39 @@ class View:
                           (SELECT key FROM name WHERE backwards >= :back ORDER BY backwards LIMIT 1)"""
         for key in keys:
             row = self.db.execute(query, {"key": key, "back": key[::-1]}).fetchone()
-            yield key, [each for each in row[:2] if each], [each for each in row[2:] if each]
+            before, after, before_backwards, after_backwards = row
+            forwards = [near for near in (before, after) if near]
+            backwards = [near for near in (before_backwards, after_backwards) if near]
+            yield key, forwards, backwards
 
     def keys_like(self, head: str, tail: str) -> list[str]:
         """The keys that have one character between ``head`` and ``tail``."""
-        column, start, end = (
-            ("key", head, tail) if len(head) >= len(tail) else ("backwards", tail[::-1], head[::-1])
-        )
+        if len(head) >= len(tail):
+            column, start, end = "key", head, tail
+        else:
+            column, start, end = "backwards", tail[::-1], head[::-1]
         query = f"SELECT key FROM name WHERE {column} BETWEEN ? AND ? AND {column} GLOB ? || '' LIMIT 30"
         return [key for (key,) in self.db.execute(query, (start, start + _AFTER_ALL, f"{start}?{end}"))]
 
     def other_script_keys(self, most: int) -> list[str]:
         return [key for (key,) in self.db.execute("SELECT key FROM name WHERE key > '~' LIMIT ?", (most,))]
 
+    # Descriptions.
+
     def described_by(self, terms: list[str], fewest: int, most: int) -> list[tuple[int, set[str]]]:
         """Up to ``most`` entities with ``fewest`` (one or two) of the terms, and those that each has."""
-        pairs = [f'("{one}" AND "{other}")' for at, one in enumerate(terms) for other in terms[:at]]
-        rows = self.db.execute(
-            "SELECT id, terms, level, isolated FROM gist JOIN entity ON id = gist.rowid WHERE gist MATCH ?",
-            (" OR ".join(pairs if fewest > 1 else (f'"{term}"' for term in terms)),),
+        if fewest > 1:
+            wanted = [f'("{one}" AND "{other}")' for at, one in enumerate(terms) for other in terms[:at]]
+        else:
+            wanted = [f'"{term}"' for term in terms]
+        query = (
+            "SELECT id, terms, level, isolated FROM gist JOIN entity ON id = gist.rowid WHERE gist MATCH ?"
         )
+        rows = self.db.execute(query, (" OR ".join(wanted),))
         found = []
-        for entity, own, level, group in rows:
+        for entity, own_terms, level, group in rows:
             if self.audience.sees(level, group):
-                found.append((entity, set(own.split()).intersection(terms)))
+                found.append((entity, set(own_terms.split()).intersection(terms)))
                 if len(found) == most:
                     break
         rows.close()
@@ -274,28 +400,51 @@ class View:
         row = self.db.execute("SELECT terms FROM gist WHERE rowid = ?", (entity,)).fetchone()
         return set(row[0].split()) if row else set()
 
-    def owner_of(self, conversation: int, session_id: str) -> str | None:
-        """The uid of a conversation's entity, or "" if it has none; None if the conversation may not be seen."""
-        query = "SELECT uid, level, isolated FROM talk WHERE conversation = ? AND session_id = ?"
-        row = self.db.execute(query, (conversation, session_id)).fetchone()
-        return row[0] if row and self.audience.sees(row[1], row[2]) else None
+    def select(self, query: str, values: "Iterable[object]") -> "Iterator[tuple[Any, ...]]":
+        """The rows of a query that has ``{}`` for a list of values, however many there are."""
+        listed = list(values)
+        for start in range(0, len(listed), _MOST_PARAMETERS):
+            chunk = listed[start : start + _MOST_PARAMETERS]
+            yield from self.db.execute(query.format(_placeholders(chunk)), chunk)
 
-    def pins(self) -> list[tuple[str, str]]:
-        """The text and name of each pinned note."""
-        return [
-            (text, name)
-            for text, name, level, group in self.settings["pins"]
-            if self.audience.sees(level, group)
-        ]
+    def _names_of_key(self, key: str) -> list[Name]:
+        return self.names([key]).get(key, [])
+
+    def _cards_where(self, clause: str, values: "Sequence[object]" = ()) -> "Iterator[CardRow]":
+        return self._visible(self.db.execute(f"SELECT {_CARD_COLUMNS} FROM entity WHERE {clause}", values))
+
+    def _visible(self, rows: "Iterable[tuple[Any, ...]]") -> "Iterator[CardRow]":
+        cards = (CardRow(*row) for row in rows)
+        return (card for card in cards if self.audience.sees(card.level, card.group))
+
+    def _if_visible(self, card: CardRow | None) -> CardRow | None:
+        return card if card and self.audience.sees(card.level, card.group) else None
+
+    def _project_of_folder(self, cwd: str) -> CardRow | None:
+        for spelling in folders.spellings(cwd):
+            project = self._project_above(spelling)
+            if project:
+                return project
+        # A worktree made a moment ago isn't in the index yet, but names its repository.
+        return self._project_above(_main_checkout(cwd))
+
+    def _project_above(self, folder: str) -> CardRow | None:
+        above = folders.lineage(folder)[:_MOST_PARAMETERS]
+        if not above:
+            return None
+        query = f"""SELECT {_CARD_COLUMNS} FROM folder JOIN entity ON entity.id = entity
+                    WHERE path IN ({_placeholders(above)}) ORDER BY length(path) DESC, touched DESC"""
+        row = self.db.execute(query, above).fetchone()
+        return CardRow(*row) if row else None
 
 
-def _array(keys: "Iterable[str]") -> str:
+def _json_array(keys: "Iterable[str]") -> str:
     """Keys as JSON, which is cheaper than a parameter for each. Folding can leave a sign in a key."""
     joined = "\0".join(keys).replace("\\", "").replace('"', "")
     return '["' + joined.replace("\0", '","') + '"]'
 
 
-def _slots(values: "list[Any]") -> str:
+def _placeholders(values: "Sequence[object]") -> str:
     return ",".join("?" * len(values))
 
 

@@ -1,14 +1,13 @@
 """The hot index's tables, and how an entity is entered in them."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from byheart.errors import ByheartError
 from byheart.index.reader import ALIAS, FORMER, OWN
-from byheart.model import Entity, day
+from byheart.model import Entity
 from byheart.privacy.visibility import PUBLIC_ONLY
 from byheart.text import endings, gist
 from byheart.text.quoting import one_line
@@ -18,8 +17,9 @@ _SCHEMA = """
 CREATE TABLE setting (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE entity (
     id INTEGER PRIMARY KEY, uid TEXT NOT NULL, name TEXT NOT NULL, level TEXT NOT NULL, isolated TEXT NOT NULL,
-    active INTEGER NOT NULL, touched INTEGER NOT NULL, successor TEXT NOT NULL, card TEXT NOT NULL,
-    brief TEXT NOT NULL, versions TEXT NOT NULL, record TEXT NOT NULL
+    active INTEGER NOT NULL, touched INTEGER NOT NULL, successor TEXT NOT NULL, muted INTEGER NOT NULL,
+    observed INTEGER NOT NULL, text TEXT NOT NULL, card TEXT NOT NULL, brief TEXT NOT NULL, versions TEXT NOT NULL,
+    details TEXT NOT NULL
 );
 CREATE INDEX active_entity ON entity (touched) WHERE active;
 CREATE INDEX entity_touched ON entity (touched);
@@ -37,12 +37,12 @@ CREATE TABLE name (
 CREATE INDEX name_backwards ON name (backwards);
 CREATE TABLE folder (path TEXT NOT NULL, entity INTEGER NOT NULL, PRIMARY KEY (path, entity)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE gist USING fts5 (terms, tokenize = ascii, detail = none, columnsize = 0);
--- The archive's conversations that may be seen at all.
-CREATE TABLE talk (
+-- Who may see each of the archive's conversations. One without a row may be seen by nobody.
+CREATE TABLE verdict (
     conversation INTEGER PRIMARY KEY, session_id TEXT NOT NULL, uid TEXT NOT NULL, level TEXT NOT NULL,
     isolated TEXT NOT NULL, agent TEXT NOT NULL, time INTEGER NOT NULL
 );
-CREATE INDEX talk_uid ON talk (uid, time, agent);
+CREATE INDEX verdict_uid ON verdict (uid, time, agent);
 -- Notes and the agents' memory files, for search. "passage" has their terms, and those of the library's rows.
 CREATE TABLE document (
     id INTEGER PRIMARY KEY, digest TEXT NOT NULL, kind TEXT NOT NULL, agent TEXT NOT NULL, source TEXT NOT NULL,
@@ -64,35 +64,33 @@ CREATE INDEX row_date ON manifest_row (family, date) WHERE family != 'known_enti
 CREATE INDEX row_level ON manifest_row (level) WHERE key != '';
 CREATE TABLE subject (key TEXT NOT NULL, row INTEGER NOT NULL, PRIMARY KEY (key, row)) WITHOUT ROWID;
 """
-_UMLAUTS = str.maketrans(
-    {
-        "ä": "ae",
-        "ö": "oe",
-        "ü": "ue",
-        "Ä": "Ae",
-        "Ö": "Oe",
-        "Ü": "Ue",
-        "ø": "oe",
-        "Ø": "Oe",
-        "å": "aa",
-        "Å": "Aa",
-    }
-)
+# How these letters are typed on a keyboard that lacks them.
+_UMLAUTS = str.maketrans(dict(zip("äöüÄÖÜøØåÅ", "ae oe ue Ae Oe Ue oe Oe aa Aa".split(), strict=True)))
 _term = lru_cache(maxsize=100_000)(gist.term)
 
 
 class Entry(NamedTuple):
-    """An entity with all that is said of it, ready made."""
+    """An entity with all that is said of it, ready made. One that is only to be matched needs just a uid."""
 
     entity: Entity
     uid: str
-    content: str = ""  # changes whenever the entry would
+    content: str = ""  # a digest, which changes whenever the entry would
+    text: str = ""
     card: str = ""
     brief: str = ""
     versions: str = ""
-    record: str = ""
-    key: str = ""
+    details: str = ""
+    key: str = ""  # of its rows in the library; empty if it was learned here
     expires: str = ""
+
+
+class _NameRow(NamedTuple):
+    key: str
+    entity: int
+    spelling: str
+    role: int
+    stemmed: bool
+    backwards: str
 
 
 def create(db: sqlite3.Connection) -> None:
@@ -106,103 +104,90 @@ def create(db: sqlite3.Connection) -> None:
         raise
 
 
-def remove(db: sqlite3.Connection, rows: list[int]) -> None:
-    if not rows:
+def remove(db: sqlite3.Connection, entity_ids: list[int]) -> None:
+    if not entity_ids:
         return
-    listed = ",".join(map(str, rows))
-    for table, column in (
-        ("entity", "id"),
-        ("gist", "rowid"),
-        *((each, "entity") for each in ("name", "folder", "content")),
-    ):
+    listed = ",".join(map(str, entity_ids))
+    id_columns = {"entity": "id", "gist": "rowid", "name": "entity", "folder": "entity", "content": "entity"}
+    for table, column in id_columns.items():
         db.execute(f"DELETE FROM {table} WHERE {column} IN ({listed})")
 
 
 def add(db: sqlite3.Connection, entries: list[Entry]) -> None:
-    (last,) = db.execute("SELECT coalesce(max(id), 0) FROM entity").fetchone()
-    rows = list(enumerate(entries, last + 1))
-    db.executemany(
-        "INSERT INTO entity VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (_row(*each) for each in rows)
-    )
-    db.executemany(
-        "INSERT INTO content VALUES (?, ?, ?, ?, ?)",
-        ((row, each.uid, each.content, each.key, each.expires) for row, each in rows),
-    )
-    db.executemany(
-        "INSERT OR IGNORE INTO name VALUES (?, ?, ?, ?, ?, ?)",
-        ((key, row, *rest, key[::-1]) for row, each in rows for key, *rest in _names(each.entity)),
-    )
-    db.executemany(
-        "INSERT OR IGNORE INTO folder VALUES (?, ?)",
-        ((folder, row) for row, each in rows for folder in each.entity.folders),
-    )
-    db.executemany(
-        "INSERT INTO gist (rowid, terms) VALUES (?, ?)", ((row, _terms(each.entity)) for row, each in rows)
-    )
+    (last_id,) = db.execute("SELECT coalesce(max(id), 0) FROM entity").fetchone()
+    entities, contents, gists = [], [], []
+    names: list[_NameRow] = []
+    folders: list[tuple[str, int]] = []
+    for entity_id, entry in enumerate(entries, last_id + 1):
+        entities.append(_entity_row(entity_id, entry))
+        contents.append((entity_id, entry.uid, entry.content, entry.key, entry.expires))
+        gists.append((entity_id, _description_terms(entry.entity)))
+        names.extend(_name_rows(entity_id, entry.entity))
+        folders.extend((folder, entity_id) for folder in entry.entity.folders)
+    db.executemany("INSERT INTO entity VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", entities)
+    db.executemany("INSERT INTO content VALUES (?, ?, ?, ?, ?)", contents)
+    db.executemany("INSERT OR IGNORE INTO name VALUES (?, ?, ?, ?, ?, ?)", names)
+    db.executemany("INSERT OR IGNORE INTO folder VALUES (?, ?)", folders)
+    db.executemany("INSERT INTO gist (rowid, terms) VALUES (?, ?)", gists)
 
 
-def _row(row: int, entry: Entry) -> tuple[object, ...]:
+def _entity_row(entity_id: int, entry: Entry) -> tuple[object, ...]:
     entity = entry.entity
-    active = entity.status == "active" and entity.type == "project" and not entity.muted
-    # What only other machines know of is recognised when it is named, and never brought up unasked.
-    active = active and (bool(entity.folders or entity.noted) or not entity.elsewhere)
-    level = PUBLIC_ONLY if entity.public_only else entity.visibility
-    identity = (row, entry.uid, one_line(entity.name), level, entity.group)
-    texts = (entry.card, entry.brief, entry.versions, entry.record)
-    return (*identity, active, entity.last_touched, entity.superseded_by, *texts)
-
-
-def _names(entity: Entity) -> Iterator[tuple[str, str, int, bool]]:
-    """Each key that leads to the entity, with the name it stands for, its role, and whether it is a stem."""
-    named = [(entity.name, OWN), *((name, FORMER) for name in entity.supersedes)]
-    named += [(alias, ALIAS) for alias in entity.aliases]
-    for name, role in named:
-        if key := name_key(name):
-            yield key, name, role, False
-    for name, role in named:
-        if "&" in name:
-            yield name_key(name.replace("&", " and ")), name, role, False
-        if not name.isascii():
-            if key := name_key(name.translate(_UMLAUTS)):
-                yield key, name, role, False
-                yield "".join(endings.stem(token.key) for token in tokenize(name)), name, role, True
-
-
-def _terms(entity: Entity) -> str:
-    named = [token.key for name in (entity.name, *entity.aliases[:3]) for token in tokenize(name[:80])]
-    described = gist.words(" ".join((entity.summary.text if entity.summary else "", *entity.tags)))
-    return " ".join(dict.fromkeys(map(_term, (*named, *described))))
-
-
-def as_json(entity: Entity) -> dict[str, Any]:
-    """The L5 fields that have a value, and ``path``, ``status`` and ``agents``."""
-    fields = {
-        "name": entity.name,
-        "type": entity.type,
-        "aliases": list(entity.aliases),
-        "summary": entity.summary and entity.summary.text,
-        "last_touched": day(entity.last_touched),
-        "tags": list(entity.tags),
-        "visibility": entity.visibility,
-        "valid_from": entity.valid_from,
-        "valid_to": entity.valid_to,
-        "supersedes": list(entity.supersedes),
-        "superseded_by": entity.superseded_by,
-    }
-    present = {key: value for key, value in fields.items() if value}
-    return present | {"path": entity.path or None, "status": entity.status, "agents": list(entity.agents)}
-
-
-def record_of(entity: Entity) -> str:
-    record = {"entity": as_json(entity), "sources": entity.sources, "accounts": entity.accounts}
-    told = next((each for each in entity.episodes[:1] if not each.session_id), None)
-    rare = {
-        "facts": entity.facts,
-        "muted": entity.muted,
-        "episode": told and {key: value for key, value in told._asdict().items() if value},  # a manifest's
-    }
-    return json.dumps(
-        record
-        | {"observed": bool(entity.conversations)}
-        | {key: value for key, value in rare.items() if value}
+    return (
+        entity_id,
+        entry.uid,
+        one_line(entity.name),
+        PUBLIC_ONLY if entity.public_only else entity.visibility,
+        entity.group,
+        _is_active_project(entity),
+        entity.last_touched,
+        entity.superseded_by,
+        entity.muted,
+        bool(entity.conversations),
+        entry.text,
+        entry.card,
+        entry.brief,
+        entry.versions,
+        entry.details,
     )
+
+
+def _is_active_project(entity: Entity) -> bool:
+    """Whether a new conversation is told its name."""
+    if entity.status != "active" or entity.type != "project" or entity.muted:
+        return False
+    # What only other machines know of is recognised when it is named, and never brought up unasked.
+    return bool(entity.folders or entity.noted) or not entity.elsewhere
+
+
+def _name_rows(entity_id: int, entity: Entity) -> Iterator[_NameRow]:
+    """A row for each key that leads to the entity. Of two with one key, the first is kept."""
+
+    def row(key: str, name: str, role: int, *, stemmed: bool = False) -> _NameRow:
+        return _NameRow(key, entity_id, name, role, stemmed, key[::-1])
+
+    names = [(entity.name, OWN)]
+    names += [(name, FORMER) for name in entity.supersedes]
+    names += [(alias, ALIAS) for alias in entity.aliases]
+    for name, role in names:
+        key = name_key(name)
+        if key:
+            yield row(key, name, role)
+    for name, role in names:
+        if "&" in name:
+            yield row(name_key(name.replace("&", " and ")), name, role)
+        if name.isascii():
+            continue
+        key = name_key(name.translate(_UMLAUTS))
+        if key:
+            yield row(key, name, role)
+            stems = "".join(endings.stem(token.key) for token in tokenize(name))
+            yield row(stems, name, role, stemmed=True)
+
+
+def _description_terms(entity: Entity) -> str:
+    """The terms by which someone may describe the entity when its name escapes them."""
+    words = [token.key for name in (entity.name, *entity.aliases[:3]) for token in tokenize(name[:80])]
+    summary = entity.summary.text if entity.summary else ""
+    words += gist.words(" ".join((summary, *entity.tags)))
+    return " ".join(dict.fromkeys(map(_term, words)))

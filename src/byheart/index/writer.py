@@ -8,25 +8,40 @@ import os
 import shutil
 import sqlite3
 import weakref
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any, NamedTuple
 
 from byheart import __version__
 from byheart.cards import composing
-from byheart.files import UnreadableFile, entries, read_text, replacing
+from byheart.files import UnreadableFile, entries, read_bytes, replacing
 from byheart.index import reader, tables
-from byheart.locations import Locations, digest, stamp
-from byheart.model import Entity, Placement
+from byheart.index.details import EntityDetails
+from byheart.index.reader import IndexSettings, KnownAgents
+from byheart.locations import Locations, conversation_key, digest, stamp
+from byheart.model import Entity, Verdict
 from byheart.privacy import visibility
+from byheart.privacy.filter import PrivacyRules
 
+LOCAL_KEY = ""  # what the entities that were learned here are entered under
 _BATCH = 2000
 
 
+class KeyedEntity(NamedTuple):
+    entity: Entity
+    key: str  # of its rows in the library
+    expires: str  # the day on which its status may change by itself; empty if none
+
+
 class IndexUpdate:
-    """The index while it is brought up to date. It is copied only once something has to change."""
+    """The index while it is brought up to date. It is copied only once something has to change.
+
+    ``db`` is then replaced, so don't keep it across a change.
+    """
 
     def __init__(self, locations: Locations, stack: ExitStack) -> None:
-        self._locations, self._stack = locations, stack
+        self._locations = locations
+        self._stack = stack
         self.changed = False
         if _is_usable(locations):
             self.db = stack.enter_context(closing(reader.connect(locations.index)))
@@ -34,6 +49,7 @@ class IndexUpdate:
             self._begin(copy=False)
 
     def writable(self) -> sqlite3.Connection:
+        """The connection to the copy that will replace the index."""
         if not self.changed:
             self.db.close()
             self._begin(copy=True)
@@ -56,122 +72,170 @@ class IndexUpdate:
             tables.create(self.db)
         self.changed = True
 
-    def setting(self, key: str) -> str:
-        row = self.db.execute("SELECT value FROM setting WHERE key = ?", (key,)).fetchone()
-        return row[0] if row else "null"
+    def stored_value(self, key: str) -> Any:
+        """A value of the table "setting"; None if it has no such key."""
+        return reader.stored_value(self.db, key)
 
-    def set(self, key: str, value: object) -> bool:
-        """Whether that was a change."""
+    def store_value(self, key: str, value: object) -> bool:
+        """Put a value into the table "setting", and return whether that was a change."""
         text = json.dumps(value)
-        if text == self.setting(key):
+        if text == self._stored_json(key):
             return False
         self.writable().execute("REPLACE INTO setting VALUES (?, ?)", (key, text))
         return True
 
-    def set_entities(
-        self, keys: Iterable[str], wanted: Iterable[tuple[Entity, str, str]], agent_names: dict[str, str]
+    def _stored_json(self, key: str) -> str:
+        row = self.db.execute("SELECT value FROM setting WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else "null"
+
+    def set_settings(self, settings: IndexSettings) -> None:
+        self.store_value(reader.SETTINGS_KEY, _stored_settings(settings))
+
+    def set_agents(self, names: dict[str, str], roles: dict[str, str]) -> None:
+        self.store_value(reader.AGENTS_KEY, vars(KnownAgents(names, roles)))
+
+    def set_last_message_id(self, message_id: int) -> None:
+        self.store_value(reader.LAST_MESSAGE_KEY, message_id)
+
+    def set_privacy_rules(self, rules: PrivacyRules) -> bool:
+        """Store the rules, and return whether they have changed."""
+        return self.store_value(reader.PRIVACY_KEY, rules)
+
+    def privacy_version(self) -> str:
+        return digest(self._stored_json(reader.PRIVACY_KEY))
+
+    def set_local_entities(self, entities: Iterable[Entity], agent_names: dict[str, str]) -> None:
+        """Make these the entities that were learned on this machine. They are masked already."""
+        wanted = (KeyedEntity(entity, LOCAL_KEY, "") for entity in entities)
+        self._set_entities([LOCAL_KEY], wanted, agent_names)
+
+    def set_library_entities(
+        self, keys: Collection[str], entities: Iterable[KeyedEntity], agent_names: dict[str, str]
     ) -> None:
-        """Make the entities under ``keys`` these, each with its key and expiry. Only what differs is touched."""
-        stored = {
-            uid: (row, content)
-            for row, uid, content in self.db.execute(
-                "SELECT entity, uid, digest FROM content WHERE key IN (SELECT value FROM json_each(?))",
-                (json.dumps(list(keys)),),
-            )
-        }
+        """Make these the library's entities under ``keys``. They are masked already."""
+        if keys:
+            self._set_entities(keys, entities, agent_names)
+
+    def _set_entities(
+        self, keys: Iterable[str], wanted: Iterable[KeyedEntity], agent_names: dict[str, str]
+    ) -> None:
+        """Only what differs is touched."""
+        query = "SELECT entity, uid, digest FROM content WHERE key IN (SELECT value FROM json_each(?))"
+        rows = self.db.execute(query, (json.dumps(list(keys)),))
+        stored = {uid: (entity_id, content) for entity_id, uid, content in rows}
         stale: list[int] = []
         new: list[tables.Entry] = []
         for entity, key, expires in wanted:
             content = digest(repr(entity))
-            row, before = stored.pop(digest(entity.id), (0, ""))
-            if content != before:
-                stale += [row] if row else []
-                new.append(entry_of(entity, agent_names, content)._replace(key=key, expires=expires))
+            entity_id, stored_content = stored.pop(digest(entity.id), (0, ""))
+            if content == stored_content:
+                continue
+            if entity_id:
+                stale.append(entity_id)
+            new.append(entry_of(entity, agent_names)._replace(content=content, key=key, expires=expires))
             if len(new) == _BATCH:
                 tables.add(self.writable(), new)
                 new = []
-        stale += [row for row, _ in stored.values()]
+        stale += [entity_id for entity_id, _ in stored.values()]
         if new or stale:
             tables.add(self.writable(), new)
             tables.remove(self.db, stale)
 
-    def set_placements(self, placements: list[Placement]) -> None:
-        uids = {each: each and digest(each) for each in {placement.entity_id for placement in placements}}
-        wanted = {(*each[:2], uids[each.entity_id], *each[3:]) for each in placements}
-        stored = set(self.db.execute("SELECT * FROM talk"))
+    def set_verdicts(self, verdicts: list[Verdict]) -> None:
+        """Make these the conversations that may be seen."""
+        entity_ids = {verdict.entity_id for verdict in verdicts}
+        uids = {entity_id: digest(entity_id) for entity_id in entity_ids if entity_id}
+        wanted = {
+            (conversation, session_id, uids.get(entity_id, ""), level, group, agent, time)
+            for conversation, session_id, entity_id, level, group, agent, time in verdicts
+        }
+        stored = set(self.db.execute("SELECT * FROM verdict"))
         if wanted != stored:
-            self.writable().executemany(
-                "DELETE FROM talk WHERE conversation = ?", (row[:1] for row in stored - wanted)
+            db = self.writable()
+            db.executemany(
+                "DELETE FROM verdict WHERE conversation = ?", ((row[0],) for row in stored - wanted)
             )
-            self.db.executemany("INSERT INTO talk VALUES (?, ?, ?, ?, ?, ?, ?)", wanted - stored)
+            db.executemany("INSERT INTO verdict VALUES (?, ?, ?, ?, ?, ?, ?)", wanted - stored)
 
 
 @contextmanager
 def updating(locations: Locations) -> Iterator[IndexUpdate]:
-    """The caller holds the write lock, and sets "all" to ``made_by`` and its own settings."""
+    """Change the index, and publish it when the block ends. The caller holds the write lock, and sets the settings."""
     with ExitStack() as stack:
         update = IndexUpdate(locations, stack)
         yield update
         update.db.commit()
     if update.changed:
-        with open(os.open(locations.index_seal, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-            file.write(stamp(locations.index).encode())
+        _seal(locations)
 
 
-def made_by() -> dict[str, object]:
-    return {"format": reader.FORMAT, "release": __version__}
+def _seal(locations: Locations) -> None:
+    """Note the stamp of the index as we wrote it. While it keeps that, it needs no slow check for damage."""
+    descriptor = os.open(locations.index_seal, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+    with open(descriptor, "wb") as file:
+        file.write(stamp(locations.index).encode())
+
+
+def _is_sealed(locations: Locations) -> bool:
+    try:
+        return read_bytes(locations.index_seal) == stamp(locations.index).encode()
+    except UnreadableFile:
+        return False
 
 
 def _is_usable(locations: Locations) -> bool:
-    """Not if it is missing, damaged or another release's. Checking a large one is slow, hence the seal."""
-    sealed = ""
-    with suppress(UnreadableFile):
-        sealed = read_text(locations.index_seal)
-    with suppress(sqlite3.Error, ValueError, TypeError), closing(reader.connect(locations.index)) as db:
-        return made_by().items() <= reader.Index(db).settings.items() and (
-            sealed == stamp(locations.index) or db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
-        )
-    return False
+    """Whether the index is there, undamaged, and of this release."""
+    try:
+        with closing(reader.connect(locations.index)) as db:
+            if reader.Index(db).release != __version__:
+                return False
+            return _is_sealed(locations) or db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+    except (sqlite3.Error, ValueError, TypeError, KeyError):
+        return False
 
 
-def entry_of(entity: Entity, agent_names: dict[str, str], content: str = "") -> tables.Entry:
+def _stored_settings(settings: IndexSettings) -> dict[str, object]:
+    return {"format": reader.FORMAT, "release": __version__, "settings": settings.to_stored()}
+
+
+def entry_of(entity: Entity, agent_names: dict[str, str]) -> tables.Entry:
+    """Make all that the index holds of an entity."""
     brief = composing.brief(entity, agent_names) if entity.folders and not entity.muted else ""
     card = composing.card(entity, agent_names)
     return tables.Entry(
-        entity, digest(entity.id), content, card, brief, _versions(entity), tables.record_of(entity)
+        entity,
+        uid=digest(entity.id),
+        text=card,
+        brief=brief,
+        versions=_versions(entity),
+        details=EntityDetails.of(entity).to_stored(),
     )
 
 
 def in_memory(entries: list[tables.Entry]) -> reader.Index:
-    """An index of just these, which lasts as long as the object does."""
+    """An index of just these entries, which lasts as long as the object does."""
     db = sqlite3.connect(":memory:", check_same_thread=False)
     tables.create(db)
     tables.add(db, entries)
-    settings = {"access": visibility.PRIVATE, "isolate": [], "pins": [], "user_home": ""}
-    db.execute("INSERT INTO setting VALUES ('all', ?)", (json.dumps(settings),))
+    settings = _stored_settings(IndexSettings(access=visibility.PRIVATE))
+    db.execute("INSERT INTO setting VALUES (?, ?)", (reader.SETTINGS_KEY, json.dumps(settings)))
     db.commit()
-    made = reader.Index(db)
-    weakref.finalize(made, db.close)
-    return made
+    index = reader.Index(db)
+    weakref.finalize(index, db.close)
+    return index
 
 
 def _versions(entity: Entity) -> str:
-    """What ``index.CardRow.version_for`` needs to tell whether a conversation has seen this card."""
-    identity = (
-        entity.name,
-        entity.type,
-        entity.summary and entity.summary.text,
-        entity.path,
-        entity.gone,
-        entity.valid_to,
-    )
-    lasting = repr((identity, [quote.text for quote in entity.context], entity.facts, entity.elsewhere))
-    latest, before = (*entity.episodes, None, None)[:2]
-    return " ".join(
-        (
-            digest(f"{lasting}{latest}"),
-            digest(f"{entity.branch}{entity.milestones[:1]}"),
-            digest(f"{latest.agent}\0{latest.session_id}") if latest else "-",
-            digest(f"{lasting}{before}"),
-        )
-    )
+    """What ``reader.CardRow.version_for`` needs to tell whether a conversation has had this card."""
+    summary = entity.summary.text if entity.summary else None
+    identity = (entity.name, entity.type, summary, entity.path, entity.gone, entity.valid_to)
+    notes = [quote.text for quote in entity.context]
+    lasting = repr((identity, notes, entity.facts, entity.elsewhere))
+    episodes = iter(entity.episodes)
+    latest = next(episodes, None)
+    previous = next(episodes, None)
+    content = digest(f"{lasting}{latest}")
+    git_state = digest(f"{entity.branch}{entity.milestones[:1]}")
+    latest_conversation = conversation_key(latest.agent, latest.session_id) if latest else "-"
+    content_before = digest(f"{lasting}{previous}")
+    return f"{content} {git_state} {latest_conversation} {content_before}"

@@ -15,7 +15,7 @@ class ImportGate:
         self.excluded_globs = excluded_globs
         self.forgotten = forgotten
         self._locations = locations
-        self._sites = sites
+        self.sites = sites
         self._is_excluded: dict[str, bool] = {}
 
     def excludes_folder(self, folder: str) -> bool:
@@ -32,7 +32,7 @@ class ImportGate:
     def _is_forgotten(self, folder: str) -> bool:
         if not self.forgotten.has_projects:
             return False
-        site = self._sites.peek(folder)
+        site = self.sites.peek(folder)
         return self.forgotten.has_project(folder, site.checkout, site.root, site.remote)
 
     def _matches_a_glob(self, folder: str) -> bool:
@@ -40,4 +40,4 @@ class ImportGate:
             return False
         if folders.selects(self.excluded_globs, folder):
             return True
-        return folders.selects(self.excluded_globs, self._sites.peek(folder).root)
+        return folders.selects(self.excluded_globs, self.sites.peek(folder).root)

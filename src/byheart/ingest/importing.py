@@ -1,8 +1,8 @@
-"""One pass of learning: import what is new, and work out the entities."""
+"""One import: finding the agents' files, and storing what is new in them."""
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
@@ -11,81 +11,57 @@ from byheart import folders
 from byheart.agents.base import Agent
 from byheart.agents.places import folders_near
 from byheart.agents.registry import is_plugin
-from byheart.archive import conversations, erasing, sources
+from byheart.archive import conversations, sources
 from byheart.archive.store import Archive
 from byheart.ingest.agent_memory import import_memories
 from byheart.ingest.gate import ImportGate
 from byheart.ingest.transcripts import Progress, TranscriptImport, problem_of
-from byheart.knowledge import episode_builder
 from byheart.locations import Locations
 from byheart.model import Problem
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
-from byheart.projects.entities import EntityBuilder, Knowledge
-from byheart.projects.landmarks import Landmarks
-from byheart.projects.sites import Sites
-from byheart.search.word_indexer import discard_search_indexes
-from byheart.settings import Settings
 
 
-class Report(NamedTuple):
+class Imported(NamedTuple):
     conversations: int  # that have new messages
     messages: int
-    problems: list[Problem]  # met in this pass
+    problems: list[Problem]  # met in this import
     earlier_problems: list[Problem]  # in files that haven't changed since
-    manifests: int = 0  # of the library, read in this pass
 
 
-def learn(
-    archive: Archive,
-    locations: Locations,
-    config: Settings,
-    forgotten: Forgotten,
-    everyone: list[Agent],
-    only: list[str] | None,
-    progress: Progress | None,
-    when_stored: Callable[[int], None],
-) -> tuple[Knowledge, Report]:
-    """Import from the agents in ``only`` (by default, from all) and from the notes.
+def import_history(
+    archive: Archive, locations: Locations, gate: ImportGate, agents: list[Agent], progress: Progress | None
+) -> Imported:
+    """Store what is new in the agents' transcripts and memory files. The messages are committed."""
 
-    ``when_stored`` is told how many messages are new, once they are committed and none will be erased.
-    """
-    chosen = [agent for agent in everyone if only is None or agent.id in only]
-    homes = {agent.id: agent_homes(agent, locations, archive) for agent in everyone}
-    marks = Landmarks(
-        locations, [home for each in homes.values() for home in each], list(archive.facts("home"))
-    )
-    sites = Sites(archive, marks, forgotten)
-    gate = ImportGate(locations, config.exclude, forgotten, sites)
-    is_excluded = gate.excludes_folder
+    @cache
+    def known_folders() -> list[str]:
+        return [folder for folder in project_folders(archive, locations) if not gate.excludes_folder(folder)]
+
+    homes = {agent.id: agent_homes(agent, locations, archive) for agent in agents}
     transcripts = TranscriptImport(archive, locations, gate)
     problems = transcripts.problems
-    known = cache(lambda: [each for each in project_folders(archive, locations) if not is_excluded(each)])
     files: list[tuple[Agent, str]] = []
-    for agent in chosen:
-        with _guarded(agent, forgotten, problems):
+    for agent in agents:
+        with _guarded(agent, gate.forgotten, problems):
             files += [(agent, path) for home in homes[agent.id] for path in agent.transcripts(home)]
-            files += [(agent, path) for path in agent.project_transcripts(locations, known)]
+            files += [(agent, path) for path in agent.project_transcripts(locations, known_folders)]
     transcripts.run(files, progress)
-    for agent in chosen:
-        with _guarded(agent, forgotten, problems):
+    for agent in agents:
+        with _guarded(agent, gate.forgotten, problems):
             problems += import_memories(archive, gate, agent, homes[agent.id])
-    if config.retention_days and erasing.expire(archive, config.retention_days):
-        discard_search_indexes(locations)
-    else:
-        when_stored(transcripts.writer.added)
-    episode_builder.update(archive)
-    builder = EntityBuilder(archive, locations, config, forgotten, sites, marks, is_excluded)
-    knowledge = builder.build({agent.id: agent.name for agent in everyone}, problems)
-    reported = {problem.path for problem in problems}
-    earlier = [
-        problem
-        for source in sources.with_bad_lines(archive)
-        if (problem := problem_of(source)) and source.path not in reported and os.path.exists(source.path)
-    ]
-    return knowledge, Report(
-        len(transcripts.writer.conversations), transcripts.writer.added, problems, earlier
-    )
+    writer = transcripts.writer
+    return Imported(len(writer.conversations), writer.added, problems, _earlier_problems(archive, problems))
+
+
+def _earlier_problems(archive: Archive, reported: list[Problem]) -> list[Problem]:
+    reported_paths = {problem.path for problem in reported}
+    earlier = []
+    for source in sources.with_bad_lines(archive):
+        problem = problem_of(source)
+        if problem and source.path not in reported_paths and os.path.exists(source.path):
+            earlier.append(problem)
+    return earlier
 
 
 @contextmanager

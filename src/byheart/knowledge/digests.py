@@ -4,9 +4,8 @@ import json
 from typing import Any
 
 from byheart.archive import episodes
-from byheart.archive.conversations import Conversation
 from byheart.archive.store import Archive
-from byheart.model import Command, Episode, Quote
+from byheart.model import Command, Conversation, Episode, Quote
 
 
 class Digest:

@@ -6,6 +6,7 @@ Folding a turn again must therefore change nothing.
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from byheart import folders
@@ -15,7 +16,6 @@ from byheart.archive.store import Archive
 from byheart.knowledge import statements, turning_points
 from byheart.knowledge.digests import Digest
 from byheart.model import Kind
-from byheart.search import recall_policy
 
 # Raise this when the digest changes: all are then made again from the archive.
 VERSION = 2
@@ -46,6 +46,10 @@ _COMMITTED = r"(?m)^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] (.+)$"
 
 
 class EpisodeBuilder(Digest):
+    def __init__(self, saved: str, only_recalls: Callable[[str], bool]) -> None:
+        super().__init__(saved)
+        self._only_recalls = only_recalls
+
     def fold(self, message: StoredMessage, folder: str) -> None:
         kind = message.kind
         if kind == Kind.USER:
@@ -77,7 +81,7 @@ class EpisodeBuilder(Digest):
         self.spoken = True
         self.opening = self.opening or text[:200]
         short = len(text) < 120
-        self.chatting = (short and bool(re.match(_SMALL_TALK, text))) or recall_policy.only_recalls(text)
+        self.chatting = (short and bool(re.match(_SMALL_TALK, text))) or self._only_recalls(text)
         if short and re.match(_GO_ON, text):
             self.chatting = not self.time
         elif not self.chatting:
@@ -132,10 +136,13 @@ def _ends_of(text: str) -> str:
     return f"{head}{fence}\n\n{closing if len(closing) <= _KEPT_CHARACTERS and '```' not in closing else ''}"
 
 
-def update(archive: Archive) -> None:
-    """Bring every conversation's digest up to date."""
+def update(archive: Archive, only_recalls: Callable[[str], bool]) -> None:
+    """Bring every conversation's digest up to date.
+
+    ``only_recalls`` tells whether a prompt is just a question to this memory, and so starts no work.
+    """
     for conversation, folder, saved, folded in episodes.outdated(archive, VERSION):
-        digest, settled = EpisodeBuilder(saved), folded
+        digest, settled = EpisodeBuilder(saved, only_recalls), folded
         for message in conversations.messages(archive, conversation, after=folded):
             digest.fold(message, folders.normal(folder))
             if message.kind == Kind.USER:
@@ -148,6 +155,6 @@ def update(archive: Archive) -> None:
             time=digest.time,
             has_milestones=bool(digest.files or digest.commits),
             has_description=bool(digest.readme or digest.statements),
-            digest=json.dumps({key: value for key, value in vars(digest).items() if value}),
+            digest=json.dumps({key: value for key, value in vars(digest).items() if value and key[0] != "_"}),
         )
         episodes.save(archive, stored)

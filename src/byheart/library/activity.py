@@ -51,7 +51,7 @@ def project_sessions(history: History, name: str, cards: list[CardRow]) -> Itera
     """A session may be about a name that no entity row has."""
     names = [
         name[:1000],
-        *(each for card in cards for each in (card.name, *card.entity().get("aliases", ()))),
+        *(each for card in cards for each in (card.name, *card.details.aliases)),
     ]
     keys = set(map(name_key, names))
     # Other machines' sessions are under their project's git remote.

@@ -44,16 +44,16 @@ class Commit(NamedTuple):
 
 def commit(request: Commit, view: View, versions: str, forgotten: Forgotten) -> dict[str, Any]:
     """``view`` is the caller's, and ``versions`` the folder for what is replaced. Raises ``Refused``."""
-    hidden = PrivacyRules.of(view)
+    hidden = view.privacy_rules()
     if hidden.boundaries.around([view.cwd]) != (TEAM, "") or view.audience.groups - {""}:
         raise Refused("nothing is shared from a folder that is excluded, private or isolated")
     agent, incoming, ignored = checked(request, forgotten)
     conflicts = _conflicts(view, agent["id"], incoming.get(ENTITIES, []))
     if conflicts and request.reject_conflicts:
         raise Refused("conflicting facts", conflicts=conflicts[:_MOST_LISTED])
-    shelf = LibraryFolder.stored(view.setting("shelf"))
-    ours = json.loads(view.setting("agents"))
-    exportable, present = (agent["id"].removeprefix(BESIDE) in ours[key] for key in ("names", "roles"))
+    shelf = LibraryFolder.of(view)
+    exportable = agent["id"].removeprefix(BESIDE) in view.agents.names
+    present = agent["id"].removeprefix(BESIDE) in view.agents.roles
     if present and agent.pop("role_narrative", None):  # that is for the owner's settings to say
         ignored.append("role_narrative")
     with library_lock(shelf.library):
@@ -167,12 +167,12 @@ class _Target:
         defaults = {} if isinstance(policy, dict) and "default" in policy else {"visibility": TEAM}
         counts = upsert(listed, incoming, request.on_clamp, defaults)
         if name := succession_cycle([row for _, row in readable_rows(listed, ENTITIES)]):
-            raise Refused(f"invalid commit: {PrivacyFilter.of(view).mask(name)} would supersede itself")
+            raise Refused(f"invalid commit: {view.privacy_filter().mask(name)} would supersede itself")
         new = {
             family: [row for row in own if row not in before.get(family, ())]
             for family, own in listed.items()
         }
-        screen = _screen_after(new, policy, PrivacyRules.of(view))
+        screen = _screen_after(new, policy, view.privacy_rules())
         counts["rows_withheld"] = withholding.screen(listed, policy, screen, new=new)
         for field in self._agent.keys() & {"instance", "role_narrative"}:
             manifest["agent"][field] = screen.mask(self._agent[field])[: 128 if field == "instance" else 500]

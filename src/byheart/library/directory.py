@@ -4,7 +4,6 @@ import json
 from typing import Any, NamedTuple
 
 from byheart.index.reader import CardRow, View
-from byheart.privacy.filter import PrivacyFilter
 from byheart.recognition.matcher import match
 from byheart.text import gist
 from byheart.text.spelling import name_key
@@ -21,7 +20,7 @@ class Member(NamedTuple):
 
 def members(view: View) -> list[Member]:
     """By id."""
-    screen = PrivacyFilter.of(view)
+    screen = view.privacy_filter()
     found: dict[str, Member] = {}
     query = "SELECT agent, header FROM manifest WHERE header != '{}' ORDER BY path"
     for agent, header in view.db.execute(query):
@@ -29,7 +28,7 @@ def members(view: View) -> list[Member]:
             found[agent] = Member(
                 agent, (found[agent].header if agent in found else {}) | json.loads(header), False
             )
-    for agent, role in json.loads(view.setting("agents"))["roles"].items():
+    for agent, role in view.agents.roles.items():
         header = {"type": "code-assistant", "role_narrative": role}
         found[agent] = Member(agent, (found[agent].header if agent in found else {}) | header, True)
     return [found[agent]._replace(header=screen.mask(found[agent].header)) for agent in sorted(found)]
@@ -37,16 +36,15 @@ def members(view: View) -> list[Member]:
 
 def as_match(card: CardRow) -> dict[str, Any]:
     """An entity with each agent's account of it."""
-    record = card.record()
-    entity, summaries = record["entity"], {}
-    for agent, _, summary in reversed(record["accounts"]):
+    entity, summaries = card.details.as_json(), {}
+    for agent, _, summary in reversed(card.details.accounts):
         if summary:
             summaries[agent] = summary
     if "summary" in entity and entity["summary"] not in summaries.values():
-        told = {agent for agent, _, _ in record["accounts"]}
+        told = {agent for agent, _, _ in card.details.accounts}
         here = [agent for agent in entity["agents"] if agent not in told] or ["owner"]
         summaries = dict.fromkeys(here, entity["summary"]) | summaries
-    types = dict.fromkeys(filter(None, (entity.get("type"), *(kind for _, kind, _ in record["accounts"]))))
+    types = dict.fromkeys(filter(None, (entity.get("type"), *(kind for _, kind, _ in card.details.accounts))))
     essentials = {
         "name": entity["name"],
         "agents": sorted(entity["agents"]),
@@ -82,7 +80,7 @@ def whom_to_ask(view: View, topic: str) -> list[tuple[Member, list[str]]]:
     knows: dict[str, list[CardRow]] = {}
     cards = on_topic(view, topic)
     for card in cards:
-        for agent in card.entity()["agents"]:
+        for agent in card.details.agents:
             knows.setdefault(agent, []).append(card)
     terms, ranked = set(_terms(topic)), []
     for member in members(view):
@@ -91,7 +89,7 @@ def whom_to_ask(view: View, topic: str) -> list[tuple[Member, list[str]]]:
         if own or terms & role:
             # An entity's agents come latest first.
             nearest = (
-                (cards.index(own[0]), own[0].entity()["agents"].index(member.id)) if own else (len(cards), 0)
+                (cards.index(own[0]), own[0].details.agents.index(member.id)) if own else (len(cards), 0)
             )
             ranked.append(((-len(terms & role) - bool(own), *nearest), member, [card.name for card in own]))
     return [(member, names) for _, member, names in sorted(ranked, key=lambda each: each[0])]
@@ -99,7 +97,7 @@ def whom_to_ask(view: View, topic: str) -> list[tuple[Member, list[str]]]:
 
 def entity_counts(view: View) -> dict[str, int]:
     counts: dict[str, int] = {}
-    query = """SELECT level, isolated, value, count(*) FROM entity, json_each(record, '$.entity.agents')
+    query = """SELECT level, isolated, value, count(*) FROM entity, json_each(details, '$.agents')
                GROUP BY 1, 2, 3"""
     for level, group, agent, count in view.db.execute(query):
         counts[agent] = counts.get(agent, 0) + count * view.audience.sees(level, group)

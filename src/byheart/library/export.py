@@ -1,6 +1,5 @@
 """Our agents' manifests. They hold only what was learned here, and what was committed to them."""
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 
 from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, entries, write_atomic
-from byheart.index.tables import as_json
+from byheart.index.details import EntityDetails
 from byheart.library import documents
 from byheart.library.folder import LibraryFolder
 from byheart.library.intake import BESIDE, FILLED_IN
@@ -20,7 +19,6 @@ from byheart.manifest.validation import most_items
 from byheart.manifest.writing import MAX_SHARED_BYTES, library_lock, serialised
 from byheart.model import Entity, Episode, day
 from byheart.privacy import visibility
-from byheart.privacy.filter import PrivacyRules
 from byheart.search.handoff import relative_files
 from byheart.search.history import History
 from byheart.text import markdown
@@ -41,8 +39,8 @@ class Exporter:
     ) -> None:
         """``history`` is as the team sees it, from outside every isolated group."""
         self._shelf, self._history, self._screen, self._roles = shelf, history, history.screen, roles
-        self._known_agents = list(json.loads(history.view.setting("agents"))["names"])
-        masker = PrivacyRules.of(history.view).masker()
+        self._known_agents = list(history.view.agents.names)
+        masker = history.view.privacy_rules().masker()
         shared = (each for each in local if self._screen.audience.sees(each.visibility, each.group))
         self._entities = sorted(map(masker.entity, shared), key=lambda each: (-each.last_touched, each.name))
 
@@ -202,7 +200,7 @@ def fitted(
 
 
 def entity_row(entity: Entity) -> dict[str, Any]:
-    row = {key: value for key, value in as_json(entity).items() if key not in ("path", "status", "agents")}
+    row = EntityDetails.of(entity).l5_fields()
     if entity.status == "archived":  # some readers go by the tag alone
         row["tags"] = list(dict.fromkeys([*entity.tags, "archived"]))
     for field, most in (("name", 128), ("type", 64), ("summary", 2000), ("superseded_by", 128)):

@@ -1,10 +1,10 @@
 """Where the library's files are, and which of them are ours."""
 
-import json
 import os
 from typing import NamedTuple
 
 from byheart.files import UnreadableFile, entries, read_bytes
+from byheart.index.reader import View, stored_value
 from byheart.locations import digest
 
 SUFFIXES = (".yaml", ".yml", ".json")
@@ -24,8 +24,8 @@ class LibraryFolder(NamedTuple):
     received: str  # a folder for each remote, with what the last sync brought
 
     @classmethod
-    def stored(cls, setting: str) -> "LibraryFolder":
-        (library, withheld, marks, received), _ = json.loads(setting)
+    def of(cls, view: View) -> "LibraryFolder":
+        (library, withheld, marks, received), _ = stored_value(view.db, "shelf")
         return cls(library, withheld, tuple(marks), received)
 
     def path(self, agent_id: str) -> str:

@@ -1,11 +1,11 @@
-"""Entering the entities in the index: those learned here, and the library's, of which only the changed are redone."""
+"""Joining the library's rows to the entities that were learned here. Only the names whose rows changed are redone."""
 
 import json
 import sqlite3
 import time
 from collections.abc import Iterator
 
-from byheart.index.writer import IndexUpdate
+from byheart.index.writer import LOCAL_KEY, IndexUpdate, KeyedEntity
 from byheart.library import foreign
 from byheart.model import ACTIVE_DAYS, Entity, day
 from byheart.privacy.filter import PrivacyFilter, PrivacyRules
@@ -17,53 +17,62 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.index.library_rows import Row
 
-_LOCAL = ""  # the key that entities learned here are entered under
 _BATCH = 2000
 
 
-def index_entities(
-    update: IndexUpdate,
-    local: list[Entity],
-    changed: set[str],
-    hidden: PrivacyRules,
-    agent_names: dict[str, str],
-) -> Masker:
-    """``changed`` are the keys whose rows have changed, and ``hidden`` still lacks its bearers. Returns what masks the hidden names."""
-    has_library = bool(update.db.execute("SELECT 1 FROM manifest_row").fetchone())
-    claims, access = _claims(local), hidden.lowest_level
-    claims |= _by_repository(update.db, claims) if has_library else {}
-    joined_before: dict[str, str] = json.loads(update.setting("joined")) or {}
-    joined = _repositories_by_name(update.db) if changed else joined_before
-    update.set("joined", joined)
-    claims = {name: claims[key] for name, key in joined.items() if key in claims} | claims
-    bearers = _bearers(update.db, local, claims, access) if has_library else hidden_names_of(local, access)
-    hidden = hidden._replace(bearers=bearers)
-    masker = hidden.masker()
-    claimed = set(json.loads(update.setting("claimed")) or ())
-    update.set("claimed", sorted(claims))
-    stale = changed | (claimed ^ claims.keys())
-    if update.set("hidden", hidden):
-        stale.update(
-            key for (key,) in update.db.execute("SELECT key FROM content UNION SELECT key FROM manifest_row")
-        )
-    today = day(int(time.time() * 1000))
-    query = "SELECT key FROM content WHERE expires != '' AND expires <= ?"
-    stale.update(key for (key,) in update.db.execute(query, (today,)))
-    stale.discard(_LOCAL)
-    stale.update(key for pair in joined.items() ^ joined_before.items() for key in pair)
-    stale.update([key for name, key in joined.items() if name in stale])
+class LibraryJoin:
+    """Works out which of the library's rows are about which entity, and which names are hidden.
 
-    merger = _Merger(update, hidden, masker)
-    own = merger.local(local, claims) if has_library else local
-    update.set_entities([_LOCAL], [(masker.entity(entity), _LOCAL, "") for entity in own], agent_names)
-    if stale:
-        others = merger.library(
-            sorted(stale - claims.keys() - joined.keys()),
-            {name: key for name, key in joined.items() if name not in claims},
-        )
-        wanted = ((masker.entity(entity), key, _expiry(entity, today)) for key, entity in others)
-        update.set_entities(stale, wanted, agent_names)
-    return masker
+    ``changed`` are the keys whose rows have changed, and ``rules`` still lack the hidden names.
+    """
+
+    def __init__(
+        self, update: IndexUpdate, local: list[Entity], changed: set[str], rules: PrivacyRules
+    ) -> None:
+        self._local = local
+        self._today = day(int(time.time() * 1000))
+        self._has_rows = bool(update.db.execute("SELECT 1 FROM manifest_row").fetchone())
+        claims = _claims(local)
+        if self._has_rows:
+            claims |= _by_repository(update.db, claims)
+        joined_before: dict[str, str] = update.stored_value("joined") or {}
+        joined = _repositories_by_name(update.db) if changed else joined_before
+        update.store_value("joined", joined)
+        claims = {name: claims[key] for name, key in joined.items() if key in claims} | claims
+        if self._has_rows:
+            rules = rules._replace(bearers=_bearers(update.db, local, claims, rules.lowest_level))
+        else:
+            rules = rules._replace(bearers=hidden_names_of(local, rules.lowest_level))
+        claimed_before = set(update.stored_value("claimed") or ())
+        update.store_value("claimed", sorted(claims))
+        stale = changed | (claimed_before ^ claims.keys())
+        if update.set_privacy_rules(rules):
+            stale.update(
+                key
+                for (key,) in update.db.execute("SELECT key FROM content UNION SELECT key FROM manifest_row")
+            )
+        query = "SELECT key FROM content WHERE expires != '' AND expires <= ?"
+        stale.update(key for (key,) in update.db.execute(query, (self._today,)))
+        stale.discard(LOCAL_KEY)
+        stale.update(key for pair in joined.items() ^ joined_before.items() for key in pair)
+        stale.update([key for name, key in joined.items() if name in stale])
+        self.stale_keys = stale  # whose entities have to be made again
+        self.masker = rules.masker()
+        self._claims = claims
+        self._joined = joined
+        self._merger = _Merger(update, rules, self.masker)
+
+    def local_entities(self) -> list[Entity]:
+        """The entities that were learned here, with what the library adds to them, masked."""
+        entities = self._merger.local(self._local, self._claims) if self._has_rows else self._local
+        return [self.masker.entity(entity) for entity in entities]
+
+    def library_entities(self) -> Iterator[KeyedEntity]:
+        """The entities of ``stale_keys`` that only the library knows, masked."""
+        keys = sorted(self.stale_keys - self._claims.keys() - self._joined.keys())
+        joined = {name: key for name, key in self._joined.items() if name not in self._claims}
+        for key, entity in self._merger.library(keys, joined):
+            yield KeyedEntity(self.masker.entity(entity), key, _expiry(entity, self._today))
 
 
 def _claims(local: list[Entity]) -> dict[str, Entity]:

@@ -26,7 +26,7 @@ def read(update: IndexUpdate, shelf: LibraryFolder, forgotten: Forgotten) -> Cha
     stamps = shelf.stamps()
     changed: set[str] = set()
     met: list[Problem] = []
-    if not update.set("shelf", shelf.state(stamps)):
+    if not update.store_value("shelf", shelf.state(stamps)):
         return Changes(changed, 0, met)
     manifests = 0
     db = update.db

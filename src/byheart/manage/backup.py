@@ -20,6 +20,7 @@ from byheart.files import entries, read_bytes, replacing, write_atomic
 from byheart.locations import Locations, read_only_uri
 from byheart.locks import Lock
 from byheart.notes import note_files, note_writing
+from byheart.pipeline import exporting
 from byheart.pipeline.purging import files_in
 from byheart.pipeline.refresh import refreshing
 from byheart.privacy import forgotten
@@ -193,7 +194,7 @@ def restore(locations: Locations, path: str) -> str:
     with suppress(OSError):
         os.rmdir(committed)
     with refreshing(locations, []) as done:
-        done.withdraw()
+        exporting.withdraw(done.workspace, done.knowledge)
     return aside if had_one else ""
 
 

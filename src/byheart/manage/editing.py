@@ -50,13 +50,13 @@ def edit(locations: Locations, name: str, correction: Correction, cwd: str = "")
     with changing(locations) as done:
         view = reader.held_view(PRIVATE, cwd)
         card = reader.find_one(view, name)
-        entity = done.entity_of(card)
-        notes = [note for note in done.notes_on(entity) if not note.fact]
+        entity = done.knowledge.entity_with_uid(card.uid)
+        notes = [note for note in done.knowledge.notes_on(entity, locations.notes) if not note.fact]
         # A note without a path is about all namesakes, and one that was merged in is about its own name.
         shared = {note.file for note, subjects in done.knowledge.notes if subjects[1:]}
         own = [note for note in notes if note.file not in shared and _is_about(note, card, entity)]
         main = own[-1] if own else Note(note_writing.new_path(locations.notes, card.name), 0, ())
-        fields = _fields(reader, view, card, main, correction, done.forgotten)
+        fields = _fields(reader, view, card, main, correction, done.workspace.forgotten)
         for note in (each for each in notes if each is not main and each.file not in shared):
             if stated := note_writing.stated_in(note.file) & (fields.keys() - {"aliases", "merges"}):
                 note_writing.write(note.file, {key: fields[key] for key in stated})
@@ -85,7 +85,7 @@ def _identity(card: CardRow, entity: Entity | None) -> dict[str, Field]:
         else None
     )
     level = PRIVATE if card.level == PRIVATE else None  # or the note would uncover a private row's name
-    return {"name": card.name, "type": card.entity().get("type"), "summary": summary, "visibility": level}
+    return {"name": card.name, "type": card.details.type or None, "summary": summary, "visibility": level}
 
 
 def _name(text: str, forgotten: Forgotten) -> str:
@@ -129,11 +129,11 @@ def _fields(
             raise ByheartError(f"That is {card.name} itself.")
         fields["merges"] = [
             *note.merges,
-            other.entity()["path"] if other.record()["observed"] else other.name,
+            other.details.path if other.observed else other.name,
         ]
     if correction.visibility:
         fields["visibility"] = correction.visibility
-    if correction.archived is not None and correction.archived != (card.entity()["status"] == "archived"):
+    if correction.archived is not None and correction.archived != (card.details.status == "archived"):
         today = day(int(time.time() * 1000))
         ended = {"status": "archived", "valid_to": today}
         fields |= (
@@ -149,21 +149,19 @@ def _own_level(card: CardRow, correction: Correction, locations: Locations) -> s
     if (correction.visibility, card.level) != (PUBLIC, TEAM):
         return card.level
     with refreshing(locations, []) as done:
-        entity = done.entity_of(card)
+        entity = done.knowledge.entity_with_uid(card.uid)
     return entity.visibility if entity else card.level
 
 
 def _overruled(card: CardRow, correction: Correction, locations: Locations) -> list[str]:
-    entity, warnings = card.entity(), []
+    entity, warnings = card.details, []
     if correction.visibility not in (None, card.level, _own_level(card, correction, locations)):
         causes = f"{os.path.basename(locations.config)}, a tag, another note or a manifest's row"
         warnings.append(f"It is still {card.level}, as the strictest counts: look at {causes}.")
-    if correction.archived is False and entity["status"] == "archived":
+    if correction.archived is False and entity.status == "archived":
         warnings.append("It is still archived, by a note's text or a tag.")
     if kept := [
-        each
-        for each in correction.dropped_aliases
-        if name_key(each) in map(name_key, entity.get("aliases", ()))
+        each for each in correction.dropped_aliases if name_key(each) in map(name_key, entity.aliases)
     ]:
         warnings.append(f"{', '.join(kept)} stays, as the project itself or a manifest calls it so.")
     return warnings

@@ -15,7 +15,7 @@ from byheart.library.foreign import repository_id
 from byheart.locations import Locations
 from byheart.model import day
 from byheart.pipeline import purging
-from byheart.pipeline.refresh import Refresh, changing, refreshing
+from byheart.pipeline.refresh import Refreshed, changing, refreshing
 from byheart.privacy import forgotten
 from byheart.privacy.forgotten import Forgotten, Tombstone
 from byheart.privacy.masking import is_distinctive
@@ -92,9 +92,10 @@ def preview(locations: Locations, request: Request) -> Plan:
 def forget(locations: Locations, request: Request) -> Plan:
     with changing(locations) as done:
         plan = _Planner(locations, done, request).plan()
-        forgotten.save(locations.forgotten, Forgotten([*done.forgotten.tombstones, *plan.tombstones]))
+        listed = Forgotten(done.workspace.forgotten.tombstones + plan.tombstones)
+        forgotten.save(locations.forgotten, listed)
         # Also when it was on the list already: the owner may have written it down again.
-        done.archive.set_fact("purged", "under", "")
+        purging.purge(done.workspace._replace(forgotten=listed))
     return plan
 
 
@@ -113,7 +114,7 @@ def lift(locations: Locations, request: Request) -> None:
 
 
 class _Planner:
-    def __init__(self, locations: Locations, done: Refresh, request: Request) -> None:
+    def __init__(self, locations: Locations, done: Refreshed, request: Request) -> None:
         self._locations, self._done, self._request = locations, done, request
         self._reader = Reader(locations)
         self._view = self._reader.held_view(PRIVATE)
@@ -126,11 +127,11 @@ class _Planner:
         keys.add(self._request.key())  # so that it can be lifted as it was typed, and by its own name
         phrases = [(kind, value) for kind, value in self._wanted if kind in (forgotten.TEXT, forgotten.WORD)]
         self._wanted += [(kind, normalize(form, value)) for kind, value in phrases for form in ("NFC", "NFD")]
-        listed = self._done.forgotten
+        listed = self._done.workspace.forgotten
         new = Forgotten(
             listed.tombstone(*each, key) for each in dict.fromkeys(self._wanted) for key in sorted(keys)
         )
-        archive = self._done.archive
+        archive = self._done.workspace.archive
         ids = erasing.forgotten_conversations(archive, new)
         talks = [talk for each in sorted(ids, reverse=True) if (talk := conversations.find(archive, each))]
         query = "SELECT id FROM message WHERE conversation_id IN (SELECT value FROM json_each(?))"
@@ -180,13 +181,13 @@ class _Planner:
         # The archive has it as it was redacted.
         self._wanted += [
             (forgotten.TEXT, each)
-            for each in {with_secrets, redact(with_secrets, self._done.forgotten)}
+            for each in {with_secrets, redact(with_secrets, self._done.workspace.forgotten)}
             if len(each) > 12 or each == with_secrets
         ]
         return "that phrase, in any letter case"
 
     def _session(self) -> str:
-        archive = self._done.archive
+        archive = self._done.workspace.archive
         asked = find_conversation(History(self._view, archive), self._request.value.strip())
         for talk in filter(
             None, (conversations.find(archive, each) for each in erasing.relatives(archive, [asked]))
@@ -205,7 +206,10 @@ class _Planner:
                 )
                 return f"the fact {quoted(note.fact.text[:200])}"
         card = self._reader.find_one(self._view, self._request.value)
-        self._request, entity = self._request._replace(value=card.name), self._done.entity_of(card)
+        self._request, entity = (
+            self._request._replace(value=card.name),
+            self._done.knowledge.entity_with_uid(card.uid),
+        )
         others = [each for each in self._done.knowledge.entities if each is not entity]
         for folder in entity.folders if entity else ():
             holds_another = any(folders.inside(one, folder) for each in others for one in each.folders)
@@ -213,13 +217,13 @@ class _Planner:
             self._wanted += [] if holds_another else [(forgotten.WORD, folder)]
         own = {
             each.conversation_id
-            for each in self._done.knowledge.placements
+            for each in self._done.knowledge.verdicts
             if entity and each.entity_id == entity.id
         }
-        for talk in filter(None, (conversations.find(self._done.archive, each) for each in own)):
+        for talk in filter(None, (conversations.find(self._done.workspace.archive, each) for each in own)):
             self._wanted.append((forgotten.SESSION, f"{talk.agent}\0{talk.session_id}"))
         elsewhere = " ".join(name_key(f"{each.name} {each.path}") for each in others)
-        for name in (card.name, *card.entity().get("aliases", ())):
+        for name in (card.name, *card.details.aliases):
             if self._is_only_its(name, card):
                 self._wanted.append((forgotten.NAME, name_key(name)))
                 # Within longer words too, unless another project would lose its name.
@@ -238,7 +242,11 @@ class _Planner:
                 for each in (entity.remote, names.scrub(entity.remote), repository_id(entity.remote))
             ]
         shared = {note.file for note, subjects in self._done.knowledge.notes if subjects[1:]}
-        self._notes = [note.file for note in self._done.notes_on(entity) if note.file not in shared]
+        self._notes = [
+            note.file
+            for note in self._done.knowledge.notes_on(entity, self._locations.notes)
+            if note.file not in shared
+        ]
         self._wanted += [
             (forgotten.NOTE, purging.note_identity(path, self._locations)) for path in self._notes
         ]
@@ -247,4 +255,4 @@ class _Planner:
     def _is_only_its(self, name: str, card: CardRow) -> bool:
         key = name_key(name)
         bearers = self._view.cards(each.entity for each in self._view.names([key]).get(key, ()))
-        return all(each.uid == card.uid or not each.entity()["path"] for each in bearers.values())
+        return all(each.uid == card.uid or not each.details.path for each in bearers.values())

@@ -4,7 +4,7 @@ import os
 import time
 from typing import NamedTuple
 
-from byheart.api.reader import Reader, facts_of, nearest
+from byheart.api.reader import Reader, nearest
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow, View
 from byheart.locations import Locations, digest
@@ -12,9 +12,8 @@ from byheart.model import Fact, day
 from byheart.notes import note_writing
 from byheart.notes.note_files import FACTS, MAX_FACT, MAX_NAME
 from byheart.periods import written_day
-from byheart.pipeline.refresh import Refresh, changing
+from byheart.pipeline.refresh import Refreshed, changing
 from byheart.privacy import forgotten
-from byheart.privacy.filter import PrivacyRules
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE, TEAM
 from byheart.recognition.matcher import match
@@ -58,7 +57,11 @@ def remember(locations: Locations, wish: Wish, cwd: str) -> Remembered:
     except ValueError as error:
         raise ByheartError(f"That date is {error}.") from None
     with changing(locations) as done:
-        reader, text, gone = Reader(locations), one_line(redact(wish.text, done.forgotten)), done.forgotten
+        reader, text, gone = (
+            Reader(locations),
+            one_line(redact(wish.text, done.workspace.forgotten)),
+            done.workspace.forgotten,
+        )
         view = reader.held_view(None if wish.by else PRIVATE, cwd)
         if gone.scrub(said := f"{wish.about} {wish.text}") != said or gone.has(
             forgotten.NAME, name_key(wish.about)
@@ -71,10 +74,10 @@ def remember(locations: Locations, wish: Wish, cwd: str) -> Remembered:
         card = _subject(reader, view, wish)
         earlier, its_card = _earlier(done, view, wish, card) if wish.replaces else (None, None)
         card = its_card if earlier else card
-        name = card.name if card else one_line(redact(wish.about, done.forgotten))
+        name = card.name if card else one_line(redact(wish.about, done.workspace.forgotten))
         if wish.by:
             _check_agents(view, name, card, earlier)
-        entity = done.entity_of(card) if card else None
+        entity = done.knowledge.entity_with_uid(card.uid) if card else None
         defines = earlier and entity and entity.summary and entity.summary.text == earlier.text
         fields = {
             "about": name,
@@ -117,14 +120,16 @@ def _subject(reader: Reader, view: View, wish: Wish) -> CardRow | None:
     )
 
 
-def _earlier(done: Refresh, view: View, wish: Wish, card: CardRow | None) -> tuple[Fact, CardRow | None]:
+def _earlier(done: Refreshed, view: View, wish: Wish, card: CardRow | None) -> tuple[Fact, CardRow | None]:
     wanted, found = wish.replaces.strip().lower(), list[tuple[Fact, CardRow | None]]()
     for note, subjects in done.knowledge.notes:
         if note.fact and not note.fact.replaced_on and not (wish.by and note.visibility == PRIVATE):
             own = next(iter(view.with_uids(map(digest, subjects[:1])).values()), None)
             # As the caller may read it, or its words could be guessed at.
             fact = (
-                next((each for each in facts_of(own) if each.id == note.fact.id), None) if own else note.fact
+                next((each for each in own.details.facts if each.id == note.fact.id), None)
+                if own
+                else note.fact
             )
             in_scope = not wish.about or (own and card and own.id == card.id)
             if (
@@ -143,7 +148,7 @@ def _earlier(done: Refresh, view: View, wish: Wish, card: CardRow | None) -> tup
 
 def _check_agents(view: View, name: str, card: CardRow | None, earlier: Fact | None) -> None:
     """What an agent learned in a restricted folder must not surface outside it."""
-    place = PrivacyRules.of(view).boundaries.around([view.cwd])
+    place = view.privacy_rules().boundaries.around([view.cwd])
     if not place or place[0] == PRIVATE or place[1] not in ("", card and card.group):
         raise ByheartError(
             "Nothing is remembered from a folder that is excluded or private, or out of an isolated one."

@@ -10,7 +10,8 @@ from byheart.archive import salvage, schema, store, swapping
 from byheart.archive.store import Archive
 from byheart.locations import Locations
 from byheart.locks import Lock
-from byheart.pipeline.refresh import Refresh
+from byheart.pipeline.refresh import run_steps
+from byheart.pipeline.workspace import load_workspace
 
 _SUFFIXES = ("", "-wal", "-shm")
 
@@ -36,9 +37,9 @@ def repair(locations: Locations) -> Repaired:
     with Lock(locations.write_lock), store.explained(locations.archive), swap as (folder, aside):
         salvaged = _salvage(locations.archive, os.path.join(folder, name))
     with store.writing(locations) as archive:
-        Refresh(locations, archive, None, None)
+        run_steps(load_workspace(locations, archive), None)
         salvage.drop_duplicates(archive.db)
-        Refresh(locations, archive, [], None)
+        run_steps(load_workspace(locations, archive), [])
         return Repaired(aside, salvaged, max(archive.size()[1] - salvaged, 0))
 
 

@@ -11,6 +11,7 @@ import time
 from byheart import log
 from byheart.locations import Locations
 from byheart.locks import Lock
+from byheart.pipeline import exporting
 
 _KEEP_STATE_SECONDS = 60 * 86_400
 
@@ -81,7 +82,7 @@ def _refresh(locations: Locations) -> None:
         from byheart.pipeline.refresh import refreshing
 
         with refreshing(locations) as done:
-            for written in done.export(None):
+            for written in exporting.export(done.workspace, done.knowledge):
                 if written.error:
                     log.failure(locations, "export", written.error)
         for state in entries(locations.conversations):

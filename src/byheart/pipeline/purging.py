@@ -13,14 +13,14 @@ from functools import partial
 from typing import Any
 
 from byheart.archive import erasing
-from byheart.archive.store import Archive
 from byheart.files import UnreadableFile, entries, read_text, write_atomic
 from byheart.library.folder import LibraryFolder
 from byheart.library.intake import is_forgotten
 from byheart.locations import Locations
 from byheart.notes import note_files
 from byheart.notes.note_writing import new_path
-from byheart.privacy import forgotten
+from byheart.pipeline.workspace import Workspace
+from byheart.privacy import forgotten, redaction
 from byheart.privacy.forgotten import NOTHING_FORGOTTEN, Forgotten
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE_TAGS
@@ -33,12 +33,34 @@ _SETTINGS = r"(?i)(?:visibility|private|status|date|\w+_date|valid_\w+|last_touc
 _LEFT_OVER = r"\.[0-9a-f]{12}\.tmp$"  # by a writer that was killed
 
 
-def purge(
-    locations: Locations, archive: Archive, shelf: LibraryFolder, gone: Forgotten, generated: list[str]
-) -> None:
-    """``generated`` are files that a refresh writes anew. The caller holds the write lock."""
-    if not (gone.tombstones or archive.facts("purged") or archive.last_message_id()):
-        return  # a new memory
+def is_due(workspace: Workspace) -> bool:
+    """Whether the patterns or the list have changed since the last purge that finished."""
+    return workspace.archive.facts("purged").get("under") != _version(workspace)
+
+
+def purge(workspace: Workspace) -> None:
+    """Take secrets and what is forgotten out of every file of ours. A refresh has to follow."""
+    archive = workspace.archive
+    is_new_memory = not (
+        workspace.forgotten.tombstones or archive.facts("purged") or archive.last_message_id()
+    )
+    if not is_new_memory:
+        _purge_files(workspace)
+    archive.set_fact("purged", "under", _version(workspace))
+
+
+def _version(workspace: Workspace) -> str:
+    return f"{redaction.version()} {workspace.forgotten.version()}"
+
+
+def _purge_files(workspace: Workspace) -> None:
+    locations, archive, shelf, gone = (
+        workspace.locations,
+        workspace.archive,
+        workspace.library,
+        workspace.forgotten,
+    )
+    generated = [agent.context_file(locations) for agent in workspace.agents]  # a refresh writes them anew
     for folder in (locations.cache, locations.log):
         shutil.rmtree(folder, ignore_errors=True)
     erasing.erase(archive, gone)

@@ -1,10 +1,8 @@
 """The door for what isn't an entity's card: conversations, and the library's other rows."""
 
-import json
 from typing import Any, NamedTuple
 
 from byheart import folders
-from byheart.index.reader import View
 from byheart.model import subjects_of
 from byheart.privacy import visibility
 from byheart.privacy.masking import HiddenNames, Masker, masked
@@ -47,9 +45,9 @@ class PrivacyRules(NamedTuple):
     user_home: str
 
     @classmethod
-    def of(cls, view: View) -> "PrivacyRules":
-        bearers, boundaries, *rest = json.loads(view.setting("hidden"))
-        return cls(bearers, Boundaries(*boundaries), *rest)
+    def from_stored(cls, stored: list[Any]) -> "PrivacyRules":
+        hidden_names, boundaries, lowest_level, user_home = stored
+        return cls(hidden_names, Boundaries(*boundaries), lowest_level, user_home)
 
     def masker(self) -> Masker:
         return Masker(self.bearers, self.lowest_level)
@@ -63,14 +61,6 @@ class PrivacyFilter:
     ) -> None:
         self.audience, self.boundaries, self._user_home = audience, hidden.boundaries, hidden.user_home
         self.names = (masker or hidden.masker()).finder(audience.level, *audience.groups)
-
-    @classmethod
-    def of(cls, view: View) -> "PrivacyFilter":
-        key = ("screen", view.audience.level, view.audience.groups)
-        if key not in view.memo:
-            view.memo[key] = cls(PrivacyRules.of(view), view.audience)
-        screen: PrivacyFilter = view.memo[key]
-        return screen
 
     def mask(self, value: Any) -> Any:
         return masked(self.names, value)

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from byheart import folders
-from byheart.archive.conversations import Conversation
-from byheart.archive.memories import StoredMemory
-from byheart.model import Document, Entity, Placement
+from byheart.model import Conversation, Document, Entity, StoredMemory, Verdict
 from byheart.privacy import visibility
 from byheart.privacy.filter import Boundaries
 
@@ -16,7 +14,7 @@ def place(
     entities: list[Entity],
     boundaries: Boundaries,
     edited: dict[int, list[str]],
-) -> list[Placement]:
+) -> list[Verdict]:
     """``talks`` are by entity id, and ``edited`` by conversation. Those that touched an excluded folder get none."""
     known = {entity.id for entity in entities}
     families: dict[tuple[str, str], set[str]] = {}
@@ -26,13 +24,13 @@ def place(
         touched.update([*(each.folder for each in talk.places), *map(folders.parent, files)])
     around = cache(lambda places: boundaries.around(list(places)))
     # One whose folder is unknown may have been in a hidden one.
-    placements, anywhere = [], (visibility.PRIVATE if any(boundaries) else visibility.TEAM, "")
+    verdicts, anywhere = [], (visibility.PRIVATE if any(boundaries) else visibility.TEAM, "")
     for entity_id, own in talks.items():
         for talk in own:
             places = families.get((talk.agent, talk.parent or talk.session_id))
             if found := around(frozenset(places)) if places else anywhere:
-                placements.append(
-                    Placement(
+                verdicts.append(
+                    Verdict(
                         talk.id,
                         talk.session_id,
                         entity_id if entity_id in known else "",
@@ -40,7 +38,7 @@ def place(
                         *_listing(talk),
                     )
                 )
-    return placements
+    return verdicts
 
 
 def _listing(talk: Conversation) -> tuple[str, int]:

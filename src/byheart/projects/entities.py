@@ -7,11 +7,21 @@ from typing import NamedTuple
 
 from byheart import folders
 from byheart.archive import conversations, episodes, memories
-from byheart.archive.conversations import Conversation
-from byheart.archive.memories import StoredMemory
 from byheart.archive.store import Archive
-from byheart.locations import Locations
-from byheart.model import ACTIVE_DAYS, Document, Entity, Episode, Pin, Place, Placement, Problem, day
+from byheart.locations import Locations, digest
+from byheart.model import (
+    ACTIVE_DAYS,
+    Conversation,
+    Document,
+    Entity,
+    Episode,
+    Pin,
+    Place,
+    Problem,
+    StoredMemory,
+    Verdict,
+    day,
+)
 from byheart.notes import overrides
 from byheart.notes.note_files import Note
 from byheart.privacy import verdicts, visibility
@@ -19,7 +29,6 @@ from byheart.privacy.filter import Boundaries
 from byheart.privacy.forgotten import Forgotten
 from byheart.projects import grouping
 from byheart.projects.grouping import Project
-from byheart.projects.landmarks import Landmarks
 from byheart.projects.profile import Profiler, lies_in_archive_folder
 from byheart.projects.sites import Sites
 from byheart.projects.survey import Surveys
@@ -35,10 +44,22 @@ _MAX_ALIASES = 16
 class Knowledge(NamedTuple):
     entities: list[Entity]
     pins: list[Pin]
-    placements: list[Placement]
+    verdicts: list[Verdict]
     boundaries: Boundaries
     documents: list[Document]
     notes: list[tuple[Note, list[str]]]  # each with the ids of what it is about
+    problems: list[Problem]  # in the notes
+
+    def entity_with_uid(self, uid: str) -> Entity | None:
+        """The entity that the index holds under ``uid``; None if only the library knows it."""
+        return next((entity for entity in self.entities if digest(entity.id) == uid), None)
+
+    def notes_on(self, entity: Entity | None, notes_folder: str) -> list[Note]:
+        """The notes in the folder that are about the entity. Each outranks those before it."""
+        if not entity:
+            return []
+        about = (note for note, subjects in self.notes if entity.id in subjects)
+        return [note for note in about if note.file.startswith(notes_folder + os.sep)]
 
 
 class EntityBuilder:
@@ -49,11 +70,10 @@ class EntityBuilder:
         settings: Settings,
         forgotten: Forgotten,
         sites: Sites,
-        marks: Landmarks,
         is_excluded: Callable[[str], bool],
     ) -> None:
         self._archive, self._locations, self._settings = archive, locations, settings
-        self._sites, self._marks, self._is_excluded = sites, marks, is_excluded
+        self._sites, self._marks, self._is_excluded = sites, sites.landmarks, is_excluded
         self._forgotten = forgotten
         self._surveys = Surveys(archive, sites, forgotten)
         self._talks: dict[str, list[Conversation]] = {}
@@ -61,7 +81,8 @@ class EntityBuilder:
         self._restricted: dict[str, Entity] = {}
         self._admitted: dict[tuple[str, str], bool] = {}
 
-    def build(self, agent_names: dict[str, str], problems: list[Problem]) -> Knowledge:
+    def build(self, agent_names: dict[str, str]) -> Knowledge:
+        problems: list[Problem] = []
         inferred = self._infer()
         entities, pins, documents, merged, notes = overrides.apply(
             inferred, self._locations, self._settings, self._forgotten, problems
@@ -90,8 +111,8 @@ class EntityBuilder:
             hides_something=any(boundaries)
             or any(each.visibility == visibility.PRIVATE for each in entities),
         )
-        placements = verdicts.place(self._talks, entities, boundaries, edited)
-        return Knowledge(entities, pins, placements, boundaries, documents, notes)
+        judged = verdicts.place(self._talks, entities, boundaries, edited)
+        return Knowledge(entities, pins, judged, boundaries, documents, notes, problems)
 
     def _infer(self) -> list[Entity]:
         talks = conversations.load(self._archive)

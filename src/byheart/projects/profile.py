@@ -5,12 +5,10 @@ from collections.abc import Callable
 from itertools import islice
 
 from byheart import folders
-from byheart.archive.conversations import Conversation
-from byheart.archive.memories import StoredMemory
 from byheart.archive.store import Archive
 from byheart.knowledge import statements
 from byheart.knowledge.digests import digest_of
-from byheart.model import FIRST_REQUEST, Entity, Episode, Quote
+from byheart.model import FIRST_REQUEST, Conversation, Entity, Episode, Quote, StoredMemory
 from byheart.projects import metadata
 from byheart.projects.survey import Survey
 from byheart.text import markdown

@@ -23,7 +23,7 @@ class Site(NamedTuple):
 class Sites:
     def __init__(self, archive: Archive, marks: Landmarks, forgotten: Forgotten) -> None:
         self._forgotten = forgotten
-        self._archive, self._marks = archive, marks
+        self._archive, self.landmarks = archive, marks
         self._stored = archive.facts("site")
         self._checkouts: dict[str, Checkout | None] = {}
         self._remotes: dict[str, str] = {}
@@ -46,7 +46,7 @@ class Sites:
         """The nearest checkout at or above ``folder``. A home kept in git doesn't make one project of all."""
         if folder not in self._checkouts:
             found = None
-            if folder.strip("/") and not self._marks.is_never_a_project(folder):
+            if folder.strip("/") and not self.landmarks.is_never_a_project(folder):
                 found = git.checkout_at(folder) if self.exists(folder) else None
                 found = found or self.checkout_of(folders.parent(folder))
             self._checkouts[folder] = found
@@ -66,7 +66,9 @@ class Sites:
         if worktree := landmarks.managed_worktree(folder):
             return Site(worktree[0], worktree[0])
         nested = landmarks.nested_worktree(folder)
-        if nested and not (self._marks.is_never_a_project(nested[1]) or self._marks.is_shelf(nested[1])):
+        if nested and not (
+            self.landmarks.is_never_a_project(nested[1]) or self.landmarks.is_shelf(nested[1])
+        ):
             return self.peek(nested[1])._replace(checkout=nested[0])
         nearest = next(filter(self.exists, folders.lineage(folder)), "")
         return self.peek(nearest) if self.checkout_of(nearest) else Site(folder, folder)
@@ -83,11 +85,13 @@ class Sites:
             if checkout.common_dir not in self._remotes:
                 self._remotes[checkout.common_dir] = git.remote_of(checkout, self._forgotten)
             root = self._real(checkout.root)
-            if self._marks.is_never_a_project(root):
+            if self.landmarks.is_never_a_project(root):
                 root = checkout.folder
             return Site(checkout.folder, root, self._remotes[checkout.common_dir], repository=True)
         for outer in folders.lineage(folder):
-            if self._marks.is_never_a_project(outer) or (outer != folder and self._marks.is_shelf(outer)):
+            if self.landmarks.is_never_a_project(outer) or (
+                outer != folder and self.landmarks.is_shelf(outer)
+            ):
                 break
             if has_package_file(outer):
                 return Site(outer, outer)

@@ -76,7 +76,7 @@ def match(view: View, text: str) -> Outcome:
         if guessed := guess(view, prompt):
             described = Match(guessed[0], " ".join(guessed[1]), "a guess from its description", _GUESS)
             outcome.matches.append(_succeeded(view, described))
-    for muted in [each for each in outcome.matches if each.card.is_muted()]:
+    for muted in [each for each in outcome.matches if each.card.muted]:
         outcome.matches.remove(muted)
         outcome.passed_over.append(Match(muted.card, muted.words, "the user has muted it", 0))
     recognised = {each.card.id for each in outcome.matches}

@@ -57,7 +57,7 @@ def begins_another_name(prompt: Prompt, mention: Mention) -> bool:
 def project_in_path(view: View, prompt: Prompt, mention: Mention) -> CardRow | None:
     """The known project that holds the path in which the mention stands."""
     place = paths.around(prompt.text, mention.start, mention.end)
-    folder = place and paths.folder_named(place[0], mention.typed, "", view.settings["user_home"], view.cwd)
+    folder = place and paths.folder_named(place[0], mention.typed, "", view.settings.user_home, view.cwd)
     return view.project_at(folder) if folder else None
 
 

@@ -9,7 +9,6 @@ from byheart.index import library_rows
 from byheart.index.reader import View
 from byheart.locations import digest
 from byheart.model import Document, noon, subjects_of
-from byheart.privacy.filter import PrivacyFilter
 from byheart.search.query import Query
 from byheart.search.ranking import gain, rarity
 from byheart.search.terms import terms
@@ -114,7 +113,7 @@ def search(view: View, query: Query, weights: dict[str, float]) -> Iterator[Foun
 
 
 def _load(view: View, passage_id: int) -> Found | None:
-    screen = PrivacyFilter.of(view)
+    screen = view.privacy_filter()
     if passage_id >= DOCUMENT:
         query = "SELECT kind, agent, source, uid, time, text, level, isolated FROM document WHERE id = ?"
         kind, agent, source, uid, time, text, level, group = view.db.execute(

@@ -1,6 +1,5 @@
 """Episodes and passages as text for a model. Whatever is remembered is quoted, with who said it and when."""
 
-import json
 from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
@@ -31,7 +30,7 @@ DETAILS = (Detail(220, 70, 8), Detail(140, 55, 5), Detail(80, 45, 3), Detail(50,
 
 
 def agent_name(history: History, agent: str) -> str:
-    name: str = json.loads(history.view.setting("agents"))["names"].get(agent, agent)
+    name: str = history.view.agents.names.get(agent, agent)
     return one_line(name)
 
 
@@ -106,13 +105,11 @@ def relative_files(episode: Episode) -> list[str]:
 def handoff_episodes(history: History, project: CardRow | None, agents: Iterable[str] = ()) -> list[Episode]:
     """The latest real work, then what was left open shortly before it. Without ``project``, wherever that was."""
     here = _in_the_archive(history, project, agents := list(agents))
-    told = project and project.record().get("episode")
-    if not (project and told) or (agents and told["agent"].partition("@")[0] not in agents):
+    told = project.details.reported_episode if project else None
+    if not (project and told) or (agents and told.agent.partition("@")[0] not in agents):
         return here
     # The card has it only if it is later than any here.
-    elsewhere = Episode(
-        **told | {"session_id": "", "project": project.name, "todos": tuple(told.get("todos", ()))}
-    )
+    elsewhere = told._replace(project=project.name)
     return [elsewhere, *(each for each in here[:2] if each.todos or not each.outcome)]
 
 
@@ -148,7 +145,7 @@ def _is_an_aside(episode: Episode) -> bool:
 
 def handoff(history: History, project: CardRow | None, episodes: list[Episode]) -> str:
     latest, *others = episodes
-    where = (project and project.entity()["path"]) or latest.folder
+    where = (project and project.details.path) or latest.folder
     place = where and f" ({one_line(where[:300])})"
     sections = [f"Where work stopped{latest.project and ' on ' + one_line(latest.project)}{place}:"]
     room = HANDOFF_TOKENS - tokens(sections[0]) - 30

@@ -9,7 +9,6 @@ from byheart.archive.store import Archive
 from byheart.index.reader import View
 from byheart.knowledge.digests import digest_of
 from byheart.model import Episode
-from byheart.privacy.filter import PrivacyFilter
 from byheart.search import messages
 
 ALWAYS = (0, 1 << 62)
@@ -24,11 +23,11 @@ class Origin(NamedTuple):
 class History:
     def __init__(self, view: View, archive: Archive) -> None:
         self.view, self.archive = view, archive
-        self.screen = PrivacyFilter.of(view)
+        self.screen = view.privacy_filter()
         self._names: dict[str, str] = {"": ""}
         self._origins: dict[int, Origin | None] = {}
         # A later message may be from a folder that the index hasn't heard of.
-        self.horizon = int(view.setting("horizon"))
+        self.horizon = view.last_message_id()
 
     def origin(self, conversation: int) -> Origin | None:
         """None if the conversation may not be seen."""
@@ -68,7 +67,9 @@ class History:
         if projects:
             theirs = {
                 each
-                for (each,) in self.view.select("SELECT conversation FROM talk WHERE uid IN ({})", projects)
+                for (each,) in self.view.select(
+                    "SELECT conversation FROM verdict WHERE uid IN ({})", projects
+                )
             }
             found = theirs if found is None else found & theirs
         return None if found is None else sorted(found)

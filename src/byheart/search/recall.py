@@ -1,6 +1,5 @@
 """Carrying out what ``descent`` decided: the text that goes below the card."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -67,9 +66,7 @@ class Recaller:
         )
 
     def _agents(self, asked: Question) -> list[str]:
-        return recall_policy.agents_named(
-            asked.prompt, list(json.loads(self._history.view.setting("agents"))["names"])
-        )
+        return recall_policy.agents_named(asked.prompt, list(self._history.view.agents.names))
 
     def _handoff(self, asked: Question) -> Recalled:
         project, agents = next(iter(asked.subjects), self._history.view.here), self._agents(asked)

@@ -1,6 +1,5 @@
 """What an agent may add to the owner's notes."""
 
-import json
 from typing import ClassVar
 
 from byheart.manage.remembering import Wish, remember
@@ -22,7 +21,7 @@ class Remember(Tool):
     agent: str = ""
 
     def run(self, caller: Caller) -> Result:
-        known = json.loads(caller.view().setting("agents"))["names"]
+        known = caller.view().agents.names
         wish = Wish(
             self.text,
             self.about,

@@ -46,7 +46,7 @@ def _manifest(caller: Caller, agent_id: str) -> dict[str, Any]:
         "agent": {"id": agent_id, **header},
     }
     if member.local:
-        entities = (card.entity() for card in view.local_cards())
+        entities = (card.details.as_json() for card in view.local_cards())
         manifest[ENTITIES] = [each for each in entities if agent_id in each["agents"]][: most_items(ENTITIES)]
         with caller.reader.history(view) as history:
             episodes = history.episodes(talk for talk in history.listed(agents=[agent_id]) if talk.worked)

@@ -18,7 +18,7 @@ from byheart.manifest.rows import COMMITTED, ENTITIES, NOTES, SESSIONS, WORKSTRE
 from byheart.manifest.validation import most_items
 from byheart.model import FIRST_REQUEST, Entity, day, subjects_of
 from byheart.privacy import visibility
-from byheart.privacy.filter import Boundaries, PrivacyRules
+from byheart.privacy.filter import Boundaries
 from byheart.privacy.masking import is_distinctive, masked
 from byheart.privacy.redaction import map_strings
 from byheart.search.history import History
@@ -56,7 +56,7 @@ class Outgoing:
     ) -> None:
         """``history`` is as the team sees it, from outside every isolated group."""
         self._remote, self._machine, self._history, self._roles = remote, machine, history, roles
-        self._audience, masker = visibility.Audience(remote.level), PrivacyRules.of(history.view).masker()
+        self._audience, masker = visibility.Audience(remote.level), history.view.privacy_rules().masker()
         leaving = [
             each
             for each in local
@@ -73,7 +73,7 @@ class Outgoing:
         self._others = NameFinder(set(map(name_key, filter(_can_be_masked, staying))) - kept)
         self._staying = {name_key(each.name) for each in local if each.id not in ids} - kept
         self._folders = sorted(
-            {folder for each in local for folder in each.folders} | {history.view.settings["user_home"]},
+            {folder for each in local for folder in each.folders} | {history.view.settings.user_home},
             key=len,
             reverse=True,
         )
@@ -135,9 +135,7 @@ class Outgoing:
 
     def _entity(self, entity: Entity, agent: str) -> dict[str, Any]:
         """Its date is of this agent's own last work."""
-        query = (
-            "SELECT max(time) FROM talk WHERE uid = ? AND agent = ? AND level != 'private' AND isolated = ''"
-        )
+        query = "SELECT max(time) FROM verdict WHERE uid = ? AND agent = ? AND level != 'private' AND isolated = ''"
         (latest,) = self._history.view.db.execute(query, (digest(entity.id), agent)).fetchone()
         if entity.summary and entity.summary.source == FIRST_REQUEST and not self._remote.conversations:
             entity = entity._replace(summary=None)
@@ -163,7 +161,7 @@ class Outgoing:
 
     def _committed(self) -> Iterator[library_rows.Row]:
         view = self._history.view
-        shelf = LibraryFolder.stored(view.setting("shelf"))
+        shelf = LibraryFolder.of(view)
         wanted = {name_key(name) for each in self.entities for name in (each.name, *each.aliases)}
         wanted |= {name_key(each.name) for each in self._remote.projects if not each.path}
         # Only a manifest that has a ledger was committed to through this memory.

@@ -1,13 +1,12 @@
 """What each page shows. A function takes the visit, and gives its template's values."""
 
-import json
 import os
 from itertools import islice
 from typing import Any
 
 from byheart import periods
 from byheart.api import finding, overview, why
-from byheart.api.reader import Reader, facts_of, nearest
+from byheart.api.reader import Reader, nearest
 from byheart.cards.start import with_cards
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow
@@ -37,10 +36,9 @@ class Visit:
     def __init__(self, reader: Reader, asked: dict[str, str]) -> None:
         self.reader, self.asked, self.locations = reader, asked, reader.locations
         self.view = reader.view("", PRIVATE, owner=True)
-        agents = json.loads(self.view.setting("agents"))
-        self.agents: dict[str, str] = {
-            each: agents["names"][each] for each in agents["roles"]
-        }  # that are present
+        self.agents = {
+            agent: self.view.agents.names[agent] for agent in self.view.agents.roles
+        }  # the present ones
         self.colours = {each: at % timeline.COLOURS for at, each in enumerate(self.agents)}
         self.page = max(self.number("page") or 1, 1)
 
@@ -68,7 +66,7 @@ def projects(visit: Visit) -> Values:
         raise ByheartError(f"{error}.") from None
     found = overview.entities(visit.view, span, visit.text("name"), (visit.page - 1) * _ROWS, _ROWS + 1)
     span = overview.extent(visit.view, [card.uid for card in found[:_ROWS]], span)
-    rows = [(card, card.entity(), _bars(visit, card, span)) for card in found]
+    rows = [(card, card.details, _bars(visit, card, span)) for card in found]
     near = nearest(visit.view, visit.text("name")) if visit.text("name") and not found else []
     shown = {bar.agent for _, _, bars in rows[:_ROWS] for bar in bars}
     return visit.paged(rows, _ROWS) | {"span": span, "near": near, "legend": sorted(shown)}
@@ -87,10 +85,10 @@ def entity(visit: Visit) -> Values:
     bars = _bars(visit, card, span)
     return visit.paged(episodes, _EPISODES) | {
         "card": card,
-        "entity": card.entity(),
+        "entity": card.details,
         "lines": overview.sourced_lines(card),
         "tokens": tokens(card.text),
-        "facts": facts_of(card),
+        "facts": card.details.facts,
         "bars": bars,
         "span": span,
         "legend": sorted({bar.agent for bar in bars}),
@@ -144,13 +142,13 @@ def recognition(visit: Visit) -> Values:
 
 
 def repository_of(visit: Visit) -> Repository | None:
-    path = visit.card().entity()["path"] if visit.text("uid") else ""
+    path = visit.card().details.path if visit.text("uid") else ""
     return repository_at(path, visit.locations) if path else None
 
 
 def rules(visit: Visit) -> Values:
     recent = visit.view.page("id IN (SELECT entity FROM folder) AND brief != ''", [], 0, _MOST_PROJECTS)
-    ruled = [each for each in recent if os.path.isdir(f"{each.entity()['path']}/.byheart/rules")]
+    ruled = [each for each in recent if os.path.isdir(f"{each.details.path}/.byheart/rules")]
     if ruled and "uid" not in visit.asked:
         visit.asked["uid"] = ruled[0].uid
     repository = repository_of(visit)

@@ -1,0 +1,81 @@
+"""Putting what a refresh has learned into the hot index, together with what the library says."""
+
+from typing import NamedTuple
+
+from byheart import folders
+from byheart.index import writer
+from byheart.index.reader import IndexSettings, PinnedNote
+from byheart.ingest.importing import agent_homes
+from byheart.library import mirroring
+from byheart.library.joining import LibraryJoin
+from byheart.model import Problem
+from byheart.pipeline.workspace import Workspace
+from byheart.privacy.filter import PrivacyRules
+from byheart.privacy.masking import Masker
+from byheart.privacy.redaction import redact
+from byheart.projects.entities import Knowledge
+from byheart.search import documents
+
+
+class Published(NamedTuple):
+    roles: dict[str, str]  # by the id of each agent that is present
+    privacy_version: str  # changes whenever what is hidden does
+    manifests: int  # of the library, read now
+    problems: list[Problem]  # in those
+    earlier_problems: list[Problem]  # in manifests that haven't changed
+
+
+def publish_index(workspace: Workspace, knowledge: Knowledge) -> Published:
+    """Bring the index up to date. The hook sees all of the change at once, when this returns."""
+    names = workspace.agent_names()
+    roles = _roles_of_present_agents(workspace, knowledge)
+    with writer.updating(workspace.locations) as update:
+        read = mirroring.read(update, workspace.library, workspace.forgotten)
+        join = LibraryJoin(update, knowledge.entities, read.keys, _privacy_rules(workspace, knowledge))
+        update.set_local_entities(join.local_entities(), names)
+        update.set_library_entities(join.stale_keys, join.library_entities(), names)
+        update.set_verdicts(knowledge.verdicts)
+        documents.index(update, knowledge.documents)
+        update.set_last_message_id(workspace.archive.last_message_id())
+        update.set_agents(names, roles)
+        privacy_version = update.privacy_version()
+        update.set_settings(_index_settings(workspace, knowledge, join.masker, privacy_version))
+        earlier = [problem for problem in mirroring.problems(update.db) if problem not in read.problems]
+    return Published(roles, privacy_version, read.manifests, read.problems, earlier)
+
+
+def _roles_of_present_agents(workspace: Workspace, knowledge: Knowledge) -> dict[str, str]:
+    """The role of each agent that is on this machine, or has history here."""
+    with_history = {agent for entity in knowledge.entities for agent in entity.agents}
+    configured = dict(workspace.settings.roles)
+    roles = {}
+    for agent in workspace.agents:
+        if agent.id in with_history or agent_homes(agent, workspace.locations, workspace.archive):
+            roles[agent.id] = redact(configured.get(agent.id, agent.role), workspace.forgotten)
+    return roles
+
+
+def _privacy_rules(workspace: Workspace, knowledge: Knowledge) -> PrivacyRules:
+    """The rules without the hidden names, which depend on the library too."""
+    user_home = folders.normal(workspace.locations.user_home)
+    return PrivacyRules({}, knowledge.boundaries, workspace.settings.access, user_home)
+
+
+def _index_settings(
+    workspace: Workspace, knowledge: Knowledge, masker: Masker, privacy_version: str
+) -> IndexSettings:
+    config = workspace.settings
+    pins = [
+        PinnedNote(pin.quote.text, pin.quote.source, pin.visibility, pin.group)
+        for pin in map(masker.pin, knowledge.pins)
+    ]
+    return IndexSettings(
+        config_stamp=config.stamp,
+        user_home=folders.normal(workspace.locations.user_home),
+        access=config.access,
+        hot_cache_tokens=config.hot_cache_tokens,
+        isolate=dict(config.isolate),
+        library=config.library,
+        privacy_version=privacy_version,
+        pins=pins,
+    )
