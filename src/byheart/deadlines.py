@@ -17,3 +17,25 @@ BUSY_DATABASE = 0.05
 PREPARING = 3.0
 # ``Memory.recognize`` gives no details.
 HYDRATION = 3.0
+
+# Waiting for git to tell of a project.
+PROJECT_GIT = 5
+# Waiting for an agent's own database, which it has locked.
+AGENT_DATABASE = 2
+# Waiting for an import to end, in order to read a library that has changed.
+WRITE_LOCK = 20
+# Waiting for another program to finish writing to the library.
+LIBRARY_LOCK = 30
+# Doctor reports that a hook didn't end.
+DOCTOR_PROBE = 10
+
+# A sync waits for one answer of a team's server, and goes on trying one that has answered before.
+SERVER_ANSWER = 30
+SERVER_OUTAGE = 20
+# A team's server waits for PostgreSQL as it starts, and for each request.
+POSTGRES_START = 10
+POSTGRES = 4
+# A team's server waits for another one that shares its folder.
+TEAM_FOLDER = 20
+# A server that was told to end finishes its requests.
+SHUTDOWN = 10

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from byheart import folders
+from byheart import deadlines, folders
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow, Index, StaleIndex, View, stored_value
 from byheart.library.folder import LibraryFolder
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from byheart.search.history import History
     from byheart.search.meaning.fusion import Meaning
     from byheart.search.searching import Fuser, Search
-
-_PATIENCE_SECONDS = 20
 
 
 class Reader:
@@ -96,7 +94,7 @@ class Reader:
 
     def _await_turn(self) -> None:
         lock = Lock(self.locations.write_lock)
-        if not lock.acquire(_PATIENCE_SECONDS):
+        if not lock.acquire(deadlines.WRITE_LOCK):
             raise ByheartError(
                 "The library has changed, and a long import has to finish first. Try again soon."
             )

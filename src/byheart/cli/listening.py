@@ -7,9 +7,8 @@ import socket
 import uvicorn
 from starlette.types import ASGIApp
 
+from byheart import deadlines
 from byheart.errors import ByheartError
-
-_GRACE_SECONDS = 10
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -32,7 +31,7 @@ def run(app: ASGIApp, listening: socket.socket, *, lifespan: bool) -> None:
         lifespan="on" if lifespan else "off",
         server_header=False,
         ws="none",
-        timeout_graceful_shutdown=_GRACE_SECONDS,
+        timeout_graceful_shutdown=deadlines.SHUTDOWN,
     )
     server = uvicorn.Server(config)
     for each in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has stopped

@@ -7,7 +7,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 
-from byheart import log
+from byheart import deadlines, log
 from byheart.agents.base import Agent, Check
 from byheart.agents.settings_files import SettingsFile
 from byheart.archive import store
@@ -204,7 +204,7 @@ def _run_hook(command: str, event: str, locations: Locations) -> float | str:
             input=json.dumps(payload).encode(),
             env=locations.environ,
             capture_output=True,
-            timeout=10,
+            timeout=deadlines.DOCTOR_PROBE,
             check=False,
         )
     except subprocess.TimeoutExpired:

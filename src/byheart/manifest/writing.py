@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
+from byheart import deadlines
 from byheart.errors import ByheartError
 from byheart.files import write_atomic
 from byheart.locks import Lock
@@ -13,7 +14,6 @@ from byheart.manifest.records import Manifest, plain
 SUFFIX = ".l5.yaml"
 MAX_SHARED_BYTES = 4 * 1024 * 1024  # other programs skip a larger file
 _LOCK_FILE = ".bourdon-agents.lock"  # the name is part of the format
-_LOCK_SECONDS = 30
 
 
 def write_l5(manifest: Manifest, path: str | os.PathLike[str]) -> None:
@@ -62,9 +62,9 @@ def library_lock(library: str) -> Iterator[None]:
     for folder in (library, os.path.join(library, "agents")):
         os.makedirs(folder, mode=0o700, exist_ok=True)
     lock = Lock(os.path.join(library, _LOCK_FILE))
-    if not lock.acquire(_LOCK_SECONDS):
+    if not lock.acquire(deadlines.LIBRARY_LOCK):
         raise ByheartError(
-            f"Another program has held the lock of {library} for {_LOCK_SECONDS} seconds. Try again."
+            f"Another program has held the lock of {library} for {deadlines.LIBRARY_LOCK} seconds. Try again."
         )
     try:
         yield

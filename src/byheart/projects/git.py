@@ -4,14 +4,12 @@ import os
 import re
 from typing import NamedTuple
 
-from byheart import folders
+from byheart import deadlines, folders
 from byheart.files import UnreadableFile, entries, read_text
 from byheart.locations import stamp
 from byheart.model import Quote
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
-
-_TIMEOUT_SECONDS = 5
 
 
 class Checkout(NamedTuple):
@@ -116,7 +114,7 @@ def _run(checkout: Checkout, *arguments: str) -> str:
             env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=_TIMEOUT_SECONDS,
+            timeout=deadlines.PROJECT_GIT,
             check=False,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )

@@ -10,15 +10,15 @@ from urllib.parse import quote, urlsplit
 
 import msgspec
 
+from byheart import deadlines
 from byheart.errors import ByheartError
 from byheart.manifest.writing import MAX_SHARED_BYTES
 from byheart.sync.exchange import MAX_MANIFESTS, Exchange, Fetched, Held
 from byheart.sync.remotes import Remote, is_loopback
 from byheart.text.quoting import one_line
 
-_TIMEOUT = 30
 # How long to keep trying: offline is told at once, and a server that has answered is waited for.
-_AT_FIRST, _ONCE_REACHED, _WHEN_LIMITED = 1.5, 20, 130
+_AT_FIRST, _WHEN_LIMITED = 1.5, 130
 _PASSING = (502, 503, 504)
 
 
@@ -101,7 +101,7 @@ class ServerRemote:
                 cause = _cause(status, body)
             except (OSError, http.client.HTTPException) as error:
                 status, cause = 0, f"Can't reach it: {getattr(error, 'reason', error)}"
-            self._patience = _ONCE_REACHED if status else self._patience
+            self._patience = deadlines.SERVER_OUTAGE if status else self._patience
             if status in (200, 204, 304) or (status == 404 and path and method != "PUT"):
                 return status, body, answer.get("ETag", "")
             if status == 429 and answer.get("Retry-After", "").isdecimal():
@@ -114,7 +114,7 @@ class ServerRemote:
 
     def _once(self, request: urllib.request.Request) -> tuple[int, bytes, http.client.HTTPMessage]:
         try:
-            answer = self._opener.open(request, timeout=_TIMEOUT)
+            answer = self._opener.open(request, timeout=deadlines.SERVER_ANSWER)
         except urllib.error.HTTPError as refusal:
             answer = refusal
         with answer:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Protocol
 
+from byheart import deadlines
 from byheart.errors import ByheartError
 
 # A released migration is never edited: a change is a new one at the end.
@@ -117,7 +118,9 @@ class Sqlite(Database):
         }
         os.close(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
         self._path, self._lock = path, threading.RLock()
-        self._db = sqlite3.connect(path, timeout=20, isolation_level=None, check_same_thread=False)
+        self._db = sqlite3.connect(
+            path, timeout=deadlines.TEAM_FOLDER, isolation_level=None, check_same_thread=False
+        )
         self._db.execute("PRAGMA secure_delete = ON")
 
     def query(self, groups: list[list[str]]) -> str:

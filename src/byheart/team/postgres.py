@@ -8,11 +8,11 @@ from typing import Any
 import psycopg
 from psycopg_pool import ConnectionPool
 
+from byheart import deadlines
 from byheart.errors import ByheartError
 from byheart.team.database import Database, Session, Unavailable
 
 _CONNECTIONS = 8
-_WAIT_SECONDS = 4
 
 
 class _Session:
@@ -43,10 +43,10 @@ class Postgres(Database):
             "terms": "TSVECTOR",
             "search": "CREATE INDEX byheart_search ON byheart_row USING gin (terms)",
         }
-        options = {"autocommit": True, "connect_timeout": _WAIT_SECONDS, "client_encoding": "UTF8"}
+        options = {"autocommit": True, "connect_timeout": deadlines.POSTGRES, "client_encoding": "UTF8"}
         try:
             with psycopg.connect(
-                url, connect_timeout=10
+                url, connect_timeout=deadlines.POSTGRES_START
             ) as first:  # the pool would only say that it timed out
                 if first.info.parameter_status("server_encoding") not in ("UTF8", "SQL_ASCII"):
                     raise ByheartError(
@@ -62,7 +62,7 @@ class Postgres(Database):
             max_size=_CONNECTIONS,
             kwargs=options,
             configure=_configure,
-            timeout=_WAIT_SECONDS,
+            timeout=deadlines.POSTGRES,
             reconnect_timeout=2,
             open=True,
         )

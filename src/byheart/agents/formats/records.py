@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from byheart import folders
+from byheart import deadlines, folders
 from byheart.agents.formats.apply_patch import patched_files
 from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.files import UnreadableFile, read_bytes
@@ -168,7 +168,11 @@ def database(path: str) -> Iterator[sqlite3.Connection]:
     # Without a log beside it nobody has it open, and a plain read-only connection would leave one there.
     idle = not any(os.path.exists(path + suffix) for suffix in ("-wal", "-journal")) and _uses_a_log(path)
     try:
-        with closing(sqlite3.connect(read_only_uri(path) + "&immutable=1" * idle, uri=True, timeout=2)) as db:
+        with closing(
+            sqlite3.connect(
+                read_only_uri(path) + "&immutable=1" * idle, uri=True, timeout=deadlines.AGENT_DATABASE
+            )
+        ) as db:
             db.text_factory = lambda data: data.decode("utf-8", "replace")
             db.execute("BEGIN")
             yield db
