@@ -9,7 +9,9 @@ from byheart.agents.reading import BadLine
 from byheart.agents.registry import load_agent
 from byheart.archive import store
 from byheart.archive.conversations import MessageWriter
+from byheart.ingest.gate import ImportGate
 from byheart.ingest.recorder import Recorder
+from byheart.privacy.forgotten import NOTHING_FORGOTTEN
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -236,7 +238,9 @@ def test_no_damaged_record_crashes_a_reader(world, talk):
             container, key = data.draw(st.sampled_from(list(slots(records))))
             container[key] = data.draw(SHAPES)
         reader, writer = agent.reader(str(talk.path), ""), MessageWriter(archive)
-        recorder = Recorder(agent.id, writer, lambda agent, session: False, lambda folder: False, "")
+        recorder = Recorder(
+            agent.id, writer, ImportGate(world.locations, (), NOTHING_FORGOTTEN, sites=None), ""
+        )
         for record in records:
             try:
                 for event in reader.read(json.dumps(record).encode()):

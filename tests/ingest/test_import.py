@@ -126,7 +126,7 @@ def test_a_kill_at_any_moment_loses_nothing(world):
     script = """if True:
         import os, sys
         from byheart.ingest import transcripts
-        from byheart.memory import refresh
+        from byheart.pipeline import refresh
         from byheart.locations import Locations
         transcripts.BATCH_BYTES, left = 3000, int(sys.argv[1])
         def count(frame, event, argument):

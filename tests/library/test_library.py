@@ -119,7 +119,7 @@ def test_an_index_kept_up_to_date_equals_a_new_one(world):
 
     def rows():
         with closing(sqlite3.connect(world.locations.index)) as db:
-            return sorted(db.execute("SELECT uid, level, card, record FROM entity"))
+            return sorted(db.execute("SELECT uid, level, text, card, details FROM entity"))
 
     def row():
         level = chance.choice(["public", "team", "team", "private"])
