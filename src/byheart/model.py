@@ -118,6 +118,7 @@ class Quote(NamedTuple):
     text: str
     source: str
     time: int = 0
+    file: str = ""  # that holds them, if one does
 
 
 class Command(NamedTuple):

@@ -74,7 +74,7 @@ def _as_entity(entity_id: str, row: Row, *, may_end: bool) -> Entity:
         ended = fields.get("status", "").lower() in ("done", "archived")
         tags = [*fields.get("tags", ()), *(["archived"] if ended else [])]
         fields = fields | {"type": "workstream", "tags": tags, "valid_from": fields.get("started", "")}
-    return from_row(entity_id, fields, _source(row))
+    return from_row(entity_id, fields, _source(row), row.path)
 
 
 def _source(row: Row) -> str:
@@ -162,10 +162,10 @@ def _quote(row: Row) -> Quote | None:
     fields = row.fields
     date = fields.get("date") or fields.get("last_touched")
     if row.family == NOTES:
-        return Quote(fields["text"], _source(row), noon(date) if date else 0)
+        return Quote(fields["text"], _source(row), noon(date) if date else 0, row.path)
     if row.family == WORKSTREAMS and (status := fields.get("status", "active")) in ("active", "paused"):
         text = f"{fields['name']} ({status}): {fields.get('summary', '')}".removesuffix(": ")
-        return Quote(text, f"a workstream in {_source(row)}", noon(date) if date else 0)
+        return Quote(text, f"a workstream in {_source(row)}", noon(date) if date else 0, row.path)
     return None
 
 
@@ -189,7 +189,7 @@ def _unique(*values: str) -> tuple[str, ...]:
 _ENDED_TAGS = frozenset(("archived", "canceled", "cancelled"))
 
 
-def from_row(entity_id: str, row: dict[str, Any], source: str) -> Entity:
+def from_row(entity_id: str, row: dict[str, Any], source: str, file: str = "") -> Entity:
     """``row`` is one that ``manifest.rows`` has made readable."""
     touched = noon(row["last_touched"]) if "last_touched" in row else 0
     entity = Entity(
@@ -197,7 +197,7 @@ def from_row(entity_id: str, row: dict[str, Any], source: str) -> Entity:
         name=row["name"],
         type=row.get("type", ""),
         aliases=tuple(row.get("aliases", ())),
-        summary=Quote(row["summary"], source, touched) if "summary" in row else None,
+        summary=Quote(row["summary"], source, touched, file) if "summary" in row else None,
         tags=tuple(row.get("tags", ())),
         visibility=row["visibility"],
         valid_from=row.get("valid_from", ""),

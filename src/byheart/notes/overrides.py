@@ -156,14 +156,14 @@ def _override(entity: Entity, note: Note) -> Entity:
         alias.casefold(): alias for alias in (*note.aliases, entity.name, *entity.aliases) if alias != name
     }
     levels = [level for level in (entity.visibility, note.visibility) if level]
-    details = [Quote(note.details, OWNERS_NOTE, note.time)] if note.details else []
+    details = [Quote(note.details, OWNERS_NOTE, note.time, note.file)] if note.details else []
     if note.summary and entity.summary:
         details.append(entity.summary)  # an earlier note's
     entity = entity._replace(
         name=name,
         type=note.type or entity.type,
         aliases=tuple(aliases.values()),
-        summary=Quote(note.summary, OWNERS_NOTE, note.time) if note.summary else entity.summary,
+        summary=Quote(note.summary, OWNERS_NOTE, note.time, note.file) if note.summary else entity.summary,
         tags=tuple(dict.fromkeys([*entity.tags, *note.tags])),
         visibility=max(levels, key=visibility.rank, default=""),
         status=note.status or entity.status,

@@ -84,7 +84,11 @@ class Masker:
 
 
 def _quote(finder: NameFinder, quote: Quote) -> Quote:
-    return quote._replace(text=finder.replace(quote.text, MASK), source=finder.replace(quote.source, MASK))
+    return quote._replace(
+        text=finder.replace(quote.text, MASK),
+        source=finder.replace(quote.source, MASK),
+        file=finder.replace(quote.file, MASK),
+    )
 
 
 def masked(finder: NameFinder, value: Any) -> Any:

@@ -74,14 +74,14 @@ class Profiler:
         text = markdown.prose(memory.text[:1000]) or memory.description
         if is_index or memory.topic == "user" or not text:
             return None
-        return Quote(text, f"{self._name(memory.agent)}'s memory", memory.time)
+        return Quote(text, f"{self._name(memory.agent)}'s memory", memory.time, memory.file)
 
     def _descriptions(
         self, entity: Entity, survey: Survey, talks: list[Conversation], memories: list[StoredMemory]
     ) -> list[Quote]:
         """What the project is, from the best source that tells; and a second opinion if that is terse."""
         if survey.summary:
-            return [Quote(survey.summary, survey.summary_file)]
+            return [Quote(survey.summary, survey.summary_file, file=f"{entity.path}/{survey.summary_file}")]
         keys = {name_key(name) for name in (entity.name, *entity.aliases)} | {statements.THIS_PROJECT}
         if remembered := self._remembered_description(entity, memories, keys):
             return [remembered]
@@ -120,14 +120,14 @@ class Profiler:
             source, file = f"{self._name(memory.agent)}'s memory", os.path.basename(memory.file)
             for subject, sentence in statements.find(memory.text, entity.path, opening=False):
                 if subject in keys:
-                    return Quote(sentence, source, memory.time)
+                    return Quote(sentence, source, memory.time, memory.file)
             text = metadata.from_instructions(memory.text)
             if not text and (file == "MEMORY.md" or "overview" in file.lower()):
                 text = memory.description or metadata.from_readme(memory.text).summary
             if text:
-                return Quote(text, source, memory.time)
+                return Quote(text, source, memory.time, memory.file)
             if memory.topic == "project" and not fallback and (text := markdown.prose(memory.text)):
-                fallback = Quote(markdown.opening(text), source, memory.time)
+                fallback = Quote(markdown.opening(text), source, memory.time, memory.file)
         return fallback
 
     def _milestones(
