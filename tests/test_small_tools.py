@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from byheart import fastjson, folders, log, yamltext
 from byheart.files import UnreadableFile, read_text, replacing
 from byheart.privacy import visibility
-from byheart.text import markdown
+from byheart.text.prose import prose
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-(10**9), 10**9) | st.text(),
@@ -127,4 +127,4 @@ def test_yaml_bombs_are_refused():
 
 @given(st.text("ab #*_`[]()<>!-=\n|~&;", max_size=80))
 def test_markdown_of_any_kind_becomes_one_line(text):
-    assert "\n" not in markdown.prose(text)
+    assert "\n" not in prose(text)

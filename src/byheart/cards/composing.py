@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from byheart.model import Entity, Episode, Quote, day
-from byheart.text import markdown
 from byheart.text.budget import clip, tokens
+from byheart.text.prose import prose, sentences
 from byheart.text.quoting import one_line, quoted
 from byheart.text.spelling import name_key
 
@@ -87,7 +87,7 @@ def _as_prose(entity: Entity) -> Entity:
 
 
 def _prose(text: str) -> str:
-    return markdown.prose(text) or " ".join(text.replace("```", " ").split())
+    return prose(text) or " ".join(text.replace("```", " ").split())
 
 
 def _lines(entity: Entity, allowance: Allowance, agent_names: dict[str, str]) -> list[str]:
@@ -189,7 +189,7 @@ def outcome_in_brief(answer: str, budget: int) -> str:
     turning = (
         r"(?i)\b(?:next|remain\w*|still|left to|not yet|to-?do|correction|actually|i was wrong|however)\b"
     )
-    clauses = [clause for sentence in markdown.sentences(answer) for clause in sentence.split("; ")]
+    clauses = [clause for sentence in sentences(answer) for clause in sentence.split("; ")]
     closing = next((each for each in reversed(clauses[1:][-4:]) if re.search(turning, each)), "")
     if not closing:
         return clip(answer, budget)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from byheart import folders
-from byheart.text import markdown
+from byheart.text.prose import plain, sentences
 from byheart.text.spelling import name_key
 
 THIS_PROJECT = ""  # the subject of "this repo is a ..."
@@ -49,7 +49,7 @@ def find(text: str, folder: str, opening: bool) -> Iterator[tuple[str, str]]:
 
 
 def _sentence(text: str, start: int) -> str:
-    found = markdown.sentences(markdown.plain(text[start : start + 400].partition("\n")[0]))
+    found = sentences(plain(text[start : start + 400].partition("\n")[0]))
     return found[0] if found and len(found[0].split()) >= 6 and not found[0].endswith("?") else ""
 
 

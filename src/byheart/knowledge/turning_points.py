@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from byheart.text import markdown
+from byheart.text import prose
 
 _SCANNED = 6000
 _LONGEST = 300
@@ -104,7 +104,7 @@ def _sentences(text: str) -> list[str]:
     return [
         sentence.strip()
         for line in lines
-        for sentence in markdown.sentences(line.strip(" \t-*>#"))
+        for sentence in prose.sentences(line.strip(" \t-*>#"))
         if sentence.strip()
     ]
 

@@ -21,7 +21,7 @@ from byheart.model import Entity, Episode, day
 from byheart.privacy import visibility
 from byheart.search.handoff import relative_files
 from byheart.search.history import History
-from byheart.text import markdown
+from byheart.text.prose import prose
 
 
 class Written(NamedTuple):
@@ -227,12 +227,8 @@ def fact_rows(entities: list[Entity]) -> Iterator[dict[str, Any]]:
 def session_row(episode: Episode) -> dict[str, Any]:
     actions = [
         *([episode.title] if episode.title else []),
-        *(
-            f"Asked: {markdown.prose(text) or text}"
-            for text in (episode.request, episode.last_request)
-            if text
-        ),
-        *([f"Outcome: {outcome}"] if (outcome := markdown.prose(episode.outcome)) else []),
+        *(f"Asked: {prose(text) or text}" for text in (episode.request, episode.last_request) if text),
+        *([f"Outcome: {outcome}"] if (outcome := prose(episode.outcome)) else []),
         *(f"Committed: {subject}" for subject in episode.commits[-3:]),
         *(f"To do: {todo}" for todo in episode.todos),
     ]

@@ -14,6 +14,7 @@ from byheart.privacy import visibility
 from byheart.privacy.forgotten import NOTHING_FORGOTTEN, Forgotten
 from byheart.privacy.redaction import redact
 from byheart.text import markdown
+from byheart.text.prose import opening, prose
 
 MAX_NAME = 128
 MAX_FACT = 2000
@@ -112,7 +113,7 @@ def read(path: str, name: str, locations: Locations, forgotten: Forgotten, probl
         summary=given[:2000] or summary,
         summary_stated=bool(given),
         details=f"{summary} {details}".strip() if given else details,
-        body=markdown.prose(body) or given,
+        body=prose(body) or given,
         tags=tags,
         status={"paused": "dormant"}.get(
             status, status if status in ("active", "dormant", "archived") else ""
@@ -253,7 +254,7 @@ def _ending(blocks: list[markdown.Block]) -> tuple[bool, str]:
 def _summary_and_details(blocks: list[markdown.Block]) -> tuple[str, str]:
     sections = _sections(blocks)
     first = next((block for in_status, block in sections if not in_status and block.kind != "item"), None)
-    summary = markdown.opening(first.text) if first else ""
+    summary = opening(first.text) if first else ""
     rest = [
         block.text[len(summary) :].strip()
         if block is first
@@ -262,5 +263,5 @@ def _summary_and_details(blocks: list[markdown.Block]) -> tuple[str, str]:
         else block.text
         for in_status, block in sections
     ]
-    details = markdown.prose("\n\n".join(part.replace("Status: Status:", "Status:") for part in rest if part))
+    details = prose("\n\n".join(part.replace("Status: Status:", "Status:") for part in rest if part))
     return summary, details[:2000]

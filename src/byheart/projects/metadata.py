@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from byheart.errors import ByheartError
 from byheart.text import markdown
+from byheart.text.prose import opening, plain
 
 PACKAGE_FILES = (
     *("pyproject.toml", "package.json", "Cargo.toml", "go.mod", "composer.json", "setup.cfg", "setup.py"),
@@ -49,7 +50,7 @@ def from_readme(text: str) -> Description:
             break
     if tagline and summary and tagline.lower().rstrip(".") not in summary.lower():
         summary = f"{tagline.rstrip('.')}. {summary}"
-    return Description(title if is_name(title) else "", markdown.opening(summary or tagline))
+    return Description(title if is_name(title) else "", opening(summary or tagline))
 
 
 def from_instructions(text: str) -> str:
@@ -59,7 +60,7 @@ def from_instructions(text: str) -> str:
         if block.kind == "heading":
             introductory = bool(re.match(_INTRODUCES, _undecorated(block.text)))
         elif introductory and block.kind == "paragraph" and _is_description(block):
-            return markdown.opening(block.text)
+            return opening(block.text)
     return ""
 
 
@@ -70,9 +71,9 @@ def from_package(file_name: str, text: str) -> Description:
         return Description()  # the project's own tools will tell its owner
     name, summary = (value.strip() if isinstance(value, str) else "" for value in fields)
     name = re.sub(r"/v\d+$", "", name).rpartition("/")[2]
-    summary = markdown.plain(summary[:2000])
+    summary = plain(summary[:2000])
     return Description(
-        name if is_name(name) else "", "" if re.search(_BOILERPLATE, summary) else markdown.opening(summary)
+        name if is_name(name) else "", "" if re.search(_BOILERPLATE, summary) else opening(summary)
     )
 
 

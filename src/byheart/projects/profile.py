@@ -11,7 +11,7 @@ from byheart.knowledge.digests import digest_of
 from byheart.model import FIRST_REQUEST, Conversation, Entity, Episode, Quote, StoredMemory
 from byheart.projects import metadata
 from byheart.projects.survey import Survey
-from byheart.text import markdown
+from byheart.text.prose import opening, prose
 from byheart.text.spelling import name_key
 
 _EPISODES = 2
@@ -71,7 +71,7 @@ class Profiler:
 
     def _from_memory(self, memory: StoredMemory) -> Quote | None:
         is_index = os.path.basename(memory.file) == "MEMORY.md" and "](" in memory.text
-        text = markdown.prose(memory.text[:1000]) or memory.description
+        text = prose(memory.text[:1000]) or memory.description
         if is_index or memory.topic == "user" or not text:
             return None
         return Quote(text, f"{self._name(memory.agent)}'s memory", memory.time, memory.file)
@@ -108,8 +108,8 @@ class Profiler:
         if said:
             return [said, readme] if readme else [said]
         for talk in reversed(talks):
-            if talk.worked and (request := markdown.prose(digest_of(self._archive, talk).request)):
-                return [Quote(markdown.opening(request, 200), FIRST_REQUEST, talk.started)]
+            if talk.worked and (request := prose(digest_of(self._archive, talk).request)):
+                return [Quote(opening(request, 200), FIRST_REQUEST, talk.started)]
         return []
 
     def _remembered_description(
@@ -126,8 +126,8 @@ class Profiler:
                 text = memory.description or metadata.from_readme(memory.text).summary
             if text:
                 return Quote(text, source, memory.time, memory.file)
-            if memory.topic == "project" and not fallback and (text := markdown.prose(memory.text)):
-                fallback = Quote(markdown.opening(text), source, memory.time, memory.file)
+            if memory.topic == "project" and not fallback and (text := prose(memory.text)):
+                fallback = Quote(opening(text), source, memory.time, memory.file)
         return fallback
 
     def _milestones(

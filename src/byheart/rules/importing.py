@@ -13,7 +13,7 @@ from byheart.rules.beads.bead import Bead, as_rule
 from byheart.rules.book import Entry
 from byheart.rules.lifecycle import Editor, checked, new_id, same_words
 from byheart.rules.rule import MAX_SENTENCE, RATIFIED, SUPERSEDED, Rule
-from byheart.text import gist, markdown
+from byheart.text import gist, markdown, prose
 
 _MAX_BYTES = 256 * 1024 * 1024
 _HARD = r"(?i)\b(?:never|always|must|do not|don['’]t|forbidden|required)\b"
@@ -147,7 +147,7 @@ def _orders(body: str) -> Iterator[tuple[str, str]]:
         if block.kind == "heading":
             heading = lead = block.text
             continue
-        sentences = [block.text] if block.kind == "item" else markdown.sentences(block.text)
+        sentences = [block.text] if block.kind == "item" else prose.sentences(block.text)
         forbids = block.kind == "item" and not re.search(_BOTH, lead) and re.search(_FORBIDDING, lead)
         if block.text.endswith(":") or (len(block.text.split()) < 3 and re.search(_FORBIDDING, block.text)):
             lead = sentences[-1]

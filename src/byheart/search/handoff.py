@@ -9,8 +9,8 @@ from byheart.cards.composing import outcome_in_brief
 from byheart.index.reader import CardRow
 from byheart.model import Episode, Kind, Quote, day
 from byheart.search.history import History
-from byheart.text import markdown
 from byheart.text.budget import clip, tokens
+from byheart.text.prose import prose
 from byheart.text.quoting import one_line, quoted
 
 HANDOFF_TOKENS = 1000
@@ -45,8 +45,8 @@ def episode_text(history: History, episode: Episode, budget: int) -> str:
 
 
 def _lines(episode: Episode, agent: str, detail: Detail) -> list[str]:
-    def prose(text: str, budget: int) -> str:
-        return quoted(clip(markdown.prose(text) or text, budget))
+    def quotation(text: str, budget: int) -> str:
+        return quoted(clip(prose(text) or text, budget))
 
     def said(label: str, quotes: tuple[Quote, ...]) -> list[str]:
         return [
@@ -81,9 +81,9 @@ def _lines(episode: Episode, agent: str, detail: Detail) -> list[str]:
     ]
     return [
         heading + (f": {short(episode.title)}" if episode.title else ""),
-        *([f"- User asked: {prose(episode.request, detail.quote)}"] if episode.request else []),
-        *([f"- And last: {prose(episode.last_request, detail.quote)}"] if episode.last_request else []),
-        f"- {agent} said: {quoted(outcome_in_brief(markdown.prose(episode.outcome) or episode.outcome, detail.outcome))}"
+        *([f"- User asked: {quotation(episode.request, detail.quote)}"] if episode.request else []),
+        *([f"- And last: {quotation(episode.last_request, detail.quote)}"] if episode.last_request else []),
+        f"- {agent} said: {quoted(outcome_in_brief(prose(episode.outcome) or episode.outcome, detail.outcome))}"
         if episode.outcome
         else "- No answer was recorded.",
         *listed("Open to-dos", [*map(short, episode.todos)], 2 * detail.items),

@@ -4,15 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from byheart.text.prose import plain
+
 _FRONT_MATTER = r"(?s)\A\s*(?:---|—)[ \t]*\n(.*?)^(?:---|\.\.\.|—)[ \t]*$\n?"
-_INLINE = (
-    (r"!\[[^\]\n]{0,300}\](?:\([^)\n]{0,2000}\)|\[[^\]\n]{0,100}\])", ""),
-    (r"\[([^\[\]\n]{0,300})\](?:\([^)\n]{0,2000}\)|\[[^\]\n]{0,100}\])", r"\1"),
-    (r"\[\[(?:[^\]|\n]{1,200}\|)?([^\]\n]{1,200})\]\]", r"\1"),
-    (r"(?i)</?(?:a|b|i|p|br|em|hr|h[1-6]|div|img|sub|sup|span|code|center|strong|source|picture|details|summary)\b[^<>]{0,2000}>", ""),
-    (r"\*\*|`|(?<!\w)__(?=\w[^_]{0,200} )|(?<=[\w.!])__(?= )", ""),
-    (r"(?<![\w*])([*_])(\S(?:[^*_\n]{0,200}\S)?)\1(?![\w*])", r"\2"),
-)  # fmt: skip
 
 
 class Block(NamedTuple):
@@ -25,16 +19,6 @@ class Block(NamedTuple):
 def split_front_matter(text: str) -> tuple[str, str]:
     found = re.match(_FRONT_MATTER, text, re.MULTILINE)
     return (found[1], text[found.end() :]) if found else ("", text)
-
-
-def plain(text: str) -> str:
-    for pattern, replacement in _INLINE:
-        text = re.sub(pattern, replacement, text)
-    if "&" in text:
-        import html
-
-        text = html.unescape(text)
-    return " ".join(text.split())
 
 
 def blocks(text: str) -> Iterator[Block]:
@@ -75,24 +59,3 @@ def blocks(text: str) -> Iterator[Block]:
         else:
             lines.append(line.lstrip("> "))
     yield from flush()
-
-
-def prose(text: str) -> str:
-    """A document as one line of plain text."""
-    parts = [block.text for block in blocks(text) if block.kind != "heading"]
-    ended = [part if part[-1] in ".!?:;,。！？" else part + ";" for part in parts[:-1]]
-    return " ".join([*ended, *parts[-1:]])
-
-
-def sentences(text: str) -> list[str]:
-    return [part for part in re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])", text) if part]
-
-
-def opening(text: str, limit: int = 300) -> str:
-    """The first sentences of a paragraph."""
-    kept = ""
-    for sentence in sentences(text):
-        if kept and len(kept) + len(sentence) > limit:
-            break
-        kept = f"{kept} {sentence}".strip()
-    return kept[: 2 * limit]

@@ -19,7 +19,7 @@ from byheart.errors import ByheartError
 from byheart.model import day
 from byheart.privacy import visibility
 from byheart.privacy.redaction import redact_secrets
-from byheart.text import markdown
+from byheart.text.prose import prose
 from byheart.web import actions, pages, timeline
 from byheart.web.actions import Done
 from byheart.web.guard import Guard
@@ -67,7 +67,7 @@ class Site:
         }
         self._templates.filters |= {
             "day": day,
-            "prose": lambda text: markdown.prose(text) or text,
+            "prose": lambda text: prose(text) or text,
             "tilde": lambda path: "~" + path[len(home) :] if folders.inside(path, home) else path,
         }
 
