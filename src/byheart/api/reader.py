@@ -116,7 +116,7 @@ class Reader:
         shelf, state = index.memo["shelf"]
         # From another HOME, the default library isn't the one that this memory was made with.
         same_home = index.settings.user_home == folders.normal(self.locations.user_home)
-        moved = same_home and shelf.library != self.locations.library(index.settings.library)
+        moved = same_home and shelf.root != self.locations.library(index.settings.library)
         stamps = shelf.stamps()
         if stamps != index.memo.get("stamps") and shelf.state(stamps)[1] != state:
             return False

@@ -50,7 +50,7 @@ def about(db: sqlite3.Connection, keys: Iterable[str]) -> dict[str, list[Row]]:
 
 def visible(view: View, rows: Iterable[Row]) -> Iterator[Row]:
     """Those that the view's audience may see, without the names that it may not."""
-    screen = view.privacy_filter()
+    privacy = view.privacy_filter()
     for row in rows:
-        if row.level != HIDDEN and view.audience.sees(row.level) and screen.admits(row.fields):
-            yield row._replace(agent=screen.mask(row.agent), fields=screen.row(row.fields))
+        if row.level != HIDDEN and view.audience.sees(row.level) and privacy.admits(row.fields):
+            yield row._replace(agent=privacy.mask(row.agent), fields=privacy.row(row.fields))

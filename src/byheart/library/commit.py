@@ -51,13 +51,13 @@ def commit(request: Commit, view: View, versions: str, forgotten: Forgotten) -> 
     conflicts = _conflicts(view, agent["id"], incoming.get(ENTITIES, []))
     if conflicts and request.reject_conflicts:
         raise Refused("conflicting facts", conflicts=conflicts[:_MOST_LISTED])
-    shelf = LibraryFolder.of(view)
+    library = LibraryFolder.of(view)
     exportable = agent["id"].removeprefix(BESIDE) in view.agents.names
     present = agent["id"].removeprefix(BESIDE) in view.agents.roles
     if present and agent.pop("role_narrative", None):  # that is for the owner's settings to say
         ignored.append("role_narrative")
-    with library_lock(shelf.library):
-        result = _Target(shelf, agent, exportable, present).apply(
+    with library_lock(library.root):
+        result = _Target(library, agent, exportable, present).apply(
             request, incoming, view, versions, forgotten
         )
     if ignored:
@@ -130,15 +130,17 @@ def _conflicts(view: View, agent_id: str, entities: list[dict[str, Any]]) -> lis
 class _Target:
     """The file that a commit goes to, while the lock is held."""
 
-    def __init__(self, shelf: LibraryFolder, agent: dict[str, Any], exportable: bool, present: bool) -> None:
-        self._shelf, self._agent, self._exportable = shelf, agent, exportable
+    def __init__(
+        self, library: LibraryFolder, agent: dict[str, Any], exportable: bool, present: bool
+    ) -> None:
+        self._library, self._agent, self._exportable = library, agent, exportable
         self._open(agent["id"])
-        if present and not shelf.is_ours(self._old) and not agent["id"].startswith(BESIDE):
-            if self._old or os.path.exists(shelf.path(BESIDE + agent["id"])):
+        if present and not library.is_ours(self._old) and not agent["id"].startswith(BESIDE):
+            if self._old or os.path.exists(library.path(BESIDE + agent["id"])):
                 self._open(BESIDE + agent["id"])  # as export does, beside another program's file
 
     def _open(self, agent_id: str) -> None:
-        self._id, self._path = agent_id, self._shelf.path(agent_id)
+        self._id, self._path = agent_id, self._library.path(agent_id)
         try:
             self._old = documents.load(self._path)
             self._digest = (
@@ -155,8 +157,8 @@ class _Target:
     ) -> dict[str, Any]:
         self._check(request)
         old, manifest = self._old, self._header()
-        policy, ours = manifest.get("visibility_policy"), self._shelf.is_ours(manifest)
-        withholding = Withholding(self._shelf, self._id, self._agent["id"])
+        policy, ours = manifest.get("visibility_policy"), self._library.is_ours(manifest)
+        withholding = Withholding(self._library, self._id, self._agent["id"])
         listed, apart = self._open_rows(manifest, view.audience)
         if request.replace:
             listed = {}
@@ -205,7 +207,7 @@ class _Target:
 
         Merging into what we exported would make it news, and into what the caller can't see would uncover it.
         """
-        ours = self._shelf.is_ours(manifest)
+        ours = self._library.is_ours(manifest)
         listed: Rows = {family: [] for family in FAMILIES}
         apart: Rows = {family: [] for family in FAMILIES}
         for family in FAMILIES:
@@ -228,7 +230,7 @@ class _Target:
         rows_before = sum(len(old.get(family) or ()) for family in FAMILIES)
         if (
             request.replace
-            and not self._shelf.is_ours(old)
+            and not self._library.is_ours(old)
             and rows_before > sum(map(len, documents.committed(old).values()))
         ):
             raise Refused(f"{self._path} has rows that another program or a person wrote; use mode merge")
@@ -236,7 +238,7 @@ class _Target:
     def _header(self) -> dict[str, Any]:
         new: dict[str, Any] = {
             "agent": {"id": self._id, "type": "code-assistant"},
-            "capabilities": [self._shelf.mark()] if self._exportable else [],
+            "capabilities": [self._library.mark()] if self._exportable else [],
             "visibility_policy": {"default": TEAM},
         }
         manifest = self._old or new

@@ -35,10 +35,10 @@ class Written(NamedTuple):
 
 class Exporter:
     def __init__(
-        self, shelf: LibraryFolder, history: History, local: list[Entity], roles: dict[str, str]
+        self, library: LibraryFolder, history: History, local: list[Entity], roles: dict[str, str]
     ) -> None:
         """``history`` is as the team sees it, from outside every isolated group."""
-        self._shelf, self._history, self._screen, self._roles = shelf, history, history.screen, roles
+        self._library, self._history, self._screen, self._roles = library, history, history.privacy, roles
         self._known_agents = list(history.view.agents.names)
         masker = history.view.privacy_rules().masker()
         shared = (each for each in local if self._screen.audience.sees(each.visibility, each.group))
@@ -47,33 +47,33 @@ class Exporter:
     def to_library(self, only: list[str] | None, *, existing_only: bool = False) -> list[Written]:
         agents = [agent for agent in self._roles if only is None or agent in only]
         fresh = {agent: self._manifest(agent) for agent in agents}  # before the lock, which others wait for
-        if not fresh and not self._shelf.may_hold_ours():
+        if not fresh and not self._library.may_hold_ours():
             return []
         written = []
-        with library_lock(self._shelf.library):
+        with library_lock(self._library.root):
             for agent, manifest in fresh.items():
                 try:
                     agent_id, existing = self._place(agent)
                     if existing or not existing_only:
                         manifest["agent"]["id"] = agent_id
-                        written.append(self._write(agent, self._shelf.path(agent_id), manifest, existing))
+                        written.append(self._write(agent, self._library.path(agent_id), manifest, existing))
                 except (ByheartError, OSError) as error:
-                    written.append(Written(agent, self._shelf.path(agent), error=str(error)))
+                    written.append(Written(agent, self._library.path(agent), error=str(error)))
             if only is None:
                 written += self._screen_the_rest({each.path for each in written})
         return written
 
     def _screen_the_rest(self, done: set[str]) -> Iterator[Written]:
         """Manifests that were committed to, and exports that are no longer kept up."""
-        committed = [entry.name.removesuffix(".json") for entry in entries(self._shelf.ledger())]
+        committed = [entry.name.removesuffix(".json") for entry in entries(self._library.ledger())]
         exported = [name for agent in self._known_agents for name in (agent, BESIDE + agent)]
         for agent_id in dict.fromkeys([*committed, *exported]):
-            path = self._shelf.path(agent_id)
+            path = self._library.path(agent_id)
             try:
                 existing = {} if path in done else documents.load(path)
             except UnreadableFile:
                 continue  # doctor names it
-            ours = self._shelf.is_ours(existing)
+            ours = self._library.is_ours(existing)
             if existing and (ours or agent_id in committed):
                 lists = {
                     family: list(rows)
@@ -96,7 +96,7 @@ class Exporter:
                     yield Written(agent_id, path, error=str(error))
 
     def _screened(self, manifest_id: str, rows: documents.Rows, existing: dict[str, Any]) -> Withholding:
-        withholding = Withholding(self._shelf, manifest_id, manifest_id.removeprefix(BESIDE))
+        withholding = Withholding(self._library, manifest_id, manifest_id.removeprefix(BESIDE))
         withholding.restore(rows)
         withholding.screen(rows, existing.get("visibility_policy"), self._screen)
         return withholding
@@ -115,10 +115,10 @@ class Exporter:
 
     def _place(self, agent: str) -> tuple[str, dict[str, Any]]:
         """The id to publish under, and what is there now. Once we are beside another program's file, we stay."""
-        found = {each: self._existing(self._shelf.path(each)) for each in (agent, BESIDE + agent)}
+        found = {each: self._existing(self._library.path(each)) for each in (agent, BESIDE + agent)}
         usable = sorted((each for each in found if found[each] is not None), key=lambda each: not found[each])
         if not usable:
-            paths = " and ".join(map(self._shelf.path, found))
+            paths = " and ".join(map(self._library.path, found))
             raise ByheartError(
                 f"{paths} are unreadable, or other programs'. Move one away to export {agent}."
             )
@@ -130,12 +130,12 @@ class Exporter:
             manifest = documents.load(path)
         except UnreadableFile:
             return None
-        return manifest if not manifest or self._shelf.is_ours(manifest) else None
+        return manifest if not manifest or self._library.is_ours(manifest) else None
 
     def _write(self, agent: str, path: str, manifest: dict[str, Any], existing: dict[str, Any]) -> Written:
         committed, in_library = (
             documents.committed(existing),
-            path == self._shelf.path(manifest["agent"]["id"]),
+            path == self._library.path(manifest["agent"]["id"]),
         )
         withholding = self._screened(manifest["agent"]["id"], committed, existing) if in_library else None
         if isinstance(header := existing.get("agent"), dict):
@@ -165,7 +165,7 @@ class Exporter:
                 "role_narrative": _cut(self._screen.mask(self._roles[agent]), 500) or None,
             },
             "last_updated": now(),
-            "capabilities": [self._shelf.mark()],
+            "capabilities": [self._library.mark()],
             SESSIONS: list(islice(sessions, most_items(SESSIONS))),
             ENTITIES: list(islice(rows, most_items(ENTITIES))),
             WORKSTREAMS: [],

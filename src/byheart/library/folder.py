@@ -18,18 +18,18 @@ def manifest_files(folder: str) -> list[os.DirEntry[str]]:
 
 
 class LibraryFolder(NamedTuple):
-    library: str
+    root: str
     withheld: str  # committed rows that are private, and so can't be in the library
     marks: tuple[str, ...]  # see ``mark``
     received: str  # a folder for each remote, with what the last sync brought
 
     @classmethod
     def of(cls, view: View) -> "LibraryFolder":
-        (library, withheld, marks, received), _ = stored_value(view.db, "shelf")
-        return cls(library, withheld, tuple(marks), received)
+        (root, withheld, marks, received), _ = stored_value(view.db, "shelf")
+        return cls(root, withheld, tuple(marks), received)
 
     def path(self, agent_id: str) -> str:
-        return os.path.join(self.library, "agents", f"{agent_id}.l5.yaml")
+        return os.path.join(self.root, "agents", f"{agent_id}.l5.yaml")
 
     def mark(self) -> str:
         """The capability that says that this memory wrote a manifest. Other programs would erase a field."""
@@ -45,7 +45,7 @@ class LibraryFolder(NamedTuple):
 
     def may_hold_ours(self) -> bool:
         """Without writing to a library that we only read."""
-        return os.path.isdir(self.library) and (
+        return os.path.isdir(self.root) and (
             os.path.isdir(self.ledger())
             or any(self._is_marked(each) for each in self.stamps() if not self.is_received(each))
         )
@@ -64,7 +64,7 @@ class LibraryFolder(NamedTuple):
         """Of each manifest, by its path. A server asks at every call."""
         found: dict[str, tuple[int, ...]] = {}
         for folder in (
-            os.path.join(self.library, "agents"),
+            os.path.join(self.root, "agents"),
             self.withheld,
             *(each.path for each in entries(self.received)),
         ):

@@ -12,8 +12,8 @@ from byheart.library.vetting import vetted
 from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, readable_rows
 from byheart.model import Problem, subjects_of
-from byheart.privacy import forgotten, visibility
-from byheart.privacy.forgotten import Forgotten
+from byheart.privacy import visibility
+from byheart.privacy.forgotten import NAME, REMOTE, Forgotten
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import HIDDEN
 from byheart.search.documents import passage, row_text
@@ -45,31 +45,31 @@ class Intake(NamedTuple):
     problems: list[Problem]
 
 
-def take_in(path: str, shelf: LibraryFolder, gone: Forgotten) -> Intake:
-    shown = redact(path, gone)
+def take_in(path: str, library: LibraryFolder, forgotten: Forgotten) -> Intake:
+    shown = redact(path, forgotten)
     try:
         text = read_text(path, reading.MAX_BYTES)
         # Our export changes at every turn, and is news only where something was committed to it.
-        if f"\ncapabilities:\n- {shelf.mark()}\n" in text and f"origin: {COMMITTED}" not in text:
+        if f"\ncapabilities:\n- {library.mark()}\n" in text and f"origin: {COMMITTED}" not in text:
             return Intake(shown, "", {}, [], [])
         manifest = reading.parse(text)
         if not any(field in manifest for field in ("agent", *FAMILIES)):
             raise UnreadableFile("it is not a manifest, as it has neither agent nor known_entities")
     except UnreadableFile as error:
-        return Intake(shown, "", {}, [], [Problem(shown, redact(str(error), gone))])
-    if shelf.is_received(path):
-        return _received(shown, manifest, gone)
-    ours, withheld = shelf.is_ours(manifest), os.path.dirname(path) == shelf.withheld
+        return Intake(shown, "", {}, [], [Problem(shown, redact(str(error), forgotten))])
+    if library.is_received(path):
+        return _received(shown, manifest, forgotten)
+    ours, withheld = library.is_ours(manifest), os.path.dirname(path) == library.withheld
     if ours and isinstance(entities := manifest.get(ENTITIES), list):
         manifest[ENTITIES] = list(map(as_committed, entities))
-    agent, header = _header(manifest, os.path.basename(path), gone)
+    agent, header = _header(manifest, os.path.basename(path), forgotten)
     meant = {family.rpartition("_")[2]: family for family in FAMILIES}
     complaints = [f"{key} is ignored; call it {meant[key]}" for key in manifest if meant.get(key, key) != key]
     rows = [
-        _stored(family, row | {"visibility": visibility.PRIVATE} if withheld else row, gone)
+        _stored(family, row | {"visibility": visibility.PRIVATE} if withheld else row, forgotten)
         for family in FAMILIES
         for _, row in readable_rows(manifest, family, complaints.append)
-        if ("origin" in row or not ours) and not is_forgotten(row, gone)
+        if ("origin" in row or not ours) and not is_forgotten(row, forgotten)
     ]
     if more := complaints[_MOST_COMPLAINTS:]:
         complaints[_MOST_COMPLAINTS:] = [
@@ -81,27 +81,27 @@ def take_in(path: str, shelf: LibraryFolder, gone: Forgotten) -> Intake:
     )
 
 
-def _received(path: str, stored: dict[str, Any], gone: Forgotten) -> Intake:
-    manifest, _ = vetted(stored, gone)
+def _received(path: str, stored: dict[str, Any], forgotten: Forgotten) -> Intake:
+    manifest, _ = vetted(stored, forgotten)
     machine = one_line(str(stored.get(foreign.MACHINE) or "a remote"))[:100]
     rows = []
     for family, fields, key, subjects in foreign.keyed_rows(manifest, machine):
         by_name = [foreign.BY_NAME + name_key(fields["name"])] if foreign.REPOSITORY in fields else []
-        if not is_forgotten(fields, gone):
-            rows.append(_stored(family, fields, gone)._replace(key=key, subjects=(*subjects, *by_name)))
-    return Intake(path, foreign.writer_of(manifest, machine), _header(manifest, "", gone)[1], rows, [])
+        if not is_forgotten(fields, forgotten):
+            rows.append(_stored(family, fields, forgotten)._replace(key=key, subjects=(*subjects, *by_name)))
+    return Intake(path, foreign.writer_of(manifest, machine), _header(manifest, "", forgotten)[1], rows, [])
 
 
-def is_forgotten(row: object, gone: forgotten.Forgotten) -> bool:
+def is_forgotten(row: object, forgotten: Forgotten) -> bool:
     """Whether it is a row about a forgotten project."""
-    if not (gone.tombstones and isinstance(row, dict)):
+    if not (forgotten.tombstones and isinstance(row, dict)):
         return False
     listed = (row.get(field) for field in ("aliases", "project_focus", "related_entities"))
     names = [row.get("name"), *(name for each in listed if isinstance(each, list) for name in each)]
-    if gone.has(forgotten.REMOTE, str(row.get(foreign.REPOSITORY))):
+    if forgotten.has(REMOTE, str(row.get(foreign.REPOSITORY))):
         return True
-    return gone.has_project(str(row.get("cwd", ""))) or any(
-        gone.has(forgotten.NAME, name_key(name)) for name in names if isinstance(name, str)
+    return forgotten.has_project(str(row.get("cwd", ""))) or any(
+        forgotten.has(NAME, name_key(name)) for name in names if isinstance(name, str)
     )
 
 
@@ -114,26 +114,28 @@ def as_committed(row: Any) -> Any:
     }
 
 
-def _header(manifest: dict[str, Any], file_name: str, gone: Forgotten) -> tuple[str, dict[str, str]]:
+def _header(manifest: dict[str, Any], file_name: str, forgotten: Forgotten) -> tuple[str, dict[str, str]]:
     agent = manifest.get("agent")
     agent = agent if isinstance(agent, dict) else {"id": agent}
     stated = {key: agent.get(key) for key in ("id", *_HEADER)}
     stated |= {key: manifest.get(key) for key in ("spec_version", "last_updated")}
     header = {
-        key: one_line(redact(value[:4000], gone))[:500]
+        key: one_line(redact(value[:4000], forgotten))[:500]
         for key, value in stated.items()
         if isinstance(value, str)
     }
-    agent_id = header.pop("id", "") or one_line(redact(re.sub(r"(?i)(\.l5)?\.\w+$", "", file_name), gone))
+    agent_id = header.pop("id", "") or one_line(
+        redact(re.sub(r"(?i)(\.l5)?\.\w+$", "", file_name), forgotten)
+    )
     return agent_id[:64], {"type": "other"} | header
 
 
-def _stored(family: str, row: dict[str, Any], gone: Forgotten) -> StoredRow:
+def _stored(family: str, row: dict[str, Any], forgotten: Forgotten) -> StoredRow:
     for field, value in row.items():
         if isinstance(value, list):
-            row[field] = [redact(item, gone)[:_MOST_CHARACTERS] for item in value]
+            row[field] = [redact(item, forgotten)[:_MOST_CHARACTERS] for item in value]
         elif field in ("name", "type", "summary", "text", "cwd", "status", "superseded_by"):
-            row[field] = redact(value, gone)[:_MOST_CHARACTERS]
+            row[field] = redact(value, forgotten)[:_MOST_CHARACTERS]
     subjects = map(name_key, subjects_of(row))
     return StoredRow(
         family,

@@ -21,12 +21,12 @@ class Changes(NamedTuple):
     problems: list[Problem]
 
 
-def read(update: IndexUpdate, shelf: LibraryFolder, forgotten: Forgotten) -> Changes:
+def read(update: IndexUpdate, library: LibraryFolder, forgotten: Forgotten) -> Changes:
     """Read the files that have changed."""
-    stamps = shelf.stamps()
+    stamps = library.stamps()
     changed: set[str] = set()
     met: list[Problem] = []
-    if not update.store_value("shelf", shelf.state(stamps)):
+    if not update.store_value("shelf", library.state(stamps)):
         return Changes(changed, 0, met)
     manifests = 0
     db = update.db
@@ -34,12 +34,12 @@ def read(update: IndexUpdate, shelf: LibraryFolder, forgotten: Forgotten) -> Cha
         file: (manifest, was) for manifest, file, was in db.execute("SELECT id, file, stamp FROM manifest")
     }
     for path, status in stamps.items():
-        current = repr((status, shelf.marks))
+        current = repr((status, library.marks))
         manifest, was = stored.pop(digest(path), (0, ""))
         if was != current:
             from byheart.library.intake import take_in
 
-            taken = take_in(path, shelf, forgotten)
+            taken = take_in(path, library, forgotten)
             before = db.execute("SELECT agent FROM manifest WHERE id = ?", (manifest,)).fetchone()
             if before and any(problem.whole_file for problem in taken.problems):
                 taken = taken._replace(rows=_secrets(db, manifest))

@@ -32,9 +32,9 @@ class Masked(NamedTuple):
 class Withholding:
     """For one manifest, while the library's lock is held: ``restore``, change the rows, ``screen``, and write."""
 
-    def __init__(self, shelf: LibraryFolder, manifest_id: str, agent_id: str) -> None:
-        self._path, self._agent_id = shelf.ledger(manifest_id), agent_id
-        self._private_path = os.path.join(shelf.withheld, f"{agent_id}.l5.yaml")
+    def __init__(self, library: LibraryFolder, manifest_id: str, agent_id: str) -> None:
+        self._path, self._agent_id = library.ledger(manifest_id), agent_id
+        self._private_path = os.path.join(library.withheld, f"{agent_id}.l5.yaml")
         try:
             stored = json.loads(read_text(self._path, MAX_BYTES)) if os.path.exists(self._path) else []
             self._before = [Masked(*each) for each in stored]

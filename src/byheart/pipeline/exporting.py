@@ -22,7 +22,7 @@ EXPORTED = "exported"
 
 def may_show_too_much(workspace: Workspace, published: Published) -> bool:
     """Whether what is hidden has changed since the last export."""
-    return workspace.archive.facts(EXPORTED).get(workspace.library.library) != published.privacy_version
+    return workspace.archive.facts(EXPORTED).get(workspace.library.root) != published.privacy_version
 
 
 def withdraw(workspace: Workspace, knowledge: Knowledge) -> None:
@@ -49,7 +49,7 @@ def export(
         privacy_version = publish_index(workspace, knowledge).privacy_version
     # After only some agents' export, the others' files may still be waiting for a withdrawal.
     if agents is None and not any(manifest.error for manifest in written):
-        workspace.archive.set_fact(EXPORTED, workspace.library.library, privacy_version)
+        workspace.archive.set_fact(EXPORTED, workspace.library.root, privacy_version)
     return written
 
 

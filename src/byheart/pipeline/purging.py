@@ -68,7 +68,7 @@ def _purge_files(workspace: Workspace) -> None:
     archive.commit()
     left_over = (
         path
-        for path in files_in(locations.home, os.path.join(shelf.library, "agents"))
+        for path in files_in(locations.home, os.path.join(shelf.root, "agents"))
         if re.search(_LEFT_OVER, path)
     )
     for path in (*left_over, *filter(os.path.isfile, generated)):
@@ -218,8 +218,8 @@ def _purge_library(shelf: LibraryFolder, gone: Forgotten) -> None:
     from byheart.manifest.writing import library_lock, serialised
 
     held = shelf.may_hold_ours()
-    with library_lock(shelf.library) if held else nullcontext():
-        for entry in entries(os.path.join(shelf.library, "agents")) if held else ():
+    with library_lock(shelf.root) if held else nullcontext():
+        for entry in entries(os.path.join(shelf.root, "agents")) if held else ():
             with suppress(UnreadableFile):
                 manifest = documents.load(entry.path)
                 if shelf.is_ours(manifest):

@@ -23,7 +23,7 @@ class Origin(NamedTuple):
 class History:
     def __init__(self, view: View, archive: Archive) -> None:
         self.view, self.archive = view, archive
-        self.screen = view.privacy_filter()
+        self.privacy = view.privacy_filter()
         self._names: dict[str, str] = {"": ""}
         self._origins: dict[int, Origin | None] = {}
         # A later message may be from a folder that the index hasn't heard of.
@@ -51,7 +51,7 @@ class History:
             talk = conversations.find(self.archive, conversation)
             return [each.folder for each in talk.places] if talk else []
 
-        return messages.shown(message, self.screen, places)
+        return messages.shown(message, self.privacy, places)
 
     def narrowed(
         self, projects: Collection[str], agents: Collection[str], span: tuple[int, int]
@@ -92,7 +92,7 @@ class History:
         owner = self.view.owner_of(talk.id, talk.session_id) if talk else None
         if talk is None or owner is None:
             return None
-        episode: Episode = self.screen.mask(digest_of(self.archive, talk).episode(talk))
+        episode: Episode = self.privacy.mask(digest_of(self.archive, talk).episode(talk))
         return episode._replace(project=self.project_name(owner))
 
     def episodes(self, talks: Iterator[Listed]) -> Iterator[Episode]:

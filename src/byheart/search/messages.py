@@ -21,17 +21,19 @@ def is_ours(kind: str, label: str, text: str) -> bool:
     return kind == Kind.TOOL and ("byheart" in label or "byheart__" in text or text.startswith("byheart "))
 
 
-def shown(message: StoredMessage, screen: PrivacyFilter, places: Callable[[], list[str]]) -> str:
+def shown(message: StoredMessage, privacy: PrivacyFilter, places: Callable[[], list[str]]) -> str:
     """The words, with a call's output after them. ``places`` gives the folders that its conversation was in."""
-    text: str = screen.mask(message.text)
+    text: str = privacy.mask(message.text)
     if not message.output or is_ours(message.kind, message.label, message.text):
         return text
     # A call that names something hidden has probably read from it.
     if text != message.text or re.search(_OUR_FILES, message.text[:4000]):
         return text
-    if any(screen.boundaries) and not all(screen.admits_folders(*each) for each in _paths(message, places())):
+    if any(privacy.boundaries) and not all(
+        privacy.admits_folders(*each) for each in _paths(message, places())
+    ):
         return text
-    return f"{text}\n{screen.mask(message.output)}"
+    return f"{text}\n{privacy.mask(message.output)}"
 
 
 def _paths(message: StoredMessage, places: list[str]) -> Iterator[tuple[list[str], str]]:

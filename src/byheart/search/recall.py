@@ -193,7 +193,7 @@ class Recaller:
                 )
                 chosen.setdefault(each.message or each.text, each)
                 if answer and (message := self._history.message(answer)):
-                    text = self._history.screen.mask(message.text)
+                    text = self._history.privacy.mask(message.text)
                     chosen.setdefault(answer, each._replace(kind=message.kind, text=text, message=answer))
         return list(chosen.values())[:_MOST_PASSAGES]
 

@@ -55,7 +55,7 @@ class Search:
 
     def query(self, text: str, ignored: frozenset[str] = frozenset()) -> Query:
         """Without hidden names: which messages have one is itself hidden."""
-        return parse(self._history.screen.names.replace(text[:4000], " "), ignored)
+        return parse(self._history.privacy.names.replace(text[:4000], " "), ignored)
 
     def run(self, query: Query, filters: Filters, limit: int) -> list[Passage]:
         found: list[Passage] = []
@@ -100,7 +100,7 @@ class Search:
             entry = None if place >> CONVERSATION_SHIFT in found else index.entry(place >> LENGTH_BITS)
             message = entry and self._history.message(entry.message)
             if message and message.kind in messages.TOOL_KINDS:
-                if wanted in self._history.screen.mask(message.text).replace("\\", "/").lower():
+                if wanted in self._history.privacy.mask(message.text).replace("\\", "/").lower():
                     found.add(place >> CONVERSATION_SHIFT)
         return found
 
@@ -165,7 +165,7 @@ class Search:
                 (each for each in said if each.kind == Kind.USER and span[0] <= each.time < span[1]), None
             )
             if origin and first and talk.worked and self._history.message(first.id):
-                text, project = self._history.screen.mask(first.text), self._history.project_name(origin.uid)
+                text, project = self._history.privacy.mask(first.text), self._history.project_name(origin.uid)
                 yield Passage(
                     first.kind,
                     talk.agent,

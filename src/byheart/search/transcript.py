@@ -71,7 +71,7 @@ def read(
         "agent": talk.agent,
         "session_id": talk.session_id,
         "project": history.project_name(origin.uid) if origin else "",
-        "title": history.screen.mask(talk.title),
+        "title": history.privacy.mask(talk.title),
         "total": len(ids),
         "offset": offset,
         "messages": page,

@@ -69,7 +69,7 @@ class Outgoing:
         self._repositories = {each.id: foreign.repository_id(each.remote) for each in leaving}
         kept = {name_key(name) for each in leaving for name in (each.name, *each.aliases)}
         staying = [name for each in local if each.id not in ids for name in (each.name, *each.aliases)]
-        staying += _restricted_names(history.screen.boundaries)
+        staying += _restricted_names(history.privacy.boundaries)
         self._others = NameFinder(set(map(name_key, filter(_can_be_masked, staying))) - kept)
         self._staying = {name_key(each.name) for each in local if each.id not in ids} - kept
         self._folders = sorted(
@@ -105,7 +105,7 @@ class Outgoing:
             for family, theirs in committed.get(agent, {}).items():
                 listed[family] += theirs
             listed = {
-                family: [self._screened(row) for row in each if self._history.screen.admits(row)]
+                family: [self._screened(row) for row in each if self._history.privacy.admits(row)]
                 for family, each in listed.items()
             }
             if any(listed.values()):
@@ -161,13 +161,13 @@ class Outgoing:
 
     def _committed(self) -> Iterator[library_rows.Row]:
         view = self._history.view
-        shelf = LibraryFolder.of(view)
+        library = LibraryFolder.of(view)
         wanted = {name_key(name) for each in self.entities for name in (each.name, *each.aliases)}
         wanted |= {name_key(each.name) for each in self._remote.projects if not each.path}
         # Only a manifest that has a ledger was committed to through this memory.
         ours = (
-            [shelf.path(name.removesuffix(".json")) for name in os.listdir(shelf.ledger())]
-            if os.path.isdir(shelf.ledger())
+            [library.path(name.removesuffix(".json")) for name in os.listdir(library.ledger())]
+            if os.path.isdir(library.ledger())
             else []
         )
         for row in library_rows.visible(
@@ -187,7 +187,7 @@ class Outgoing:
     def _screened(self, row: dict[str, Any]) -> dict[str, Any]:
         """Without hidden names, those of projects that stay here, and local paths."""
         own = foreign.own_fields(row)
-        screened: dict[str, Any] = masked(self._others, self._history.screen.row(row))
+        screened: dict[str, Any] = masked(self._others, self._history.privacy.row(row))
         for field in ("aliases", "tags", "supersedes"):
             if field in screened:
                 screened[field] = [each for each in screened[field] if each in row[field]]
@@ -195,4 +195,4 @@ class Outgoing:
         return {field: export.within_limit(field, value) for field, value in screened.items()} | own
 
     def _may_leave(self, path: str) -> bool:
-        return self._remote.conversations and self._history.screen.admits_folders([path.rstrip(".,;:")])
+        return self._remote.conversations and self._history.privacy.admits_folders([path.rstrip(".,;:")])
