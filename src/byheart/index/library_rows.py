@@ -53,4 +53,4 @@ def visible(view: View, rows: Iterable[Row]) -> Iterator[Row]:
     privacy = view.privacy_filter()
     for row in rows:
         if row.level != HIDDEN and view.audience.sees(row.level) and privacy.admits(row.fields):
-            yield row._replace(agent=privacy.mask(row.agent), fields=privacy.row(row.fields))
+            yield row._replace(agent=privacy.mask(row.agent), fields=privacy.mask_row(row.fields))

@@ -22,6 +22,7 @@ from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, WORKSTREAMS, re
 from byheart.manifest.validation import most_items, succession_cycle, validate_manifest
 from byheart.manifest.writing import MAX_SHARED_BYTES, library_lock, serialised
 from byheart.model import Entity
+from byheart.privacy.boundaries import UNRESTRICTED
 from byheart.privacy.filter import PrivacyFilter, PrivacyRules
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.masking import hidden_names_of
@@ -45,7 +46,7 @@ class Commit(NamedTuple):
 def commit(request: Commit, view: View, versions: str, forgotten: Forgotten) -> dict[str, Any]:
     """``view`` is the caller's, and ``versions`` the folder for what is replaced. Raises ``Refused``."""
     hidden = view.privacy_rules()
-    if hidden.boundaries.around([view.cwd]) != (TEAM, "") or view.audience.groups - {""}:
+    if hidden.boundaries.scope_of([view.cwd]) != UNRESTRICTED or view.audience.groups - {""}:
         raise Refused("nothing is shared from a folder that is excluded, private or isolated")
     agent, incoming, ignored = checked(request, forgotten)
     conflicts = _conflicts(view, agent["id"], incoming.get(ENTITIES, []))
@@ -278,5 +279,5 @@ def _screen_after(new: Rows, policy: object, hidden: PrivacyRules) -> PrivacyFil
         if row["visibility"] == PRIVATE
     ]
     return PrivacyFilter(
-        hidden._replace(bearers=hidden.bearers | hidden_names_of(private, TEAM)), Audience(TEAM)
+        hidden._replace(hidden_names=hidden.hidden_names | hidden_names_of(private, TEAM)), Audience(TEAM)
     )

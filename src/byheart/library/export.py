@@ -154,9 +154,9 @@ class Exporter:
             for each in self._entities
             if agent in each.agents or ((each.summary or each.noted) and not each.agents)
         ]
-        rows = (self._screen.row(row) for row in map(entity_row, entities) if self._screen.admits(row))
+        rows = (self._screen.mask_row(row) for row in map(entity_row, entities) if self._screen.admits(row))
         worked = (talk for talk in self._history.listed(agents=[agent]) if talk.worked)
-        sessions = map(self._screen.row, map(session_row, self._history.episodes(worked)))
+        sessions = map(self._screen.mask_row, map(session_row, self._history.episodes(worked)))
         return {
             "spec_version": SPEC_VERSION,
             "agent": {

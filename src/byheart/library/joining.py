@@ -40,9 +40,9 @@ class LibraryJoin:
         update.store_value("joined", joined)
         claims = {name: claims[key] for name, key in joined.items() if key in claims} | claims
         if self._has_rows:
-            rules = rules._replace(bearers=_bearers(update.db, local, claims, rules.lowest_level))
+            rules = rules._replace(hidden_names=_bearers(update.db, local, claims, rules.lowest_level))
         else:
-            rules = rules._replace(bearers=hidden_names_of(local, rules.lowest_level))
+            rules = rules._replace(hidden_names=hidden_names_of(local, rules.lowest_level))
         claimed_before = set(update.stored_value("claimed") or ())
         update.store_value("claimed", sorted(claims))
         stale = changed | (claimed_before ^ claims.keys())

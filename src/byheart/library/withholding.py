@@ -69,7 +69,7 @@ class Withholding:
                     self._private.setdefault(family, []).append(row)
                     shared = None
                 elif known and known["visibility"] != PRIVATE and known.get("origin") == COMMITTED:
-                    shared = screen.row(row) if screen.admits(known) else None
+                    shared = screen.mask_row(row) if screen.admits(known) else None
                     self._masked += [Masked(family, row, shared)] if shared != row else []
                 held += is_new and shared != row
                 kept += [] if shared is None and row is not None else [shared]

@@ -148,8 +148,8 @@ def _earlier(done: Refreshed, view: View, wish: Wish, card: CardRow | None) -> t
 
 def _check_agents(view: View, name: str, card: CardRow | None, earlier: Fact | None) -> None:
     """What an agent learned in a restricted folder must not surface outside it."""
-    place = view.privacy_rules().boundaries.around([view.cwd])
-    if not place or place[0] == PRIVATE or place[1] not in ("", card and card.group):
+    scope = view.privacy_rules().boundaries.scope_of([view.cwd])
+    if not scope or scope.level == PRIVATE or scope.group not in ("", card and card.group):
         raise ByheartError(
             "Nothing is remembered from a folder that is excluded or private, or out of an isolated one."
         )

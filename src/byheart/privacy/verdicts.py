@@ -1,61 +1,87 @@
 """Who may see each conversation: as few as may see any folder that it, or a sub-agent of it, worked in."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 
 from byheart import folders
 from byheart.model import Conversation, Document, Entity, StoredMemory, Verdict
-from byheart.privacy import visibility
-from byheart.privacy.filter import Boundaries
+from byheart.privacy.boundaries import OWNER_ONLY, UNRESTRICTED, Boundaries, Scope
 
 
-def place(
-    talks: dict[str, list[Conversation]],
+def judge_conversations(
+    conversations: dict[str, list[Conversation]],
     entities: list[Entity],
     boundaries: Boundaries,
-    edited: dict[int, list[str]],
+    edited_files: dict[int, list[str]],
 ) -> list[Verdict]:
-    """``talks`` are by entity id, and ``edited`` by conversation. Those that touched an excluded folder get none."""
-    known = {entity.id for entity in entities}
-    families: dict[tuple[str, str], set[str]] = {}
-    for talk in (talk for own in talks.values() for talk in own) if any(boundaries) else ():
-        files = filter(None, map(folders.normal, edited.get(talk.id, ())))
-        touched = families.setdefault((talk.agent, talk.parent or talk.session_id), set())
-        touched.update([*(each.folder for each in talk.places), *map(folders.parent, files)])
-    around = cache(lambda places: boundaries.around(list(places)))
-    # One whose folder is unknown may have been in a hidden one.
-    verdicts, anywhere = [], (visibility.PRIVATE if any(boundaries) else visibility.TEAM, "")
-    for entity_id, own in talks.items():
-        for talk in own:
-            places = families.get((talk.agent, talk.parent or talk.session_id))
-            if found := around(frozenset(places)) if places else anywhere:
-                verdicts.append(
-                    Verdict(
-                        talk.id,
-                        talk.session_id,
-                        entity_id if entity_id in known else "",
-                        *found,
-                        *_listing(talk),
-                    )
-                )
+    """Give each conversation a verdict, unless it touched an excluded folder.
+
+    ``conversations`` are by entity id, and ``edited_files`` by conversation id.
+    """
+    scopes = _scopes_of_families(list(chain.from_iterable(conversations.values())), boundaries, edited_files)
+    known_ids = {entity.id for entity in entities}
+    verdicts = []
+    for entity_id, of_entity in conversations.items():
+        owner_id = entity_id if entity_id in known_ids else ""
+        for conversation in of_entity:
+            scope = scopes[_family(conversation)]
+            if scope is not None:
+                verdicts.append(_verdict(conversation, owner_id, scope))
     return verdicts
 
 
-def _listing(talk: Conversation) -> tuple[str, int]:
-    return (
-        (talk.agent, talk.worked if talk.worked > 1 else talk.ended)
-        if talk.spoken and not talk.parent
-        else ("", 0)
-    )
+def _family(conversation: Conversation) -> str:
+    """What a conversation has in common with its sub-agents' conversations, and with no other."""
+    return f"{conversation.agent}\0{conversation.parent or conversation.session_id}"
+
+
+def _scopes_of_families(
+    conversations: list[Conversation], boundaries: Boundaries, edited_files: dict[int, list[str]]
+) -> dict[str, Scope | None]:
+    if not boundaries.restricts_anything():
+        return dict.fromkeys(map(_family, conversations), UNRESTRICTED)
+    worked_in: dict[str, set[str]] = defaultdict(set)
+    for conversation in conversations:
+        of_family = worked_in[_family(conversation)]
+        of_family.update(place.folder for place in conversation.places)
+        files = map(folders.normal, edited_files.get(conversation.id, ()))
+        of_family.update(folders.parent(file) for file in files if file)
+
+    @cache  # most conversations were in the same few folders
+    def scope_of(visited: frozenset[str]) -> Scope | None:
+        if not visited:
+            return OWNER_ONLY  # one whose folder is unknown may have been in a hidden one
+        return boundaries.scope_of(visited)
+
+    return {family: scope_of(frozenset(visited)) for family, visited in worked_in.items()}
+
+
+def _verdict(conversation: Conversation, entity_id: str, scope: Scope) -> Verdict:
+    # Only the conversations that the user had are listed, and so have an agent and a time here.
+    agent = ""
+    time = 0
+    if conversation.spoken and not conversation.parent:
+        agent = conversation.agent
+        time = conversation.worked if conversation.worked > 1 else conversation.ended
+    return Verdict(conversation.id, conversation.session_id, entity_id, scope.level, scope.group, agent, time)
 
 
 def memory_documents(
     memories: dict[str, list[StoredMemory]], boundaries: Boundaries, *, hides_something: bool
 ) -> Iterator[Document]:
-    """``memories`` are by entity id. One that names no folder may be about any, a private one too."""
-    anywhere = (visibility.PRIVATE if hides_something else visibility.TEAM, "")
-    for entity_id, own in memories.items():
-        for each in own:
-            if found := boundaries.around([each.folder]) if each.folder else anywhere:
-                text = each.text if each.description in each.text else f"{each.description}\n{each.text}"
-                yield Document("memory", each.agent, each.file, entity_id, each.time, text, *found)
+    """The agents' memory files as documents for search, each with who may see it. ``memories`` are by entity id."""
+    # One that names no folder may be about any, a private one too.
+    without_folder = OWNER_ONLY if hides_something else UNRESTRICTED
+    for entity_id, of_entity in memories.items():
+        for memory in of_entity:
+            scope = boundaries.scope_of([memory.folder]) if memory.folder else without_folder
+            if scope is None:
+                continue
+            text = memory.text
+            if memory.description not in text:
+                text = f"{memory.description}\n{text}"
+            yield Document(
+                "memory", memory.agent, memory.file, entity_id, memory.time, text, scope.level, scope.group
+            )

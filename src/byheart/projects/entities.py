@@ -25,7 +25,7 @@ from byheart.model import (
 from byheart.notes import overrides
 from byheart.notes.note_files import Note
 from byheart.privacy import verdicts, visibility
-from byheart.privacy.filter import Boundaries
+from byheart.privacy.boundaries import Boundaries, RestrictedProject
 from byheart.privacy.forgotten import Forgotten
 from byheart.projects import grouping
 from byheart.projects.grouping import Project
@@ -101,17 +101,18 @@ class EntityBuilder:
         entities = [_with_status(self._profile(entity, profiler)) for entity in entities]
         settings = self._settings
         restricted = sorted(
-            (folder, each.visibility, each.group) for folder, each in self._restricted.items()
+            RestrictedProject(folder, each.visibility, each.group)
+            for folder, each in self._restricted.items()
         )
         boundaries = Boundaries(settings.exclude, settings.private, settings.isolate, tuple(restricted))
-        edited = episodes.edited_files(self._archive) if any(boundaries) else {}
+        edited = episodes.edited_files(self._archive) if boundaries.restricts_anything() else {}
         documents += verdicts.memory_documents(
             self._memories,
             boundaries,
-            hides_something=any(boundaries)
+            hides_something=boundaries.restricts_anything()
             or any(each.visibility == visibility.PRIVATE for each in entities),
         )
-        judged = verdicts.place(self._talks, entities, boundaries, edited)
+        judged = verdicts.judge_conversations(self._talks, entities, boundaries, edited)
         return Knowledge(entities, pins, judged, boundaries, documents, notes, problems)
 
     def _infer(self) -> list[Entity]:

@@ -29,7 +29,7 @@ def shown(message: StoredMessage, privacy: PrivacyFilter, places: Callable[[], l
     # A call that names something hidden has probably read from it.
     if text != message.text or re.search(_OUR_FILES, message.text[:4000]):
         return text
-    if any(privacy.boundaries) and not all(
+    if privacy.boundaries.restricts_anything() and not all(
         privacy.admits_folders(*each) for each in _paths(message, places())
     ):
         return text

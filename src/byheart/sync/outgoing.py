@@ -18,7 +18,7 @@ from byheart.manifest.rows import COMMITTED, ENTITIES, NOTES, SESSIONS, WORKSTRE
 from byheart.manifest.validation import most_items
 from byheart.model import FIRST_REQUEST, Entity, day, subjects_of
 from byheart.privacy import visibility
-from byheart.privacy.filter import Boundaries
+from byheart.privacy.boundaries import Boundaries
 from byheart.privacy.masking import is_distinctive, masked
 from byheart.privacy.redaction import map_strings
 from byheart.search.history import History
@@ -187,7 +187,7 @@ class Outgoing:
     def _screened(self, row: dict[str, Any]) -> dict[str, Any]:
         """Without hidden names, those of projects that stay here, and local paths."""
         own = foreign.own_fields(row)
-        screened: dict[str, Any] = masked(self._others, self._history.privacy.row(row))
+        screened: dict[str, Any] = masked(self._others, self._history.privacy.mask_row(row))
         for field in ("aliases", "tags", "supersedes"):
             if field in screened:
                 screened[field] = [each for each in screened[field] if each in row[field]]

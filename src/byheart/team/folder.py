@@ -100,7 +100,7 @@ def _read(path: str, screen: PrivacyFilter | None) -> dict[str, Any]:
     for family in FAMILIES.keys() & manifest.keys():
         rows = (row for row in manifest[family] if not any(name in finder for name in subjects_of(row)))
         manifest[family] = [
-            masked(finder, screen.row(row) if screen else row)
+            masked(finder, screen.mask_row(row) if screen else row)
             for row in rows
             if not screen or screen.admits(row)
         ]
