@@ -1,10 +1,13 @@
 import os
 import sqlite3
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from byheart import deadlines
+from tests.support import installation
 from tests.support.world import OUTER_ENVIRONMENT, World
 
 settings.register_profile(
@@ -28,6 +31,18 @@ def pytest_runtest_makereport():
     if report.skipped and OUTER_ENVIRONMENT.get("BYHEART_TEST_NO_SKIPS"):
         report.outcome, report.longrepr = "failed", f"A skip is a failure here: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def installed(pytestconfig):
+    """Every test runs byheart from the tests' installation, and with deadlines that never come."""
+    is_measured = pytestconfig.getoption("cov_source", None)
+    installation.install(str(installation.CHECKOUT / ".coverage") if is_measured else "")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "executable", installation.PYTHON)
+        for name in filter(str.isupper, dir(deadlines)):
+            patch.setattr(deadlines, name, installation.NEVER)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -34,9 +34,9 @@ def install(world, code):
 
 def test_a_plugin_is_read_wired_and_exported(world):
     install(world, PLUGIN)
-    world.run("setup", "--yes")
-    world.run("doctor")
-    world.run("export")
+    world.spawn("setup", "--yes")
+    world.spawn("doctor")
+    world.spawn("export")
     command = next(our_hooks(json.loads((world.home / ".quill/settings.json").read_text()))).entry["command"]
     payload = '{"hook_event_name": "UserPromptSubmit", "prompt": "What is tidepool?"}'
     reply = subprocess.run(
@@ -45,7 +45,7 @@ def test_a_plugin_is_read_wired_and_exported(world):
     assert "Quill said" in reply and "They are charted." in reply
     assert (world.home / "agent-library/agents/quill.l5.yaml").exists()
     del world.env["PYTHONPATH"]
-    world.run("uninstall", "--yes")
+    world.spawn("uninstall", "--yes")
     assert not (world.home / ".quill/settings.json").exists()
 
 
@@ -59,9 +59,9 @@ def test_a_broken_plugin_is_reported_and_skipped(world):
         (f"{PLUGIN}    hook_file = None", "not callable"),
     ):
         install(world, code)
-        world.run("ingest")
-        assert cause in world.run("doctor", status=1).stdout
-        assert [each["name"] for each in world.json("list")] == ["ledger-sync"]
+        world.spawn("ingest")
+        assert cause in world.spawn("doctor", status=1).stdout
+        assert [each["name"] for each in world.spawn_json("list")] == ["ledger-sync"]
 
 
 def test_a_home_made_assistant(world):

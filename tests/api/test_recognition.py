@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 import byheart
 from byheart import Memory, recognition_first
 from byheart.api import hydration
-from tests.support.world import CHECKOUT
+from tests.support.installation import NEVER
+from tests.support.world import CHECKOUT, PATIENCE
 
 KNOWN = {"known_entities": [{"name": "Project Alpha", "type": "project"}, {"name": "ledger-sync"}]}
 
@@ -132,10 +133,12 @@ def test_a_phrase_replaces_the_sentence_unless_it_fails(caplog):
 def test_hydration_reads_each_match_in_any_case_and_can_be_awaited_in_any_way(world):
     world.write("l1/PROJECT alpha.MD", "\ufeffAlpha's details.\r\n")
     world.write("l1/ledger-sync.md", "Key sk-ant-api03-Zq8fK2mVx7LpW4nRt9Yb3Hc6Jd1Gs5Ue0AiOoPlMk")
-    text = recognition_first("Project Alpha and ledger-sync", KNOWN, world.home / "l1").hydration
+    text = recognition_first(
+        "Project Alpha and ledger-sync", KNOWN, world.home / "l1", hydration_timeout=NEVER
+    ).hydration
 
     async def twice():
-        return [await text, *await asyncio.gather(asyncio.wait_for(text, 30))]
+        return [await text, *await asyncio.gather(asyncio.wait_for(text, PATIENCE))]
 
     assert {asyncio.run(text), text.result(), *asyncio.run(twice())} == {
         "Alpha's details.\n\n---\n\nKey [redacted]"
@@ -148,9 +151,13 @@ def test_hydration_never_leaves_its_folder_and_never_raises(world):
     (folder / "linked-quux.md").symlink_to(outside)
     os.mkfifo(folder / "piped-quux.md")
     for name in ("../outside-quux", "linked-quux", "piped-quux", "absent-quux"):
-        assert recognition_first(name, {"known_entities": [{"name": name}]}, folder).hydration.result() == ""
+        known = {"known_entities": [{"name": name}]}
+        assert recognition_first(name, known, folder, hydration_timeout=NEVER).hydration.result() == ""
     for missing in (None, world.home / "nowhere", outside, "bad\0path"):
-        assert asyncio.run(recognition_first("ledger-sync", KNOWN, missing).hydration) == ""
+        assert (
+            asyncio.run(recognition_first("ledger-sync", KNOWN, missing, hydration_timeout=NEVER).hydration)
+            == ""
+        )
 
 
 def test_reads_start_unasked_side_by_side_and_a_late_one_gives_nothing(world, monkeypatch):
@@ -158,12 +165,12 @@ def test_reads_start_unasked_side_by_side_and_a_late_one_gives_nothing(world, mo
         world.write(f"l1/{name}.md", name)
     both_and_us, release = threading.Barrier(3), threading.Event()
     monkeypatch.setattr(
-        hydration, "read_text", lambda *_, **__: both_and_us.wait(30) * "" + str(release.wait(30))
+        hydration, "read_text", lambda *_, **__: both_and_us.wait(PATIENCE) * "" + str(release.wait(PATIENCE))
     )
     result = recognition_first(
-        "Project Alpha and ledger-sync", KNOWN, world.home / "l1", hydration_timeout=0.3
+        "Project Alpha and ledger-sync", KNOWN, world.home / "l1", hydration_timeout=0.05
     )
-    both_and_us.wait(30)
+    both_and_us.wait(PATIENCE)
     assert asyncio.run(result.hydration) == ""
     release.set()
 
@@ -180,7 +187,7 @@ print(byheart.recognition_first("ledger-sync", {KNOWN!r}, "l1", hydration_timeou
         env=world.env,
         capture_output=True,
         text=True,
-        timeout=60,
+        timeout=PATIENCE,
         check=True,
     )
     assert (run.stdout, run.stderr) == ("Oh -- ledger-sync.\n", "")
@@ -221,6 +228,10 @@ def test_the_folder_or_a_path_decides_between_namesakes(world):
 def test_the_chat_example_says_the_sentence_before_the_model_and_hydrates_for_the_next_turn(world):
     manifest = world.write("manifest.json", json.dumps(KNOWN))
     world.write("l1/ledger-sync.md", "It stopped at the March import.")
+    world.at_startup(f"""
+        import byheart, functools
+        byheart.recognition_first = functools.partial(byheart.recognition_first, hydration_timeout={NEVER})
+    """)
     script, log = world.write("script.json", '{"default": "It reconciles payouts."}'), world.home / "requests"
     server = [
         sys.executable,

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from byheart.cli.arguments import build
+from tests.support.installation import LAUNCHER
 from tests.support.world import BYHEART, CHECKOUT
 
 
@@ -78,7 +79,7 @@ def test_ingest_can_take_one_agent(world):
 def test_the_demo_leaves_nothing_behind(world):
     temp = world.folder / "temp"
     temp.mkdir()
-    printed = world.run("demo", env={"TMPDIR": str(temp)}).stdout
+    printed = world.spawn("demo", env={"TMPDIR": str(temp)}).stdout
     assert "Last conversation: Codex" in printed
     assert 'Claude Code "Match payouts' in printed
     assert [*world.home.iterdir(), *temp.iterdir()] == []
@@ -104,8 +105,8 @@ def test_no_socket_is_opened(world, ledger):
         sys.argv = sys.argv[1:]
         runpy.run_path(sys.argv[0], run_name="__main__")"""
     world.claude(ledger).turn("Something new", "To import.")
-    launcher = str(CHECKOUT / "launcher/byheart-hook.py")
-    for command in ([BYHEART, "setup", "--yes"], [BYHEART, "recognize", "ledger-sync"], [launcher, "codex"]):
+    world.leave_unmeasured()
+    for command in ([BYHEART, "setup", "--yes"], [BYHEART, "recognize", "ledger-sync"], [LAUNCHER, "codex"]):
         payload = b'{"hook_event_name": "UserPromptSubmit", "prompt": "ledger-sync"}'
         result = subprocess.run(
             [sys.executable, "-c", script, *command], input=payload, capture_output=True, check=False

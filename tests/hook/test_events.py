@@ -3,8 +3,6 @@ import shutil
 
 import pytest
 
-from tests.support.world import wait_for
-
 QUESTION = "What do you know about ledger-sync?"
 
 
@@ -98,7 +96,7 @@ def test_forty_projects_in_one_prompt_stay_within_the_limit(world):
 def test_what_one_agent_did_is_soon_known_to_the_other(world, ledger, event):
     world.claude(ledger).turn("Add currencies", "Euros work now.")
     world.hook(event)
-    wait_for(lambda: "Euros work now." in world.ask(QUESTION, agent="codex", session_id=""), "the refresh")
+    assert "Euros work now." in world.ask(QUESTION, agent="codex")
     assert world.git(ledger, "status", "--porcelain", "--ignored") == ""
 
 
@@ -138,7 +136,7 @@ def test_any_locale(world, ledger, env):
     }
     reply = world.run_hook(json.dumps(payload).replace("\\ud83d\\ude42", "🙂").encode(), env=env)
     assert "🙂" in reply["hookSpecificOutput"]["additionalContext"]
-    assert "🙂" in world.run("show", "ledger-sync", env=env).stdout
+    assert "🙂" in world.spawn("show", "ledger-sync", env=env).stdout
 
 
 @pytest.mark.parametrize("agent", ["claude-code", "codex"])

@@ -1,18 +1,16 @@
 """The hook can't hurt."""
 
 import json
-import os
 import shlex
 import shutil
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 
 import pytest
 
 from byheart.locks import Lock
-from tests.support.world import wait_for
+from tests.support.world import PATIENCE, wait_for
 
 PROMPT = json.dumps(
     {"hook_event_name": "UserPromptSubmit", "session_id": "1", "prompt": "What is ledger-sync?"}
@@ -56,20 +54,20 @@ def test_a_missing_or_corrupt_index_is_silence_and_heals(world, damage):
         )
     assert world.run_hook(PROMPT) is None
     assert "refresh was requested" in world.errors()
-    world.settle()
     assert world.run_hook(PROMPT)
 
 
 def test_it_never_waits_for_a_writer(world):
     with Lock(world.locations.write_lock), closing(sqlite3.connect(world.store / "archive.db")) as archive:
         archive.execute("BEGIN EXCLUSIVE")
-        assert world.run_hook(PROMPT)
-        assert world.hook("Stop") == ""
+        assert world.run_hook(PROMPT, settle=False)
+        assert world.hook("Stop", settle=False) == ""
 
 
 def test_it_gives_up_when_its_input_never_ends(world):
+    world.lower_deadlines(HOOK=0.01)
     with subprocess.Popen(arguments(world), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        assert process.wait(timeout=20) == 0
+        assert process.wait(timeout=PATIENCE) == 0
         assert process.stdout.read() == b""
     assert "deadline" in world.errors()
 
@@ -89,20 +87,15 @@ def test_the_projects_own_modules_are_never_imported(world, ledger):
         world.write(module, f"open({str(world.home / 'ran')!r}, 'w')")
     ledger.turn("Something new", "Learned.")
     world.hook("Stop", env={"PYTHONPATH": str(world.home)})
-    world.settle()
     assert "Learned." in world.ask("What is ledger-sync?")
     assert not (world.home / "ran").exists()
 
 
 def test_it_imports_nothing_heavy(world):
-    # Without site, as when it is installed; an editable install needs site to be found at all.
-    source = os.path.dirname(os.path.dirname(sys.modules["byheart"].__file__))
-    script = f"import sys; sys.path.append({source!r}); from byheart.hook.main import main; main(['codex'])"
+    world.leave_unmeasured()
+    python, *rest = arguments(world)
     result = subprocess.run(
-        [sys.executable, "-IS", "-X", "importtime", "-c", script],
-        input=PROMPT,
-        capture_output=True,
-        check=True,
+        [python, "-X", "importtime", *rest], input=PROMPT, capture_output=True, check=True
     )
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.decode().splitlines()}
     assert b"ledger-sync" in result.stdout
@@ -123,9 +116,9 @@ def test_it_imports_nothing_heavy(world):
 def test_a_request_that_arrives_during_a_refresh_is_not_lost(world, ledger):
     request = world.store / "refresh.wanted"
     with Lock(world.locations.write_lock):
-        world.hook("Stop")
+        world.hook("Stop", settle=False)
         wait_for(lambda: not request.exists(), "the refresh to begin")
-        world.hook("Stop")
+        world.hook("Stop", settle=False)
         assert request.exists()
     wait_for(lambda: not request.exists(), "the second request to be taken up")
 
@@ -144,7 +137,7 @@ def test_fifty_hooks_leave_no_process(world, ledger):
     with Lock(world.locations.write_lock):
         for number in range(50):
             ledger.turn(f"Request number {number}", f"Answer {number}.")
-            world.hook("Stop")
+            world.hook("Stop", settle=False)
         wait_for(lambda: len(ours()) == 1, "all but one to end")
     wait_for(lambda: not ours(), "the last to end")
     assert "Answer 49." in world.ask("What is ledger-sync?")

@@ -28,7 +28,7 @@ def hook(request, world):
         else:
             payload = {"sessionId": conversation, "source": "new"}
         payload |= {"cwd": str(repo.folder)} | ({"prompt": PROMPT} if event == "prompt" else {})
-        return json.dumps(world.run_hook(json.dumps(payload).encode(), request.param))
+        return json.dumps(world.run_hook(json.dumps(payload).encode(), request.param, settle=False))
 
     return run
 
@@ -51,5 +51,6 @@ def test_side_by_side_everything_is_said_once(world, hook):
 def test_a_hook_that_hangs_doesnt_silence_the_next(world, hook):
     hook("start")
     (path,) = (world.store / "cache/conversations").glob("*.lock")
+    world.lower_deadlines(CONVERSATION_LOCK=0.01)
     with Lock(str(path)):
         assert CARD in hook("prompt")

@@ -136,6 +136,7 @@ def test_a_kill_at_any_moment_loses_nothing(world):
                 os.kill(os.getpid(), 9)
         sys.setprofile(count)
         refresh.refresh(Locations())"""
+    world.leave_unmeasured()
     chance, kills = random.Random(1), 0
     while (
         subprocess.run(

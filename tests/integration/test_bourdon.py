@@ -2,11 +2,10 @@
 
 import json
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
+from tests.support.installation import DEVELOPMENT_PYTHON
 from tests.support.library import in_process
 from tests.support.real_agents import UNSHARE
 from tests.support.world import CHECKOUT, OUTER_ENVIRONMENT
@@ -16,9 +15,9 @@ pytestmark = pytest.mark.integration
 
 @pytest.fixture
 def bourdon(world):
-    venv, uv = CHECKOUT / ".venv/bourdon", Path(sys.executable).with_name("uv")
+    venv, uv = CHECKOUT / ".venv/bourdon", DEVELOPMENT_PYTHON.with_name("uv")
     for command in (
-        ["venv", "--allow-existing", "--python", sys.executable, venv],
+        ["venv", "--allow-existing", "--python", DEVELOPMENT_PYTHON, venv],
         ["pip", "install", "--python", venv, "bourdon==0.32.2"],
     ):
         made = subprocess.run(

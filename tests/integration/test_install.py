@@ -3,16 +3,15 @@
 import json
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
+from tests.support.installation import DEVELOPMENT_PYTHON
 from tests.support.world import CHECKOUT, OUTER_ENVIRONMENT, World
 
 pytestmark = pytest.mark.integration
 
-UV = Path(sys.executable).with_name("uv")
+UV = DEVELOPMENT_PYTHON.with_name("uv")
 # All that installers get of the real environment: how to reach the package index.
 INDEX = {
     key: value
@@ -26,7 +25,7 @@ def user(tmp_path):
     scratch = World(tmp_path / "a user's disk")
     scratch.claude(scratch.project("code/ledger-sync", readme="Reconciles Stripe payouts.")).turn()
     tools = scratch.project("tools")
-    (tools / "python3").symlink_to(Path(sys.executable).resolve())
+    (tools / "python3").symlink_to(DEVELOPMENT_PYTHON.resolve())
     scratch.env["PATH"] = f"{tools}:{scratch.env['PATH']}"
     yield scratch
     scratch.settle()
@@ -81,7 +80,7 @@ def test_the_install_script(user, clone, installer):
     if installer == "uv":
         (tools / "uv").symlink_to(UV)
     elif installer == "pipx":
-        (tools / "pipx").symlink_to(Path(sys.executable).with_name("pipx"))
+        (tools / "pipx").symlink_to(DEVELOPMENT_PYTHON.with_name("pipx"))
     assert "What do you know about ledger-sync?" in run(user, clone / "scripts/install", "--yes")
     assert "wired already" in run(user, clone / "scripts/install", "--yes")
     assert user.git(clone, "status", "--porcelain", "--ignored") == ""
@@ -93,9 +92,9 @@ def test_the_install_script(user, clone, installer):
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_pip(user, clone, source):
     if source == "wheel":
-        run(user, UV, "build", "--python", sys.executable, "--out-dir", "dist", clone)
+        run(user, UV, "build", "--python", DEVELOPMENT_PYTHON, "--out-dir", "dist", clone)
     requirement = next(user.home.glob("dist/*.whl")) if source == "wheel" else f"git+{clone.as_uri()}"
     run(user, "python3", "-m", "venv", "--without-pip", "env")
-    run(user, sys.executable, "-m", "pip", "--python", "env/bin/python", "install", requirement)
+    run(user, DEVELOPMENT_PYTHON, "-m", "pip", "--python", "env/bin/python", "install", requirement)
     run(user, "env/bin/byheart", "setup", "--yes")
     assert_the_hook_works(user)

@@ -36,7 +36,7 @@ def test_from_the_download_to_a_hit_in_other_words(world, monkeypatch):
     if "can't be fetched" in fetched.stderr:
         pytest.skip(f"can't fetch the model: {fetched.stderr}")
     assert fetched.returncode == 0, fetched.stderr
-    wait_for(lambda: world.json("semantic", "status")["encoded"] == 72, "the background to encode", 120)
+    wait_for(lambda: world.json("semantic", "status")["encoded"] == 72, "the background to encode")
     offline = subprocess.run(
         [*UNSHARE, BYHEART, "search", "duplicate charges"],
         env=world.env,

@@ -267,7 +267,7 @@ def converge(world, remotes):
 
     def together():
         with ThreadPoolExecutor() as pool:
-            return list(pool.map(lambda each: each.json("sync")[0], machines))
+            return list(pool.map(lambda each: each.spawn_json("sync")[0], machines))
 
     for machine, remote in zip(machines, remotes, strict=True):
         name = machine.folder.name
@@ -310,6 +310,7 @@ def test_three_machines_converge_through_two_servers(world, team):
 
 def test_no_acknowledged_commit_is_lost_when_a_server_and_then_postgres_die(world, postgres):
     with ExitStack() as stack:
+        world.lower_deadlines(POSTGRES=2)  # PostgreSQL stays down until /health has said so
         team = Team(world, stack, ["--database", postgres.database()])
         servers, acknowledged, stop = [team.serve("--rate", 10**6) for _ in range(2)], [], threading.Event()
 
@@ -339,7 +340,7 @@ def test_no_acknowledged_commit_is_lost_when_a_server_and_then_postgres_die(worl
                 servers[0].process.kill()
                 more_arrive()
                 postgres.crash()
-                syncing = pool.submit(world.json, "sync")
+                syncing = pool.submit(world.spawn_json, "sync")
                 assert servers[1].ask(None, "GET", "/health")[0] == 503
                 postgres.start()
                 more_arrive()

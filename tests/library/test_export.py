@@ -1,13 +1,13 @@
 import fcntl
 import subprocess
-import time
+from contextlib import contextmanager
 
 import pytest
 import yaml
 
 from byheart.manifest import validate_manifest
 from tests.support.library import in_process, on_shelf, shelve
-from tests.support.world import BYHEART
+from tests.support.world import BYHEART, PATIENCE, wait_for
 
 
 @pytest.fixture
@@ -119,17 +119,40 @@ def test_as_a_hook_it_is_silent_whatever_happens(world, ledger):
 
 def test_the_background_refresh_exports(world, ledger):
     world.hook("Stop")
-    world.settle()
     assert (names(on_shelf(world, "codex")), world.errors()) == (["ledger-sync"], "")
 
 
-def test_it_waits_for_the_librarys_lock(world, ledger):
+@contextmanager
+def library_locked(world):
     with world.write("agent-library/.bourdon-agents.lock", "").open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def test_it_waits_for_the_librarys_lock(world, ledger):
+    refused = world.folder / "refused"
+    world.at_startup(f"""
+        import fcntl, pathlib
+        def flock(descriptor, operation, real=fcntl.flock):
+            try:
+                real(descriptor, operation)
+            except BlockingIOError:
+                pathlib.Path({str(refused)!r}).touch()
+                raise
+        fcntl.flock = flock
+    """)
+    with library_locked(world):
         export = subprocess.Popen([BYHEART, "codex", "export"], env=world.env)
-        time.sleep(1.5)
+        wait_for(refused.exists, "the export to meet the lock")
         assert (export.poll(), list(world.home.glob("agent-library/agents/*"))) == (None, [])
-    assert (export.wait(60), names(on_shelf(world, "codex"))) == (0, ["ledger-sync"])
+    assert (export.wait(PATIENCE), names(on_shelf(world, "codex"))) == (0, ["ledger-sync"])
+
+
+def test_it_writes_nothing_if_the_librarys_lock_is_never_released(world, ledger):
+    world.lower_deadlines(LIBRARY_LOCK=0.01)
+    with library_locked(world):
+        assert "has held the lock" in world.spawn("export", status=1).stderr
+    assert list(world.home.glob("agent-library/agents/*")) == []
 
 
 def test_what_becomes_private_leaves_the_manifests_at_the_next_import(world, ledger):

@@ -35,7 +35,7 @@ def test_a_backup_taken_among_hooks_restores_on_another_machine(world, owner, tm
         server.commit(entities=[{"name": "osprey-relay", "summary": "Forwards webhooks."}])
     with ThreadPoolExecutor() as pool:
         hooks = pool.map(lambda _: (world.codex(world.home).turn(), world.hook("Stop")), range(4))
-        world.run("backup", "b.zip")
+        world.spawn("backup", "b.zip")
         list(hooks)
     with zipfile.ZipFile(world.home / "b.zip") as backup:
         files = json.loads(backup.read("backup.json"))["files"]

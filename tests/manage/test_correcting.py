@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.library import in_process, on_shelf, shelve
 from tests.support.rules import Repo
-from tests.support.world import BYHEART, wait_for
+from tests.support.world import BYHEART
 
 
 @pytest.fixture
@@ -163,7 +163,7 @@ def test_private_at_once(world, owner):
     world.claude(world.home / "code/ledger-sync").user("More").command("make").assistant("Made.")
     world.ingest()
     world.ask("What is ledger-sync?")
-    wait_for(lambda: list(world.store.glob("cache/conversations/*.prepared")), "the episodes")
+    assert list(world.store.glob("cache/conversations/*.prepared"))
     owner.run("edit", "ledger-sync", "--visibility", "private")
     assert not list(world.store.glob("cache/conversations/*.prepared"))
     assert "ledger" not in str(

@@ -59,7 +59,6 @@ def test_a_change_of_config_silences_the_hook_until_it_is_applied(world, project
     assert "Unannounced" in world.ask("What is night-jar?", session_id="1")
     world.config('private = ["~/personal/*"]')
     assert world.ask("What is night-jar?", session_id="2") == ""
-    world.settle()
     assert "[private]" in world.ask("What is ledger-sync?")
 
 

@@ -8,7 +8,6 @@ from byheart import Memory
 from byheart.search.recall_policy import CARD, HANDOFF, PAST, SPECIFIC, WORK, decide
 from byheart.text.budget import tokens
 from tests.support.real_prompts import coding_prompts
-from tests.support.world import wait_for
 
 DECISION = "We decided to store amounts as integer cents, because floats lost a penny in March."
 
@@ -32,8 +31,8 @@ def ledger(world):
     return folder
 
 
-def until_prepared(world):
-    wait_for(lambda: list(world.store.glob("cache/conversations/*.prepared")), "the episodes")
+def is_prepared(world):
+    return any(world.store.glob("cache/conversations/*.prepared"))
 
 
 @pytest.mark.parametrize(
@@ -157,7 +156,7 @@ def test_a_question_about_the_past_gets_passages_or_the_tools_name(world, ledger
 def test_episodes_wait_for_the_next_prompt_on_the_subject(world, ledger):
     assert DECISION not in world.ask("What is ledger-sync?")
     assert not world.json("why")[0]["searched"]
-    until_prepared(world)
+    assert is_prepared(world)
     more = world.ask("Add a currency column to it")
     assert DECISION in more and more == asyncio.run(Memory().recognize("What is ledger-sync?").hydration)
     assert "Sent: 2 episodes" in world.run("why").stdout
@@ -170,26 +169,48 @@ def test_episodes_wait_for_the_next_prompt_on_the_subject(world, ledger):
 )
 def test_they_are_dropped_otherwise(world, ledger, prompt):
     world.ask("What is ledger-sync?")
-    until_prepared(world)
+    assert is_prepared(world)
     assert DECISION not in world.ask(prompt)
 
 
 def test_what_became_private_meanwhile_is_not_delivered(world, ledger):
     world.ask("What is ledger-sync?")
-    until_prepared(world)
+    assert is_prepared(world)
     world.note("ledger-sync", "---\nvisibility: private\n---\n")
     world.ingest()
     assert world.ask("Tell me more") == ""
 
 
-@pytest.mark.parametrize("trouble", ["damaged", "hanging"])
-def test_the_card_goes_out_when_the_archive_fails(world, ledger, trouble):
+def test_the_card_goes_out_when_the_archive_is_damaged(world, ledger):
     os.unlink(world.locations.word_index)
-    world.write(world.locations.archive, "junk" * 999) if trouble == "damaged" else os.mkfifo(
-        world.locations.word_index
-    )
+    world.write(world.locations.archive, "junk" * 999)
     answer = world.ask("Why did we stop using floats in ledger-sync?")
     assert "## ledger-sync" in answer and DECISION not in answer
+
+
+def hang_at_the_archive(world):
+    """As on a disk that never answers."""
+    world.at_startup("""
+        import sys, time
+        def hang(event, arguments):
+            if event == "sqlite3.connect" and "archive.db" in str(arguments[0]):
+                time.sleep(86_400)
+        sys.addaudithook(hang)
+    """)
+
+
+def test_the_card_goes_out_when_the_archive_hangs(world, ledger):
+    hang_at_the_archive(world)
+    world.lower_deadlines(RECALL=0.2, PREPARING=0.2)
+    answer = world.ask("Why did we stop using floats in ledger-sync?")
+    assert "## ledger-sync" in answer and DECISION not in answer
+
+
+def test_preparing_ends_at_its_deadline_when_the_archive_hangs(world, ledger):
+    hang_at_the_archive(world)
+    world.lower_deadlines(PREPARING=0.2)
+    assert "## ledger-sync" in world.ask("What is ledger-sync?")
+    assert not is_prepared(world)
 
 
 def test_one_huge_transcript_and_a_hundred_unrelated_prompts(world, ledger):

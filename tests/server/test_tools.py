@@ -8,7 +8,7 @@ from mcp import MCPError
 
 from byheart.manifest import validate_manifest
 from tests.support.library import in_process, on_shelf, over_stdio, shelve
-from tests.support.world import BYHEART
+from tests.support.world import BYHEART, PATIENCE
 
 TODAY = date.today().isoformat()
 OSPREY = {"name": "osprey-relay", "type": "project", "summary": "Forwards webhooks.", "aliases": ["hookpipe"]}
@@ -115,7 +115,12 @@ def test_every_tool_and_resource_over_stdio(world):
 def test_it_ends_with_its_input(world):
     assert (
         subprocess.run(
-            [BYHEART, "serve"], input=b"junk\n", env=world.env, capture_output=True, timeout=60, check=False
+            [BYHEART, "serve"],
+            input=b"junk\n",
+            env=world.env,
+            capture_output=True,
+            timeout=PATIENCE,
+            check=False,
         ).returncode
         == 0
     )

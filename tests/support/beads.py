@@ -79,7 +79,7 @@ def database():
             threading.Thread(target=relay.serve_forever, daemon=True).start()
             try:
                 create = [client, "--no-defaults", "-S", path, "-uroot", "-e", _DATABASE]
-                wait_for(lambda: not subprocess.run(create, check=False, **quiet).returncode, "MariaDB", 60)
+                wait_for(lambda: not subprocess.run(create, check=False, **quiet).returncode, "MariaDB")
                 yield relay.server_address[1]
             finally:
                 relay.shutdown()

@@ -7,8 +7,6 @@ import yaml
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
-from tests.support.world import BYHEART
-
 
 def manifest(agent="clyde", entities=(), **fields):
     header = {"spec_version": "0.1", "agent": {"id": agent, "type": "note-capture"}}
@@ -64,7 +62,7 @@ def connected(server):
 def over_stdio(world, cwd=None, env=None):
     return connected(
         StdioServerParameters(
-            command=BYHEART, args=["serve"], env=world.env | (env or {}), cwd=cwd or world.home
+            command=world.byheart, args=["serve"], env=world.env | (env or {}), cwd=cwd or world.home
         )
     )
 

@@ -6,7 +6,7 @@ import subprocess
 from contextlib import closing, contextmanager
 from urllib.parse import urlencode, urlsplit
 
-from tests.support.world import BYHEART, OUTER_ENVIRONMENT
+from tests.support.installation import BYHEART, OUTER_ENVIRONMENT
 
 CHROMIUM = shutil.which("chromium", path=OUTER_ENVIRONMENT.get("PATH"))
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]

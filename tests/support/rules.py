@@ -1,13 +1,6 @@
 """A repository with rules, driven as its owner and as an agent would."""
 
-import io
 import json
-import os
-from contextlib import redirect_stderr, redirect_stdout
-
-import pytest
-
-from byheart.cli import main
 
 FULL = (
     "--scope",
@@ -33,15 +26,10 @@ class Repo:
         )
 
     def run(self, *arguments, status=0):
-        """In this process, since a life cycle takes many commands. Returns stdout; stderr is in ``said``."""
-        out, err, before = io.StringIO(), io.StringIO(), os.getcwd()
-        os.chdir(self.folder)
-        with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ending:
-            main([*map(str, arguments)])
-        os.chdir(before)
-        self.said = err.getvalue()
-        assert ending.value.code == status, out.getvalue() + self.said
-        return out.getvalue()
+        """Run a command in the repository. Returns stdout; stderr is in ``said``."""
+        result = self.world.run(*arguments, status=status, cwd=self.folder)
+        self.said = result.stderr
+        return result.stdout
 
     def json(self, *arguments, status=0):
         return json.loads(self.run(*arguments, "--json", status=status))
@@ -63,12 +51,12 @@ class Repo:
         self.file(rule_id).write_text(text.replace(old, new))
 
     def findings(self):
-        os.chdir(self.folder)
-        out = io.StringIO()
-        with redirect_stdout(out), pytest.raises(SystemExit) as ending:
-            main(["rules", "lint", "--json", "--ignore", "missing-field"])
-        found = json.loads(out.getvalue())
-        assert ending.value.code == bool(found) and all(each["place"] and each["remedy"] for each in found)
+        result = self.world.run(
+            "rules", "lint", "--json", "--ignore", "missing-field", status=None, cwd=self.folder
+        )
+        found = json.loads(result.stdout)
+        assert result.returncode == bool(found)
+        assert all(finding["place"] and finding["remedy"] for finding in found)
         return sorted({each["code"] for each in found})
 
     def contracts(self):

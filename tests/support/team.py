@@ -10,7 +10,7 @@ import tempfile
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
-from tests.support.world import BYHEART
+from tests.support.installation import BYHEART, PATIENCE
 
 POSTGRES = max(glob.glob("/usr/lib/postgresql/*/bin"), default=None)
 
@@ -71,7 +71,7 @@ class Server:
             self.process.terminate()
 
     def connection(self):
-        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
 
     def ask(self, token, method, path, body=None, connection=None, **headers):
         """The status, and the JSON that came with it."""

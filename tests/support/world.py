@@ -1,99 +1,64 @@
-"""A scratch home with agents' histories, projects and a byheart to run in it."""
+"""A scratch home, with the means to run byheart in it and to look at what it knows."""
 
+import contextvars
+import fcntl
+import io
 import json
 import os
-import shutil
+import shlex
 import sqlite3
 import subprocess
 import sys
-import time
-from contextlib import closing
-from pathlib import Path
+import textwrap
+from contextlib import chdir, closing
+from unittest import mock
 
+import pytest
+
+from byheart import cli, deadlines
 from byheart.agents.registry import load_agent
 from byheart.api.reader import Reader
 from byheart.install.wiring import hook_command
 from byheart.locations import Locations
 from byheart.locks import Lock
 from byheart.pipeline.refresh import refresh
-from tests.support.transcripts import ClaudeTranscript, CodexTranscript
+from tests.support.home import Home, wait_for
+from tests.support.installation import BYHEART, CHECKOUT, OUTER_ENVIRONMENT, PATIENCE
 
-OUTER_ENVIRONMENT = dict(os.environ)
-CHECKOUT = Path(__file__).parents[2]
-BYHEART = str(Path(sys.executable).parent / "byheart")
-PATH = os.pathsep.join([str(Path(shutil.which("git")).parent), "/usr/bin", "/bin"])
+__all__ = ["BYHEART", "CHECKOUT", "OUTER_ENVIRONMENT", "PATIENCE", "World", "wait_for"]
 
 
-def wait_for(condition, what, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.02)
-    return result
+def _stream(text=""):
+    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", write_through=True)
 
 
-class World:
+class World(Home):
     def __init__(self, folder):
-        self.folder = folder.resolve()
-        self.home = self.folder / "home"
-        self.home.mkdir(parents=True, exist_ok=True)
-        self.store = self.home / ".byheart"
-        self.env = {"HOME": str(self.home), "PATH": PATH, "LANG": "C.UTF-8"}
+        super().__init__(folder)
+        self._running = self.folder / "running.lock"
+        self._running.touch()
 
     @property
     def locations(self):
         return Locations(environ=self.env)
 
-    # What the user has.
-
-    def write(self, path, content):
-        path = self.home / path
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    def project(self, path, readme=None, git=False, remote=None):
-        folder = self.home / path
-        folder.mkdir(parents=True, exist_ok=True)
-        if readme:
-            self.write(folder / "README.md", readme)
-        if git or remote:
-            self.git(folder, "init", "-b", "main")
-            self.commit(folder, f"Start {folder.name}")
-        if remote:
-            self.git(folder, "remote", "add", "origin", remote)
-        return folder
-
-    def git(self, folder, *arguments):
-        command = ["git", "-c", "user.name=dev", "-c", "user.email=dev@example.com", *map(str, arguments)]
-        return subprocess.run(
-            command, cwd=folder, env=self.env, check=True, capture_output=True, text=True
-        ).stdout
-
-    def commit(self, folder, subject):
-        self.git(folder, "add", "--all")
-        self.git(folder, "commit", "--allow-empty", "-m", subject)
-
-    def claude(self, cwd, **options):
-        return ClaudeTranscript(self.home / ".claude", cwd, **options)
-
-    def codex(self, cwd, **options):
-        return CodexTranscript(self.home / ".codex", cwd, **options)
-
-    def config(self, text):
-        return self.write(".byheart/config.toml", text)
-
-    def note(self, name, text):
-        return self.write(f".byheart/notes/{name}.md", text)
-
     # Running byheart.
 
     def run(self, *arguments, status=0, cwd=None, env=None, stdin=""):
-        result = subprocess.run(
-            [BYHEART, *map(str, arguments)], cwd=cwd or self.home, env=self.env | (env or {}),
-            input=stdin, capture_output=True, encoding="utf-8", check=False, timeout=120,
-        )  # fmt: skip
-        assert result.returncode == status, result.stdout + result.stderr
+        """Like ``spawn``, but in this process, which takes a fifth of the time. It is not for threads."""
+        arguments = [str(argument) for argument in arguments]
+        stdout, stderr = _stream(), _stream()
+        with (
+            chdir(cwd or self.home),
+            mock.patch.dict(os.environ, self.env | (env or {}), clear=True),
+            mock.patch.multiple(sys, stdin=_stream(stdin), stdout=stdout, stderr=stderr),
+            pytest.raises(SystemExit) as ending,
+        ):
+            contextvars.Context().run(cli.main, arguments)
+        result = subprocess.CompletedProcess(
+            arguments, ending.value.code, stdout.buffer.getvalue().decode(), stderr.buffer.getvalue().decode()
+        )
+        assert status in (None, result.returncode), result.stdout + result.stderr
         assert "Traceback" not in result.stderr, result.stderr
         return result
 
@@ -106,22 +71,26 @@ class World:
     def hook_command(self, agent="claude-code"):
         return hook_command(load_agent(agent), self.locations)
 
-    def run_hook(self, stdin, agent="claude-code", env=None):
-        """The command that setup installs, less its "|| exit 0", so that its own status shows."""
+    def run_hook(self, stdin, agent="claude-code", env=None, settle=True):
+        """Run the command that setup installs, less its "|| exit 0" so that its own status shows.
+
+        Returns the reply, once the processes that the hook started have ended, unless ``settle`` is false.
+        """
         command = self.hook_command(agent).removesuffix(" || exit 0")
         result = subprocess.run(
-            command,
-            shell=True,
+            shlex.split(command),
             input=stdin,
             env=self.env | (env or {}),
             capture_output=True,
             check=False,
-            timeout=30,
+            timeout=PATIENCE,
         )
         assert (result.returncode, result.stderr) == (0, b"")
+        if settle:
+            self.settle()
         return json.loads(result.stdout) if result.stdout else None
 
-    def hook(self, event, agent="claude-code", env=None, **fields):
+    def hook(self, event, agent="claude-code", env=None, settle=True, **fields):
         """The context that the hook injects; "" if it is silent."""
         payload = {
             "hook_event_name": event,
@@ -130,25 +99,50 @@ class World:
             "transcript_path": "t",
             **fields,
         }
-        self.reply = self.run_hook(json.dumps(payload, default=str).encode(), agent, env)
+        self.reply = self.run_hook(json.dumps(payload, default=str).encode(), agent, env, settle)
         return (self.reply or {}).get("hookSpecificOutput", {}).get("additionalContext", "")
 
     def ask(self, prompt, **fields):
         return self.hook("UserPromptSubmit", prompt=prompt, **fields)
 
     def settle(self):
-        """Wait until no refresh is wanted or running."""
-
-        def idle():
-            lock = Lock(self.locations.refresh_lock)
-            # In this order: a refresh takes the lock before it removes the request.
-            if os.path.exists(self.locations.refresh_request) or not lock.acquire(timeout=0):
-                return False
-            lock.release()
-            return True
-
+        """Wait until no hook is running, nor any process that one has started, nor a refresh."""
+        wait_for(self._hooks_have_ended, "the hook's detached processes")
         if os.path.exists(self.locations.refresh_lock):
-            wait_for(idle, "the background refresh")
+            wait_for(self._refresh_has_ended, "the background refresh")
+
+    def _hooks_have_ended(self):
+        with self._running.open() as running:
+            try:
+                fcntl.flock(running, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return False
+        return True
+
+    def _refresh_has_ended(self):
+        lock = Lock(self.locations.refresh_lock)
+        # In this order: a refresh takes the lock before it removes the request.
+        if os.path.exists(self.locations.refresh_request) or not lock.acquire(timeout=0):
+            return False
+        lock.release()
+        return True
+
+    # Stepping into byheart's processes.
+
+    def at_startup(self, code):
+        """Run ``code`` at the start of each of byheart's processes from now on."""
+        with (self.folder / "startup.py").open("a") as file:
+            file.write(f"{textwrap.dedent(code)}\n")
+
+    def lower_deadlines(self, **seconds):
+        """For processes that start from now on. Make the work hang for good, so that only the deadline ends it."""
+        for name, value in seconds.items():
+            assert hasattr(deadlines, name)
+            self.at_startup(f"deadlines.{name} = {value}")
+
+    def leave_unmeasured(self):
+        """Keep the coverage tool out of byheart's processes, for a test of what they load or do."""
+        (self.folder / "unmeasured").touch()
 
     # What byheart knows.
 
@@ -188,8 +182,3 @@ class World:
     def errors(self):
         log = self.store / "log" / "errors.log"
         return log.read_text() if log.exists() else ""
-
-    def copy_home(self, source):
-        shutil.copytree(source, self.home, dirs_exist_ok=True, copy_function=shutil.copyfile)
-        for path in [self.home, *self.home.rglob("*")]:
-            path.chmod(0o700)

@@ -15,7 +15,7 @@ from byheart.privacy.forgotten import NOTHING_FORGOTTEN
 from byheart.sync.paths import without_paths
 from tests.support.library import in_process, manifest, on_shelf
 from tests.support.rules import Repo
-from tests.support.world import World, wait_for
+from tests.support.world import World
 
 SECRET = "ghp_" + "a1B2" * 9
 
@@ -379,11 +379,11 @@ def test_any_manifest_can_be_vetted_and_vetting_again_changes_nothing(agent, fam
 def test_automatic_sync_and_its_failure_only_in_doctor(world, bare, owner):
     owner.run("remote", "add", "team", bare, "--all", "--auto")
     world.hook("Stop")
-    wait_for(lambda: owner.json("remote", "list")[0]["synced"], "the sync")
+    assert owner.json("remote", "list")[0]["synced"]
     assert names_there(world, bare) == ["ledger-sync", "moonshot-plan"]
     bare.rename(world.folder / "offline")
     world.hook("Stop")
-    wait_for(lambda: owner.json("remote", "list")[0]["error"], "the failure")
+    assert owner.json("remote", "list")[0]["error"]
     assert "Remote team: the last sync failed" in owner.run("doctor", status=1)
     assert (
         "failed"
