@@ -213,6 +213,21 @@ def test_preparing_ends_at_its_deadline_when_the_archive_hangs(world, ledger):
     assert not is_prepared(world)
 
 
+def test_settings_that_change_before_the_episodes_are_prepared_are_no_error(world, ledger):
+    changed = world.folder / "changed"
+    world.at_startup(f"""
+        import os, sys, time
+        while not sys.argv[0].endswith("byheart-hook.py") and not os.path.exists({str(changed)!r}):
+            time.sleep(0.01)
+    """)
+    assert world.ask("What is ledger-sync?", settle=False)
+    world.config("hot_cache_tokens = 600")
+    changed.touch()
+    world.settle()
+    assert world.errors() == ""
+    assert not is_prepared(world)
+
+
 def test_one_huge_transcript_and_a_hundred_unrelated_prompts(world, ledger):
     talk, chance = world.claude(ledger), random.Random(1)
     words = "add fix rename the handler cache test parser button query route timeout logging retry".split()

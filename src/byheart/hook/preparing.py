@@ -11,7 +11,7 @@ from typing import Any
 from byheart import deadlines, log
 from byheart.files import write_atomic
 from byheart.hook.prepared import state_of
-from byheart.index.reader import Index
+from byheart.index.reader import Index, StaleIndex
 from byheart.locations import Locations
 from byheart.search.recall import Question, glimpse
 from byheart.text import gist
@@ -49,5 +49,7 @@ if __name__ == "__main__":
     late.start()
     try:
         prepare(Locations(sys.argv[1]), json.load(sys.stdin.buffer))
+    except StaleIndex:
+        pass  # the settings changed since the prompt; if the next hook finds it so too, it asks for a refresh
     except Exception as error:  # noqa: BLE001 - the next prompt just gets nothing
         log.failure(Locations(sys.argv[1]), "hydration", error)
