@@ -260,6 +260,20 @@ def test_each_match_says_why_and_how_surely():
     assert (guessed.recognition, guessed.matched_entities[0]["guess"]) == ("You may mean snapsort.", True)
 
 
+@pytest.mark.parametrize(
+    ("summary", "described"),
+    [
+        ("A recipe scraper.", "scrapes recipes"),
+        ("Logs glucose readings.", "is a glucose logger"),
+        ("An invoice extractor.", "extracts invoices"),
+        ("Sends birthday postcards.", "sent postcards"),
+    ],
+)
+def test_a_description_may_use_other_forms_of_its_words(summary, described):
+    known = {"name": "quuxly", "summary": summary}
+    assert matched(f"what was that thing I built that {described}?", known) == ["quuxly"]
+
+
 def test_a_description_that_fits_two_is_no_guess():
     twins = [{"name": name, "summary": "Finds duplicate photos."} for name in ("snapsort", "picprune")]
     assert matched("what was my duplicate photo finder called?", *twins) == []

@@ -11,6 +11,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# Raise this when what is compiled changes, as the terms do with the stemmer. The cache is then made again.
+FORMAT = 2
+
 
 class CompiledRule:
     """A rule in force. ``book.Book.compiled`` makes the rows."""
@@ -80,7 +83,7 @@ def load(locations: Locations, repository: Repository | None) -> InForce:
     if not files:
         return InForce(repository, {})
     others = [locations.domains, *((repository.domains, repository.trust) if repository else ())]
-    state = digest(repr((__version__, time.strftime("%F"), files, [*map(stamp, others)])))
+    state = digest(repr((FORMAT, __version__, time.strftime("%F"), files, [*map(stamp, others)])))
     path = os.path.join(locations.compiled_rules, digest(repository.root if repository else ""))
     try:
         with open(path, "rb") as file:

@@ -1,65 +1,44 @@
-"""The terms by which a project can be described."""
+"""The terms by which short texts are compared: a project's description, a rule, a prompt."""
 
 from byheart.text import grammar
 from byheart.text.spelling import CLASSES, UNSPACED, tokenize
+from byheart.text.stemming import stem
 
-_SUFFIXES = (
-    "ization",
-    "ations",
-    "ation",
-    "ators",
-    "ator",
-    "ating",
-    "ated",
-    "ates",
-    "ate",
-    "ings",
-    "ing",
-    "ions",
-    "ion",
-    "ers",
-    "ors",
-    "ies",
-    "ied",
-    "er",
-    "or",
-    "ed",
-    "es",
-    "ly",
-    "s",
-    "y",
-    "e",
-)
-_SHORTEST, _LONGEST = 3, 7
 _MOST_CHARACTERS = 600
+_FOREIGN_TERM_LENGTH = 5
+_SHORTEST_AGENT_NOUN = 5
+_SIGNS_TO_SPACES = bytes(code if code < 128 and chr(code).isalnum() else 32 for code in range(256))
 
 
 def term(key: str) -> str:
-    """A crude stem: "finds", "finder" and "finding" share one."""
+    """What the forms of a word have in common: "finds", "finding" and "finder" share one term."""
     if not key.isascii():
-        return key[:5]
-    if key.endswith(_SUFFIXES) and not key.endswith("ss"):
-        suffix = next(
-            (each for each in _SUFFIXES if key.endswith(each) and len(key) - len(each) >= _SHORTEST), ""
-        )
-        key = key.removesuffix(suffix)
-        if suffix == "s" and key.endswith("e") and len(key) > _SHORTEST:
-            key = key[:-1]
-    return (key[:-1] if len(key) > _SHORTEST and key[-1] == key[-2] else key)[:_LONGEST]
+        return key[:_FOREIGN_TERM_LENGTH]
+    stemmed = stem(key)
+    # Porter keeps "scraper" apart from "scrapes", but people describe a tool by either.
+    if len(stemmed) >= _SHORTEST_AGENT_NOUN and stemmed.endswith(("er", "or")) and stemmed.isalpha():
+        return stem(stemmed[:-2] + "ing")
+    return stemmed
 
 
 def words(text: str) -> list[str]:
-    """The keys of the words that carry meaning. In a script without spaces, every two characters are one."""
+    """The keys of the words that carry meaning, from the start of ``text``."""
     text = text[:_MOST_CHARACTERS]
     if text.isascii():
-        keys = text.lower().encode().translate(_SPACES).decode().split()
+        keys = text.lower().encode().translate(_SIGNS_TO_SPACES).decode().split()
     else:
-        tokens = tokenize(text)
-        keys = [
-            token.key + following.key if CLASSES[text[token.start]] == UNSPACED else token.key
-            for token, following in zip(tokens, [*tokens[1:], *tokens[-1:]], strict=True)
-        ]
+        keys = _keys_in_any_script(text)
     return [key for key in keys if len(key) > 1 and key not in grammar.FUNCTION_WORDS]
 
 
-_SPACES = bytes(code if code < 128 and chr(code).isalnum() else 32 for code in range(256))
+def _keys_in_any_script(text: str) -> list[str]:
+    """The tokens' keys. In a script without spaces, every two characters count as a word."""
+    tokens = tokenize(text)
+    keys = []
+    for at, token in enumerate(tokens):
+        if CLASSES[text[token.start]] == UNSPACED:
+            following = tokens[min(at + 1, len(tokens) - 1)]
+            keys.append(token.key + following.key)
+        else:
+            keys.append(token.key)
+    return keys
