@@ -20,6 +20,10 @@ HYDRATION = 3.0
 
 # Waiting for git to tell of a project.
 PROJECT_GIT = 5
+# Waiting for git to tell of a work tree, for the rules.
+WORK_TREE_GIT = 120
+# A sync waits for one git command.
+SYNC_GIT = 120
 # Waiting for an agent's own database, which it has locked.
 AGENT_DATABASE = 2
 # Waiting for an import to end, in order to read a library that has changed.

@@ -5,7 +5,7 @@ It runs in every hook, so its records are plain classes, and what only some call
 
 import os
 
-from byheart import fastjson, folders
+from byheart import fastjson, folders, git_files
 from byheart.locations import Locations, read_only_uri, stamp
 from byheart.privacy import visibility
 from byheart.privacy.visibility import Audience
@@ -426,7 +426,7 @@ class View:
             if project:
                 return project
         # A worktree made a moment ago isn't in the index yet, but names its repository.
-        return self._project_above(_main_checkout(cwd))
+        return self._project_above(git_files.linked_git_dir(cwd))
 
     def _project_above(self, folder: str) -> CardRow | None:
         above = folders.lineage(folder)[:_MOST_PARAMETERS]
@@ -446,15 +446,3 @@ def _json_array(keys: "Iterable[str]") -> str:
 
 def _placeholders(values: "Sequence[object]") -> str:
     return ",".join("?" * len(values))
-
-
-def _main_checkout(cwd: str) -> str:
-    for folder in folders.lineage(cwd):
-        if os.path.isfile(f"{folder}/.git"):
-            try:
-                with open(f"{folder}/.git", "rb") as file:
-                    target = file.read(4096).decode("utf-8", "replace").removeprefix("gitdir:").strip()
-            except OSError:
-                break
-            return folders.normal(os.path.join(folder, target)).partition("/.git/worktrees/")[0]
-    return ""

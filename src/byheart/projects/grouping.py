@@ -189,7 +189,7 @@ def _join_lost_worktrees(whole: list[Root], sites: Sites) -> None:
     by_name: dict[str, list[Root]] = {}
     for root in repositories.values():
         if root.exists and (checkout := sites.checkout_of(root.folder)):
-            owners |= dict.fromkeys(git.worktrees(checkout), root)
+            owners |= dict.fromkeys(checkout.worktrees(), root)
         if not landmarks.managed_worktree(root.folder):
             by_name.setdefault(folders.name(root.folder), []).append(root)
     for root in lost.values():

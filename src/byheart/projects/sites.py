@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from byheart import folders
 from byheart.archive.store import Archive
+from byheart.git_files import Checkout, checkout_at
 from byheart.privacy.forgotten import Forgotten
 from byheart.projects import git, landmarks
-from byheart.projects.git import Checkout
 from byheart.projects.landmarks import Landmarks
 from byheart.projects.metadata import PACKAGE_FILES
 
@@ -47,7 +47,7 @@ class Sites:
         if folder not in self._checkouts:
             found = None
             if folder.strip("/") and not self.landmarks.is_never_a_project(folder):
-                found = git.checkout_at(folder) if self.exists(folder) else None
+                found = checkout_at(folder) if self.exists(folder) else None
                 found = found or self.checkout_of(folders.parent(folder))
             self._checkouts[folder] = found
         return self._checkouts[folder]
@@ -83,8 +83,10 @@ class Sites:
     def _on_disk(self, folder: str) -> Site:
         if checkout := self.checkout_of(folder):
             if checkout.common_dir not in self._remotes:
-                self._remotes[checkout.common_dir] = git.remote_of(checkout, self._forgotten)
-            root = self._real(checkout.root)
+                self._remotes[checkout.common_dir] = git.remote_identity(
+                    checkout.remote_url(), self._forgotten
+                )
+            root = self._real(checkout.main_folder)
             if self.landmarks.is_never_a_project(root):
                 root = checkout.folder
             return Site(checkout.folder, root, self._remotes[checkout.common_dir], repository=True)

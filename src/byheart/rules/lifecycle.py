@@ -225,9 +225,7 @@ class Editor:
     def _owner(self) -> str:
         root = self.book.repository.root if self.book.repository else self.book.locations.user_home
         try:
-            return (
-                redact_secrets("".join(git.run(root, "config", "user.name", may_fail=True)).strip()) or "user"
-            )
+            return redact_secrets(git.user_name(root)) or "user"
         except ByheartError:
             return "user"
 

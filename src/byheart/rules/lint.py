@@ -177,13 +177,11 @@ def _duplicates(live: list[Entry]) -> Iterator[Finding]:
 def _missing(book: Book, repository: Repository) -> Iterator[Finding]:
     """A rule that only another branch has isn't missing."""
     root, folder = repository.root, ".byheart/rules"
-    log = ("log", "--format=", "--name-only", "-z", "--no-renames")
-    ever = {each.strip() for each in git.run(root, *log, "--all", "--", folder, may_fail=True)}
+    ever = git.files_in_history(root, folder, any_branch=True)
     gone = {key for key in book.ledger if f"{folder}/{key}.md" not in ever}
-    for file in {each.strip() for each in git.run(root, *log, "--", folder, may_fail=True)}:
+    for file in git.files_in_history(root, folder):
         if file.endswith(".md") and not os.path.lexists(f"{root}/{file}"):
-            last = "".join(git.run(root, "log", "-1", "--format=%H", "--diff-filter=AM", "--", file)).strip()
-            text = "".join(git.run(root, "show", f"{last}:{file}", may_fail=True))
+            text = git.last_committed_text(root, file)
             gone |= {os.path.basename(file)[:-3]} if "\nstatus: ratified" in text else set()
     for key in sorted(gone):
         if not os.path.lexists(path := f"{repository.rules}/{key}.md"):

@@ -116,9 +116,6 @@ def stale(book: Book) -> Iterator[Stale]:
             yield Stale(rule.id, rule.sentence, f"its review was due on {rule.review_date}")
         if rule.paths and book.repository and home != PERSONAL:
             if files is None:
-                root = book.repository.root
-                files = set(git.run(root, "ls-files", "-z", "-co", "--exclude-standard")) - set(
-                    git.run(root, "ls-files", "-z", "-d")
-                )
+                files = git.files(book.repository.root)
             if not any(globs.matches(glob, file) for glob in rule.paths for file in files):
                 yield Stale(rule.id, rule.sentence, f"no file matches {', '.join(rule.paths)}")

@@ -6,11 +6,12 @@ forgotten in its objects. Every machine writes only its own files, so a push tha
 
 import hashlib
 import random
-import subprocess
 import tempfile
 import time
 
+from byheart import deadlines
 from byheart.errors import ByheartError
+from byheart.git_command import Git
 from byheart.library.folder import SUFFIXES
 from byheart.locations import Locations
 from byheart.manifest.writing import MAX_SHARED_BYTES, SUFFIX
@@ -18,8 +19,6 @@ from byheart.sync.exchange import MAX_MANIFESTS, Exchange, Fetched, Held
 from byheart.sync.remotes import Remote
 
 _ATTEMPTS = 12
-_SECONDS = 120
-_KEPT_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_CONFIG", "GIT_ASKPASS", "GIT_EXEC_PATH", "GIT_PROXY")
 _RACES = (
     "fetch first",
     "non-fast-forward",
@@ -33,19 +32,10 @@ _RACES = (
 class GitRemote:
     def __init__(self, remote: Remote, locations: Locations, *, may_ask: bool) -> None:
         self._remote, self._locations, self._folder = remote, locations, locations.home
-        # A git hook's variables would point at the user's own repository.
-        self._environ = {
-            name: value
-            for name, value in locations.environ.items()
-            if not name.startswith("GIT_") or name.startswith(_KEPT_VARIABLES)
-        }
-        self._environ |= {"LC_ALL": "C"} | (
-            {}
-            if may_ask
-            else {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never"}
-        )
+        self._may_ask = may_ask
+        self._variables = {"LC_ALL": "C"}  # a lost race is told by git's English words
         for role in ("AUTHOR", "COMMITTER"):
-            self._environ |= {f"GIT_{role}_NAME": remote.label, f"GIT_{role}_EMAIL": "byheart@localhost"}
+            self._variables |= {f"GIT_{role}_NAME": remote.label, f"GIT_{role}_EMAIL": "byheart@localhost"}
 
     def exchange(self, ours: dict[str, bytes], machine: str, held: Held) -> Exchange:
         if held.head and self._git("ls-remote", "--", self._remote.url, "HEAD").decode().startswith(
@@ -78,7 +68,7 @@ class GitRemote:
             self._remote.url,
             ".",
         )
-        self._environ["GIT_DIR"] = self._folder
+        self._variables["GIT_DIR"] = self._folder
         try:
             head = self._git("rev-parse", "--quiet", "--verify", "HEAD", may_fail=True).decode().strip()
             there, problems = self._listing() if head else ({}, [])
@@ -94,7 +84,7 @@ class GitRemote:
                 for (name, blob), data in zip(new.items(), self._blobs(list(new.values())), strict=True)
             }
         finally:
-            del self._environ["GIT_DIR"]
+            del self._variables["GIT_DIR"]
         sent, withdrawn = (
             [path[7 : -len(SUFFIX)] for path in sorted(each)] for each in (changed, mine - wanted.keys())
         )
@@ -149,27 +139,15 @@ class GitRemote:
         return commit
 
     def _git(self, *arguments: str, stdin: bytes = b"", may_fail: bool = False) -> bytes:
-        try:
-            done = subprocess.run(
-                ["git", *arguments],
-                cwd=self._folder,
-                env=self._environ,
-                input=stdin,
-                capture_output=True,
-                timeout=_SECONDS,
-                check=False,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            cause = error.strerror if isinstance(error, OSError) else f"no answer in {_SECONDS} seconds"
-            raise ByheartError(f"git {arguments[0]} failed: {cause}") from error
-        if done.returncode and not may_fail:
-            said = [
-                line
-                for line in done.stderr.decode("utf-8", "replace").split("\n")
-                if line.strip() and not line.startswith("hint:")
-            ]
-            raise ByheartError(f"git {arguments[0]} failed: {' '.join(' '.join(said[:4]).split())[:600]}")
-        return done.stdout
+        git = Git(
+            self._folder,
+            timeout=deadlines.SYNC_GIT,
+            environ=self._locations.environ,
+            variables=self._variables,
+            network=True,
+            may_prompt=self._may_ask,
+        )
+        return git.run(*arguments, stdin=stdin, may_fail=may_fail)
 
 
 def _is_blob(data: bytes, blob: str) -> bool:

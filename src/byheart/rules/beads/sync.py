@@ -219,7 +219,7 @@ class Sync:
             if not (known := journal.with_id(locations, repository, each.id)).done or known.synced
         ]
         if started and not task.has_id:
-            mine = "".join(git.run(repository.root, "config", "user.name", may_fail=True)).strip()
+            mine = git.user_name(repository.root)
             if started := [each for each in started if each.assignee in ("", mine)] or (
                 started if len(started) == 1 else []
             ):

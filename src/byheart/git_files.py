@@ -1,0 +1,157 @@
+"""Reading what git keeps in a checkout's ``.git``, without running git.
+
+Every hook loads this, so it imports nothing that the hook doesn't have already.
+"""
+
+import os
+
+from byheart import folders
+
+# What HEAD names in a repository that keeps its branches in a reftable, which only git can read.
+REFTABLE_BRANCH = ".invalid"
+
+_LINE_BYTES = 4096
+_CONFIG_BYTES = 1024 * 1024
+_REFLOG_BYTES = 16 * 1024
+
+
+class Checkout:
+    """A folder with a ``.git``: a clone, a linked worktree or a submodule.
+
+    ``git_dir`` and ``common_dir`` are spelled as git's files spell them, and may have ``..`` in them.
+    """
+
+    def __init__(self, folder: str, git_dir: str, common_dir: str, *, is_orphan: bool = False) -> None:
+        self.folder = folder
+        self.git_dir = git_dir  # has this checkout's HEAD and index
+        self.common_dir = common_dir  # has what all worktrees share: the config, branches and objects
+        self.is_orphan = is_orphan  # a worktree whose git_dir is gone, with the main checkout or by pruning
+
+    @property
+    def main_folder(self) -> str:
+        """The folder that stands for the repository, and is the same for all its worktrees."""
+        if self.common_dir == self.git_dir:
+            return self.folder
+        common_dir = folders.normal(self.common_dir)
+        if folders.name(common_dir).startswith("."):  # app/.git, or app/.bare
+            return folders.parent(common_dir)
+        return common_dir  # app.git
+
+    def branch(self) -> str:
+        """The branch that is checked out; empty if HEAD is detached."""
+        return _branch_name(_first_line(f"{self.git_dir}/HEAD"))
+
+    def branch_being_rebased(self) -> str:
+        """The branch that an unfinished rebase will return to; empty if there is none."""
+        for rebase in ("rebase-merge", "rebase-apply"):
+            name = _branch_name(_first_line(f"{self.git_dir}/{rebase}/head-name"))
+            if name:
+                return name
+        return ""
+
+    def branched_from(self, branch: str) -> str:
+        """The branch that was left for ``branch`` at the same commit, if that was the last checkout."""
+        reflog = _read(f"{self.git_dir}/logs/HEAD", _REFLOG_BYTES, from_end=True)
+        for line in reversed(reflog.split("\n")):
+            entry, is_checkout, move = line.partition("\tcheckout: moving from ")
+            if not is_checkout:
+                continue
+            old_commit, _, rest = entry.partition(" ")
+            new_commit = rest.partition(" ")[0]
+            left, _, entered = move.rpartition(" to ")
+            return left if entered == branch and old_commit == new_commit else ""
+        return ""
+
+    def remote_url(self) -> str:
+        """The URL of ``origin``, or else of the first remote. It may hold credentials."""
+        urls: dict[str, str] = {}
+        remote = ""
+        config = _read(f"{self.common_dir}/config", _CONFIG_BYTES).removeprefix("\ufeff")
+        for line in config.split("\n"):
+            key, _, value = line.strip().partition("=")
+            if key.startswith('[remote "'):
+                remote = key.split('"')[1]
+            elif key.startswith("["):
+                remote = ""
+            elif remote and key.strip().lower() == "url":
+                urls.setdefault(remote, value.strip().strip('"'))
+        url = urls.get("origin") or next(iter(urls.values()), "")
+        if url.startswith("."):
+            return os.path.join(self.main_folder, url)
+        return url
+
+    def worktrees(self) -> list[str]:
+        """The folders of the repository's linked worktrees. Git lists a deleted one until it is pruned."""
+        found = []
+        for git_dir in self._worktree_git_dirs():
+            dot_git = folders.normal(_first_line(f"{git_dir}/gitdir"))
+            if dot_git:
+                found.append(folders.parent(dot_git))
+        return found
+
+    def history_files(self) -> list[str]:
+        """Paths of which one changes with every commit and switch of branch, in any worktree."""
+        shared = ("HEAD", "logs/HEAD", "refs/heads", "packed-refs", "reftable")
+        paths = [f"{self.common_dir}/{name}" for name in shared]
+        paths += [f"{git_dir}/logs/HEAD" for git_dir in self._worktree_git_dirs()]
+        paths.append(f"{self.git_dir}/HEAD")
+        return paths
+
+    def _worktree_git_dirs(self) -> list[str]:
+        folder = f"{self.common_dir}/worktrees"
+        try:
+            return [f"{folder}/{name}" for name in sorted(os.listdir(folder))]
+        except OSError:
+            return []
+
+
+def checkout_at(folder: str) -> Checkout | None:
+    """The checkout whose top is exactly ``folder``."""
+    git_dir = f"{folder}/.git"
+    if not os.path.exists(git_dir):
+        return None
+    if not os.path.isdir(git_dir):
+        target = _first_line(git_dir).removeprefix("gitdir:").strip()
+        git_dir = os.path.join(folder, target)
+    common_dir = _first_line(f"{git_dir}/commondir")
+    if common_dir:
+        return Checkout(folder, git_dir, os.path.join(git_dir, common_dir))
+    above = folders.parent(folders.normal(git_dir))
+    if folders.name(above) == "worktrees":
+        return Checkout(folder, git_dir, folders.parent(above), is_orphan=True)
+    return Checkout(folder, git_dir, git_dir)
+
+
+def linked_git_dir(folder: str) -> str:
+    """Where git keeps the nearest worktree or submodule that holds ``folder``; empty if none does.
+
+    That is a path inside the repository that it belongs to.
+    """
+    for outer in folders.lineage(folder):
+        checkout = checkout_at(outer)
+        if checkout and checkout.git_dir != f"{outer}/.git":
+            return folders.normal(checkout.git_dir)
+    return ""
+
+
+def _branch_name(reference: str) -> str:
+    return reference.partition("refs/heads/")[2]
+
+
+def _first_line(path: str) -> str:
+    line = _read(path, _LINE_BYTES).partition("\n")[0].strip()
+    return "" if "\0" in line else line  # a crash can leave zeros, which no path may have
+
+
+def _read(path: str, limit: int, *, from_end: bool = False) -> str:
+    """At most ``limit`` bytes of a file, as text; empty if it can't be read."""
+    if not os.path.isfile(path):  # opening a pipe would wait for ever
+        return ""
+    try:
+        with open(path, "rb") as file:
+            if from_end:
+                size = file.seek(0, os.SEEK_END)
+                file.seek(max(size - limit, 0))
+            return file.read(limit).decode("utf-8", "replace")
+    except OSError:
+        return ""
