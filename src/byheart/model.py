@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from byheart import folders
+
 # After this long without work, an entity is dormant.
 ACTIVE_DAYS = 30
 
@@ -146,6 +148,10 @@ class Episode(NamedTuple):
     decisions: tuple[Quote, ...] = ()  # their source is "user" or "assistant"
     corrections: tuple[Quote, ...] = ()
     commands: tuple[Command, ...] = ()  # each as it last ended, oldest first
+
+    def relative_files(self) -> list[str]:
+        """The changed files; those in the conversation's folder without that folder."""
+        return [(folders.normal(file) or file).removeprefix(f"{self.folder}/") for file in self.files]
 
 
 class Fact(NamedTuple):

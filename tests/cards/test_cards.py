@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from byheart.cards import composing, frame
-from byheart.cards.start import hot_cache
+from byheart.cards.rendering import render
+from byheart.cards.start import start_text
 from byheart.model import Entity, Episode, Quote
 from byheart.text.budget import clip, tokens
 
@@ -92,7 +93,7 @@ def test_no_stored_text_leaves_its_quotes_or_the_budget(name, text):
         context=(quote,) * 5,
         milestones=(quote,) * 5,
     )
-    card = composing.card(entity, {})
+    card = render(composing.entity_card(entity, {}))
     squeezed = "".join(frame.framed([card]).lower().split())
     assert (squeezed.count("[byheart]"), squeezed.count("[/byheart]"), squeezed.count("［/byheart")) == (
         1,
@@ -139,6 +140,6 @@ def test_l0_keeps_to_its_budget(world, setting, budget):
         )
         world.note(f"pin{number}", "---\npinned: true\n---\n" + "好み" * 500)
     world.ingest()
-    text = hot_cache(world.view(world.home / "code/project-number-3"))
+    text = start_text(world.view(world.home / "code/project-number-3"))
     assert budget * 0.5 < tokens(text) <= budget
     assert len(text) < frame.MAX_CHARACTERS

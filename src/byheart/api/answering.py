@@ -1,32 +1,238 @@
-"""What the hook would add below the cards, for the other ways in."""
+"""Answering a prompt: ``answer_prompt`` does it for the hook, the commands, MCP, ``Memory`` and the page.
 
-from byheart.cards.frame import without_frames
+They differ only in how far they look below the cards, and the ``recall_*`` functions here say that.
+This runs in the hook, so the archive's code is imported only when a prompt needs it.
+"""
+
+import time
+
+from byheart.api.conversation_state import ConversationState
+from byheart.api.trace import KNOWN, NO_ROOM, SENT, Trace
+from byheart.cards import frame
 from byheart.index.reader import View
-from byheart.locations import Locations
-from byheart.recognition.matcher import Match
+from byheart.locations import Locations, conversation_key, digest
+from byheart.recognition.matcher import Match, match
 from byheart.search import recall_policy
-from byheart.search.recall import Question, Recalled, glimpse
+from byheart.search.recall_policy import NOTHING_FOUND, Question, Recalled
+from byheart.text.budget import clip, tokens
+from byheart.text.quoting import quoted
 
-NOTHING = Recalled("", "nothing")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from byheart.api.reader import Reader
+
+    # Looks below the cards. It returns None if the question needs no look.
+    Recall = Callable[[Question], Recalled | None]
+
+CARDS_TOKENS = 1500  # for all the cards that one prompt brings
+CARD_CAN_ANSWER = "nothing, as the card can answer"
+_MOST_NAMED_WITHOUT_A_CARD = 10
 
 
-def asked_by(prompt: str, matches: list[Match]) -> tuple[str, Question]:
-    """With descent's decision."""
-    asked = Question(
-        without_frames(prompt), [each.card for each in matches], [each.words for each in matches]
-    )
-    return recall_policy.decide(
-        asked.prompt, asked.names, "".join(card.text for card in asked.subjects[:5])
-    ), asked
+class Conversation:
+    """Whom an answer is for. By default it is a new conversation, which has been told nothing."""
+
+    def __init__(
+        self,
+        agent: str = "",
+        session_id: str = "",
+        state: ConversationState | None = None,
+        started: float | None = None,
+    ) -> None:
+        self.agent = agent
+        self.session_id = session_id
+        self.state = state or ConversationState()
+        self.trace = Trace(agent, session_id, started or time.perf_counter())
 
 
-def below_the_cards(
-    locations: Locations, view: View, prompt: str, matches: list[Match], *, or_prepared: bool
-) -> Recalled:
-    """With this prompt; or, if ``or_prepared``, else with the next one."""
-    decision, asked = asked_by(prompt, matches)
-    if decision in (recall_policy.WORK, recall_policy.CARD):
-        if not (or_prepared and any(card.observed for card in asked.subjects)):
-            return NOTHING
-    with glimpse(locations, view) as deepener:
-        return deepener.answer(decision, asked)
+class Answer:
+    """What byheart says to one prompt, and how that came about."""
+
+    def __init__(
+        self,
+        question: Question,
+        matches: list[Match],
+        passed_over: list[Match],
+        conversation: Conversation,
+        most_characters: int | None,
+    ) -> None:
+        self.question = question
+        self.matches = matches  # best first
+        self.passed_over = passed_over
+        self.shown: list[Match] = []  # the matches whose cards are in it
+        self.sections: list[str] = []
+        self.recalled: Recalled | None = None  # what is in it below the cards
+        self.searched = False
+        self.recall_outcome = "nothing"  # for ``why``
+        self._conversation = conversation
+        self._most_characters = most_characters
+
+    @property
+    def text(self) -> str:
+        """What the model is handed; empty if there is nothing to say."""
+        return frame.framed_if_any(self.sections)
+
+    def add_cards(self) -> None:
+        """Add the cards that the conversation doesn't have yet, as far as there is room."""
+        state, trace = self._conversation.state, self._conversation.trace
+        key = conversation_key(self._conversation.agent, self._conversation.session_id)
+        new = [
+            found for found in self.matches if not state.has_card(found.card.uid, found.card.version_for(key))
+        ]
+        if new:
+            cards = _card_sections(new)
+            self.shown = new[: len(cards)]
+            if len(cards) < len(new):
+                cards.append(_without_room(new[len(cards) :]))
+            self.sections += cards
+            trace.stage("cards", tokens(frame.framed(cards)))
+        for found in self.shown:
+            state.add_card(found.card.uid, found.card.version_for(key))
+        trace.recognised(
+            [(found, self._card_outcome(found, new)) for found in self.matches], self.passed_over
+        )
+
+    def add_rules(self, rules: str) -> None:
+        self.sections.append(rules)
+        self._conversation.trace.stage("rules", tokens(rules))
+
+    def add_recalled(self, recalled: Recalled) -> None:
+        """Put what was recalled below the rest, unless the conversation has it already or there is no room."""
+        state, trace = self._conversation.state, self._conversation.trace
+        self.searched |= recalled.searched
+        self.recall_outcome = recalled.outcome
+        if recalled.text in ("", NOTHING_FOUND):
+            trace.stage("descent")
+            if recalled.text:
+                self._name_the_search_tool()
+        elif digest(recalled.text) in state.recalled:
+            self.recall_outcome = "nothing, as the conversation has it already"
+        elif not self._has_room_for(recalled.text):
+            self.recall_outcome = "nothing, as the cards left no room"
+        else:
+            state.recalled.append(digest(recalled.text))
+            self.sections.append(recalled.text)
+            self.recalled = recalled
+            trace.stage("descent", tokens(recalled.text))
+            trace.recalled(recalled.about, recalled.outcome)
+
+    def _name_the_search_tool(self) -> None:
+        """Once in a conversation is enough."""
+        state = self._conversation.state
+        if state.knows_search_tool:
+            self.recall_outcome = "nothing, as no passage cleared the bar"
+        else:
+            state.knows_search_tool = True
+            self.sections.append(NOTHING_FOUND)
+
+    def _has_room_for(self, section: str) -> bool:
+        if self._most_characters is None:
+            return True
+        return len(frame.framed([*self.sections, section])) <= self._most_characters
+
+    def _card_outcome(self, found: Match, new: list[Match]) -> str:
+        if found in self.shown:
+            return SENT
+        return NO_ROOM if found in new else KNOWN
+
+
+def answer_prompt(
+    view: View,
+    prompt: str,
+    recall: "Recall | None" = None,
+    *,
+    conversation: Conversation | None = None,
+    rules: str = "",
+    most_characters: int | None = frame.MAX_CHARACTERS,
+) -> Answer:
+    """Recognise what ``prompt`` names, and give the cards, then ``rules``, then whatever ``recall`` finds."""
+    conversation = conversation or Conversation()
+    conversation.trace.stage("open")
+    recognised = match(view, prompt)
+    conversation.trace.stage("recognition")
+    matches = recognised.matches
+    subjects = [found.card for found in matches]
+    names = [found.words for found in matches]
+    question = Question(frame.without_frames(prompt), subjects, names, conversation.session_id)
+    answer = Answer(question, matches, recognised.passed_over, conversation, most_characters)
+    answer.add_cards()
+    if rules:
+        answer.add_rules(rules)
+    recalled = recall(question) if recall else None
+    if recalled:
+        answer.add_recalled(recalled)
+    elif answer.shown and question.need == recall_policy.CARD:
+        answer.recall_outcome = CARD_CAN_ANSWER
+    return answer
+
+
+def answer_like_the_hook(locations: Locations, view: View, prompt: str) -> Answer:
+    """What the hook would say to the first prompt of a conversation, apart from rules."""
+    return answer_prompt(view, prompt, lambda question: recall_on_need(locations, view, question))
+
+
+def recall_on_need(locations: Locations, view: View, question: Question) -> Recalled | None:
+    """Look below the cards only if the question needs it, as the hook does."""
+    if not question.needs_search():
+        return None
+    return _recall_by_words(locations, view, question)
+
+
+def recall_ahead(locations: Locations, view: View, question: Question) -> Recalled | None:
+    """Like ``recall_on_need``, or else the episodes that the hook would prepare for the next prompt."""
+    if not (question.needs_search() or any(card.observed for card in question.subjects)):
+        return None
+    return _recall_by_words(locations, view, question)
+
+
+def recall_thoroughly(reader: "Reader", view: View, question: Question) -> Recalled | None:
+    """Search whatever the prompt, and by meaning too. It is for a caller who found that the card isn't enough."""
+    from byheart.search.recall import Recaller
+
+    with reader.history(view) as history, reader.search(history) as search:
+        recaller = Recaller(history, search)
+        if question.need == recall_policy.WORK:
+            recalled = recaller.passages(question)
+        else:
+            recalled = recaller.recall(question)
+        if recalled.text not in ("", NOTHING_FOUND):
+            return recalled
+        return recaller.episodes(question) if question.subjects else None
+
+
+def _recall_by_words(locations: Locations, view: View, question: Question) -> Recalled:
+    from byheart.search.recall import open_nonblocking
+
+    with open_nonblocking(locations, view) as recaller:
+        return recaller.recall(question)
+
+
+def _card_sections(matches: list[Match]) -> list[str]:
+    """The cards of the first matches, as many as fit, and at least one."""
+    sections: list[str] = []
+    room = CARDS_TOKENS
+    for found in matches:
+        section = _caveat(found, matches) + found.card.text
+        room -= tokens(section)
+        if room < 0 and sections:
+            break
+        sections.append(section)
+    return sections
+
+
+def _caveat(found: Match, matches: list[Match]) -> str:
+    """The line that goes above a card which may not be the one that was meant."""
+    if found.guess:
+        return "A guess from the user's description; say that it is one:\n"
+    if found.formerly:
+        return f"{quoted(found.formerly)} has been succeeded by:\n"
+    namesakes = [other for other in matches[:20] if other.card.name.lower() == found.card.name.lower()]
+    return f"One of {len(namesakes)} with this name:\n" if len(namesakes) > 1 else ""
+
+
+def _without_room(matches: list[Match]) -> str:
+    names = clip(", ".join(found.card.name for found in matches[:_MOST_NAMED_WITHOUT_A_CARD]), 100)
+    ending = ", …" if len(matches) > _MOST_NAMED_WITHOUT_A_CARD else "."
+    return f"{len(matches)} more recognised, without room for their cards: {names}{ending}"

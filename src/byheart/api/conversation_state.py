@@ -1,74 +1,66 @@
-"""What a conversation has been told already, so that it isn't told twice."""
+"""What a conversation has been told already, so that it isn't told twice. ``hook.state_file`` stores it."""
 
-import os
-
-from byheart import deadlines
-from byheart.agents.dialect import HookEvent
-from byheart.locations import Locations, digest
+from byheart import fastjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from byheart.locks import Lock
+    from byheart.index.reader import CardVersion
 
-TURN = "turn"  # when the turn began, and how long the transcript was then or that it has been sent back
+
+class Turn:
+    """The turn that is going on: from a prompt until the agent stops."""
+
+    def __init__(self, started: float, transcript_size: int, sent_back: bool = False) -> None:
+        self.started = started  # seconds since 1970
+        self.transcript_size = transcript_size  # when it started
+        self.sent_back = sent_back  # to run a rule's checks, which happens once in a turn
 
 
 class ConversationState:
-    """A file of lines "subject substance git-state", in the cache: losing it costs one repeat.
+    def __init__(self) -> None:
+        self.turn: Turn | None = None
+        self.forget_what_was_told()
 
-    Hooks that overlap take turns, from reading it until it is saved.
-    """
+    def forget_what_was_told(self) -> None:
+        """The conversation has lost its context. When its turn began still holds."""
+        self.start_version = ""  # a digest of the L0 that it has
+        self.needs_start = False  # it lost L0 at a compaction, and its agent won't ask for it again
+        self.card_contents: dict[str, str] = {}  # by uid; see ``CardVersion``
+        self.card_git_states: dict[str, str] = {}
+        self.recalled: list[str] = []  # a digest of each text that was recalled
+        self.knows_search_tool = False
+        self.last_prompt = ""  # a digest of the last prompt that byheart knew something about
+        self.rules: dict[str, str] = {}  # each rule's sentence, by its id
+        self.warned_of_rules = False  # the user has seen the notice about broken or untrusted ones
 
-    def __init__(self, locations: Locations, agent: str, event: HookEvent, *, read_only: bool) -> None:
-        self._locations = locations
-        name = digest(f"{agent}\0{event.session_id}\0{event.subagent_id}")
-        self._path = os.path.join(locations.conversations, name) if event.session_id else ""
-        self.prepared = self._path and f"{self._path}.prepared"  # see ``hook.prepared``
-        self._versions: dict[str, list[str]] = {}
-        self._changed = False
-        self._lock = self._take_turn() if event.overlaps and self._path and not read_only else None
+    def start_turn(self, at: float, transcript_size: int) -> None:
+        self.turn = Turn(at, transcript_size)
+
+    def send_back(self, turn_start: float) -> None:
+        self.turn = Turn(turn_start, transcript_size=0, sent_back=True)
+
+    def has_card(self, uid: str, version: "CardVersion") -> bool:
+        if self.card_contents.get(uid) != version.content:
+            return False
+        return version.git_state in ("", self.card_git_states.get(uid))
+
+    def add_card(self, uid: str, version: "CardVersion") -> None:
+        self.card_contents[uid] = version.content
+        self.card_git_states[uid] = version.git_state
+
+    def to_stored(self) -> str:
+        return fastjson.dumps(vars(self) | {"turn": vars(self.turn) if self.turn else None})
+
+    @classmethod
+    def from_stored(cls, text: str) -> "ConversationState":
+        """Read a stored state. One that is damaged, or another release's, counts as empty: that costs one repeat."""
+        state = cls()
         try:
-            with open(self._path, "rb") as file:
-                lines = file.read().decode("utf-8", "replace").split("\n")
-        except OSError:
-            return
-        self._versions = {fields[0]: fields[1:] for line in lines if len(fields := line.split(" ")) == 3}
-
-    def _take_turn(self) -> "Lock":
-        from byheart.locks import Lock
-
-        lock = Lock(f"{self._path}.lock")
-        try:
-            self._locations.create(self._locations.cache, self._locations.conversations)
-            lock.acquire(deadlines.CONVERSATION_LOCK)
-        except OSError:
-            pass  # a full or read-only disk, or one without locks, is no reason to say nothing
-        return lock
-
-    def has(self, subject: str, version: tuple[str, str]) -> bool:
-        substance, git_state = self._versions.get(subject, ("", ""))
-        return substance == version[0] and version[1] in ("", git_state)
-
-    def get(self, subject: str) -> list[str] | None:
-        return self._versions.get(subject)
-
-    def with_substance(self, substance: str) -> dict[str, str]:
-        """The second field of each such subject."""
-        return {subject: fields[1] for subject, fields in self._versions.items() if fields[0] == substance}
-
-    def add(self, subject: str, version: tuple[str, str]) -> None:
-        self._versions[subject], self._changed = list(version), True
-
-    def forget(self) -> None:
-        """What it was told. When its turn began still holds after a compaction."""
-        self._changed = bool(self._versions)
-        self._versions = {subject: version for subject, version in self._versions.items() if subject == TURN}
-
-    def save(self) -> None:
-        if self._changed and self._path:
-            self._locations.create(self._locations.cache, self._locations.conversations)
-            text = "".join(f"{subject} {' '.join(version)}\n" for subject, version in self._versions.items())
-            with open(self._path, "wb") as file:
-                file.write(text.encode("utf-8", "replace"))
-        if self._lock:
-            self._lock.release()
+            stored = fastjson.loads(text)
+            turn = stored.pop("turn")
+            if all(type(value) is type(getattr(state, field)) for field, value in stored.items()):
+                state.turn = Turn(**turn) if turn else None
+                vars(state).update(stored)
+        except (ValueError, TypeError, KeyError, AttributeError):
+            pass
+        return state

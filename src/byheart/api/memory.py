@@ -2,14 +2,13 @@ import os
 import threading
 
 from byheart import deadlines
+from byheart.api.answering import answer_prompt, recall_ahead
 from byheart.api.hydration import Hydration
 from byheart.api.reader import Reader
 from byheart.api.results import Hit, RecognitionResult, described, sentence
 from byheart.cards.frame import framed
-from byheart.cards.start import with_cards
 from byheart.index.reader import View
 from byheart.locations import Locations
-from byheart.recognition.matcher import match
 
 
 class Memory:
@@ -26,16 +25,14 @@ class Memory:
         """What ``prompt`` is about, for someone working in ``cwd``. Raises ``ByheartError`` if settings are broken."""
         with self._lock:
             view = self._view(cwd)
-            matches = match(view, prompt).matches
-        if not matches:
+            answer = answer_prompt(view, prompt)
+        if not answer.matches:
             return RecognitionResult("", [], None)
-        entities = [described(each) for each in matches]
+        entities = [described(match) for match in answer.matches]
 
         def fetch() -> str:
-            from byheart.api.answering import below_the_cards
-
-            deeper = below_the_cards(self._reader.locations, view, prompt, matches, or_prepared=True)
-            return framed([deeper.text]) if deeper.text else with_cards(matches)[0]
+            recalled = recall_ahead(self._reader.locations, view, answer.question)
+            return framed([recalled.text]) if recalled and recalled.text else answer.text
 
         return RecognitionResult(sentence(entities), entities, Hydration(fetch, deadlines.HYDRATION))
 

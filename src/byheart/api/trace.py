@@ -1,7 +1,7 @@
 """What was decided for one prompt, for ``byheart why``.
 
 Of the prompt it keeps only the matched words. Entities are given by id, so that one which is
-made private later can be left out when the trace is read.
+made private later can be left out when the trace is read. Its keys are those of ``byheart why --json``.
 """
 
 import time
@@ -20,48 +20,60 @@ _MOST_LISTED = 12
 _MOST_CHARACTERS = 80
 
 
+class Stage:
+    def __init__(self, name: str, milliseconds: float, tokens: int) -> None:
+        self.name = name
+        self.milliseconds = milliseconds
+        self.tokens = tokens  # that it adds to the prompt
+
+
 class Trace:
-    def __init__(self, agent: str, session_id: str) -> None:
-        self._mark = self.started = time.perf_counter()
-        self._stages: list[dict[str, object]] = []
+    def __init__(self, agent: str, session_id: str, started: float) -> None:
+        self.started = started  # by ``time.perf_counter``
+        self._mark = started
+        self._stages: list[Stage] = []
         self._entry: dict[str, object] = {
             "time": int(time.time() * 1000),
             "agent": agent,
             "session_id": _harmless(session_id),
-            "stages": self._stages,
         }
 
     def stage(self, name: str, tokens: int = 0) -> None:
-        """The stage that has just ended, and the tokens that it adds to the prompt."""
-        started, self._mark = self._mark, time.perf_counter()
-        self._stages.append({"stage": name, "ms": round((self._mark - started) * 1000, 2), "tokens": tokens})
+        """Note the stage that has just ended, and the tokens that it adds to the prompt."""
+        now = time.perf_counter()
+        self._stages.append(Stage(name, (now - self._mark) * 1000, tokens))
+        self._mark = now
+
+    def milliseconds(self, stage: str) -> float:
+        """How long a stage took; 0 if there was none of that name."""
+        return sum(taken.milliseconds for taken in self._stages if taken.name == stage)
 
     def recognised(self, matches: "list[tuple[Match, str]]", passed_over: "list[Match]") -> None:
-        """Each match comes with what became of its card."""
+        """Note each match, with what became of its card."""
         self._entry["recognised"] = [
-            _brief(each) | {"confidence": each.confidence, "guess": each.guess, "card": fate}
-            for each, fate in matches[:_MOST_LISTED]
+            _logged(match) | {"confidence": match.confidence, "guess": match.guess, "card": outcome}
+            for match, outcome in matches[:_MOST_LISTED]
         ]
-        self._entry["passed_over"] = [_brief(each) for each in passed_over[:_MOST_LISTED]]
+        self._entry["passed_over"] = [_logged(match) for match in passed_over[:_MOST_LISTED]]
 
-    def descended(self, decision: str, fate: str) -> None:
-        """``decision`` is one of ``recall.descent``'s, and ``fate`` says what came of it."""
-        self._entry["descent"] = {"decision": decision, "sent": fate}
-
-    def searched(self, searched: bool) -> None:
-        self._entry["searched"] = searched
-
-    def hydrated(self, uid: str, what: str) -> None:
+    def recalled(self, uid: str, what: str) -> None:
+        """Note what was sent below the cards."""
         self._entry["hydrated"] = [{"uid": uid, "reason": what}]
 
-    def has_hydrated(self) -> bool:
-        return "hydrated" in self._entry
+    def finish(self, need: str, outcome: str, *, searched: bool) -> None:
+        """Note what the prompt needed, in the terms of ``recall_policy``, and what came of that."""
+        self._entry["descent"] = {"decision": need, "sent": outcome}
+        self._entry["searched"] = searched
 
     def save(self, locations: Locations) -> None:
-        log.append(locations, LOG, fastjson.dumps(self._entry))
+        stages = [
+            {"stage": stage.name, "ms": round(stage.milliseconds, 2), "tokens": stage.tokens}
+            for stage in self._stages
+        ]
+        log.append(locations, LOG, fastjson.dumps(self._entry | {"stages": stages}))
 
 
-def _brief(match: "Match") -> dict[str, object]:
+def _logged(match: "Match") -> dict[str, object]:
     return {"uid": match.card.uid, "matched": match.words[:_MOST_CHARACTERS], "reason": match.reason}
 
 

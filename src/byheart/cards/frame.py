@@ -1,4 +1,4 @@
-"""The one frame around all that is injected, and the quoting that keeps remembered text inside it."""
+"""The one frame around all that is injected."""
 
 OPEN, CLOSE = "[byheart]", "[/byheart]"
 THIS_FOLDER = "This folder's project:"
@@ -14,6 +14,11 @@ def framed(sections: list[str]) -> str:
     return "\n\n".join([_PREAMBLE, *sections]) + "\n" + CLOSE
 
 
+def framed_if_any(sections: list[str]) -> str:
+    """The sections in the frame; empty if there are none."""
+    return framed(sections) if sections else ""
+
+
 def order(text: str) -> str:
     """The frame for a refusal, which is byheart's own words and the owner's rules."""
     return f"{OPEN} {text}\n{CLOSE}"
@@ -24,7 +29,10 @@ def without_frames(text: str) -> str:
     if OPEN not in text:
         return text
     *closed, rest = text.split(CLOSE)
-    return "\n".join([*(part.partition(OPEN)[0] for part in closed), rest.partition(f"{OPEN} Memory")[0]])
+    outside = [part.partition(OPEN)[0] for part in closed]
+    # An agent may have cut the last frame short, and its closing marker with it.
+    outside.append(rest.partition(f"{OPEN} Memory")[0])
+    return "\n".join(outside)
 
 
 def holds_cards(text: str) -> bool:

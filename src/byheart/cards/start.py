@@ -1,120 +1,99 @@
-"""What is said to the model: L0 when a conversation starts, and cards with the prompt that names them."""
+"""L0: choosing what a conversation is told when it starts."""
 
 from byheart.cards import frame
+from byheart.cards.card import ITEM, PLAIN, Card, Line, Part, Source
+from byheart.cards.rendering import cost, render, render_line, shortened
 from byheart.text.budget import clip, tokens
-from byheart.text.quoting import one_line, quoted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from byheart.index.reader import View
-    from byheart.recognition.matcher import Match
+    from byheart.index.reader import PinnedNote, View
 
-# For all the cards that one prompt brings.
-PROMPT_TOKENS = 1500
-_ACTIVE_PROJECTS = 15
-_NAMED_OVERFLOW = 10
-_LEAST_WORTH_QUOTING = 16
+_MOST_ACTIVE_PROJECTS = 15
+_LEAST_WORTH_QUOTING = 16  # tokens
+_PINS = Source("the pinned notes")
 
 
 def room_for_rules(view: "View") -> int:
-    """Their share of L0."""
-    budget: int = view.settings.hot_cache_tokens
-    return budget * 2 // 5
+    """The rules' share of L0, in tokens."""
+    return view.settings.hot_cache_tokens * 2 // 5
 
 
-def hot_cache(view: "View", rules: str = "") -> str:
-    """L0, within the owner's budget; empty if there is nothing to say."""
-    sections = hot_sections(view, rules)
-    return frame.framed(sections) if sections else ""
+def start_text(view: "View", rules: str = "") -> str:
+    """L0 in its frame, within the owner's budget; empty if there is nothing to say."""
+    return frame.framed_if_any(start_sections(view, rules))
 
 
-def hot_sections(view: "View", rules: str = "") -> list[str]:
+def start_sections(view: "View", rules: str = "") -> list[str]:
+    """This folder's project, the pinned notes, the other active projects, and ``rules``."""
     room = view.settings.hot_cache_tokens - tokens(frame.framed([])) - tokens(rules) - 6
-    others = []
-    for card in view.active_projects():
-        if not (view.here and card.id == view.here.id) and card.name not in others:
-            others.append(card.name)
-        if len(others) > _ACTIVE_PROJECTS:
-            break
-    pins = [(pin.text, pin.name) for pin in view.pins()]
-    sections = []
-    if view.here and view.here.brief:
+    brief = view.here.brief if view.here else None
+    pins = view.pins()
+    other_projects = _other_active_projects(view)
+    cards = []
+    if brief:
         # The rest always keeps a share, however much there is to say about this folder.
-        share = room - (min(room // 3, 150) if pins else 0) - (min(room // 8, 40) if others else 0)
-        sections.append(_leading_lines([frame.THIS_FOLDER, *view.here.brief.split("\n")], share))
-        room -= tokens(sections[-1])
+        kept_for_pins = min(room // 3, 150) if pins else 0
+        kept_for_projects = min(room // 8, 40) if other_projects else 0
+        cards.append(_this_folder(brief, room - kept_for_pins - kept_for_projects))
+        room -= cost(cards[-1])
     if pins:
-        sections.append(_pinned(pins, room - (min(room // 4, 50) if others else 0)))
-        room -= tokens(sections[-1])
-    if others:
-        sections.append(
-            _listed("Other active projects: " if view.here else "Active projects: ", others, room)
+        kept_for_projects = min(room // 4, 50) if other_projects else 0
+        cards.append(_pinned_notes(pins, room - kept_for_projects))
+        room -= cost(cards[-1])
+    if other_projects:
+        cards.append(
+            _project_names("Other active projects" if view.here else "Active projects", other_projects, room)
         )
-    sections.append(rules)
-    return [section for section in sections if section]
+    sections = [render(card) for card in cards if card.lines]
+    if rules:
+        sections.append(rules)
+    return sections
 
 
-def _leading_lines(lines: list[str], budget: int) -> str:
-    while len(lines) > 1 and tokens("\n".join(lines)) > budget:
-        lines = lines[:-1]
-    return "\n".join(lines) if len(lines) > 1 else ""
-
-
-def _pinned(pins: list[tuple[str, str]], budget: int) -> str:
-    lines = ["Notes that the user pinned:"]
-    room = budget - tokens(lines[0]) - 8
-    shown = (
-        pins[: max(room // (2 * _LEAST_WORTH_QUOTING), 1)]
-        if sum(tokens(text) + 12 for text, _ in pins) > room
-        else pins
-    )
-    # Short notes first, so that a long one gets the room that they leave.
-    for done, (text, name) in enumerate(sorted(shown, key=lambda pin: len(pin[0]))):
-        label = f"- {one_line(clip(name, 10))}: "
-        share = room // (len(shown) - done) - tokens(label) - 3
-        if share >= min(_LEAST_WORTH_QUOTING, tokens(text)):
-            lines.append(label + quoted(clip(text, share)))
-            room -= tokens(lines[-1]) + 1
-    left_out = len(pins) - (len(lines) - 1)
-    return "\n".join([*lines, *([f"- and {left_out} more"] if left_out else [])]) if len(lines) > 1 else ""
-
-
-def _listed(label: str, names: list[str], budget: int) -> str:
-    for count in range(min(len(names), _ACTIVE_PROJECTS), 0, -1):
-        line = label + ", ".join(names[:count]) + (" and more." if count < len(names) else ".")
-        if tokens(line) <= budget:
-            return line
-    return ""
-
-
-def with_cards(matches: "list[Match]") -> "tuple[str, list[Match]]":
-    sections, shown = card_sections(matches)
-    return (frame.framed(sections) if sections else ""), shown
-
-
-def card_sections(matches: "list[Match]") -> "tuple[list[str], list[Match]]":
-    """The matches' cards, most important first, and the matches whose cards fit. The rest are counted."""
-    sections: list[str] = []
-    room = PROMPT_TOKENS
-    for each in matches:
-        section = _caveat(each, matches) + each.card.text
-        room -= tokens(section)
-        if room < 0 and sections:
+def _other_active_projects(view: "View") -> list[str]:
+    """Their names; one more than is shown, if there are more."""
+    names: list[str] = []
+    for project in view.active_projects():
+        is_here = view.here is not None and project.id == view.here.id
+        if not is_here and project.name not in names:
+            names.append(project.name)
+        if len(names) > _MOST_ACTIVE_PROJECTS:
             break
-        sections.append(section)
-    shown, rest = matches[: len(sections)], [each.card for each in matches[len(sections) :]]
-    if rest:
-        names = clip(", ".join(card.name for card in rest[:_NAMED_OVERFLOW]), 100)
-        sections.append(
-            f"{len(rest)} more recognised, without room for their cards: {names}{', …' if rest[_NAMED_OVERFLOW:] else '.'}"
-        )
-    return sections, shown
+    return names
 
 
-def _caveat(match: "Match", matches: "list[Match]") -> str:
-    if match.guess:
-        return "A guess from the user's description; say that it is one:\n"
-    if match.formerly:
-        return f"{quoted(match.formerly)} has been succeeded by:\n"
-    namesakes = [each for each in matches[:20] if each.card.name.lower() == match.card.name.lower()]
-    return f"One of {len(namesakes)} with this name:\n" if namesakes[1:] else ""
+def _this_folder(brief: Card, budget: int) -> Card:
+    title = Line(PLAIN, frame.THIS_FOLDER, (), Source("the folder"))
+    card = shortened(Card([title, *brief.lines]), budget)
+    return card if len(card.lines) > 1 else Card([])
+
+
+def _pinned_notes(pins: "list[PinnedNote]", budget: int) -> Card:
+    title = Line(PLAIN, "Notes that the user pinned:", (), _PINS)
+    room = budget - tokens(title.label) - 8
+    chosen = pins
+    if sum(tokens(pin.text) + 12 for pin in pins) > room:
+        chosen = pins[: max(room // (2 * _LEAST_WORTH_QUOTING), 1)]
+    items = []
+    # Short notes first, so that a long one gets the room that they leave.
+    for done, pin in enumerate(sorted(chosen, key=lambda pin: len(pin.text))):
+        label = clip(pin.name, 10)
+        share = room // (len(chosen) - done) - tokens(f"- {label}: ") - 3
+        if share >= min(_LEAST_WORTH_QUOTING, tokens(pin.text)):
+            items.append(Line(ITEM, label, [Part(quotes=[clip(pin.text, share)])], _PINS))
+            room -= tokens(render_line(items[-1])) + 1
+    if not items:
+        return Card([])
+    if len(items) < len(pins):
+        items.append(Line(ITEM, f"and {len(pins) - len(items)} more", (), _PINS))
+    return Card([title, *items])
+
+
+def _project_names(label: str, names: list[str], budget: int) -> Card:
+    for count in range(min(len(names), _MOST_ACTIVE_PROJECTS), 0, -1):
+        ending = " and more." if count < len(names) else "."
+        card = Card([Line(PLAIN, label, [Part(", ".join(names[:count]) + ending)], Source("the index"))])
+        if cost(card) <= budget:
+            return card
+    return Card([])

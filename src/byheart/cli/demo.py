@@ -2,14 +2,13 @@ import os
 import tempfile
 from argparse import Namespace
 
-from byheart.cards.start import with_cards
+from byheart.api.answering import answer_like_the_hook
 from byheart.cli.ingest import run_import, summary
 from byheart.cli.look import print_entities
 from byheart.cli.output import styled
 from byheart.index.reader import Index
 from byheart.install import demo as made_up
 from byheart.locations import Locations
-from byheart.recognition.matcher import match
 
 
 def demo(options: Namespace) -> None:
@@ -25,7 +24,7 @@ def demo(options: Namespace) -> None:
             print_entities(list(view.all_cards()), locations)
             print(f"\nIn either agent, in any folder, you ask: {styled(made_up.QUESTION, 'bold')}")
             print("Before it answers, the model is handed this:\n")
-            print(with_cards(match(view, made_up.QUESTION).matches)[0])
+            print(answer_like_the_hook(locations, view, made_up.QUESTION).text)
         finally:
             index.close()
     print("\nTo do this with your own history: byheart setup")

@@ -4,20 +4,18 @@ import os
 import sys
 from argparse import Namespace
 
-from byheart.api.answering import below_the_cards
+from byheart.api.answering import answer_like_the_hook
 from byheart.api.context_files import write_context_files
 from byheart.api.reader import Reader
 from byheart.api.results import described, sentence
 from byheart.api.validity import was_active
-from byheart.cards.frame import framed
-from byheart.cards.start import card_sections, hot_cache, room_for_rules
+from byheart.cards.start import room_for_rules, start_text
 from byheart.cli.output import count, note, print_json, print_table, tilde
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow, View
 from byheart.locations import Locations
 from byheart.model import Fact
 from byheart.periods import written_day
-from byheart.recognition.matcher import match
 from byheart.rules import attaching, inforce
 from byheart.rules.places import repository_at
 from byheart.text.budget import clip, tokens
@@ -125,11 +123,9 @@ def show(options: Namespace) -> None:
 def recognize(options: Namespace) -> None:
     reader, view = open_view(options)
     prompt = sys.stdin.read() if options.prompt == ["-"] else " ".join(options.prompt)
-    outcome = match(view, prompt)
+    outcome = answer_like_the_hook(reader.locations, view, prompt)
     entities = [described(each) for each in outcome.matches]
-    deeper = below_the_cards(reader.locations, view, prompt, outcome.matches, or_prepared=False)
-    sections = [*card_sections(outcome.matches)[0], *filter(None, [deeper.text])]
-    text = framed(sections) if sections else ""
+    text = outcome.text
     if options.json:
         passed_over = [
             {"name": each.card.name, "matched": each.words, "reason": each.reason}
@@ -156,7 +152,7 @@ def context(options: Namespace) -> None:
     reader, view = open_view(options)
     book = inforce.load(reader.locations, repository_at(view.cwd, reader.locations))
     applying = [rule for rule, _ in attaching.ranked(book, attaching.Signs(), {})]
-    text = hot_cache(view, attaching.section(applying, 0, room_for_rules(view))[0])
+    text = start_text(view, attaching.section(applying, 0, room_for_rules(view))[0])
     written = (
         write_context_files(view, text, reader.locations.expand(options.out_dir)) if options.out_dir else []
     )

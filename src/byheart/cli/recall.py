@@ -8,13 +8,15 @@ from itertools import islice
 
 from byheart.api.finding import filters, find
 from byheart.api.results import Hit, episode_json
+from byheart.cards.briefs import episode_brief
+from byheart.cards.rendering import render_line
 from byheart.cli.look import open_view
 from byheart.cli.output import note, print_json, styled, tilde
 from byheart.errors import ByheartError
 from byheart.model import day
-from byheart.search import handoff as briefs
 from byheart.search import transcript
 from byheart.search.excerpts import excerpt
+from byheart.search.handoff import handoff_episodes, handoff_text
 from byheart.text.quoting import one_line
 
 _EPISODE_TOKENS = 420
@@ -31,7 +33,8 @@ def recent(options: Namespace) -> None:
                 options.limit,
             )
         )
-        texts = [briefs.episode_text(history, each, _EPISODE_TOKENS).split("\n", 1) for each in found]
+        briefs = [episode_brief(each, view.agents.names, _EPISODE_TOKENS) for each in found]
+        texts = [[render_line(line) for line in brief.lines] for brief in briefs]
     if options.json:
         print_json([*map(episode_json, found)])
     elif found:
@@ -57,13 +60,13 @@ def handoff(options: Namespace) -> None:
     reader, view = open_view(options)
     project = reader.find(view, " ".join(options.project))[0] if options.project else view.here
     with reader.history(view) as history:
-        found = briefs.handoff_episodes(history, project, options.agent or ())
+        found = handoff_episodes(history, project, options.agent or ())
         if not found:
             where = f" on {project.name}" if project else ""
             raise ByheartError(
                 f"No work{where} is known{' from that agent' if options.agent else ''}. See byheart recent."
             )
-        text = briefs.handoff(history, project, found)
+        text = handoff_text(history, project, found)
     if not project:
         note("This folder is in no project, so this is the latest work anywhere.")
     if options.json:

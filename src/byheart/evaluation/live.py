@@ -1,16 +1,18 @@
 """How recognition does on the user's own memory and past prompts."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
+from byheart.api.answering import Conversation, answer_prompt
 from byheart.api.reader import Reader
 from byheart.archive import conversations, store
 from byheart.archive.conversations import PastPrompt
-from byheart.cards.start import with_cards
+from byheart.cards.card import WHAT, WHERE
+from byheart.cards.composing import FOLDER_IS_GONE
 from byheart.evaluation.cases import Case, questions_about
 from byheart.index.reader import CardRow, View
 from byheart.model import FIRST_REQUEST, Kind
-from byheart.recognition.matcher import final_successor, match
+from byheart.recognition.matcher import final_successor
 from byheart.text.budget import tokens
 from byheart.text.spelling import name_key
 from byheart.text.word_frequency import WORDS
@@ -24,8 +26,8 @@ def own_cards(view: View, agents: list[str]) -> list[CardRow]:
     """The latest projects; with ``agents``, those that one of them knows."""
     found = []
     for card in view.all_cards():
-        entity = card.details.as_json()
-        if entity.get("type", "project") == "project" and (not agents or {*agents} & {*entity["agents"]}):
+        is_project = card.details.type in ("", "project")
+        if is_project and (not agents or set(agents).intersection(card.details.agents)):
             found.append(card)
             if len(found) == _MOST_PROJECTS:
                 break
@@ -41,44 +43,57 @@ def doubtful(cards: list[CardRow]) -> list[dict[str, Any]]:
     namesakes = Counter(name_key(card.name) for card in cards)
     found = []
     for card in cards:
-        entity, word = card.details.as_json(), WORDS[name_key(card.name)]
-        doubts = {
-            "nothing says what it is": "summary" not in entity,
-            "it is described only by its first request": f"({FIRST_REQUEST}" in card.text,
-            "its folder is gone": "(the folder is gone)" in card.text,
-            "its name is an ordinary word": word.technical or (word.dictionary and word.zipf >= 3),
-            "another has the same name": namesakes[name_key(card.name)] > 1,
-        }
-        if reasons := [reason for reason, holds in doubts.items() if holds]:
-            found.append({"name": card.name, "path": entity["path"], "reasons": reasons})
+        reasons = _doubts(card, has_namesake=namesakes[name_key(card.name)] > 1)
+        if reasons:
+            found.append({"name": card.name, "path": card.details.path or None, "reasons": reasons})
     return found
 
 
+def _doubts(row: CardRow, *, has_namesake: bool) -> list[str]:
+    word = WORDS[name_key(row.name)]
+    lines = row.card.lines
+    where = [part for line in lines if line.kind == WHERE for part in line.parts]
+    doubts = {
+        "nothing says what it is": not row.details.summary,
+        "it is described only by its first request": any(
+            line.kind == WHAT and line.source.label == FIRST_REQUEST for line in lines
+        ),
+        "its folder is gone": any(part.remark == FOLDER_IS_GONE for part in where),
+        "its name is an ordinary word": word.technical or (word.dictionary and word.zipf >= 3),
+        "another has the same name": has_namesake,
+    }
+    return [reason for reason, holds in doubts.items() if holds]
+
+
 def history(reader: Reader, agents: list[str], access: str | None) -> dict[str, Any]:
+    """Replay the user's past prompts: how often cards would be sent, and what agents did when one was."""
     with store.reading(reader.locations) as archive:
         prompts = conversations.latest_prompts(archive, agents, _MOST_PROMPTS)
-    views = {folder: reader.view(folder, access, owner=True) for folder in {each.folder for each in prompts}}
-    told: set[tuple[int, str]] = set()
-    costs, naming = [], []
+    folders = {prompt.folder for prompt in prompts}
+    views = {folder: reader.view(folder, access, owner=True) for folder in folders}
+    replayed: dict[int, Conversation] = defaultdict(Conversation)
+    costs, with_card, without_card = [], [], []
     for prompt in prompts:
-        matches = match(views[prompt.folder], prompt.text).matches
-        text, shown = with_cards(
-            [each for each in matches if (prompt.conversation_id, each.card.uid) not in told]
+        answer = answer_prompt(
+            views[prompt.folder], prompt.text, conversation=replayed[prompt.conversation_id]
         )
-        told.update((prompt.conversation_id, each.card.uid) for each in shown)
-        if shown:
-            costs.append(tokens(text))
-        if shown or prompt.card_given:
-            naming.append(prompt)
+        if answer.shown:
+            costs.append(tokens(answer.text))
+        if prompt.card_given:
+            with_card.append(prompt)
+        elif answer.shown:
+            without_card.append(prompt)
     return {
         "replay": {"prompts": len(prompts), "spoke": len(costs), "tokens": sum(costs)},
         "answered_first": {
-            "with_card": _answered_first([each for each in naming if each.card_given]),
-            "without_card": _answered_first([each for each in naming if not each.card_given]),
+            "with_card": _answered_first(with_card),
+            "without_card": _answered_first(without_card),
         },
     }
 
 
 def _answered_first(prompts: list[PastPrompt]) -> dict[str, int]:
-    answered = [each.answered_with for each in prompts if each.answered_with in (Kind.ASSISTANT, *_LOOK_UPS)]
-    return {"passed": answered.count(Kind.ASSISTANT), "of": len(answered)}
+    """How many of the prompts the agent answered in words, before any look-up."""
+    first_messages = [prompt.answered_with for prompt in prompts]
+    in_words = first_messages.count(Kind.ASSISTANT)
+    return {"passed": in_words, "of": in_words + sum(kind in _LOOK_UPS for kind in first_messages)}

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from byheart.api.answering import Answer, Conversation, answer_prompt
 from byheart.api.results import described, sentence
 from byheart.cards import frame
+from byheart.cards.card import CONVERSATION, MILESTONES, NOTE, WHAT, WHERE
 from byheart.cards.composing import CARD_TOKENS
-from byheart.cards.start import with_cards
 from byheart.evaluation.cases import Case
 from byheart.index.reader import View
-from byheart.recognition.matcher import Match, match
 from byheart.text.budget import tokens
 from byheart.text.spelling import fold
 
@@ -45,22 +45,23 @@ def score(cases: list[Case], view_from: Callable[[str], View]) -> dict[str, Any]
     wrong = []
     for case in cases:
         view = view_from(case.cwd)
-        marks = [time.perf_counter()]
-        matches = match(view, case.prompt).matches
-        marks.append(time.perf_counter())
-        said = sentence([described(each) for each in matches])
-        marks.append(time.perf_counter())
-        text, shown = with_cards(matches)
-        marks.append(time.perf_counter())
-        for stage, start, end in zip(_STAGES, (*marks[:3], marks[0]), (*marks[1:], marks[3]), strict=True):
-            times[stage].append((end - start) * 1000)
+        conversation = Conversation()
+        answer = answer_prompt(view, case.prompt, conversation=conversation)
+        answered = time.perf_counter()
+        said = sentence([described(match) for match in answer.matches])
+        finished = time.perf_counter()
+        trace = conversation.trace
+        times["recognition"].append(trace.milliseconds("recognition"))
+        times["sentence"].append((finished - answered) * 1000)
+        times["cards"].append(trace.milliseconds("cards"))
+        times["total"].append((finished - trace.started) * 1000)
 
-        got = [each.card.name for each in matches]
+        got = [match.card.name for match in answer.matches]
         is_right = set(map(fold, got)) == set(map(fold, case.expect))
         right.add(case.kind, is_right)
         if not is_right:
             wrong.append({"kind": case.kind, "prompt": case.prompt, "expect": list(case.expect), "got": got})
-        for check, passed in _shape(said, text, shown):
+        for check, passed in _shape(said, answer):
             shape.add(check, passed)
     return {
         "cases": len(cases),
@@ -70,32 +71,29 @@ def score(cases: list[Case], view_from: Callable[[str], View]) -> dict[str, Any]
         "shape": shape.share(),
         "by_shape": shape.as_json(),
         "latency_ms": {
-            stage: {"p50": _percentile(each, 0.5), "p95": _percentile(each, 0.95)}
-            for stage, each in times.items()
+            stage: {"p50": _percentile(taken, 0.5), "p95": _percentile(taken, 0.95)}
+            for stage, taken in times.items()
         },
     }
 
 
-def _shape(said: str, text: str, shown: list[Match]) -> Iterator[tuple[str, bool]]:
-    if shown:
-        # The sentence is made before any card, and has to name what the cards will.
-        yield "sentence first", all(fold(each.card.name) in fold(said) for each in shown)
-        yield (
-            "within budget",
-            len(text) <= frame.MAX_CHARACTERS
-            and all(tokens(each.card.text) <= CARD_TOKENS for each in shown),
-        )
-    for each in shown:
-        heading, *lines = each.card.text.split("\n")
-        yield "identity", any(line.startswith("What: ") for line in lines)
-        yield "status", any(word in heading for word in ("active", "dormant", "archived"))
+def _shape(said: str, answer: Answer) -> Iterator[tuple[str, bool]]:
+    """Each check of the answer's form, and whether it passed."""
+    rows = [match.card for match in answer.shown]
+    if rows:
+        # The sentence has to name what the cards do.
+        yield "sentence first", all(fold(row.name) in fold(said) for row in rows)
+        cards_fit = all(tokens(row.text) <= CARD_TOKENS for row in rows)
+        yield "within budget", cards_fit and len(answer.text) <= frame.MAX_CHARACTERS
+    for row in rows:
+        card = row.card
+        heading = card.lines[0]
+        yield "identity", card.has(WHAT)
+        yield "status", any(row.details.status in part.text for part in heading.parts)
         # A manifest's row has no folder and no history, so nothing of the kind can be missing from its card.
-        if each.card.details.path:
-            yield "path", any(line.startswith("Where: ") for line in lines)
-            yield (
-                "context",
-                any(line.startswith(("Note: ", "Last conversation: ", "Milestones: ")) for line in lines),
-            )
+        if row.details.path:
+            yield "path", card.has(WHERE)
+            yield "context", card.has(NOTE, CONVERSATION, MILESTONES)
 
 
 def _percentile(values: list[float], share: float) -> float | None:

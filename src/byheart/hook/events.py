@@ -1,6 +1,7 @@
 """What the hook does at each event."""
 
 import os
+import time
 
 from byheart import log
 from byheart.agents.dialect import (
@@ -10,160 +11,183 @@ from byheart.agents.dialect import (
     PROMPT,
     START,
     STOP,
-    SUBAGENT_START,
     Dialect,
     HookEvent,
 )
-from byheart.api.conversation_state import ConversationState
-from byheart.api.trace import Trace
 from byheart.cards import frame
-from byheart.hook.detached import request_refresh
-from byheart.hook.rule_hook import PROMPT_TOKENS, RuleHook
+from byheart.hook.rule_hook import RuleHook
 from byheart.locations import Locations, digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from byheart.hook.prompting import Answer
+    from byheart.api.answering import Answer
+    from byheart.api.conversation_state import ConversationState
+    from byheart.hook.prompting import PromptHook
+    from byheart.hook.state_file import StateFile
     from byheart.index.reader import View
 
 # Doctor adds this key to a payload. The hook then changes nothing, and always replies.
 PROBE = "byheart_probe"
-_HOT_CACHE, _LOST = "L0", ("lost", "")
+
+Reply = dict[str, object]  # the JSON that the agent expects
 
 
 class Handler:
-    def __init__(self, agent: str, dialect: Dialect, locations: Locations) -> None:
-        self._agent, self._dialect, self._locations = agent, dialect, locations
-        self._told: ConversationState | None = None
-        self._trace: Trace | None = None
-        self._prompt_answer: Answer | None = None
-        self._ruling: RuleHook | None = None
-        self._probing = False
+    """One call of the hook. Each event imports only the code that it needs."""
 
-    def handle(self, payload: dict[str, object]) -> dict[str, object] | None:
+    def __init__(self, agent: str, dialect: Dialect, locations: Locations) -> None:
+        self._started = time.perf_counter()
+        self._agent = agent
+        self._dialect = dialect
+        self._locations = locations
+        self._probing = False
+        self._found_index_stale = False
+        self._rule_hook: RuleHook | None = None
+        self._state_file: StateFile | None = None
+        self._prompt_hook: PromptHook | None = None
+
+    def handle(self, payload: dict[str, object]) -> Reply | None:
         """The reply for the agent, if there is anything to say."""
         event = self._dialect.parse(payload, self._locations)
         self._probing = payload.get(PROBE) is True
         if self._probing:
-            return {PROBE: "ok", "reply": event and self._answer(event)}
+            return {PROBE: "ok", "reply": self._reply(event) if event else None}
         if event is None:
             return None
         if self._locations.switched_off():
             self._mark_off(event)
             return None
         try:
-            return self._answer(event)
+            return self._reply(event)
         finally:
-            if event.kind in (START, STOP, END) or (self._ruling and self._ruling.wants_refresh):
-                self._refresh()
+            if self._wants_refresh(event):
+                self._request_refresh()
 
-    def delivered(self) -> None:
-        """The reply has been written, so the conversation has it."""
-        if self._told and not self._probing:
-            self._told.save()
-            if self._trace:
-                self._trace.save(self._locations)
-            if self._prompt_answer:
-                self._prompt_answer.afterwards()
+    def after_reply(self) -> None:
+        """Record what was said. The reply has been written, so the conversation has it."""
+        if self._probing:
+            return
+        if self._state_file:
+            self._state_file.save()
+        if self._prompt_hook:
+            self._prompt_hook.after_reply()
 
-    def _mark_off(self, event: HookEvent) -> None:
-        if event.session_id:
-            self._locations.create(self._locations.off)
-            os.close(os.open(self._locations.off_mark(self._agent, event.session_id), os.O_CREAT, 0o600))
+    def _reply(self, event: HookEvent) -> Reply | None:
+        if event.kind == END or not event.hears:
+            return None
+        if event.kind == COMPACTION:  # of an agent that doesn't start again afterwards
+            state = self._open_state(event).state
+            state.forget_what_was_told()
+            state.needs_start = True
+            return None
+        rule_hook = RuleHook(self._locations, event, read_only=self._probing)
+        self._rule_hook = rule_hook
+        if event.kind == BEFORE_TOOL:
+            reason = rule_hook.refusal()
+            return self._dialect.deny(event, reason) if reason else None
+        if event.kind == STOP:
+            reason = rule_hook.reason_to_go_on(self._open_state(event).state)
+            return self._dialect.send_back(event, reason) if reason else None
+        if event.kind == PROMPT:
+            return self._on_prompt(event, rule_hook)
+        return self._on_start(event, rule_hook)
 
-    def _refresh(self) -> None:
+    def _on_start(self, event: HookEvent, rule_hook: RuleHook) -> Reply | None:
+        """Give a conversation or a sub-agent L0."""
+        from byheart.cards.start import room_for_rules, start_text
+        from byheart.index.reader import DatabaseError, Index, StaleIndex
+
+        state = self._open_state(event).state
+        # Where hooks overlap, only new and resumed conversations start, and a prompt may have come first.
+        if event.kind == START and not (event.resumed or event.overlaps):
+            state.forget_what_was_told()
+        rules = None
+        try:
+            view = Index.open(self._locations).view(event.cwd)
+            rules = rule_hook.rules_for_start(state, room_for_rules(view))
+            version = digest(start_text(view))
+            has_it = event.resumed and version == state.start_version
+            text = _only_rules(rules) if has_it else start_text(view, rules)
+            state.start_version = version
+            state.needs_start = False
+        except (StaleIndex, DatabaseError) as error:
+            self._note_stale_index(error)
+            text = _only_rules(rule_hook.rules_for_start(state) if rules is None else rules)
+        notices = rule_hook.notices(state) if event.kind == START else []
+        return self._inject(event, text, notices)
+
+    def _on_prompt(self, event: HookEvent, rule_hook: RuleHook) -> Reply | None:
+        from byheart.api.answering import Conversation
+        from byheart.hook.prompting import PromptHook, notices_for
+        from byheart.index.reader import DatabaseError, Index, StaleIndex
+
+        state_file = self._open_state(event)
+        state = state_file.state
+        conversation = Conversation(self._agent, event.session_id, state, self._started)
+        rules = rule_hook.rules_for_prompt(state, frame.without_frames(event.prompt))
+        try:
+            view = Index.open(self._locations).view(event.cwd)
+            prompt_hook = PromptHook(self._locations, view, conversation, state_file.prepared_path)
+            answer = prompt_hook.answer(event.prompt, rules)
+            self._prompt_hook = prompt_hook
+            text = _with_lost_start(view, state, answer) if state.needs_start else answer.text
+            notices = notices_for(answer)
+        except (StaleIndex, DatabaseError) as error:
+            self._note_stale_index(error)
+            text = _only_rules(rules)  # they hold even without an index
+            notices = []
+        return self._inject(event, text, notices + rule_hook.notices(state))
+
+    def _inject(self, event: HookEvent, text: str, notices: list[str]) -> Reply | None:
+        """The reply with ``text`` for the model and ``notices`` for the user."""
+        if not (text or notices):
+            return None
+        return self._dialect.inject(event, text, f"byheart: {'; '.join(notices)}" if notices else "")
+
+    def _open_state(self, event: HookEvent) -> "StateFile":
+        from byheart.hook.state_file import StateFile
+
+        self._state_file = StateFile(self._locations, self._agent, event, read_only=self._probing)
+        return self._state_file
+
+    def _note_stale_index(self, error: Exception) -> None:
+        if self._probing:
+            return
+        log.record(self._locations, "hook", f"{error}; a refresh was requested")
+        if os.path.exists(self._locations.index_seal):
+            os.unlink(self._locations.index_seal)  # so that the refresh looks for damage
+        self._found_index_stale = True
+
+    def _wants_refresh(self, event: HookEvent) -> bool:
+        if event.kind in (START, STOP, END) or self._found_index_stale:
+            return True
+        return self._rule_hook is not None and self._rule_hook.wants_refresh
+
+    def _request_refresh(self) -> None:
+        from byheart.hook.detached import request_refresh
+
         try:
             request_refresh(self._locations)
         except OSError as error:
             log.failure(self._locations, "hook", error)
 
-    def _answer(self, event: HookEvent) -> dict[str, object] | None:
-        if event.kind == END or not event.hears:
-            return None
-        if event.kind == COMPACTION:  # of an agent that doesn't start again afterwards
-            self._told = ConversationState(self._locations, self._agent, event, read_only=self._probing)
-            self._told.forget()
-            self._told.add(_HOT_CACHE, _LOST)
-            return None
-        trace = Trace(self._agent, event.session_id)
-        ruling = self._ruling = RuleHook(self._locations, event, read_only=self._probing)
-        if event.kind == BEFORE_TOOL:
-            reason = ruling.refusal()
-            return self._dialect.deny(event, reason) if reason else None
-        told = self._told = ConversationState(self._locations, self._agent, event, read_only=self._probing)
-        if event.kind == STOP:
-            reason = ruling.reason_to_go_on(told)
-            return self._dialect.send_back(event, reason) if reason else None
-        # Where hooks overlap, only new and resumed conversations start, and a prompt may have come first.
-        if event.kind == START and not (event.resumed or event.overlaps):
-            told.forget()
-        text, notices = self._memory(event, ruling, told, trace)
-        if event.kind != SUBAGENT_START:
-            notices += filter(None, [ruling.notice(told)])
-        return (
-            self._dialect.inject(event, text, f"byheart: {'; '.join(notices)}" if notices else "")
-            if text or notices
-            else None
-        )
+    def _mark_off(self, event: HookEvent) -> None:
+        """Keep the conversation out of every later import."""
+        if event.session_id:
+            self._locations.create(self._locations.off)
+            os.close(os.open(self._locations.off_mark(self._agent, event.session_id), os.O_CREAT, 0o600))
 
-    def _memory(
-        self, event: HookEvent, ruling: RuleHook, told: ConversationState, trace: Trace
-    ) -> tuple[str, list[str]]:
-        """The text for the model, and the notices for the user. The rules hold even without an index."""
-        from byheart.cards.start import room_for_rules
-        from byheart.index.reader import DatabaseError, Index, StaleIndex
 
-        rules: str | None = None
+def _only_rules(rules: str) -> str:
+    return frame.framed([rules]) if rules else ""
 
-        def rules_section(budget: int) -> str:
-            try:
-                return ruling.section(
-                    told, budget, frame.without_frames(event.prompt) if event.kind == PROMPT else None
-                )
-            except (
-                OSError
-            ) as error:  # the task's state can't be written, which is no reason to say nothing at all
-                log.failure(self._locations, "hook", error)
-                return ""
 
-        try:
-            view = Index.open(self._locations).view(event.cwd)
-            rules = rules_section(PROMPT_TOKENS if event.kind == PROMPT else room_for_rules(view))
-            return (
-                self._recognize(event, view, told, trace, rules)
-                if event.kind == PROMPT
-                else (self._start(event, view, told, rules), [])
-            )
-        except (StaleIndex, DatabaseError) as error:
-            if not self._probing:
-                log.record(self._locations, "hook", f"{error}; a refresh was requested")
-                if os.path.exists(self._locations.index_seal):
-                    os.unlink(self._locations.index_seal)  # so that the refresh looks for damage
-                ruling.wants_refresh = True
-            rules = rules_section(PROMPT_TOKENS) if rules is None else rules
-            return rules and frame.framed([rules]), []
+def _with_lost_start(view: "View", state: "ConversationState", answer: "Answer") -> str:
+    """The answer below the L0 that the conversation lost at a compaction, if both fit."""
+    from byheart.cards.start import start_sections
 
-    def _start(self, event: HookEvent, view: "View", told: ConversationState, rules: str) -> str:
-        from byheart.cards.start import hot_cache
-
-        version = (digest(hot_cache(view)), "")
-        if event.resumed and told.has(_HOT_CACHE, version):
-            return rules and frame.framed([rules])
-        told.add(_HOT_CACHE, version)
-        return hot_cache(view, rules)
-
-    def _recognize(
-        self, event: HookEvent, view: "View", told: ConversationState, trace: Trace, rules: str
-    ) -> tuple[str, list[str]]:
-        from byheart.hook.prompting import Answer
-
-        answer = self._prompt_answer = Answer(self._locations, self._agent, event, view, told, trace, rules)
-        self._trace = trace
-        if told.has(_HOT_CACHE, _LOST):
-            from byheart.cards.start import hot_sections
-
-            sections = [*hot_sections(view), *answer.sections]
-            if sections and len(text := frame.framed(sections)) <= frame.MAX_CHARACTERS:
-                told.add(_HOT_CACHE, ("again", ""))
-                return text, answer.notices
-        return answer.text, answer.notices
+    text = frame.framed_if_any(start_sections(view) + answer.sections)
+    if not text or len(text) > frame.MAX_CHARACTERS:
+        return answer.text
+    state.needs_start = False
+    return text

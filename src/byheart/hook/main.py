@@ -48,7 +48,7 @@ def _run(arguments: list[str], locations: Locations, finishing: _thread.LockType
         data = fastjson.dumps(reply).encode() + b"\n"
         while data:
             data = data[os.write(1, data) :]
-    handler.delivered()
+    handler.after_reply()
 
 
 def _read_payload() -> dict[str, object]:

@@ -1,200 +1,116 @@
-"""What the hook says to a prompt: cards first, and only then whatever descent calls for."""
+"""What the hook adds to ``answer_prompt``: a deadline for recall, and episodes prepared between two prompts."""
 
 import _thread
+import os
 import time
 
 from byheart import deadlines, log
-from byheart.agents.dialect import HookEvent
-from byheart.api.conversation_state import ConversationState
-from byheart.api.trace import KNOWN, NO_ROOM, SENT, Trace
+from byheart.api.answering import CARD_CAN_ANSWER, Answer, Conversation, answer_prompt, recall_on_need
 from byheart.cards import frame
-from byheart.hook import prepared
-from byheart.index.reader import View
+from byheart.index.reader import CardRow, View
 from byheart.locations import Locations, digest
-from byheart.recognition.matcher import Match, match
 from byheart.search import recall_policy
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from byheart.search.recall import Recalled
-
-_LAST_PROMPT, _TOOL_NAMED = "prompt", "tool"
+from byheart.search.recall_policy import Question, Recalled
 
 
-class Answer:
+class PromptHook:
+    """Answers one prompt of a conversation."""
+
     def __init__(
-        self,
-        locations: Locations,
-        agent: str,
-        event: HookEvent,
-        view: View,
-        told: ConversationState,
-        trace: Trace,
-        rules: str,
+        self, locations: Locations, view: View, conversation: Conversation, prepared_path: str
     ) -> None:
-        self._locations, self._event, self._view, self._told, self._trace = (
-            locations,
-            event,
-            view,
-            told,
-            trace,
-        )
-        self._prompt = frame.without_frames(event.prompt)
-        self.sections = [rules] if rules else []
-        self.notices: list[str] = []
-        self._to_prepare: list[Match] = []
-        trace.stage("open")
-        outcome = match(view, event.prompt)
-        self._matches = outcome.matches
-        trace.stage("recognition")
-        shown = self._add_cards(digest(f"{agent}\0{event.session_id}"), outcome.passed_over)
-        if rules:
-            from byheart.text.budget import tokens
+        self._locations = locations
+        self._view = view
+        self._conversation = conversation
+        self._prepared_path = prepared_path  # empty if nothing can be kept for this conversation
+        self._to_prepare: Question | None = None
 
-            trace.stage("rules", tokens(rules))
-        self._descend(shown)
-        self.text = frame.framed(self.sections) if self.sections else ""
-
-    def afterwards(self) -> None:
-        """What can wait until the reply is out."""
-        if self._to_prepare:
-            uids, names = [each.card.uid for each in self._to_prepare], [each.words for each in self._matches]
-            prepared.request(
-                self._locations,
-                self._told.prepared,
-                self._view,
-                self._event.session_id,
-                self._prompt,
-                uids,
-                names,
+    def answer(self, prompt: str, rules: str) -> Answer:
+        state, trace = self._conversation.state, self._conversation.trace
+        fingerprint = digest(frame.without_frames(prompt)[:4000])
+        if fingerprint == state.last_prompt:
+            answer = answer_prompt(self._view, prompt, conversation=self._conversation, rules=rules)
+            trace.finish(
+                answer.question.need, "nothing, as the prompt is the same as the last", searched=False
             )
-
-    def _add_cards(self, conversation: str, passed_over: list[Match]) -> list[Match]:
-        new = [
-            each
-            for each in self._matches
-            if not self._told.has(each.card.uid, tuple(vars(each.card.version_for(conversation)).values()))
-        ]
-        shown: list[Match] = []
-        if new:
-            from byheart.cards.start import card_sections
-            from byheart.text.budget import tokens
-
-            cards, shown = card_sections(new)
-            self.sections[:0] = cards
-            self._trace.stage("cards", tokens(frame.framed(cards)))
-            names = ", ".join(each.card.name[:40] for each in shown[:3])
-            more = f" and {len(shown) - 3} more" if shown[3:] else ""
-            self.notices.append(f"{'guessed' if shown[0].guess else 'recognised'} {names}{more}")
-        for each in shown:
-            self._told.add(each.card.uid, tuple(vars(each.card.version_for(conversation)).values()))
-        fates = [
-            (each, SENT if each in shown else NO_ROOM if each in new else KNOWN) for each in self._matches
-        ]
-        self._trace.recognised(fates, passed_over)
-        return shown
-
-    def _descend(self, shown: list[Match]) -> None:
-        matches, told = self._matches, self._told
-        decision = recall_policy.decide(
-            self._prompt, [each.words for each in matches], "".join(each.card.text for each in matches[:5])
+            return answer
+        answer = answer_prompt(
+            self._view, prompt, self._recall_in_time, conversation=self._conversation, rules=rules
         )
-        this = (digest(self._prompt[:4000]), "")
-        if told.has(_LAST_PROMPT, this):
-            self._trace.descended(decision, "nothing, as the prompt is the same as the last")
-            return
-        waiting = prepared.take(told.prepared, self._view) if told.prepared else None
-        if decision in (recall_policy.HANDOFF, recall_policy.PAST, recall_policy.SPECIFIC):
-            fate = self._go_deeper(decision)
-        elif shown and decision == recall_policy.CARD:
-            fate = "nothing, as the card can answer"
-        else:
-            fate = "nothing"
-        if waiting and not self._trace.has_hydrated():
-            fate = self._deliver(waiting, decision) or fate
-        if told.prepared and decision != recall_policy.HANDOFF:
-            self._to_prepare = [each for each in shown if not each.guess and each.card.observed]
-        if matches or self.sections:
-            told.add(_LAST_PROMPT, this)
-        self._trace.descended(
-            decision, fate + ("; episodes are being prepared for the next prompt" if self._to_prepare else "")
-        )
+        self._add_prepared_episodes(answer)
+        if answer.matches or answer.sections:
+            state.last_prompt = fingerprint
+        outcome = answer.recall_outcome
+        subjects = self._worth_preparing(answer)
+        if subjects:
+            self._to_prepare = Question(
+                answer.question.prompt, subjects, answer.question.names, answer.question.session_id
+            )
+            outcome += "; episodes are being prepared for the next prompt"
+        trace.finish(answer.question.need, outcome, searched=answer.searched)
+        return answer
 
-    def _deliver(self, waiting: "dict[str, object]", decision: str) -> str:
-        text, uids, terms = str(waiting["text"]), waiting["uids"], waiting["terms"]
-        assert isinstance(uids, list) and isinstance(terms, list)
-        if not text:
-            return ""
-        if self._matches:
-            stays = any(each.card.uid in uids for each in self._matches)
-        else:
-            stays = recall_policy.follows_up(self._prompt, set(terms))
-        if not stays:
-            return "nothing, as the subject has changed"
-        if decision == recall_policy.CARD and not recall_policy.wants_more(self._prompt):
-            return "nothing, as the card can answer"
-        return self._add(text, str(waiting["what"]), uids[0])
+    def after_reply(self) -> None:
+        """Do what can wait until the reply is out."""
+        self._conversation.trace.save(self._locations)
+        if self._to_prepare:
+            from byheart.hook.prepared import request_episodes
 
-    def _go_deeper(self, decision: str) -> str:
-        deeper = self._in_time(decision)
-        if deeper is None:
-            self._trace.stage("descent")
-            return "nothing, as it was late or failed"
-        from byheart.search.recall import NOTHING_FOUND
+            request_episodes(self._locations, self._prepared_path, self._view, self._to_prepare)
 
-        self._trace.searched(deeper.searched)
-        if not deeper.text:
-            self._trace.stage("descent")
-            return f"nothing: {deeper.what}"
-        if deeper.text != NOTHING_FOUND:
-            return self._add(deeper.text, deeper.what, deeper.about.uid if deeper.about else "")
-        self._trace.stage("descent")
-        if self._told.has(_TOOL_NAMED, ("named", "")):
-            return "nothing, as no passage cleared the bar"
-        self._told.add(_TOOL_NAMED, ("named", ""))
-        self.sections.append(deeper.text)
-        return deeper.what
+    def _recall_in_time(self, question: Question) -> Recalled | None:
+        """Recall on a thread, which is simply left behind if it is late: the cards must still get out."""
+        if not question.needs_search():
+            return None
+        results: list[Recalled | None] = []
+        finished = _thread.allocate_lock()
 
-    def _add(self, text: str, what: str, uid: str) -> str:
-        from byheart.text.budget import tokens
-
-        subject = digest(text)
-        if self._told.has(subject, ("sent", "")):
-            return "nothing, as the conversation has it already"
-        if len(frame.framed([*self.sections, text])) > frame.MAX_CHARACTERS:
-            return "nothing, as the cards left no room"
-        self._told.add(subject, ("sent", ""))
-        self.sections.append(text)
-        self.notices.append(f"recalled {what}")
-        self._trace.stage("descent", tokens(text))
-        self._trace.hydrated(uid, what)
-        return what
-
-    def _in_time(self, decision: str) -> "Recalled | None":
-        """On a thread, which is simply left behind if it is late."""
-        results: list[Recalled] = []
-        done = _thread.allocate_lock()
-
-        def work() -> None:
+        def recall() -> None:
             try:
-                from byheart.search.recall import Question, glimpse
-
-                subjects, names = (
-                    [each.card for each in self._matches],
-                    [each.words for each in self._matches],
-                )
-                with glimpse(self._locations, self._view) as deepener:
-                    results.append(
-                        deepener.answer(
-                            decision, Question(self._prompt, subjects, names, self._event.session_id)
-                        )
-                    )
+                results.append(recall_on_need(self._locations, self._view, question))
             except Exception as error:  # noqa: BLE001 - the cards go out all the same
                 log.failure(self._locations, "hydration", error)
             finally:
-                done.release()
+                finished.release()
 
-        done.acquire()
-        _thread.start_new_thread(work, ())
-        done.acquire(True, max(self._trace.started + deadlines.RECALL - time.perf_counter(), 0))
-        return results[0] if results else None
+        finished.acquire()
+        _thread.start_new_thread(recall, ())
+        time_left = self._conversation.trace.started + deadlines.RECALL - time.perf_counter()
+        finished.acquire(True, max(time_left, 0))
+        return results[0] if results else Recalled("", "nothing, as it was late or failed")
+
+    def _add_prepared_episodes(self, answer: Answer) -> None:
+        """Send what was prepared after the last prompt, if this one stays on its subject and wants more."""
+        if not os.path.exists(self._prepared_path):
+            return
+        from byheart.hook.prepared import pop_prepared_episodes
+
+        prepared = pop_prepared_episodes(self._prepared_path, self._view)
+        if not prepared or not prepared.text or answer.recalled:
+            return
+        question = answer.question
+        if not prepared.bears_on(question):
+            answer.recall_outcome = "nothing, as the subject has changed"
+        elif question.need == recall_policy.CARD and not recall_policy.wants_more(question.prompt):
+            answer.recall_outcome = CARD_CAN_ANSWER
+        else:
+            answer.add_recalled(Recalled(prepared.text, prepared.outcome, about=prepared.uids[0]))
+
+    def _worth_preparing(self, answer: Answer) -> list[CardRow]:
+        """The projects whose cards were just sent, and of which the archive has more."""
+        if not self._prepared_path or answer.question.need == recall_policy.HANDOFF:
+            return []
+        return [match.card for match in answer.shown if match.card.observed and not match.guess]
+
+
+def notices_for(answer: Answer) -> list[str]:
+    """What the user is told of an answer, in a few words."""
+    notices = []
+    if answer.shown:
+        verb = "guessed" if answer.shown[0].guess else "recognised"
+        names = ", ".join(match.card.name[:40] for match in answer.shown[:3])
+        more = f" and {len(answer.shown) - 3} more" if len(answer.shown) > 3 else ""
+        notices.append(f"{verb} {names}{more}")
+    if answer.recalled:
+        notices.append(f"recalled {answer.recalled.outcome}")
+    return notices

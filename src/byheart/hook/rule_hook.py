@@ -1,9 +1,12 @@
-"""The rules' part in each event. It needs no index, never calls bd and never runs a rule's commands."""
+"""The rules' part in each event. It needs no index, never calls bd and never runs a rule's commands.
+
+Most calls meet no rule, so the code for tasks and contracts is imported only when there is one.
+"""
 
 import time
 
+from byheart import log
 from byheart.agents.dialect import HookEvent
-from byheart.api.conversation_state import TURN, ConversationState
 from byheart.cards import frame
 from byheart.locations import Locations
 from byheart.rules import inforce
@@ -12,22 +15,171 @@ from byheart.text.quoting import one_line, quoted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from byheart.api.conversation_state import ConversationState
     from byheart.rules.actions import Actions
     from byheart.rules.attaching import Signs
+    from byheart.rules.contracts import Contract
+    from byheart.rules.inforce import CompiledRule
     from byheart.rules.journal import Task
 
-PROMPT_TOKENS = 450
-_WARNED, _RULE = "warned", "rule"
-_SENT_BACK = "sent-back"
+_PROMPT_TOKENS = 450
 _MOST_COMMAND = 200_000  # characters of a shell line that are looked at
+_MOST_LISTED = 7  # rules in one message
 
 
 class RuleHook:
     def __init__(self, locations: Locations, event: HookEvent, *, read_only: bool) -> None:
-        self._locations, self._event, self._read_only = locations, event, read_only
+        self._locations = locations
+        self._event = event
+        self._read_only = read_only
         self._repository = repository_at(event.cwd, locations)
         self._book = inforce.load(locations, self._repository)
         self.wants_refresh = False
+
+    # At a start or a prompt.
+
+    def rules_for_start(self, state: "ConversationState", budget: int = _PROMPT_TOKENS) -> str:
+        """The section with the task's rules, for a conversation that starts."""
+        return self._section(state, budget, prompt=None)
+
+    def rules_for_prompt(self, state: "ConversationState", prompt: str) -> str:
+        """The section with the rules that apply now, and that the conversation hasn't been told."""
+        return self._section(state, _PROMPT_TOKENS, prompt)
+
+    def notices(self, state: "ConversationState") -> list[str]:
+        """Warnings for the user alone, once: an untrusted rule's words reach no model."""
+        warnings = self._book.warnings()
+        if not warnings or state.warned_of_rules:
+            return []
+        state.warned_of_rules = True
+        return warnings
+
+    def _section(self, state: "ConversationState", budget: int, prompt: str | None) -> str:
+        ended = self._ended_rules(state)
+        if not self._book.rules:
+            return ended
+        try:
+            self._note_turn(state, prompt)
+            new = self._new_rules(state, budget, prompt or "")
+        except OSError as error:
+            # The task's state can't be written, which is no reason to say nothing at all.
+            log.failure(self._locations, "hook", error)
+            return ""
+        return "\n".join(text for text in (new, ended) if text)
+
+    def _note_turn(self, state: "ConversationState", prompt: str | None) -> None:
+        if prompt is None:
+            self._want_sync()
+            begins_a_turn = state.turn is None
+        else:
+            # Some agents hand our reason for sending them back to this hook, as if it were a new turn.
+            begins_a_turn = bool(prompt.strip())
+        if begins_a_turn:
+            state.start_turn(at=time.time(), transcript_size=self._event.transcript_size())
+
+    def _new_rules(self, state: "ConversationState", budget: int, prompt: str) -> str:
+        from byheart.rules import attaching
+
+        signs = attaching.Signs(prompt)
+        task = self._task()
+        if task:
+            left_out = self._attach(task, signs)
+            rules = attaching.attached(self._book, task)
+        else:
+            ranked = attaching.ranked(self._book, signs, attaching.domains_of(self._book, signs))
+            rules = [rule for rule, _ in ranked[: attaching.MOST_ATTACHED]]
+            left_out = len(ranked) - len(rules)
+        untold = [rule for rule in rules if rule.id not in state.rules]
+        text, shown = attaching.section(untold, left_out, budget)
+        for rule in shown:
+            state.rules[rule.id] = rule.sentence[:120]
+        return text
+
+    def _ended_rules(self, state: "ConversationState") -> str:
+        """Name the rules that have ended, or the conversation would go on obeying them."""
+        ended = [rule_id for rule_id in state.rules if rule_id not in self._book.rules]
+        sentences = [quoted(state.rules.pop(rule_id)) for rule_id in ended]
+        return f"No longer a rule here: {', '.join(sentences[:_MOST_LISTED])}" if ended else ""
+
+    # Before a tool.
+
+    def refusal(self) -> str:
+        """Why the tool may not run, in our frame; empty if it may."""
+        from byheart.rules.actions import Actions
+        from byheart.rules.denial import Guard
+
+        event = self._event
+        folder = real(event.tool_folder) or real(f"{event.cwd}/{event.tool_folder}")
+        actions = Actions(self._locations.user_home)
+        actions.shell(event.command[:_MOST_COMMAND], folder)
+        actions.patch(event.patch, folder)
+        for file in event.files:
+            actions.change(file, folder)
+        reason = Guard(self._locations, self._book).refusal(actions) or self._follow_task(actions)
+        return frame.order(reason) if reason else ""
+
+    def _follow_task(self, actions: "Actions") -> str:
+        """Learn of the task from a call that is allowed. Returns a reason if it would close the task too soon."""
+        bd_calls = [
+            _BeadsCall(run.arguments) for run in actions.runs if run.program == "bd" and run.arguments
+        ]
+        task = self._task() if actions.changes or bd_calls else None
+        if not task:
+            return ""
+        from byheart.rules import attaching, journal
+
+        for call in bd_calls:
+            if call.claims():
+                task = journal.switch_to(self._locations, task.repository, call.task_id)
+                self._attach(task, attaching.Signs())
+            if task.has_id and call.closes(task.name):
+                unmet = self._open_contracts(task)
+                if unmet:
+                    return _refusal_to_close(task, unmet)
+        paths = (task.repository.relative(real(path)) for path, _ in actions.changes[:50])
+        files = [path for path in paths if path]
+        if files:
+            self._attach(task, attaching.Signs(files=files))
+        return ""
+
+    # At a stop.
+
+    def reason_to_go_on(self, state: "ConversationState") -> str:
+        """Send the agent back, once in a turn, if files changed in it and a check hasn't passed since."""
+        task = self._task()
+        if not task:
+            return ""
+        self._want_sync()
+        turn_start = self._start_of_turn_to_check(state, task)
+        if not turn_start:
+            return ""
+        from byheart.rules import attaching, git
+
+        changed = git.changed_since(task.repository.root, turn_start)
+        if not changed or _was_done_after_the_changes(task, turn_start):
+            return ""
+        self._attach(task, attaching.Signs(files=changed))
+        rules = [contract.rule for contract in self._open_contracts(task)]
+        unchecked = [rule for rule in rules if rule.verify and rule.approved]
+        if not unchecked:
+            return ""
+        state.send_back(turn_start)
+        return frame.order(_order_to_verify(unchecked))
+
+    def _start_of_turn_to_check(self, state: "ConversationState", task: "Task") -> float:
+        """When the turn began, if its changes have to be checked; else 0."""
+        has_checks = any(rule.hard and rule.verify and rule.approved for rule in self._book.rules.values())
+        if not has_checks or self._event.sent_back:
+            return 0
+        turn = state.turn
+        if turn is None:
+            return task.started if task.active else 0
+        # If the agent only spoke, then whatever changed, the user changed it.
+        if turn.sent_back or self._event.only_spoke(turn.transcript_size):
+            return 0
+        return turn.started
+
+    # The task.
 
     def _task(self) -> "Task | None":
         if not (self._book.rules and self._repository) or self._read_only:
@@ -36,161 +188,78 @@ class RuleHook:
 
         return journal.current(self._locations, self._repository)
 
-    def _want_sync(self) -> None:
-        # bd reads a repository's settings, so it runs only in one whose rules the owner trusts.
-        trusted = not (self._read_only or all(rule.personal for rule in self._book.rules.values()))
-        if trusted and self._repository and self._repository.uses_beads():
-            from byheart.rules import journal
-
-            journal.want_sync(self._locations, self._repository)
-            self.wants_refresh = True
-
-    def notice(self, told: ConversationState) -> str:
-        """For the user alone: an untrusted rule's words reach no model."""
-        warnings = self._book.warnings()
-        if not warnings or told.has(_WARNED, ("told", "")):
-            return ""
-        told.add(_WARNED, ("told", ""))
-        return "; ".join(warnings)
-
-    def section(self, told: ConversationState, budget: int, prompt: str | None = None) -> str:
-        """The task's rules that the conversation hasn't been told. Without ``prompt``, it is starting."""
-        ended = self._ended(told)
-        if not self._book.rules:
-            return ended
-        from byheart.rules import attaching
-
-        if prompt is None:
-            self._want_sync()
-        # Some agents hand our reason for sending them back to this hook, as if it were a new turn.
-        if (prompt is None and not told.get(TURN)) or (prompt and prompt.strip()):
-            told.add(TURN, (repr(time.time()), str(self._event.transcript_size())))
-        signs = attaching.Signs(prompt or "")
-        if task := self._task():
-            others, rules = self._attach(task, signs), attaching.attached(self._book, task)
-        else:
-            applying = [
-                rule
-                for rule, _ in attaching.ranked(self._book, signs, attaching.domains_of(self._book, signs))
-            ]
-            others, rules = len(applying[attaching.MOST_ATTACHED :]), applying[: attaching.MOST_ATTACHED]
-        text, shown = attaching.section(
-            [each for each in rules if not told.has(each.id, (_RULE, ""))], others, budget
-        )
-        for rule in shown:
-            told.add(rule.id, (_RULE, rule.sentence[:120].replace(" ", "\t")))
-        return "\n".join(filter(None, (text, ended)))
-
-    def _ended(self, told: ConversationState) -> str:
-        """The conversation would go on obeying what it was told."""
-        gone = {key: text for key, text in told.with_substance(_RULE).items() if key not in self._book.rules}
-        for key in gone:
-            told.add(key, ("ended", ""))
-        sentences = [quoted(text.replace("\t", " ")) for text in gone.values()][:7]
-        return f"No longer a rule here: {', '.join(sentences)}" if gone else ""
-
     def _attach(self, task: "Task", signs: "Signs") -> int:
+        """Attach the rules that the signs call for, and return how many more there was no room for."""
         from byheart.rules import attaching
 
-        before = len(task.rules) if task.active else 0
-        others = attaching.attach(self._book, task, signs)
-        if task.has_id and len(task.rules) > before:
+        attached_before = len(task.rules) if task.active else 0
+        left_out = attaching.attach(self._book, task, signs)
+        if task.has_id and len(task.rules) > attached_before:
             self._want_sync()
-        return others
+        return left_out
 
-    def refusal(self) -> str:
-        from byheart.rules.actions import Actions
-        from byheart.rules.denial import Guard
+    def _open_contracts(self, task: "Task") -> "list[Contract]":
+        from byheart.rules import contracts
 
-        event, actions = self._event, Actions(self._locations.user_home)
-        folder = real(event.tool_folder) or real(f"{event.cwd}/{event.tool_folder}")
-        actions.shell(event.command[:_MOST_COMMAND], folder)
-        actions.patch(event.patch, folder)
-        for file in event.files:
-            actions.change(file, folder)
-        reason = Guard(self._locations, self._book).refusal(actions) or self._follow(actions)
-        return reason and frame.order(reason)
+        return [contract for contract in contracts.of(self._book, task) if contract.state == contracts.OPEN]
 
-    def _follow(self, actions: "Actions") -> str:
-        """Learn of the task from a call that is allowed. Returns a reason if it would close the task too soon."""
-        calls = [run.arguments for run in actions.runs if run.program == "bd"]
-        task = self._task() if actions.changes or calls else None
-        if not task:
-            return ""
-        from byheart.rules import attaching, journal
+    def _want_sync(self) -> None:
+        """Have the background process bring bd up to date."""
+        # bd reads a repository's settings, so it runs only in one whose rules the owner trusts.
+        is_trusted = any(not rule.personal for rule in self._book.rules.values())
+        if self._read_only or not (is_trusted and self._repository and self._repository.uses_beads()):
+            return
+        from byheart.rules import journal
 
-        for verb, *rest in filter(None, calls):
-            spelled = " ".join(rest).replace("=", " ").replace("-s ", "--status ") + " "
-            named = [
-                each
-                for each in rest[:1]
-                if each.replace("-", "").replace(".", "").isalnum() and each[0] != "-" and len(each) < 40
-            ]
-            if verb == "update" and named and ("--claim " in spelled or "--status in_progress " in spelled):
-                task = journal.switch_to(self._locations, task.repository, named[0])
-                self._attach(task, attaching.Signs())
-            closes = verb in ("close", "done") or (verb == "update" and "--status closed " in spelled)
-            if closes and task.has_id and (task.name in rest or not named):
-                from byheart.rules import contracts
+        journal.want_sync(self._locations, self._repository)
+        self.wants_refresh = True
 
-                if unmet := [each for each in contracts.of(self._book, task) if each.state == contracts.OPEN]:
-                    lines = (
-                        f"- {each.rule.sentence[:200]} ({one_line(each.detail)[:200]})" for each in unmet[:7]
-                    )
-                    return "\n".join(
-                        [f"Refused: {task.name} has open contracts with the user's hard rules.", *lines]
-                    )
-        files = [
-            inside for path, _ in actions.changes[:50] if (inside := task.repository.relative(real(path)))
-        ]
-        if files:
-            self._attach(task, attaching.Signs(files=files))
-        return ""
 
-    def reason_to_go_on(self, told: ConversationState) -> str:
-        """Once in a turn, if files changed in it and a check hasn't passed since."""
-        task = self._task()
-        if not task:
-            return ""
-        self._want_sync()
-        turn = told.get(TURN)
-        since = float(turn[0]) if turn else task.started if task.active else 0
-        has_checks = any(rule.hard and rule.verify and rule.approved for rule in self._book.rules.values())
-        if not (since and has_checks) or self._event.sent_back or (turn and turn[1] == _SENT_BACK):
-            return ""
-        if turn and self._event.only_spoke(int(turn[1])):
-            return ""  # whatever changed, the user changed it
-        from byheart.rules import attaching, contracts, git
+class _BeadsCall:
+    """A bd command that the agent is about to run."""
 
-        changed = git.changed_since(task.repository.root, since)
-        if not changed or (task.done and _done_after(task, since)):
-            return ""
-        self._attach(task, attaching.Signs(files=changed))
-        unmet = [
-            each.rule
-            for each in contracts.of(self._book, task)
-            if each.state == contracts.OPEN and each.rule.verify and each.rule.approved
-        ]
-        if not unmet:
-            return ""
-        told.add(TURN, (repr(since), _SENT_BACK))
-        lines = (
-            f"- {rule.sentence[:300]} Its check: {one_line('; '.join(rule.verify))[:300]}"
-            for rule in unmet[:7]
+    def __init__(self, arguments: list[str]) -> None:
+        self._verb = arguments[0]
+        self._arguments = arguments[1:]
+        self._line = " ".join(self._arguments).replace("=", " ").replace("-s ", "--status ") + " "
+        self.task_id = ""  # empty if it names none
+        if self._arguments and _is_task_id(self._arguments[0]):
+            self.task_id = self._arguments[0]
+
+    def claims(self) -> bool:
+        takes_it_up = "--claim " in self._line or "--status in_progress " in self._line
+        return self._verb == "update" and bool(self.task_id) and takes_it_up
+
+    def closes(self, task_id: str) -> bool:
+        """Whether it closes that task. A call that names none closes the current one."""
+        is_closing = self._verb in ("close", "done") or (
+            self._verb == "update" and "--status closed " in self._line
         )
-        return frame.order(
-            "\n".join(
-                [
-                    "Files changed, and the checks of the user's hard rules haven't passed since.",
-                    *lines,
-                    "Run `byheart task verify`, and fix what fails. If you can't, say so and stop.",
-                ]
-            )
-        )
+        return is_closing and (task_id in self._arguments or not self.task_id)
 
 
-def _done_after(task: "Task", since: float) -> bool:
-    """Whether the turn's changes were all made before the task was done."""
+def _is_task_id(word: str) -> bool:
+    return word.replace("-", "").replace(".", "").isalnum() and not word.startswith("-") and len(word) < 40
+
+
+def _was_done_after_the_changes(task: "Task", turn_start: float) -> bool:
     from byheart.rules import git
 
-    return task.ended >= since and not git.changed_since(task.repository.root, task.ended)
+    if not task.done or task.ended < turn_start:
+        return False
+    return not git.changed_since(task.repository.root, task.ended)
+
+
+def _refusal_to_close(task: "Task", unmet: "list[Contract]") -> str:
+    lines = [f"Refused: {task.name} has open contracts with the user's hard rules."]
+    for contract in unmet[:_MOST_LISTED]:
+        lines.append(f"- {contract.rule.sentence[:200]} ({one_line(contract.detail)[:200]})")
+    return "\n".join(lines)
+
+
+def _order_to_verify(rules: "list[CompiledRule]") -> str:
+    lines = ["Files changed, and the checks of the user's hard rules haven't passed since."]
+    for rule in rules[:_MOST_LISTED]:
+        lines.append(f"- {rule.sentence[:300]} Its check: {one_line('; '.join(rule.verify))[:300]}")
+    lines.append("Run `byheart task verify`, and fix what fails. If you can't, say so and stop.")
+    return "\n".join(lines)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
     from typing import Any
 
+    from byheart.cards.card import Card
     from byheart.index.details import EntityDetails
     from byheart.privacy.filter import PrivacyFilter, PrivacyRules
 else:
@@ -135,11 +136,24 @@ class CardRow:
         self.muted = bool(muted)  # the hook never brings it up
         self.observed = bool(observed)  # it has conversations on this machine
         self.text = text  # the card, ready rendered
-        self.brief = brief
         self._card = card
+        self._brief = brief
         self._versions = versions
         self._stored_details = details
         self._details: EntityDetails | None = None
+
+    @property
+    def card(self) -> "Card":
+        from byheart.cards.card import Card
+
+        return Card.from_stored(self._card)
+
+    @property
+    def brief(self) -> "Card | None":
+        """The shorter card for L0. Only a project with a folder has one, unless it is muted."""
+        from byheart.cards.card import Card
+
+        return Card.from_stored(self._brief) if self._brief else None
 
     @property
     def details(self) -> "EntityDetails":

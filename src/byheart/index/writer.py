@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from byheart import __version__
 from byheart.cards import composing
+from byheart.cards.rendering import render
 from byheart.files import UnreadableFile, entries, read_bytes, replacing
 from byheart.index import reader, tables
 from byheart.index.details import EntityDetails
@@ -200,12 +201,15 @@ def _stored_settings(settings: IndexSettings) -> dict[str, object]:
 
 def entry_of(entity: Entity, agent_names: dict[str, str]) -> tables.Entry:
     """Make all that the index holds of an entity."""
-    brief = composing.brief(entity, agent_names) if entity.folders and not entity.muted else ""
-    card = composing.card(entity, agent_names)
+    card = composing.entity_card(entity, agent_names)
+    brief = ""
+    if entity.folders and not entity.muted:
+        brief = json.dumps(composing.entity_brief(entity, agent_names).to_stored())
     return tables.Entry(
         entity,
         uid=digest(entity.id),
-        text=card,
+        text=render(card),
+        card=json.dumps(card.to_stored()),
         brief=brief,
         versions=_versions(entity),
         details=EntityDetails.of(entity).to_stored(),

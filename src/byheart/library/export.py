@@ -19,7 +19,6 @@ from byheart.manifest.validation import most_items
 from byheart.manifest.writing import MAX_SHARED_BYTES, library_lock, serialised
 from byheart.model import Entity, Episode, day
 from byheart.privacy import visibility
-from byheart.search.handoff import relative_files
 from byheart.search.history import History
 from byheart.text.prose import prose
 
@@ -238,7 +237,7 @@ def session_row(episode: Episode) -> dict[str, Any]:
             "cwd": _cut(episode.folder, 512) or None,
             "project_focus": [episode.project] if episode.project else [],
             "key_actions": [_cut(" ".join(action.split()), 256) for action in actions[:10]],
-            "files_touched": relative_files(episode)[-50:],
+            "files_touched": episode.relative_files()[-50:],
             "visibility": visibility.TEAM,
         }
     )

@@ -92,7 +92,12 @@ def _refresh(locations: Locations) -> None:
         log.failure(locations, "refresh", error)
 
 
-if __name__ == "__main__":
+def enter_detached() -> Locations:
+    """Let go of the agent's files and folder. A detached process calls this first; its argument is the home."""
     os.closerange(3, 256)  # whatever else the agent left open
     os.chdir(sys.argv[1])  # the project folder may be about to be deleted
-    main(Locations(sys.argv[1]))
+    return Locations(sys.argv[1])
+
+
+if __name__ == "__main__":
+    main(enter_detached())

@@ -6,9 +6,10 @@ from contextlib import closing
 from itertools import islice
 
 from byheart.cards import frame
-from byheart.cards.start import hot_sections
-from byheart.files import read_text, write_atomic
-from byheart.index.reader import Index, View, connect
+from byheart.cards.rendering import render
+from byheart.cards.start import start_sections
+from byheart.files import read_bytes, write_atomic
+from byheart.index.reader import CardRow, Index, View, connect
 from byheart.locations import Locations
 from byheart.pipeline.workspace import Workspace
 from byheart.settings import MAX_HOT_CACHE_TOKENS
@@ -29,24 +30,35 @@ def write_for_agents_without_hooks(workspace: Workspace, present: Collection[str
 
 
 def _write(locations: Locations, view: View, paths: list[str]) -> None:
-    """It can't know the folder, so it has the latest projects, and each one's rules under its name."""
-    from byheart.rules import attaching, inforce
+    """The agent can't say which folder it is in, so it gets the latest projects, and each one's rules."""
+    projects = [card for card in islice(view.local_cards(), _MOST_PROJECTS) if card.brief]
+    briefs = [project.brief for project in projects[:_MOST_BRIEFS]]
+    wanted = _rule_sections(locations, projects) + [render(brief) for brief in briefs if brief]
+    sections = start_sections(view)
+    room = MAX_HOT_CACHE_TOKENS - tokens(frame.framed(sections))
+    for section in wanted:
+        room -= tokens(section) + 2
+        if room > 0:
+            sections.append(section)
+    content = (frame.framed(sections) + "\n").encode()
+    for path in paths:
+        if not os.path.exists(path) or read_bytes(path) != content:
+            write_atomic(path, content)
+
+
+def _rule_sections(locations: Locations, projects: list[CardRow]) -> list[str]:
+    """The personal rules, then each project's own under its name."""
+    from byheart.rules import attaching, inforce  # most users have no agent that needs this file
     from byheart.rules.places import repository_at
 
-    sections = hot_sections(view)
-    rules, _ = attaching.section(list(inforce.load(locations, None).rules.values()), 0, _RULE_TOKENS)
-    wanted = [rules]
-    projects = [card for card in islice(view.local_cards(), _MOST_PROJECTS) if card.brief]
-    for card in projects:
-        if repository := repository_at(card.details.path, locations):
-            own = [rule for rule in inforce.load(locations, repository).rules.values() if not rule.personal]
-            rules, _ = attaching.section(own, 0, _RULE_TOKENS)
-            wanted.append(rules and f"Only when working in {card.name}. {rules}")
-    room = MAX_HOT_CACHE_TOKENS - tokens(frame.framed(sections))
-    for section in filter(None, [*wanted, *(card.brief for card in projects[:_MOST_BRIEFS])]):
-        if (room := room - tokens(section) - 2) > 0:
-            sections.append(section)
-    text = frame.framed(sections) + "\n"
-    for path in paths:
-        if not os.path.exists(path) or read_text(path) != text:
-            write_atomic(path, text)
+    personal, _ = attaching.section(list(inforce.load(locations, None).rules.values()), 0, _RULE_TOKENS)
+    sections = [personal] if personal else []
+    for project in projects:
+        repository = repository_at(project.details.path, locations)
+        if not repository:
+            continue
+        own = [rule for rule in inforce.load(locations, repository).rules.values() if not rule.personal]
+        text, _ = attaching.section(own, 0, _RULE_TOKENS)
+        if text:
+            sections.append(f"Only when working in {project.name}. {text}")
+    return sections

@@ -1,157 +1,85 @@
-"""Episodes and passages as text for a model. Whatever is remembered is quoted, with who said it and when."""
+"""Choosing the episodes that someone who takes over a project has to know of."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
-from byheart import folders
-from byheart.cards.composing import outcome_in_brief
+from byheart.archive.conversations import Listed
+from byheart.cards import briefs
+from byheart.cards.rendering import render
 from byheart.index.reader import CardRow
-from byheart.model import Episode, Kind, Quote, day
+from byheart.model import Episode
 from byheart.search.history import History
-from byheart.text.budget import clip, tokens
-from byheart.text.prose import prose
-from byheart.text.quoting import one_line, quoted
 
-HANDOFF_TOKENS = 1000
-_EARLIER_DAYS = 30
-_LOOKED_BACK = 12
+_SHORTLY_BEFORE = 30 * 86_400_000
+_LOOKED_BACK = 12  # conversations
+_MOST_OTHERS = 2
 
 
-class Detail(NamedTuple):
-    """How many tokens a quotation may take, and how many of a kind are shown."""
-
-    outcome: int
-    quote: int
-    items: int
-
-
-DETAILS = (Detail(220, 70, 8), Detail(140, 55, 5), Detail(80, 45, 3), Detail(50, 30, 2), Detail(24, 16, 1))
-
-
-def agent_name(history: History, agent: str) -> str:
-    name: str = history.view.agents.names.get(agent, agent)
-    return one_line(name)
-
-
-def episode_text(history: History, episode: Episode, budget: int) -> str:
-    for detail in DETAILS:
-        lines = _lines(episode, agent_name(history, episode.agent), detail)
-        if tokens("\n".join(lines)) <= budget:
-            break
-    while lines[1:] and tokens("\n".join(lines)) > budget:
-        lines.pop()
-    return "\n".join(lines)
-
-
-def _lines(episode: Episode, agent: str, detail: Detail) -> list[str]:
-    def quotation(text: str, budget: int) -> str:
-        return quoted(clip(prose(text) or text, budget))
-
-    def said(label: str, quotes: tuple[Quote, ...]) -> list[str]:
-        return [
-            f"- {label} ({'user' if each.source == Kind.USER else agent}): {quoted(clip(each.text, detail.quote))}"
-            for each in quotes[-detail.items :]
-        ]
-
-    def listed(label: str, items: list[str], most: int = detail.items) -> list[str]:
-        more = f" and {len(items) - most} more" if items[most:] else ""
-        return [f"- {label}: {', '.join(items[:most])}{more}"] if items else []
-
-    def short(text: str) -> str:
-        return quoted(clip(text, detail.quote // 2))
-
-    branch = episode.branch and f"branch {one_line(clip(episode.branch, 24))}"
-    heading = ", ".join(
-        filter(
-            None,
-            (
-                agent,
-                day(episode.time),
-                branch,
-                episode.session_id and f"session {one_line(episode.session_id[:80])}",
-            ),
-        )
-    )
-    commands = episode.commands[::-1]
-    failed = [
-        short(each.line) + (f" (exit {each.exit_code})" if each.exit_code else "")
-        for each in commands
-        if not each.ok
-    ]
-    return [
-        heading + (f": {short(episode.title)}" if episode.title else ""),
-        *([f"- User asked: {quotation(episode.request, detail.quote)}"] if episode.request else []),
-        *([f"- And last: {quotation(episode.last_request, detail.quote)}"] if episode.last_request else []),
-        f"- {agent} said: {quoted(outcome_in_brief(prose(episode.outcome) or episode.outcome, detail.outcome))}"
-        if episode.outcome
-        else "- No answer was recorded.",
-        *listed("Open to-dos", [*map(short, episode.todos)], 2 * detail.items),
-        *said("Decided", episode.decisions),
-        *said("Corrected", episode.corrections),
-        *listed("Failed", failed),
-        *listed(
-            "Files changed", [quoted(file[-120:]) for file in relative_files(episode)[::-1]], 2 * detail.items
-        ),
-        *listed("Commits", [*map(short, episode.commits[::-1])]),
-        *listed("Worked", [short(each.line) for each in commands if each.ok]),
-    ]
-
-
-def relative_files(episode: Episode) -> list[str]:
-    return [(folders.normal(file) or file).removeprefix(f"{episode.folder}/") for file in episode.files]
-
-
-def handoff_episodes(history: History, project: CardRow | None, agents: Iterable[str] = ()) -> list[Episode]:
+def handoff_episodes(history: History, project: CardRow | None, agents: Sequence[str] = ()) -> list[Episode]:
     """The latest real work, then what was left open shortly before it. Without ``project``, wherever that was."""
-    here = _in_the_archive(history, project, agents := list(agents))
-    told = project.details.reported_episode if project else None
-    if not (project and told) or (agents and told.agent.partition("@")[0] not in agents):
-        return here
-    # The card has it only if it is later than any here.
-    elsewhere = told._replace(project=project.name)
-    return [elsewhere, *(each for each in here[:2] if each.todos or not each.outcome)]
+    archived = _from_the_archive(history, project, agents)
+    # The index has this only if it is later than any in the archive.
+    reported = project.details.reported_episode if project else None
+    if not (project and reported):
+        return archived
+    if agents and reported.agent.partition("@")[0] not in agents:
+        return archived
+    left_open = [episode for episode in archived[:_MOST_OTHERS] if _is_unfinished(episode)]
+    return [reported._replace(project=project.name), *left_open]
 
 
-def _in_the_archive(history: History, project: CardRow | None, agents: list[str]) -> list[Episode]:
-    worked = (talk for talk in history.listed([project.uid] if project else (), agents) if talk.worked)
-    recent = [(talk, each) for talk in islice(worked, _LOOKED_BACK) if (each := history.episode(talk.id))]
-    if not recent:
+def handoff_text(history: History, project: CardRow | None, episodes: list[Episode]) -> str:
+    path = project.details.path if project else ""
+    return render(briefs.handoff(episodes, path, history.view.agents.names))
+
+
+def _from_the_archive(history: History, project: CardRow | None, agents: Sequence[str]) -> list[Episode]:
+    found = _latest_work(history, [project.uid] if project else [], agents)
+    if not found:
         return []
-    oldest = recent[0][0].time - _EARLIER_DAYS * 86_400_000
-    doing = (each for each in recent if each[0].time > oldest and not _is_an_aside(each[1]))
-    latest, episode = next(doing, recent[0])
-    origin = history.origin(latest.id)
-    others = (
-        (talk for talk in history.listed([origin.uid]) if talk.worked and talk != latest)
-        if origin and origin.uid
-        else iter(())
-    )
-    near = history.episodes(
-        talk for talk in islice(others, _LOOKED_BACK) if talk.time > latest.time - _EARLIER_DAYS * 86_400_000
-    )
+    conversation, latest = found
     # Another agent's later work matters to whoever takes over, finished or not.
-    return [
-        episode,
-        *islice((each for each in near if each.todos or not each.outcome or each.time > episode.time), 2),
-    ]
+    others = (
+        episode
+        for episode in history.episodes(_near(history, conversation))
+        if _is_unfinished(episode) or episode.time > latest.time
+    )
+    return [latest, *islice(others, _MOST_OTHERS)]
+
+
+def _latest_work(history: History, uids: list[str], agents: Sequence[str]) -> tuple[Listed, Episode] | None:
+    """The newest conversation that is more than an aside, if one was shortly before; else the newest."""
+    worked = (conversation for conversation in history.listed(uids, agents) if conversation.worked)
+    recent = []
+    for conversation in islice(worked, _LOOKED_BACK):
+        episode = history.episode(conversation.id)
+        if episode:
+            recent.append((conversation, episode))
+    if not recent:
+        return None
+    newest, _ = recent[0]
+    for conversation, episode in recent:
+        if conversation.time > newest.time - _SHORTLY_BEFORE and not _is_an_aside(episode):
+            return conversation, episode
+    return recent[0]
+
+
+def _near(history: History, latest: Listed) -> Iterator[Listed]:
+    """The same project's other conversations, from shortly before ``latest`` on."""
+    origin = history.origin(latest.id)
+    if not (origin and origin.uid):
+        return
+    others = (other for other in history.listed([origin.uid]) if other.worked and other != latest)
+    for other in islice(others, _LOOKED_BACK):
+        if other.time > latest.time - _SHORTLY_BEFORE:
+            yield other
+
+
+def _is_unfinished(episode: Episode) -> bool:
+    return bool(episode.todos) or not episode.outcome
 
 
 def _is_an_aside(episode: Episode) -> bool:
-    """A question that was answered, and led to nothing."""
+    """Whether it is a question that was answered, and led to nothing."""
     led_to = (episode.files, episode.commands, episode.todos, episode.decisions, episode.last_request)
     return episode.request.endswith(("?", "？")) and bool(episode.outcome) and not any(led_to)
-
-
-def handoff(history: History, project: CardRow | None, episodes: list[Episode]) -> str:
-    latest, *others = episodes
-    where = (project and project.details.path) or latest.folder
-    place = where and f" ({one_line(where[:300])})"
-    sections = [f"Where work stopped{latest.project and ' on ' + one_line(latest.project)}{place}:"]
-    room = HANDOFF_TOKENS - tokens(sections[0]) - 30
-    sections.append(episode_text(history, latest, room - 180 * len(others)))
-    room -= tokens(sections[-1])
-    for episode in others:
-        label = "Since then" if episode.time > latest.time else "Left open earlier"
-        sections.append(f"{label}: {episode_text(history, episode, room // len(others))}")
-    return "\n".join(sections)

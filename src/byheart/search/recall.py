@@ -1,229 +1,252 @@
-"""Carrying out what ``descent`` decided: the text that goes below the card."""
+"""Recalling what a prompt needs below the cards: a handoff, episodes or passages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import NamedTuple
 
 from byheart import deadlines
 from byheart.archive import conversations, store
-from byheart.index.reader import CardRow, View
+from byheart.archive.conversations import Listed
+from byheart.cards import briefs
+from byheart.cards.card import ITEM, PLAIN, Card, Line, Part, Source
+from byheart.cards.composing import with_commas
+from byheart.cards.rendering import cost, render, render_line
+from byheart.index.reader import View
 from byheart.locations import Locations
 from byheart.model import Episode, Kind, day
 from byheart.search import handoff, postings, recall_policy
 from byheart.search.excerpts import excerpt
 from byheart.search.history import ALWAYS, History
 from byheart.search.query import Query
+from byheart.search.recall_policy import NOTHING_FOUND, Question, Recalled
 from byheart.search.searching import Filters, Passage, Search
 from byheart.search.terms import terms
 from byheart.text.budget import clip, tokens
-from byheart.text.quoting import one_line, quoted
+from byheart.text.quoting import quoted
 
 EPISODE_TOKENS = 700
 PASSAGE_TOKENS = 700
 _MOST_EPISODES = 3
 _MOST_PASSAGES = 4
-_CONSIDERED = 24
-# The bar of relevance: so much of the question is in a passage or beside it, so much in it alone, and it
-# scores so well beside the best.
-_LEAST_COVERAGE, _LEAST_OWN, _LEAST_SHARE = 0.45, 0.3, 0.55
-_WIDTH = 560
+_MOST_CONSIDERED = 24
+_EXCERPT_WIDTH = 560
+_PROMPT_TAIL = 1200  # characters, of which the query is made
+
+# The bar of relevance.
+_LEAST_COVERAGE = 0.45  # of the question, in a passage or beside it
+_LEAST_OWN_COVERAGE = 0.3  # in the passage alone
+_LEAST_SHARE = 0.55  # of the best passage's score
+
 _ASKING_TERMS = frozenset(terms(" ".join(recall_policy.ASKING_WORDS)))
-NOTHING_FOUND = (
-    "No passage of the user's earlier conversations clearly answers this. To look further, call the byheart tool"
-    " search_federation with other words, or run: byheart search WORDS"
-)
+_DECISION_TERMS = frozenset(("decid", "why", "agre", "choos"))
+_ARCHIVE = Source("the archive")
 _READ_ON = (
     "The byheart tool read_conversation gives the words around a message, and search_federation finds more."
 )
 
 
-class Question(NamedTuple):
-    prompt: str
-    subjects: list[CardRow]  # that it names, best first
-    names: list[str]  # the words by which it names them
-    session_id: str = ""  # whose own words are no news to it
-
-
-class Recalled(NamedTuple):
-    text: str  # empty if there is nothing to say
-    what: str  # for the trace and the user: "3 passages"
-    searched: bool = False
-    about: CardRow | None = None
-
-
 class Recaller:
+    """Looks into the archive on behalf of one audience."""
+
     def __init__(self, history: History, search: Search) -> None:
-        self._history, self._search = history, search
+        self._history = history
+        self._search = search
+        self._agent_names = history.view.agents.names
 
-    def answer(self, decision: str, asked: Question) -> Recalled:
-        if decision == recall_policy.HANDOFF:
-            return self._handoff(asked)
-        return (
-            self._passages(asked)
-            if decision in (recall_policy.PAST, recall_policy.SPECIFIC)
-            else self.episodes(asked)
+    def recall(self, question: Question) -> Recalled:
+        """What the question needs; episodes, if it needs no search."""
+        if question.need == recall_policy.HANDOFF:
+            return self._handoff(question)
+        if question.needs_search():
+            return self.passages(question)
+        return self.episodes(question)
+
+    def episodes(self, question: Question) -> Recalled:
+        """The named projects' episodes that bear on the prompt, then their latest; if they add to the cards."""
+        subjects = question.subjects[:3]
+        uids = [card.uid for card in subjects]
+        ids = []
+        if uids:
+            ids = [listed.id for listed in islice(self._earlier_work(question, uids), _MOST_EPISODES)]
+        if len(ids) == _MOST_EPISODES:  # there may be more to choose from
+            ids = self._conversations_that_fit(question, uids) + ids
+        candidates = map(self._history.episode, dict.fromkeys(ids))
+        episodes = [episode for episode in candidates if episode][:_MOST_EPISODES]
+        cards = "".join(card.text for card in question.subjects)
+        if not any(_adds_to(cards, episode) for episode in episodes):
+            return Recalled("", "nothing: nothing beyond the card")
+        return self._told_episodes(
+            f"More on {', '.join(card.name for card in subjects)}:", episodes, question
         )
 
-    def _agents(self, asked: Question) -> list[str]:
-        return recall_policy.agents_named(asked.prompt, list(self._history.view.agents.names))
-
-    def _handoff(self, asked: Question) -> Recalled:
-        project, agents = next(iter(asked.subjects), self._history.view.here), self._agents(asked)
-        if not (project or agents):
-            return Recalled("", "no project to hand over")
-        found = handoff.handoff_episodes(self._history, project, agents) or (
-            handoff.handoff_episodes(self._history, project) if project else []
-        )
-        if not found:
-            return Recalled("", "no earlier work")
-        return Recalled(handoff.handoff(self._history, project, found), "where work stopped", about=project)
-
-    def _query(self, asked: Question) -> Query:
-        return self._search.query(asked.prompt[-1200:], _ASKING_TERMS.union(terms(" ".join(asked.names))))
-
-    def episodes(self, asked: Question) -> Recalled:
-        """Those of the named projects that bear on the prompt, then the latest; if they add to the card."""
-        uids, query = [card.uid for card in asked.subjects[:3]], self._query(asked)
-        latest = (
-            talk for talk in self._history.listed(uids) if talk.worked and talk.session_id != asked.session_id
-        )
-        ids = [talk.id for talk in islice(latest, _MOST_EPISODES)] if uids else []
-        if len(ids) == _MOST_EPISODES and query.weights:
-            hits = self._search.run(query, Filters(uids, not_session=asked.session_id), 5)
-            ids = [
-                *(
-                    each.conversation
-                    for each in hits
-                    if each.conversation and each.coverage >= _LEAST_COVERAGE
-                ),
-                *ids,
-            ]
-        found = list(filter(None, map(self._history.episode, dict.fromkeys(ids))))[:_MOST_EPISODES]
-        cards = "".join(card.text for card in asked.subjects)
-        if not any(_adds_to(cards, each) for each in found):
-            return Recalled("", "nothing beyond the card")
-        return self._as_text(f"More on {', '.join(card.name for card in asked.subjects[:3])}:", found, asked)
-
-    def _as_text(self, heading: str, found: list[Episode], asked: Question) -> Recalled:
-        sections, room = [heading], EPISODE_TOKENS - tokens(heading)
-        for done, episode in enumerate(found):
-            project = (
-                f"In {one_line(episode.project)}: " if episode.project and len(asked.subjects) != 1 else ""
-            )
-            sections.append(
-                project
-                + handoff.episode_text(self._history, episode, room // (len(found) - done) - tokens(project))
-            )
-            room -= tokens(sections[-1])
-        return Recalled(
-            "\n".join(sections),
-            f"{len(found)} episode{'s' * (len(found) > 1)}",
-            about=next(iter(asked.subjects), None),
-        )
-
-    def _passages(self, asked: Question) -> Recalled:
-        query, here = self._query(asked), self._history.view.here
-        uids = [card.uid for card in asked.subjects] or ([here.uid] if here else [])
+    def passages(self, question: Question) -> Recalled:
+        """The few passages that clearly answer the prompt, or else the name of the search tool."""
+        query = self._query(question)
+        here = self._history.view.here
+        named = [card.uid for card in question.subjects]
+        preferred = named
+        if here and not named:
+            preferred = [here.uid]
         if not query.weights:
-            return self._without_a_topic(asked, query, uids)
-        agents = self._agents(asked)
-        filters = Filters(
-            uids if asked.subjects else (), agents, preferred=uids, not_session=asked.session_id
-        )
-        chosen = self._clear_the_bar(self._search.run(query, filters, _CONSIDERED), query)
-        if not chosen and (asked.subjects or agents):
-            # It may have been discussed from another folder, or be a person and have no conversations.
-            named = self._search.query(asked.prompt[-1200:], _ASKING_TERMS)
-            name_terms = set(terms(" ".join(asked.names)))
-            hits = self._search.run(named, filters._replace(projects=(), agents=()), _CONSIDERED)
-            chosen = self._clear_the_bar(
-                [each for each in hits if self._names(each, name_terms, uids)], query
-            )
+            return self._without_a_topic(question, query, preferred)
+        agents = self._agents_named(question)
+        filters = Filters(named, agents, preferred=preferred, not_session=question.session_id)
+        chosen = self._clear_the_bar(self._search.run(query, filters, _MOST_CONSIDERED), query)
+        if not chosen and (named or agents):
+            chosen = self._clear_the_bar(self._mentions_elsewhere(question, preferred), query)
         if not chosen:
-            return Recalled(NOTHING_FOUND, "no passage cleared the bar, so the tool was named", True)
-        lines, room = ["From the user's earlier work, best first:"], PASSAGE_TOKENS - tokens(_READ_ON)
-        for passage in chosen:
-            line = self._line(passage, query)
-            if (room := room - tokens(line)) < 0:
-                break
-            lines.append(line)
-        count = len(lines) - 1
-        return Recalled(
-            "\n".join([*lines, _READ_ON]),
-            f"{count} passage{'s' * (count > 1)}",
-            True,
-            next(iter(asked.subjects), None),
-        )
+            return Recalled(NOTHING_FOUND, "no passage cleared the bar, so the tool was named", searched=True)
+        return self._told_passages(chosen, query, question)
 
-    def _names(self, passage: Passage, name_terms: set[str], uids: list[str]) -> bool:
-        """Whether the passage, or the prompt of its turn, is about what was named."""
-        if not name_terms or passage.uid in uids:
-            return True
-        prompt = passage.message and conversations.prompt_before(
-            self._history.archive, passage.conversation, passage.message
-        )
-        return 2 * len(
-            name_terms.intersection(terms(f"{passage.text[:8000]} {(prompt or '')[:4000]}"))
-        ) > len(name_terms)
+    def _handoff(self, question: Question) -> Recalled:
+        project = question.subjects[0] if question.subjects else self._history.view.here
+        agents = self._agents_named(question)
+        if not (project or agents):
+            return Recalled("", "nothing: no project to hand over")
+        episodes = handoff.handoff_episodes(self._history, project, agents)
+        if project and not episodes:
+            episodes = handoff.handoff_episodes(self._history, project)
+        if not episodes:
+            return Recalled("", "nothing: no earlier work")
+        text = handoff.handoff_text(self._history, project, episodes)
+        return Recalled(text, "where work stopped", about=project.uid if project else "")
 
-    def _without_a_topic(self, asked: Question, query: Query, uids: list[str]) -> Recalled:
-        """As in "what did we decide, and why?" or "what did we do last week?"."""
-        span = query.spans[0] if query.spans else ALWAYS
-        talks = self._history.listed(uids, self._agents(asked), span) if uids or query.spans else iter(())
-        worked = (talk for talk in talks if talk.worked and talk.session_id != asked.session_id)
-        found = list(self._history.episodes(islice(worked, _CONSIDERED)))
-        if not {"decid", "why", "agre", "choos"}.isdisjoint(terms(asked.prompt)):
-            found = [each for each in found if each.decisions] or found
-        if not found:
-            return Recalled(NOTHING_FOUND if asked.subjects or query.spans else "", "no episode fits")
-        return self._as_text("From the user's earlier work, newest first:", found[:_MOST_EPISODES], asked)
+    def _without_a_topic(self, question: Question, query: Query, uids: list[str]) -> Recalled:
+        """Answer a question such as "what did we decide, and why?" or "what did we do last week?"."""
+        episodes = []
+        if uids or query.spans:
+            span = query.spans[0] if query.spans else ALWAYS
+            worked = self._earlier_work(question, uids, self._agents_named(question), span)
+            episodes = list(self._history.episodes(islice(worked, _MOST_CONSIDERED)))
+        if _DECISION_TERMS.intersection(terms(question.prompt)):
+            episodes = [episode for episode in episodes if episode.decisions] or episodes
+        if episodes:
+            title = "From the user's earlier work, newest first:"
+            return self._told_episodes(title, episodes[:_MOST_EPISODES], question)
+        if question.subjects or query.spans:
+            return Recalled(NOTHING_FOUND, "no episode fits")
+        return Recalled("", "nothing: no episode fits")
+
+    # Finding.
+
+    def _query(self, question: Question) -> Query:
+        """The prompt without the words that only do the asking or name the project."""
+        ignored = _ASKING_TERMS.union(terms(" ".join(question.names)))
+        return self._search.query(question.prompt[-_PROMPT_TAIL:], ignored)
+
+    def _agents_named(self, question: Question) -> list[str]:
+        return recall_policy.agents_named(question.prompt, list(self._agent_names))
+
+    def _earlier_work(
+        self, question: Question, uids: list[str], agents: Sequence[str] = (), span: tuple[int, int] = ALWAYS
+    ) -> Iterator[Listed]:
+        """The other conversations in which real work was done, newest first."""
+        for listed in self._history.listed(uids, agents, span):
+            if listed.worked and listed.session_id != question.session_id:
+                yield listed
+
+    def _conversations_that_fit(self, question: Question, uids: list[str]) -> list[int]:
+        query = self._query(question)
+        if not query.weights:
+            return []
+        hits = self._search.run(query, Filters(uids, not_session=question.session_id), 5)
+        return [hit.conversation for hit in hits if hit.conversation and hit.coverage >= _LEAST_COVERAGE]
+
+    def _mentions_elsewhere(self, question: Question, preferred: list[str]) -> list[Passage]:
+        """What was named may have been discussed from another folder, or be a person and have no conversations."""
+        query = self._search.query(question.prompt[-_PROMPT_TAIL:], _ASKING_TERMS)
+        filters = Filters(preferred=preferred, not_session=question.session_id)
+        name_terms = set(terms(" ".join(question.names)))
+        hits = self._search.run(query, filters, _MOST_CONSIDERED)
+        return [
+            hit for hit in hits if not name_terms or hit.uid in preferred or self._mentions(hit, name_terms)
+        ]
+
+    def _mentions(self, passage: Passage, name_terms: set[str]) -> bool:
+        """Whether the passage, or the prompt of its turn, has most of the name."""
+        turn = f"{passage.text[:8000]} {self._prompt_before(passage)}"
+        return 2 * len(name_terms.intersection(terms(turn))) > len(name_terms)
 
     def _clear_the_bar(self, hits: list[Passage], query: Query) -> list[Passage]:
-        relevant = [each for each in hits if each.coverage >= _LEAST_COVERAGE and not self._is_an_echo(each)]
-        chosen: dict[object, Passage] = {}
-        for each in relevant:
-            own = sum(query.telling[term] for term in query.telling.keys() & set(terms(each.text[:50_000])))
-            if each.score >= _LEAST_SHARE * relevant[0].score and own >= _LEAST_OWN * sum(
-                query.telling.values()
-            ):
-                # A request is only half of what happened.
-                answer = each.kind == Kind.USER and conversations.answer_to(
-                    self._history.archive, each.conversation, each.message
-                )
-                chosen.setdefault(each.message or each.text, each)
-                if answer and (message := self._history.message(answer)):
-                    text = self._history.privacy.mask(message.text)
-                    chosen.setdefault(answer, each._replace(kind=message.kind, text=text, message=answer))
+        """The hits that are relevant enough to send unasked, each request with its answer."""
+        relevant = [hit for hit in hits if hit.coverage >= _LEAST_COVERAGE and not self._is_an_echo(hit)]
+        chosen: dict[int | str, Passage] = {}
+        for hit in relevant:
+            if hit.score < _LEAST_SHARE * relevant[0].score or not _covers_by_itself(hit, query):
+                continue
+            chosen.setdefault(hit.message or hit.text, hit)
+            answer = self._answer_to(hit)  # a request is only half of what happened
+            if answer:
+                chosen.setdefault(answer.message, answer)
         return list(chosen.values())[:_MOST_PASSAGES]
 
-    def _is_an_echo(self, passage: Passage) -> bool:
-        """An earlier question to this memory, or the answer that was made from it."""
-        prompt = passage.message and conversations.prompt_before(
-            self._history.archive, passage.conversation, passage.message
-        )
-        return (
-            bool(prompt)
-            and recall_policy.only_recalls(prompt or "")
-            and recall_policy.decide(prompt or "", [], "") == recall_policy.PAST
+    def _answer_to(self, passage: Passage) -> Passage | None:
+        if passage.kind != Kind.USER:
+            return None
+        answer_id = conversations.answer_to(self._history.archive, passage.conversation, passage.message)
+        answer = self._history.message(answer_id) if answer_id else None
+        if not answer:
+            return None
+        return passage._replace(
+            kind=answer.kind, text=self._history.privacy.mask(answer.text), message=answer_id
         )
 
-    def _line(self, passage: Passage, query: Query) -> str:
-        agent = handoff.agent_name(self._history, passage.agent)
-        who = {
-            Kind.USER: f"User to {agent}",
-            "note": "The user's note",
-            "memory": f"{agent}'s memory",
-            "manifest": f"{agent}'s manifest",
-        }.get(passage.kind, agent if passage.kind == Kind.ASSISTANT else f"{agent}'s {passage.kind}")
-        place = passage.message and f"session {one_line(passage.session_id[:80])}, message {passage.message}"
-        source = ", ".join(filter(None, (who, day(passage.time), one_line(passage.project), place or "")))
-        return f"- {source}: {quoted(clip(excerpt(passage.text, query.weights, _WIDTH).text, 200))}"
+    def _is_an_echo(self, passage: Passage) -> bool:
+        """Whether it is an earlier question to this memory, or the answer that was made from it."""
+        prompt = self._prompt_before(passage)
+        return (
+            recall_policy.only_recalls(prompt) and recall_policy.decide(prompt, [], "") == recall_policy.PAST
+        )
+
+    def _prompt_before(self, passage: Passage) -> str:
+        if not passage.message:
+            return ""
+        return conversations.prompt_before(self._history.archive, passage.conversation, passage.message)
+
+    # Telling.
+
+    def _told_episodes(self, title: str, episodes: list[Episode], question: Question) -> Recalled:
+        lines = [Line(PLAIN, title, (), _ARCHIVE)]
+        room = EPISODE_TOKENS - tokens(title)
+        for done, episode in enumerate(episodes):
+            share = room // (len(episodes) - done)
+            if episode.project and len(question.subjects) != 1:
+                introduction = f"In {episode.project}"
+                brief = briefs.episode_brief(episode, self._agent_names, share - tokens(f"{introduction}: "))
+                brief = briefs.introduced(brief, introduction)
+            else:
+                brief = briefs.episode_brief(episode, self._agent_names, share)
+            lines += brief.lines
+            room -= cost(brief)
+        return Recalled(
+            render(Card(lines)), _counted(len(episodes), "episode"), about=_first_subject(question)
+        )
+
+    def _told_passages(self, passages: list[Passage], query: Query, question: Question) -> Recalled:
+        items = []
+        room = PASSAGE_TOKENS - tokens(_READ_ON)
+        for passage in passages:
+            item = self._passage_line(passage, query)
+            room -= tokens(render_line(item))
+            if room < 0:
+                break
+            items.append(item)
+        title = Line(PLAIN, "From the user's earlier work, best first:", (), _ARCHIVE)
+        text = render(Card([title, *items, Line(PLAIN, _READ_ON, (), _ARCHIVE)]))
+        return Recalled(text, _counted(len(items), "passage"), searched=True, about=_first_subject(question))
+
+    def _passage_line(self, passage: Passage, query: Query) -> Line:
+        speaker = _speaker(passage.kind, self._agent_names.get(passage.agent, passage.agent))
+        label = with_commas(speaker, day(passage.time), passage.project)
+        if passage.message:
+            label += f", session {passage.session_id[:80]}, message {passage.message}"
+        text = clip(excerpt(passage.text, query.weights, _EXCERPT_WIDTH).text, 200)
+        return Line(ITEM, label, [Part(quotes=[text])], Source(passage.source or speaker, passage.session_id))
 
 
 @contextmanager
-def glimpse(locations: Locations, view: View) -> Iterator[Recaller]:
-    """By words alone, and without ever waiting or writing: for the hook, and for what must say the same."""
+def open_nonblocking(locations: Locations, view: View) -> Iterator[Recaller]:
+    """A recaller that searches by words alone, and never waits or writes, as the hook must."""
     with (
         store.open_nonblocking(locations) as archive,
         postings.reading(locations, patience=deadlines.BUSY_DATABASE) as index,
@@ -232,10 +255,34 @@ def glimpse(locations: Locations, view: View) -> Iterator[Recaller]:
         yield Recaller(history, Search(history, index))
 
 
+def _covers_by_itself(passage: Passage, query: Query) -> bool:
+    own_terms = set(terms(passage.text[:50_000]))
+    covered = sum(weight for term, weight in query.telling.items() if term in own_terms)
+    return covered >= _LEAST_OWN_COVERAGE * sum(query.telling.values())
+
+
 def _adds_to(cards: str, episode: Episode) -> bool:
-    told = (
-        episode.request,
-        episode.outcome,
-        *(each.text for each in (*episode.decisions, *episode.corrections)),
-    )
-    return bool(episode.files or episode.commands) or any(quoted(text)[1:-1] not in cards for text in told)
+    """Whether the episode has anything that the cards' text lacks."""
+    if episode.files or episode.commands:
+        return True
+    said = [episode.request, episode.outcome]
+    said += [quote.text for quote in episode.decisions + episode.corrections]
+    return any(quoted(text).strip('"') not in cards for text in said)
+
+
+def _speaker(kind: str, agent: str) -> str:
+    if kind == Kind.USER:
+        return f"User to {agent}"
+    if kind == Kind.ASSISTANT:
+        return agent
+    if kind == "note":
+        return "The user's note"
+    return f"{agent}'s {kind}"
+
+
+def _first_subject(question: Question) -> str:
+    return question.subjects[0].uid if question.subjects else ""
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}s" if number > 1 else f"{number} {noun}"

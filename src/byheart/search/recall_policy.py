@@ -1,4 +1,4 @@
-"""The policy of descent: how far below the card a prompt needs to go. It looks at words only, and runs on every prompt.
+"""The policy for recall: how far below the card a prompt needs to go. It looks at words only, and runs on every prompt.
 
 | The prompt                                           | Gets                                  |
 |------------------------------------------------------|---------------------------------------|
@@ -11,6 +11,15 @@
 
 from byheart.agents import built_in
 from byheart.text import gist, grammar
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.index.reader import CardRow
+
+NOTHING_FOUND = (
+    "No passage of the user's earlier conversations clearly answers this. To look further, call the byheart tool"
+    " search_federation with other words, or run: byheart search WORDS"
+)
 
 WORK, CARD, SPECIFIC, PAST, HANDOFF = "work", "card", "specific", "past", "handoff"
 
@@ -106,6 +115,32 @@ ASKING_WORDS = frozenset(
     conversation history memory search work worked working happen happened conclusion outcome choose chose chosen
     pick picked go went ever back regarding didn done make made use used uses using""".split()
 ) | _AGENTS  # fmt: skip
+
+
+class Question:
+    """A prompt, with what it names and what it needs."""
+
+    def __init__(
+        self, prompt: str, subjects: "list[CardRow]", names: list[str], session_id: str = ""
+    ) -> None:
+        self.prompt = prompt
+        self.subjects = subjects  # that it names, best first
+        self.names = names  # the words by which it names them
+        self.session_id = session_id  # whose own words are no news to it
+        self.need = decide(prompt, names, "".join(card.text for card in subjects[:5]))
+
+    def needs_search(self) -> bool:
+        return self.need in (HANDOFF, PAST, SPECIFIC)
+
+
+class Recalled:
+    """What a look below the cards came to."""
+
+    def __init__(self, text: str, outcome: str, *, searched: bool = False, about: str = "") -> None:
+        self.text = text  # empty if there is nothing to say
+        self.outcome = outcome  # for ``why`` and the user: "3 passages"
+        self.searched = searched
+        self.about = about  # the uid of the entity, if it is about one
 
 
 def words_of(prompt: str) -> list[str]:

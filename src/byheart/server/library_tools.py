@@ -6,8 +6,8 @@ from itertools import islice
 from typing import Any, ClassVar, Literal
 
 from byheart import log, periods
+from byheart.api.answering import answer_prompt
 from byheart.api.results import described, sentence
-from byheart.cards.start import with_cards
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow, View
 from byheart.library import activity, directory
@@ -16,7 +16,6 @@ from byheart.library.commit import Commit, commit
 from byheart.library.upsert import Refused
 from byheart.manifest.rows import ENTITIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.privacy import forgotten
-from byheart.recognition.matcher import match
 from byheart.server.toolbox import Caller, OfCards, Reading, Result, Tool
 from byheart.text.spelling import name_key
 
@@ -167,12 +166,12 @@ class PrepareRecognitionContext(OfCards):
 
     def look(self, view: View) -> Result:
         started = time.perf_counter()
-        matches = match(view, self.prompt).matches
+        answer = answer_prompt(view, self.prompt)
+        matches = answer.matches
         entities = [described(each) for each in matches]
         recognition = sentence(entities) if entities else ""
         latency = round((time.perf_counter() - started) * 1e6, 1)
-        context, shown = with_cards(matches)
-        cards = "\n\n".join(each.card.text for each in shown)
+        cards = "\n\n".join(each.card.text for each in answer.shown)
         return {
             "recognition": recognition,
             "confidence": _bucket(matches[0].confidence) if matches else "none",
@@ -191,7 +190,7 @@ class PrepareRecognitionContext(OfCards):
             "hydration_scheduled": bool(matches),
             "hydration_chars": len(cards),
             "hydration": cards,
-            "prompt_context": context,
+            "prompt_context": answer.text,
         }
 
 

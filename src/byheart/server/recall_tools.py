@@ -1,16 +1,14 @@
 """The tools that go below the card. The first two have Bourdon's arguments and result keys."""
 
-from byheart.api.answering import asked_by
+from functools import partial
+
+from byheart.api.answering import Answer, answer_prompt, recall_thoroughly
 from byheart.api.finding import filters, find
-from byheart.cards.frame import framed
-from byheart.cards.start import card_sections
 from byheart.index.reader import View
 from byheart.locations import digest
 from byheart.model import instant
-from byheart.recognition.matcher import Match, match
-from byheart.search import recall_policy, transcript
+from byheart.search import transcript
 from byheart.search.excerpts import excerpt
-from byheart.search.recall import NOTHING_FOUND, Recalled, Recaller
 from byheart.search.searching import Passage
 from byheart.server.toolbox import Caller, Reading, Result, Tool
 
@@ -26,31 +24,22 @@ class GetDeeperContext(Reading):
     prompt: str
 
     def read(self, caller: Caller, view: View) -> Result:
-        matches = match(view, self.prompt).matches
-        decision, asked = asked_by(self.prompt, matches)
-        with caller.reader.history(view) as history, caller.reader.search(history) as search:
-            deepener = Recaller(history, search)
-            # Whoever calls this has found that the card isn't enough.
-            deeper = deepener.answer(
-                recall_policy.PAST if decision == recall_policy.WORK else decision, asked
-            )
-            if deeper.text in ("", NOTHING_FOUND):
-                deeper = deepener.episodes(asked) if matches else Recalled("", "")
-        cards, shown = card_sections(matches)
-        sections = [*cards, *filter(None, [deeper.text])]
-        return deeper_result(sections, matches, shown, searched=deeper.searched)
+        recall = partial(recall_thoroughly, caller.reader, view)
+        return deeper_result(answer_prompt(view, self.prompt, recall, most_characters=None))
 
 
-def deeper_result(sections: list[str], matches: list[Match], shown: list[Match], *, searched: bool) -> Result:
-    context = framed(sections) if sections else ""
+def deeper_result(answer: Answer) -> Result:
+    context = answer.text
     return {
         "context": context,
         "context_chars": len(context),
         "source": "byheart" if context else "none",
-        "entities": [each.card.name for each in shown],
-        "doors": [door for door, used in (("recognition", matches), ("lexical", searched)) if used],
-        "l1_documents": len(shown),
-        "truncated": len(shown) < len(matches),
+        "entities": [match.card.name for match in answer.shown],
+        "doors": [
+            door for door, used in (("recognition", answer.matches), ("lexical", answer.searched)) if used
+        ],
+        "l1_documents": len(answer.shown),
+        "truncated": len(answer.shown) < len(answer.matches),
         "reason": None if context else "nothing was recognised, and no passage is relevant",
         "hydration_hint": "search_federation finds more, and read_conversation gives the words.",
     }

@@ -6,7 +6,9 @@ from functools import partial
 from itertools import islice
 
 from byheart import periods
-from byheart.cards.start import card_sections
+from byheart.api.answering import answer_prompt
+from byheart.cards.card import ITEM, PLAIN, Card, Line, Part, Source
+from byheart.cards.rendering import render
 from byheart.errors import ByheartError
 from byheart.index.library_rows import Row
 from byheart.library import activity, directory
@@ -14,11 +16,11 @@ from byheart.library.upsert import Refused
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.model import noon, subjects_of
 from byheart.privacy import visibility
-from byheart.recognition.matcher import match
 from byheart.search.documents import row_text
 from byheart.search.excerpts import excerpt
 from byheart.search.query import parse
 from byheart.search.ranking import gain, rarity
+from byheart.search.recall_policy import Question, Recalled
 from byheart.search.searching import Passage
 from byheart.search.terms import terms
 from byheart.server import library_tools as tools
@@ -35,7 +37,6 @@ from byheart.team import recognising, writes
 from byheart.team.members import Member, Refusal, audit
 from byheart.team.queries import Library, TeamQueries
 from byheart.text.budget import clip
-from byheart.text.quoting import one_line, quoted
 from byheart.text.spelling import name_key
 
 _SERVED: tuple[type[Tool], ...] = (*tools.TOOLS, GetDeeperContext, SearchFederation)
@@ -201,13 +202,19 @@ def _search(queries: TeamQueries, tool: SearchFederation) -> Result:
 
 def _deeper(queries: TeamQueries, prompt: str) -> Result:
     with recognising.viewing(queries, _candidates(queries, prompt)) as view:
-        matches = match(view, prompt).matches
-        cards, shown = card_sections(matches)
-    found = [each for each, row in _passages(queries, prompt)[1] if not (row.key and matches)][:5]
-    lines = [
-        f"- {one_line(each.agent)}: {quoted(clip(each.text, 200))}"
-        for each in found
-        if each.score > found[0].score / 2
+        return deeper_result(answer_prompt(view, prompt, partial(_recall, queries), most_characters=None))
+
+
+def _recall(queries: TeamQueries, question: Question) -> Recalled | None:
+    """The rows that best fit the prompt. An entity's own row is left out if cards are sent."""
+    ranked = _passages(queries, question.prompt)[1]
+    found = [passage for passage, row in ranked if not (row.key and question.subjects)][:5]
+    items = [
+        Line(ITEM, passage.agent, [Part(quotes=[clip(passage.text, 200)])], Source(passage.source))
+        for passage in found
+        if passage.score > found[0].score / 2
     ]
-    sections = [*cards, *(["\n".join(["From the team's manifests, best first:", *lines])] if lines else [])]
-    return deeper_result(sections, matches, shown, searched=bool(lines))
+    if not items:
+        return None
+    title = Line(PLAIN, "From the team's manifests, best first:", (), Source("the team's library"))
+    return Recalled(render(Card([title, *items])), "passages", searched=True)

@@ -6,12 +6,12 @@ from typing import Any
 
 from byheart import periods
 from byheart.api import finding, overview, why
+from byheart.api.answering import answer_like_the_hook
 from byheart.api.reader import Reader, nearest
-from byheart.cards.start import with_cards
+from byheart.cards.rendering import render_line
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow
 from byheart.privacy.visibility import PRIVATE
-from byheart.recognition.matcher import match
 from byheart.rules import contracts, inforce, journal, suggesting
 from byheart.rules.book import PERSONAL, Book
 from byheart.rules.describing import lineage
@@ -19,7 +19,6 @@ from byheart.rules.places import Repository, repository_at
 from byheart.rules.rule import DRAFT
 from byheart.search import transcript
 from byheart.search.excerpts import excerpt, highlighted
-from byheart.search.handoff import relative_files
 from byheart.search.query import parse
 from byheart.text.budget import tokens
 from byheart.web import timeline
@@ -80,13 +79,13 @@ def entity(visit: Visit) -> Values:
     card = visit.card()
     ids = overview.conversations_of(visit.view, card.uid, (visit.page - 1) * _EPISODES, _EPISODES + 1)
     with visit.reader.history(visit.view) as history:
-        episodes = [(each, relative_files(each)) for each in map(history.episode, ids) if each]
+        episodes = [(each, each.relative_files()) for each in map(history.episode, ids) if each]
     span = overview.extent(visit.view, [card.uid], None)
     bars = _bars(visit, card, span)
     return visit.paged(episodes, _EPISODES) | {
         "card": card,
         "entity": card.details,
-        "lines": overview.sourced_lines(card),
+        "lines": [(render_line(line), line.source) for line in card.card.lines],
         "tokens": tokens(card.text),
         "facts": card.details.facts,
         "bars": bars,
@@ -127,9 +126,8 @@ def conversation(visit: Visit) -> Values:
 def recognised(visit: Visit) -> Values:
     """As an agent would have it, and not as the owner sees things."""
     folder = visit.locations.expand(visit.text("cwd")) if visit.text("cwd") else ""
-    outcome = match(visit.reader.view(folder), visit.text("prompt"))
-    context = with_cards(outcome.matches)[0]
-    return {"outcome": outcome, "context": context, "tokens": tokens(context)}
+    answer = answer_like_the_hook(visit.locations, visit.reader.view(folder), visit.text("prompt"))
+    return {"outcome": answer, "context": answer.text, "tokens": tokens(answer.text)}
 
 
 def recognition(visit: Visit) -> Values:
