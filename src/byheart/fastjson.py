@@ -38,4 +38,6 @@ def dumps(value: object) -> str:
         return "[" + ",".join(map(dumps, value)) + "]"
     if isinstance(value, bool):
         return "true" if value else "false"
-    return "null" if value is None else repr(value)
+    if value is None:
+        return "null"
+    return repr(value)

@@ -213,7 +213,7 @@ class Account(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """Which entity a conversation belongs to, and who may see it."""
+    """Who may see a conversation, and which entity it belongs to."""
 
     conversation_id: int
     session_id: str

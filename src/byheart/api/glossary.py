@@ -15,7 +15,7 @@ from byheart.index.details import EntityDetails
 from byheart.library.merging import from_row
 from byheart.locations import digest
 from byheart.manifest.rows import readable_rows
-from byheart.model import day
+from byheart.model import Entity, day
 from byheart.privacy import visibility
 from byheart.privacy.masking import Masker, hidden_names_of
 from byheart.privacy.redaction import redact_secrets
@@ -32,21 +32,23 @@ class Glossary:
         agent = manifest.get("agent")
         agent_id = agent.get("id") if isinstance(agent, Mapping) else None
         agents = (agent_id,) if isinstance(agent_id, str) else ()
-        rows = dict(readable_rows(manifest, "known_entities"))
         source = "".join(agents) or "the manifest"
-        everyone = [from_row(str(at), row, source)._replace(agents=agents) for at, row in rows.items()]
         audience = visibility.Audience(level)
+        everyone, visible = [], []
+        for position, row in readable_rows(manifest, "known_entities"):
+            entity = from_row(str(position), row, source)._replace(agents=agents)
+            everyone.append(entity)
+            if audience.sees(entity.visibility) and HIDDEN not in row:
+                visible.append(entity)
         self.masker = Masker(hidden_names_of(everyone, level), level)
-        self.entities = {
-            each.id: self.masker.entity(each)
-            for each, row in zip(everyone, rows.values(), strict=True)
-            if audience.sees(each.visibility) and HIDDEN not in row
-        }
-        entries = [
-            writer.entry_of(each, {}) if with_cards else tables.Entry(each, each.id)
-            for each in self.entities.values()
-        ]
+        entries = [_entry(self.masker.entity(entity), with_card=with_cards) for entity in visible]
         self.view = writer.in_memory(entries).view(access=level)
+
+
+def _entry(entity: Entity, *, with_card: bool) -> tables.Entry:
+    if with_card:
+        return writer.entry_of(entity, {})
+    return tables.Entry(entity, uid=entity.id, details=EntityDetails.of(entity).to_stored())
 
 
 _glossaries: dict[object, Glossary] = {}
@@ -76,9 +78,7 @@ def recognition_first(
     with _lock:
         glossary = _glossary(data, level)
         matches = match(glossary.view, user_msg).matches
-    entities = [
-        described(each, EntityDetails.of(glossary.entities[each.card.uid]).as_json()) for each in matches
-    ]
+    entities = [described(found) for found in matches]
     if not entities:
         return RecognitionResult("", [], None)
     for entity in entities:
@@ -92,10 +92,13 @@ def recognition_first(
 
     # First, so that it runs while a slow phrase is being made.
     hydration = Hydration(fetch, hydration_timeout)
-    return RecognitionResult(_phrased(phrase, entities), entities, hydration)
+    return RecognitionResult(_phrased(phrase, entities, sentence(matches)), entities, hydration)
 
 
-def _phrased(phrase: Callable[[list[dict[str, Any]]], str] | None, entities: list[dict[str, Any]]) -> str:
+def _phrased(
+    phrase: Callable[[list[dict[str, Any]]], str] | None, entities: list[dict[str, Any]], usual: str
+) -> str:
+    """The caller's own sentence; ``usual`` if there is no ``phrase``, or it fails."""
     if phrase:
         try:
             text: object = phrase(entities)
@@ -104,11 +107,11 @@ def _phrased(phrase: Callable[[list[dict[str, Any]]], str] | None, entities: lis
             raise TypeError(f"it returned {type(text).__name__}, not str")
         except Exception:
             logging.getLogger("byheart").exception("phrase failed, so the usual sentence is used")
-    return sentence(entities)
+    return usual
 
 
 def _glossary(manifest: Mapping[str, Any], level: str) -> Glossary:
-    """Kept by content, since a caller may change its manifest in place between calls."""
+    """The manifest's glossary. It is cached by content, since a caller may change its manifest in place between calls."""
     read = [manifest.get(key) for key in ("agent", "known_entities", "visibility_policy")]
     try:
         content: object = marshal.dumps(read, 2)  # the last version that gives equal values equal bytes

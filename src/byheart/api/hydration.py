@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from typing import Any
+from unicodedata import normalize
 
 from byheart.api.context_files import file_stem
 from byheart.files import UnreadableFile, entries, read_text
@@ -90,19 +91,22 @@ def read_documents(folder: str, names: list[str], timeout: float) -> str:
     root = os.path.realpath(folder)
     # Only what the folder lists is opened, so no name can lead out of it.
     files = {entry.name.casefold(): entry.path for entry in reversed(entries(root))}
-    paths = [next((files[each] for each in _file_names(name) if each in files), "") for name in names]
-    wanted = list(dict.fromkeys(filter(None, paths)))[:_MOST_FILES]
-    reads = [Hydration(partial(_read_inside, root, path), timeout) for path in wanted]
-    return _SEPARATOR.join(filter(None, (read.result() for read in reads)))
+    paths = []
+    for name in names:
+        found = [files[file_name] for file_name in _file_names(name) if file_name in files]
+        if found and found[0] not in paths:
+            paths.append(found[0])
+    reads = [Hydration(partial(_read_inside, root, path), timeout) for path in paths[:_MOST_FILES]]
+    texts = [read.result() for read in reads]
+    return _SEPARATOR.join(text for text in texts if text)
 
 
 def _file_names(name: str) -> list[str]:
-    """As it is, as ``byheart context`` writes it, and as a slug."""
-    from unicodedata import normalize
-
+    """What the name's file may be called: as the name is, as ``byheart context`` writes it, or as a slug."""
     lowered = name.casefold()
-    spellings = (lowered, file_stem(lowered), re.sub(r"[^\w+#]+|_", "-", lowered).strip("-"))
-    return [normalize(form, f"{each}.md") for each in spellings for form in ("NFC", "NFD")]
+    slug = re.sub(r"[^\w+#]+|_", "-", lowered).strip("-")
+    stems = (lowered, file_stem(lowered), slug)
+    return [normalize(form, f"{stem}.md") for stem in stems for form in ("NFC", "NFD")]
 
 
 def _read_inside(root: str, path: str) -> str:

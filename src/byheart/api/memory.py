@@ -1,3 +1,5 @@
+"""``byheart.Memory``: the user's own memory, for programs."""
+
 import os
 import threading
 
@@ -34,7 +36,7 @@ class Memory:
             recalled = recall_ahead(self._reader.locations, view, answer.question)
             return framed([recalled.text]) if recalled and recalled.text else answer.text
 
-        return RecognitionResult(sentence(entities), entities, Hydration(fetch, deadlines.HYDRATION))
+        return RecognitionResult(sentence(answer.matches), entities, Hydration(fetch, deadlines.HYDRATION))
 
     def search(
         self,
@@ -53,7 +55,10 @@ class Memory:
         with self._lock:
             view = self._view(cwd)
             narrowed = filters(self._reader, view, project, [agent] if agent else [], period, file)
-            return [Hit.of(each) for each in find(self._reader, view, query, narrowed, limit)[1]]
+            _, passages = find(self._reader, view, query, narrowed, limit)
+        return [Hit.of(passage) for passage in passages]
 
     def _view(self, cwd: str | os.PathLike[str] | None) -> View:
-        return self._reader.view("" if cwd is None else self._reader.locations.expand(os.fspath(cwd)))
+        if cwd is None:
+            return self._reader.view()
+        return self._reader.view(self._reader.locations.expand(os.fspath(cwd)))

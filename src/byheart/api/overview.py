@@ -3,19 +3,23 @@
 import time
 
 from byheart.index.reader import CardRow, View
+from byheart.search.history import ALWAYS
 from byheart.text.spelling import name_key
 
 _SHORTEST_SPAN = 30 * 86_400_000
 
 
 def entities(view: View, span: tuple[int, int] | None, name: str, offset: int, most: int) -> list[CardRow]:
-    """With ``span``, those that were worked on in it."""
-    conditions, values = ["1"], list[object]()
+    """One page of the entities whose name holds ``name``; with ``span``, of those that were worked on in it."""
+    conditions = ["1"]
+    values: list[object] = []
     if span:
+        start, end = span
         worked = "EXISTS (SELECT 1 FROM verdict WHERE verdict.uid = entity.uid AND time >= ? AND time < ?)"
         conditions.append(f"touched >= ? AND (touched < ? OR {worked})")
-        values += [max(span[0], 1), span[1], *span]
-    if key := name_key(name[:200]):
+        values += [max(start, 1), end, start, end]
+    key = name_key(name[:200])
+    if key:
         conditions.append("id IN (SELECT entity FROM name WHERE instr(key, ?))")
         values.append(key)
     return view.page(" AND ".join(conditions), values, offset, most)
@@ -23,13 +27,16 @@ def entities(view: View, span: tuple[int, int] | None, name: str, offset: int, m
 
 def extent(view: View, uids: list[str], span: tuple[int, int] | None) -> tuple[int, int]:
     """The span for a timeline: an open end is closed at the first work, or now."""
-    firsts = [
-        view.db.execute("SELECT min(time) FROM verdict WHERE uid = ? AND time > 1", (uid,)).fetchone()[0]
-        for uid in uids
-    ]
-    now = int(time.time() * 1000)
-    end = span[1] if span and span[1] < 1 << 62 else now
-    start = span[0] if span and span[0] else min([*filter(None, firsts), end - _SHORTEST_SPAN])
+    start, end = span or ALWAYS
+    if end == ALWAYS[1]:
+        end = int(time.time() * 1000)
+    if not start:
+        start = end - _SHORTEST_SPAN
+        for uid in uids:
+            (first,) = view.db.execute(
+                "SELECT min(time) FROM verdict WHERE uid = ? AND time > 1", (uid,)
+            ).fetchone()
+            start = min(start, first or start)
     return start, max(end, start + 1)
 
 
@@ -46,4 +53,4 @@ def conversations_of(view: View, uid: str, offset: int, most: int) -> list[int]:
     query = (
         "SELECT conversation FROM verdict WHERE uid = ? AND agent != '' ORDER BY time DESC LIMIT ? OFFSET ?"
     )
-    return [each for (each,) in view.db.execute(query, (uid, most, offset))]
+    return [conversation for (conversation,) in view.db.execute(query, (uid, most, offset))]

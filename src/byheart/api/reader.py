@@ -1,4 +1,7 @@
-"""Looking things up in the hot index, from a process that may take its time."""
+"""Looking things up in the hot index, from a process that may take its time.
+
+Most commands need the index alone, so the archive, search and the refresh are imported when they are used.
+"""
 
 import os
 import weakref
@@ -17,6 +20,7 @@ from byheart.text.spelling import name_key
 if TYPE_CHECKING:
     from byheart.search.history import History
     from byheart.search.meaning.fusion import Meaning
+    from byheart.search.postings import Postings
     from byheart.search.searching import Fuser, Search
 
 
@@ -25,14 +29,16 @@ class Reader:
 
     def __init__(self, locations: Locations) -> None:
         self.locations = locations
-        self._open: tuple[tuple[str, str], Index] | None = None
+        self._index: Index | None = None
+        self._stamps = ("", "")  # of the index and of config.toml, when the index was opened
         self._meaning: Meaning | None = None
 
     def view(self, cwd: str = "", access: str | None = None, *, owner: bool = False) -> View:
-        return self._index().view(cwd, access, owner=owner)
+        """What can be seen from ``cwd``. A stale index is refreshed first. Raises ``ByheartError``."""
+        return self._current_index().view(cwd, access, owner=owner)
 
     def held_view(self, access: str | None, cwd: str = "") -> View:
-        """For a caller that holds the write lock and has just refreshed, and so must not refresh again."""
+        """The view for a caller that holds the write lock and has just refreshed, and so must not refresh again."""
         return self._opened().view(cwd, access, owner=True)
 
     @contextmanager
@@ -45,27 +51,33 @@ class Reader:
 
     @contextmanager
     def search(self, history: "History") -> "Iterator[Search]":
-        """By meaning too, if the owner has installed a model."""
+        """A search of ``history``; by meaning too, if the owner has installed a model."""
         import sqlite3
 
-        from byheart.search import postings
         from byheart.search.searching import Search
 
-        for attempt in range(2):
-            with postings.reading(self.locations, patience=30) as index:
-                if index or attempt:
-                    try:
-                        yield Search(history, index, self._fuser())
-                    except sqlite3.DatabaseError as error:
-                        with suppress(OSError):
-                            os.unlink(self.locations.word_index)
-                        raise ByheartError(
-                            f"The search index was damaged ({error}), and is made anew. Try again."
-                        ) from error
-                    return
-            from byheart.pipeline.refresh import refresh
+        with self._word_index() as word_index:
+            try:
+                yield Search(history, word_index, self._fuser())
+            except sqlite3.DatabaseError as error:
+                with suppress(OSError):
+                    os.unlink(self.locations.word_index)
+                raise ByheartError(
+                    f"The search index was damaged ({error}), and is made anew. Try again."
+                ) from error
 
-            refresh(self.locations, agents=[])
+    @contextmanager
+    def _word_index(self) -> "Iterator[Postings | None]":
+        """The word index, which is made first if it is missing."""
+        from byheart.search import postings
+
+        with postings.reading(self.locations, patience=30) as word_index:
+            if word_index:
+                yield word_index
+                return
+        self._refresh()
+        with postings.reading(self.locations, patience=30) as word_index:
+            yield word_index
 
     def _fuser(self) -> "Fuser | None":
         if not os.path.isdir(self.locations.model):
@@ -76,7 +88,7 @@ class Reader:
             self._meaning = Meaning(self.locations)
         return self._meaning.fuse
 
-    def _index(self) -> Index:
+    def _current_index(self) -> Index:
         try:
             index = self._opened()
             if self._has_the_library(index):
@@ -84,13 +96,16 @@ class Reader:
             self._await_turn()
         except StaleIndex:
             pass
-        from byheart.pipeline.refresh import refresh
-
-        refresh(self.locations, agents=[])
+        self._refresh()
         try:
             return self._opened()
         except StaleIndex as error:
             raise ByheartError(f"Can't read the memory: {error}. Try again.") from error
+
+    def _refresh(self) -> None:
+        from byheart.pipeline.refresh import refresh
+
+        refresh(self.locations, agents=[])
 
     def _await_turn(self) -> None:
         lock = Lock(self.locations.write_lock)
@@ -102,12 +117,12 @@ class Reader:
 
     def _opened(self) -> Index:
         stamps = (stamp(self.locations.index), stamp(self.locations.config))
-        if not self._open or self._open[0] != stamps:
-            index = Index.open(self.locations)
+        if self._index is None or stamps != self._stamps:
+            self._index = Index.open(self.locations)
+            self._stamps = stamps
             # Closed when the last view of it has gone, which may be in another thread.
-            weakref.finalize(index, index.db.close)
-            self._open = (stamps, index)
-        return self._open[1]
+            weakref.finalize(self._index, self._index.db.close)
+        return self._index
 
     def _has_the_library(self, index: Index) -> bool:
         """Other programs write to the library without telling us."""
@@ -124,38 +139,48 @@ class Reader:
         return not moved
 
     def find(self, view: View, name: str) -> list[CardRow]:
-        """The entities called ``name``, this folder's first; or the project at that path."""
-        found = view.named(name_key(name))
-        if not found and (name == "." or "/" in name or os.sep in name):
-            there = self._opened().view(self.locations.expand(name), view.audience.level, owner=True).here
-            found = [there] if there and view.audience.sees(there.level, there.group) else []
+        """The entities called ``name``, this folder's first; or the project at that path. Raises ``ByheartError``."""
+        found = view.named(name_key(name)) or self._project_at(view, name)
         if not found:
             near = nearest(view, name)
             hint = f"Did you mean {' or '.join(near)}?" if near else "See byheart list."
             raise ByheartError(f"Nothing by that name is known here. {hint}")
-        return sorted(found, key=lambda card: not (view.here and card.id == view.here.id))
+        return sorted(found, key=lambda card: not view.is_here(card))
 
     def find_one(self, view: View, name: str) -> CardRow:
-        """For a change, where a guess between namesakes won't do. ``name`` may also be "uid:" and a uid."""
-        if by_uid := view.with_uids([name.removeprefix("uid:")]) if name.startswith("uid:") else {}:
-            return next(iter(by_uid.values()))
-        first, *others = self.find(view, name)
-        placed = [each for each in (first, *others) if each.details.path]
-        if placed[1:] and not (view.here and first.id == view.here.id):
-            paths = " or ".join(each.details.path for each in placed[:5])
-            raise ByheartError(f"{len(placed)} projects are called {first.name}. Give the folder: {paths}")
-        return next(iter(placed), first)
+        """Like ``find``, for a change, where a guess between namesakes won't do. ``name`` may be "uid:" and a uid."""
+        if name.startswith("uid:"):
+            for card in view.with_uids([name.removeprefix("uid:")]).values():
+                return card
+        found = self.find(view, name)
+        projects = [card for card in found if card.details.path]
+        if len(projects) > 1 and not view.is_here(found[0]):
+            paths = " or ".join(card.details.path for card in projects[:5])
+            raise ByheartError(
+                f"{len(projects)} projects are called {found[0].name}. Give the folder: {paths}"
+            )
+        return projects[0] if projects else found[0]
+
+    def _project_at(self, view: View, path: str) -> list[CardRow]:
+        is_a_path = path == "." or "/" in path or os.sep in path
+        if not is_a_path:
+            return []
+        project = self._opened().view(self.locations.expand(path), view.audience.level, owner=True).here
+        return [project] if project and view.audience.sees(project.level, project.group) else []
 
 
 def nearest(view: View, name: str) -> list[str]:
+    """Up to three known names that ``name`` may be a slip for, or a part of."""
     from difflib import get_close_matches
 
-    rows = view.db.execute(
-        "SELECT spelling, name, level, isolated FROM name JOIN entity ON id = entity WHERE NOT stemmed"
-    )
-    names = {spelling.lower(): own for spelling, own, *place in rows if view.audience.sees(*place)}
+    query = "SELECT spelling, name, level, isolated FROM name JOIN entity ON id = entity WHERE NOT stemmed"
+    entity_names = {
+        spelling.lower(): entity_name
+        for spelling, entity_name, level, group in view.db.execute(query)
+        if view.audience.sees(level, group)
+    }
     typed = name[:200].lower()
-    close = get_close_matches(typed, names, n=3, cutoff=0.7) or [
-        each for each in names if typed[2:] and typed in each
-    ]
-    return list(dict.fromkeys(names[each] for each in close))[:3]
+    close = get_close_matches(typed, entity_names, n=3, cutoff=0.7)
+    if not close and len(typed) > 2:
+        close = [spelling for spelling in entity_names if typed in spelling]
+    return list(dict.fromkeys(entity_names[spelling] for spelling in close))[:3]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from byheart.api.hydration import Hydration
+from byheart.index.details import EntityDetails
 from byheart.model import Episode, Quote, instant
 from byheart.recognition.matcher import Match
 from byheart.text.quoting import one_line
@@ -35,46 +36,45 @@ class Hit:
 
     @classmethod
     def of(cls, passage: "Passage") -> "Hit":
-        identity = (passage.agent, passage.session_id, passage.project, instant(passage.time))
         return cls(
-            *identity,
-            passage.text,
-            round(passage.score, 3),
-            passage.kind,
-            passage.message or None,
-            passage.source,
+            agent=passage.agent,
+            session_id=passage.session_id,
+            project=passage.project,
+            time=instant(passage.time),
+            text=passage.text,
+            score=round(passage.score, 3),
+            kind=passage.kind,
+            message_id=passage.message or None,
+            source=passage.source,
         )
 
 
 def episode_json(episode: Episode) -> dict[str, Any]:
-    def quotes(said: tuple[Quote, ...]) -> list[dict[str, str]]:
-        return [{"text": each.text, "by": each.source, "time": instant(each.time)} for each in said]
-
     return episode._asdict() | {
         "time": instant(episode.time),
-        "decisions": quotes(episode.decisions),
-        "corrections": quotes(episode.corrections),
-        "commands": [each._asdict() for each in episode.commands],
+        "decisions": [_quote_json(quote) for quote in episode.decisions],
+        "corrections": [_quote_json(quote) for quote in episode.corrections],
+        "commands": [command._asdict() for command in episode.commands],
     }
 
 
-def described(match: Match, entity: dict[str, Any] | None = None) -> dict[str, Any]:
-    """The entity in JSON, with how it was matched."""
-    how = {
-        "matched": match.words,
-        "reason": match.reason,
-        "confidence": match.confidence,
-        "guess": match.guess,
-    }
-    return (
-        (entity or match.card.details.as_json())
-        | how
-        | ({"formerly": match.formerly} if match.formerly else {})
-    )
+def _quote_json(quote: Quote) -> dict[str, str]:
+    return {"text": quote.text, "by": quote.source, "time": instant(quote.time)}
 
 
-def sentence(entities: list[dict[str, Any]]) -> str:
-    names = list(dict.fromkeys(_told_apart(entity, entities) for entity in entities))
+def described(match: Match) -> dict[str, Any]:
+    """The matched entity in JSON, with how it was matched."""
+    entity = match.card.details.as_json()
+    entity.update(matched=match.words, reason=match.reason, confidence=match.confidence, guess=match.guess)
+    if match.formerly:
+        entity["formerly"] = match.formerly
+    return entity
+
+
+def sentence(matches: list[Match]) -> str:
+    """The sentence that says at once what was recognised; empty if nothing was."""
+    entities = [match.card.details for match in matches]
+    names = list(dict.fromkeys(_distinct_name(entity, entities) for entity in entities))
     if not names:
         return ""
     if len(names) == 2:
@@ -82,18 +82,20 @@ def sentence(entities: list[dict[str, Any]]) -> str:
     if len(names) > 2:
         return f"You're asking about {', '.join(names[:-1])}, and {names[-1]} -- I have all of those."
     entity = entities[0]
-    kind = f", the {one_line(entity['type'])}" if entity.get("type") else ""
-    ended = (
-        f" ({' '.join(filter(None, ('archived', entity.get('valid_to'))))})"
-        if entity["status"] == "archived"
-        else ""
-    )
-    return f"{'You may mean' if entity['guess'] else 'Oh --'} {names[0]}{kind}{ended}."
+    text = f"You may mean {names[0]}" if matches[0].guess else f"Oh -- {names[0]}"
+    if entity.type:
+        text += f", the {one_line(entity.type)}"
+    if entity.status == "archived":
+        text += f" (archived {entity.valid_to})" if entity.valid_to else " (archived)"
+    return f"{text}."
 
 
-def _told_apart(entity: dict[str, Any], entities: list[dict[str, Any]]) -> str:
-    namesakes = [each for each in entities if each["name"].casefold() == entity["name"].casefold()]
-    for field in ("type", "path"):
-        if entity.get(field) and len({each.get(field) for each in namesakes}) == len(namesakes) > 1:
-            return one_line(f"{entity['name']} ({entity[field]})")
-    return one_line(namesakes[0]["name"])
+def _distinct_name(entity: EntityDetails, entities: list[EntityDetails]) -> str:
+    """The entity's name, with its type or its path if that tells it from its namesakes."""
+    namesakes = [other for other in entities if other.name.casefold() == entity.name.casefold()]
+    if len(namesakes) > 1:
+        if entity.type and len({other.type for other in namesakes}) == len(namesakes):
+            return one_line(f"{entity.name} ({entity.type})")
+        if entity.path and len({other.path for other in namesakes}) == len(namesakes):
+            return one_line(f"{entity.name} ({entity.path})")
+    return one_line(namesakes[0].name)

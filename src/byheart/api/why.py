@@ -13,30 +13,41 @@ _LISTS = ("recognised", "passed_over", "hydrated")
 
 
 def decisions(locations: Locations, view: View, agents: list[str] | None, most: int) -> list[dict[str, Any]]:
-    """Newest first. What has become private since is left out."""
-    entries = [entry for line in reversed(log.lines(locations, trace.LOG)) if (entry := _parsed(line))]
-    entries = [entry for entry in entries if not agents or entry["agent"] in agents][:most]
-    cards = view.with_uids({each["uid"] for entry in entries for key in _LISTS for each in entry[key]})
-    names = {"": ""} | {uid: card.name for uid, card in cards.items()}
+    """The latest entries of the trace in JSON, newest first. What has become private since is left out."""
+    entries = []
+    for line in reversed(log.lines(locations, trace.LOG)):
+        entry = _parsed(line)
+        if entry and (not agents or entry["agent"] in agents):
+            entries.append(entry)
+    entries = entries[:most]
+    uids = {item["uid"] for entry in entries for key in _LISTS for item in entry[key]}
+    names = {uid: card.name for uid, card in view.with_uids(uids).items()}
+    names[""] = ""  # passages may be about no entity
     for entry in entries:
         for key in _LISTS:
-            visible = (each for each in entry[key] if each["uid"] in names)
-            entry[key] = [{"name": names[each.pop("uid")], **each} for each in visible]
+            entry[key] = [_with_name(item, names) for item in entry[key] if item["uid"] in names]
     return entries
+
+
+def _with_name(item: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+    """The item with its entity's name in place of the uid."""
+    rest = {key: value for key, value in item.items() if key != "uid"}
+    return {"name": names[item["uid"]]} | rest
 
 
 def _parsed(line: str) -> dict[str, Any] | None:
     try:
-        entry = json.loads(line)
-        when = datetime.fromtimestamp(entry["time"] // 1000).astimezone().isoformat()
-        fields = {key: entry[key] for key in ("agent", "session_id", "stages")}
-        lists = {key: entry.get(key, []) for key in _LISTS}
+        logged = json.loads(line)
         return {
-            "time": when,
-            **fields,
-            **lists,
-            "searched": entry.get("searched", False),
-            "descent": entry.get("descent"),
+            "time": datetime.fromtimestamp(logged["time"] // 1000).astimezone().isoformat(),
+            "agent": logged["agent"],
+            "session_id": logged["session_id"],
+            "stages": logged["stages"],
+            "recognised": logged.get("recognised", []),
+            "passed_over": logged.get("passed_over", []),
+            "hydrated": logged.get("hydrated", []),
+            "searched": logged.get("searched", False),
+            "descent": logged.get("descent"),
         }
     except (ValueError, TypeError, KeyError):
         return None  # a line that a full disk cut short

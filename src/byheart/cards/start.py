@@ -55,8 +55,7 @@ def _other_active_projects(view: "View") -> list[str]:
     """Their names; one more than is shown, if there are more."""
     names: list[str] = []
     for project in view.active_projects():
-        is_here = view.here is not None and project.id == view.here.id
-        if not is_here and project.name not in names:
+        if not view.is_here(project) and project.name not in names:
             names.append(project.name)
         if len(names) > _MOST_ACTIVE_PROJECTS:
             break

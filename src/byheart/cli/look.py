@@ -133,7 +133,7 @@ def recognize(options: Namespace) -> None:
         ]
         print_json(
             {
-                "recognition": sentence(entities),
+                "recognition": sentence(outcome.matches),
                 "matched_entities": entities,
                 "passed_over": passed_over,
                 "context": text,

@@ -141,7 +141,9 @@ def sync(options: Namespace) -> int:
     if not (targets := syncing.chosen(locations, options.names)):
         raise ByheartError("There is no remote to sync with. byheart remote add NAME URL makes one.")
     if options.dry_run:
-        _, manifests, problems = syncing.outgoing(locations, targets)
+        parcels = syncing.outgoing(locations, targets)
+        manifests = [parcel.manifests for parcel in parcels]
+        problems = {parcel.remote.name: parcel.warnings for parcel in parcels}
         _show(targets, manifests, options)
         for line in (f"{name}: {each}" for name, own in problems.items() for each in own):
             note(line)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from byheart.api.answering import Answer, Conversation, answer_prompt
-from byheart.api.results import described, sentence
+from byheart.api.results import sentence
 from byheart.cards import frame
 from byheart.cards.card import CONVERSATION, MILESTONES, NOTE, WHAT, WHERE
 from byheart.cards.composing import CARD_TOKENS
@@ -48,7 +48,7 @@ def score(cases: list[Case], view_from: Callable[[str], View]) -> dict[str, Any]
         conversation = Conversation()
         answer = answer_prompt(view, case.prompt, conversation=conversation)
         answered = time.perf_counter()
-        said = sentence([described(match) for match in answer.matches])
+        said = sentence(answer.matches)
         finished = time.perf_counter()
         trace = conversation.trace
         times["recognition"].append(trace.milliseconds("recognition"))

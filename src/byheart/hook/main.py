@@ -18,10 +18,9 @@ MAX_INPUT_BYTES = 64 * 1024 * 1024
 def main(arguments: list[str]) -> "NoReturn":
     """``arguments`` are the agent's id and, if setup had a ``BYHEART_HOME``, that folder."""
     gc.disable()  # the process is too short for garbage to matter
-    finishing = _thread.allocate_lock()
+    finishing = _thread.allocate_lock()  # whoever takes it ends the process: the reply, or the deadline
     try:
-        usual = len(arguments) != 2 or os.environ.get("BYHEART_HOME") or not os.path.isabs(arguments[1])
-        locations = Locations(None if usual else arguments[1])
+        locations = Locations(_home_in(arguments))
         try:
             _thread.start_new_thread(_give_up_in_time, (locations, finishing))
             _run(arguments, locations, finishing)
@@ -30,6 +29,13 @@ def main(arguments: list[str]) -> "NoReturn":
     finally:
         # Not sys.exit: the interpreter's orderly shutdown takes longer than the look-up.
         os._exit(0)
+
+
+def _home_in(arguments: list[str]) -> str | None:
+    """The home that setup wrote into the command, unless the environment names one."""
+    if len(arguments) == 2 and os.path.isabs(arguments[1]) and not os.environ.get("BYHEART_HOME"):
+        return arguments[1]
+    return None
 
 
 def _run(arguments: list[str], locations: Locations, finishing: _thread.LockType) -> None:
@@ -42,7 +48,8 @@ def _run(arguments: list[str], locations: Locations, finishing: _thread.LockType
     speaking = speaker(arguments[0], payload, locations)
     if not speaking:
         return
-    handler = Handler(*speaking, locations)
+    agent, dialect = speaking
+    handler = Handler(agent, dialect, locations)
     reply = handler.handle(payload)
     if reply and finishing.acquire(False):
         data = fastjson.dumps(reply).encode() + b"\n"

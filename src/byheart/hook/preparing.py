@@ -10,7 +10,7 @@ from contextlib import closing
 from byheart import deadlines, log
 from byheart.files import write_atomic
 from byheart.hook.prepared import EpisodeRequest, PreparedEpisodes, audience_of
-from byheart.index.reader import Index
+from byheart.index.reader import Index, StaleIndex
 from byheart.locations import Locations
 from byheart.pipeline.background import enter_detached
 from byheart.search.recall import open_nonblocking
@@ -52,6 +52,8 @@ def main(locations: Locations) -> None:
     timer.start()
     try:
         prepare(locations, EpisodeRequest(**json.load(sys.stdin.buffer)))
+    except StaleIndex:
+        pass  # the settings changed since the prompt; if the next hook finds it so too, it asks for a refresh
     except Exception as error:  # noqa: BLE001 - the next prompt just gets nothing
         log.failure(locations, "hydration", error)
 

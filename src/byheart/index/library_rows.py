@@ -23,11 +23,13 @@ class Row(NamedTuple):
 
 
 def select(db: sqlite3.Connection, condition: str, *values: object, order: str = "") -> Iterator[Row]:
-    """Unscreened, and with those whose level is ``HIDDEN``."""
-    query = (
-        f"SELECT {_COLUMNS} FROM {_TABLES} WHERE {condition} ORDER BY {order or 'date DESC, agent, fields'}"
+    """The rows that meet a condition in SQL, whoever may see them, and those whose level is ``HIDDEN`` too."""
+    order = order or "date DESC, agent, fields"
+    query = f"SELECT {_COLUMNS} FROM {_TABLES} WHERE {condition} ORDER BY {order}"
+    return (
+        Row(agent, path, family, key, level, json.loads(fields))
+        for agent, path, family, key, level, fields in db.execute(query, values)
     )
-    return (Row._make((*row[:5], json.loads(row[5]))) for row in db.execute(query, values))
 
 
 def named(db: sqlite3.Connection, keys: Iterable[str]) -> dict[str, list[Row]]:
@@ -43,13 +45,14 @@ def about(db: sqlite3.Connection, keys: Iterable[str]) -> dict[str, list[Row]]:
     query = f"""SELECT s.key, {_COLUMNS} FROM {_TABLES} JOIN subject s ON s.row = r.id
                 WHERE s.key {_AMONG} AND level != ? ORDER BY date DESC, agent, r.id"""
     found: dict[str, list[Row]] = {}
-    for row in db.execute(query, (json.dumps(list(keys)), HIDDEN)):
-        found.setdefault(row[0], []).append(Row._make((*row[1:6], json.loads(row[6]))))
+    rows = db.execute(query, (json.dumps(list(keys)), HIDDEN))
+    for subject, agent, path, family, key, level, fields in rows:
+        found.setdefault(subject, []).append(Row(agent, path, family, key, level, json.loads(fields)))
     return found
 
 
 def visible(view: View, rows: Iterable[Row]) -> Iterator[Row]:
-    """Those that the view's audience may see, without the names that it may not."""
+    """The rows that the view's audience may see, without the names that it may not."""
     privacy = view.privacy_filter()
     for row in rows:
         if row.level != HIDDEN and view.audience.sees(row.level) and privacy.admits(row.fields):

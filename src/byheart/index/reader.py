@@ -298,6 +298,10 @@ class View:
 
     # Entities.
 
+    def is_here(self, card: CardRow) -> bool:
+        """Whether it is this folder's project."""
+        return self.here is not None and card.id == self.here.id
+
     def project_at(self, folder: str) -> CardRow | None:
         """The project that holds ``folder``, going by the path alone."""
         return self._if_visible(self._project_above(folder))

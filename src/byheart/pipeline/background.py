@@ -2,16 +2,21 @@
 
 The hook leaves a request file before it starts one. Only one runs at a time, and it looks for
 that file again after letting go of the lock, so a request that arrives meanwhile is never lost.
+Each job imports its own code, as most runs need only the refresh.
 """
 
 import os
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from byheart import log
+from byheart.files import entries, read_text
 from byheart.locations import Locations
 from byheart.locks import Lock
 from byheart.pipeline import exporting
+from byheart.rules.journal import SYNC_WANTED
 
 _KEEP_STATE_SECONDS = 60 * 86_400
 
@@ -22,74 +27,77 @@ def main(locations: Locations) -> None:
         try:
             if os.path.exists(locations.refresh_request):
                 os.unlink(locations.refresh_request)
-                _refresh(locations)
+                with _logging_failure(locations, "refresh"):
+                    _refresh_and_export(locations)
+                    _delete_old_conversation_states(locations)
                 _sync_beads(locations)
         finally:
             lock.release()
     # Without the lock: these may take long, and refreshes must go on.
     if os.path.exists(locations.remotes):
-        _sync_remotes(locations)
+        with _logging_failure(locations, "sync"):
+            _sync_remotes(locations)
     if os.path.isdir(locations.model):
-        _encode(locations)
+        with _logging_failure(locations, "search by meaning"):
+            _make_vectors(locations)
 
 
-def _sync_remotes(locations: Locations) -> None:
+@contextmanager
+def _logging_failure(locations: Locations, origin: str) -> Iterator[None]:
+    """Nobody is watching, so doctor has to tell."""
     try:
-        from byheart.pipeline.syncing import sync
+        yield
+    except Exception as error:  # noqa: BLE001
+        log.failure(locations, origin, error)
 
-        sync(locations, [], automatic=True)
-    except Exception as error:  # noqa: BLE001 - as below
-        log.failure(locations, "sync", error)
+
+def _refresh_and_export(locations: Locations) -> None:
+    from byheart.pipeline.refresh import refreshing
+
+    with refreshing(locations) as refreshed:
+        for manifest in exporting.export(refreshed.workspace, refreshed.knowledge):
+            if manifest.error:
+                log.failure(locations, "export", manifest.error)
+
+
+def _delete_old_conversation_states(locations: Locations) -> None:
+    for file in entries(locations.conversations):
+        if file.stat().st_mtime < time.time() - _KEEP_STATE_SECONDS:
+            os.unlink(file)
 
 
 def _sync_beads(locations: Locations) -> None:
-    from byheart.files import entries
-    from byheart.rules.journal import SYNC_WANTED
-
-    marks = (
-        os.path.join(tasks, SYNC_WANTED)
-        for state in entries(locations.repositories)
-        for tasks in entries(state.path)
-    )
-    for mark in filter(os.path.isfile, marks):
-        try:
-            from byheart.files import read_text
-            from byheart.rules.beads.sync import write_through
-            from byheart.rules.lifecycle import changing
-            from byheart.rules.places import repository_at
-
-            root = read_text(mark)
-            os.unlink(mark)
-            with changing(locations, repository_at(root, locations)) as editor:
-                write_through(editor)
-        except Exception as error:  # noqa: BLE001 - the next stop asks again
-            log.failure(locations, "beads", error)
+    """Bring bd up to date in each checkout where a hook has asked for that."""
+    for repository in entries(locations.repositories):
+        for tasks in entries(repository.path):
+            request = os.path.join(tasks, SYNC_WANTED)
+            if os.path.isfile(request):
+                with _logging_failure(locations, "beads"):  # the next stop asks again
+                    _sync_checkout(locations, request)
 
 
-def _encode(locations: Locations) -> None:
-    try:
-        from byheart.search.meaning import model, vectors
+def _sync_checkout(locations: Locations, request: str) -> None:
+    from byheart.rules.beads.sync import write_through
+    from byheart.rules.lifecycle import changing
+    from byheart.rules.places import repository_at
 
-        if model.is_available():
-            vectors.build(locations)
-    except Exception as error:  # noqa: BLE001 - as below
-        log.failure(locations, "search by meaning", error)
+    root = read_text(request)
+    os.unlink(request)
+    with changing(locations, repository_at(root, locations)) as editor:
+        write_through(editor)
 
 
-def _refresh(locations: Locations) -> None:
-    try:
-        from byheart.files import entries
-        from byheart.pipeline.refresh import refreshing
+def _sync_remotes(locations: Locations) -> None:
+    from byheart.pipeline.syncing import sync
 
-        with refreshing(locations) as done:
-            for written in exporting.export(done.workspace, done.knowledge):
-                if written.error:
-                    log.failure(locations, "export", written.error)
-        for state in entries(locations.conversations):
-            if state.stat().st_mtime < time.time() - _KEEP_STATE_SECONDS:
-                os.unlink(state)
-    except Exception as error:  # noqa: BLE001 - nobody is watching, so doctor has to tell
-        log.failure(locations, "refresh", error)
+    sync(locations, [], automatic=True)
+
+
+def _make_vectors(locations: Locations) -> None:
+    from byheart.search.meaning import model, vectors
+
+    if model.is_available():
+        vectors.build(locations)
 
 
 def enter_detached() -> Locations:

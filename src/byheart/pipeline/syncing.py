@@ -33,88 +33,84 @@ class Synced(NamedTuple):
     error: str = ""
 
 
+class Parcel(NamedTuple):
+    """What one remote is to hold from this machine."""
+
+    remote: Remote
+    machine: str  # this machine's id
+    manifests: dict[str, bytes]  # by file name
+    warnings: list[str]  # for the owner
+
+
 def chosen(locations: Locations, names: list[str]) -> list[Remote]:
+    """The remotes of these names, or all if there are no names. Raises ``ByheartError``."""
     known = remotes.load(locations)
-    if unknown := [name for name in names if name not in known]:
-        raise ByheartError(
-            f"There is no remote {unknown[0][:40]}. "
-            + (f"There are: {', '.join(known)}." if known else "byheart remote add makes one.")
-        )
-    return [each for each in known.values() if each.name in names or not names]
+    for name in names:
+        if name not in known:
+            hint = f"There are: {', '.join(known)}." if known else "byheart remote add makes one."
+            raise ByheartError(f"There is no remote {name[:40]}. {hint}")
+    return [remote for remote in known.values() if remote.name in names or not names]
 
 
-def outgoing(
-    locations: Locations, targets: list[Remote], agents: list[str] | None = None
-) -> tuple[str, list[dict[str, bytes]], dict[str, list[str]]]:
-    """This machine's id, the manifests for each remote, and by remote what the owner should know."""
-    with refreshing(locations, agents) as done, exporting.team_history(done.workspace) as history:
+def outgoing(locations: Locations, targets: list[Remote], agents: list[str] | None = None) -> list[Parcel]:
+    """Import from ``agents`` (by default, from all), and make what each remote is to be sent."""
+    parcels = []
+    with refreshing(locations, agents) as refreshed, exporting.team_history(refreshed.workspace) as history:
         machine = remotes.machine_id(locations)
-        local = done.knowledge.entities
-        problems = {
-            remote.name: [
-                f"{each.name} is not sent, as its folder now holds another repository. To send that one, add the remote again"
-                for each in remote.projects
-                if any(map(each.is_replaced_by, local))
+        entities = refreshed.knowledge.entities
+        for remote in targets:
+            manifests = Outgoing(remote, machine, history, entities, history.view.agents.roles).manifests()
+            warnings = [
+                f"{project.name} is not sent, as its folder now holds another repository. To send that one, add the remote again"
+                for project in remote.projects
+                if any(project.is_replaced_by(entity) for entity in entities)
             ]
-            for remote in targets
-        }
-        return (
-            machine,
-            [
-                Outgoing(each, machine, history, local, history.view.agents.roles).manifests()
-                for each in targets
-            ],
-            problems,
-        )
+            parcels.append(Parcel(remote, machine, manifests, warnings))
+    return parcels
 
 
 def sync(locations: Locations, names: list[str], *, automatic: bool = False) -> list[Synced]:
-    """One remote's failure is recorded, and the others go on."""
+    """Sync with the named remotes, or with all. One remote's failure is recorded, and the others go on.
+
+    An ``automatic`` sync follows a refresh, takes only the remotes that are set to it, and asks nothing.
+    """
     locations.create()
     lock = Lock(locations.sync_lock)
     if not lock.acquire(_WAIT_SECONDS):
         raise ByheartError("Another sync is still running. Try again later.")
     try:
-        targets = [each for each in chosen(locations, names) if each.automatic or not automatic]
+        targets = [remote for remote in chosen(locations, names) if remote.automatic or not automatic]
         if not targets:
             return []
-        machine, manifests, problems = outgoing(locations, targets, [] if automatic else None)
-        done = (
-            _sync_one(locations, *each, machine, automatic) for each in zip(targets, manifests, strict=True)
-        )
-        return [each._replace(problems=(*problems[each.remote], *each.problems)) for each in done]
+        parcels = outgoing(locations, targets, agents=[] if automatic else None)
+        return [_sync_one(locations, parcel, may_ask=not automatic) for parcel in parcels]
     finally:
         lock.release()
 
 
-def _sync_one(
-    locations: Locations, remote: Remote, ours: dict[str, bytes], machine: str, automatic: bool
-) -> Synced:
-    inbox, sending = Inbox(locations, remote.name), digest(repr((machine, ours)))
+def _sync_one(locations: Locations, parcel: Parcel, *, may_ask: bool) -> Synced:
+    remote = parcel.remote
+    inbox = Inbox(locations, remote.name)
+    sending = digest(repr((parcel.machine, parcel.manifests)))
     try:
-        exchange = exchange_with(
-            locations,
-            remote,
-            ours,
-            machine,
-            inbox.held(sending, forgotten.load(locations.forgotten)),
-            may_ask=not automatic,
-        )
+        held = inbox.held(sending, forgotten.load(locations.forgotten))
+        exchange = exchange_with(locations, remote, parcel.manifests, parcel.machine, held, may_ask=may_ask)
     except ByheartError as error:
-        inbox.save(inbox.state()._replace(failure=(cause := redact_secrets(str(error)).rstrip(".")), head=""))
-        return Synced(remote.name, error=cause)
+        cause = redact_secrets(str(error)).rstrip(".")
+        inbox.save(inbox.state()._replace(failure=cause, head=""))
+        return Synced(remote.name, problems=tuple(parcel.warnings), error=cause)
     with store.writing(locations) as archive:
         removed, problems = inbox.take(exchange, forgotten.load(locations.forgotten))
         inbox.save(State(exchange.listed, exchange.head, sending, now()))
         if removed or exchange.fetched:
-            run_steps(load_workspace(locations, archive), [])
+            run_steps(load_workspace(locations, archive), agents=[])
     return Synced(
         remote.name,
-        len(exchange.sent),
-        len(exchange.withdrawn),
-        len(exchange.fetched),
-        removed,
-        tuple(problems),
+        sent=len(exchange.sent),
+        withdrawn=len(exchange.withdrawn),
+        received=len(exchange.fetched),
+        removed=removed,
+        problems=tuple(parcel.warnings + problems),
     )
 
 

@@ -30,7 +30,7 @@ _US = frozenset(("we", "i", "you", "us", *_AGENTS))
 
 
 def _phrases(*listed: str) -> tuple[str, ...]:
-    return tuple(f" {phrase.strip()} " for each in listed for phrase in each.split(","))
+    return tuple(f" {phrase.strip()} " for line in listed for phrase in line.split(","))
 
 
 _CARRYING_ON = _phrases(

@@ -169,7 +169,7 @@ class PrepareRecognitionContext(OfCards):
         answer = answer_prompt(view, self.prompt)
         matches = answer.matches
         entities = [described(each) for each in matches]
-        recognition = sentence(entities) if entities else ""
+        recognition = sentence(matches)
         latency = round((time.perf_counter() - started) * 1e6, 1)
         cards = "\n\n".join(each.card.text for each in answer.shown)
         return {
