@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from byheart import log
 from byheart.privacy import forgotten, redaction
 from byheart.privacy.forgotten import Forgotten
 from tests.support.library import in_process, shelve
@@ -215,3 +216,32 @@ def test_one_fact_and_a_word_in_a_path(world, owner):
     assert "whose folder will then be unknown" in owner.run("forget", "--text", "acmecorp", "--yes")
     world.claude(folder).turn()
     assert world.names() == ["ledger-sync", "tidepool"]
+
+
+def test_a_forgotten_phrase_comes_back_by_no_route(world, owner):
+    world.claude(world.project("code/app")).turn()
+    world.ingest()
+    owner.run("forget", "--text", "zanzibarq", "--yes")
+    folder = world.project(
+        "code/ledger-sync",
+        readme="# zanzibarq\n\nMade for zanzibarq today.",
+        remote="git@example.com:zanzibarq/l.git",
+    )
+    world.git(folder, "switch", "-c", "for-zanzibarq")
+    world.commit(folder, "Bill zanzibarq")
+    conversation = (
+        world.claude(folder, branch="zanzibarq").title("zanzibarq").turn("Bill zanzibarq", "zanzibarq")
+    )
+    conversation.command("grep zanzibarq", "zanzibarq").edit(folder / "zanzibarq.py")
+    world.write(conversation.path.parent / "memory/MEMORY.md", "zanzibarq pays late.")
+    shelve(world, "foreign", [{"name": "osprey", "summary": "For zanzibarq.", "aliases": ["zanzibarq bot"]}])
+    world.write("brain/PROJECTS/tern/OVERVIEW.md", "---\ntags: [zanzibarq]\n---\nBuilt for zanzibarq.")
+    world.write("brain/LOG/2026-01-02.md", "tern went to zanzibarq.")
+    owner.run("ingest", "--overlay", world.home / "brain")
+    owner.run("edit", "ledger-sync", "--summary", "Still for zanzibarq")
+    with in_process(world) as server:
+        server.commit(agent_type="other", entities=[{"name": "heron", "summary": "Sold to zanzibarq."}])
+    log.failure(world.locations, "refresh", "can't read zanzibarq")
+    owner.run("export")
+    assert {"ledger-sync", "osprey", "tern", "heron"} <= set(world.names())
+    assert holding(world, "zanzibarq") == []
