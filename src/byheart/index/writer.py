@@ -142,6 +142,10 @@ class IndexUpdate:
             tables.add(self.writable(), new)
             tables.remove(self.db, stale)
 
+    def drop_deleted_terms(self) -> None:
+        """Take the terms of deleted entities out of the file. FTS5 only marks them, until it merges its lists."""
+        self.writable().execute("INSERT INTO gist (gist) VALUES ('optimize')")
+
     def set_verdicts(self, verdicts: list[Verdict]) -> None:
         """Make these the conversations that may be seen."""
         entity_ids = {verdict.entity_id for verdict in verdicts}

@@ -25,7 +25,7 @@ class Published(NamedTuple):
     earlier_problems: list[Problem]  # in manifests that haven't changed
 
 
-def publish_index(workspace: Workspace, knowledge: Knowledge) -> Published:
+def publish_index(workspace: Workspace, knowledge: Knowledge, *, after_erasing: bool = False) -> Published:
     """Bring the index up to date. The hook sees all of the change at once, when this returns."""
     names = workspace.agent_names()
     roles = _roles_of_present_agents(workspace, knowledge)
@@ -34,6 +34,8 @@ def publish_index(workspace: Workspace, knowledge: Knowledge) -> Published:
         join = LibraryJoin(update, knowledge.entities, read.keys, _privacy_rules(workspace, knowledge))
         update.set_local_entities(join.local_entities(), names)
         update.set_library_entities(join.stale_keys, join.library_entities(), names)
+        if after_erasing:
+            update.drop_deleted_terms()
         update.set_verdicts(knowledge.verdicts)
         documents.index(update, knowledge.documents)
         update.set_last_message_id(workspace.archive.last_message_id())

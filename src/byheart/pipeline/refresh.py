@@ -63,7 +63,7 @@ def run_steps(
         episode_builder.update(archive, recall_policy.only_recalls)
         knowledge = _build_knowledge(workspace, gate)
         # The index says who may see each episode, so it is published before the episodes are committed.
-        published = publishing.publish_index(workspace, knowledge)
+        published = publishing.publish_index(workspace, knowledge, after_erasing=expired)
         archive.commit()
     standing_context.write_for_agents_without_hooks(workspace, published.roles)
     word_indexer.update(locations, archive, _labelled(progress, "Indexing"))
