@@ -8,8 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from byheart.library.foreign import keyed_rows
-from byheart.library.vetting import vetted
+from byheart.library.remote_manifests import keyed_rows, vet
 from byheart.manifest import validate_manifest
 from byheart.privacy.forgotten import NOTHING_FORGOTTEN
 from byheart.sync.paths import without_paths
@@ -370,9 +369,9 @@ FIELDS = st.sampled_from(
     ),
 )
 def test_any_manifest_can_be_vetted_and_vetting_again_changes_nothing(agent, families):
-    once, _ = vetted({"agent": agent, **families}, NOTHING_FORGOTTEN)
+    once, _ = vet({"agent": agent, **families}, NOTHING_FORGOTTEN)
     assert "\\u0000" not in json.dumps(once) and len(list(keyed_rows(once, "m"))) == len(
-        list(keyed_rows(vetted(once, NOTHING_FORGOTTEN)[0], "m"))
+        list(keyed_rows(vet(once, NOTHING_FORGOTTEN)[0], "m"))
     )
 
 

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from byheart import deadlines, folders
+from byheart import deadlines
 from byheart.errors import ByheartError
-from byheart.index.reader import CardRow, Index, StaleIndex, View, stored_value
-from byheart.library.folder import LibraryFolder
+from byheart.index.reader import CardRow, Index, StaleIndex, View
+from byheart.library.index_records import has_current_library
 from byheart.locations import Locations, stamp
 from byheart.locks import Lock
 from byheart.text.spelling import name_key
@@ -91,7 +91,7 @@ class Reader:
     def _current_index(self) -> Index:
         try:
             index = self._opened()
-            if self._has_the_library(index):
+            if has_current_library(index, self.locations):
                 return index
             self._await_turn()
         except StaleIndex:
@@ -123,20 +123,6 @@ class Reader:
             # Closed when the last view of it has gone, which may be in another thread.
             weakref.finalize(self._index, self._index.db.close)
         return self._index
-
-    def _has_the_library(self, index: Index) -> bool:
-        """Other programs write to the library without telling us."""
-        if "shelf" not in index.memo:
-            index.memo["shelf"] = LibraryFolder.of(index.view()), stored_value(index.db, "shelf")[1]
-        shelf, state = index.memo["shelf"]
-        # From another HOME, the default library isn't the one that this memory was made with.
-        same_home = index.settings.user_home == folders.normal(self.locations.user_home)
-        moved = same_home and shelf.root != self.locations.library(index.settings.library)
-        stamps = shelf.stamps()
-        if stamps != index.memo.get("stamps") and shelf.state(stamps)[1] != state:
-            return False
-        index.memo["stamps"] = stamps
-        return not moved
 
     def find(self, view: View, name: str) -> list[CardRow]:
         """The entities called ``name``, this folder's first; or the project at that path. Raises ``ByheartError``."""

@@ -14,7 +14,7 @@ from byheart.errors import ByheartError
 from byheart.index import library_rows
 from byheart.index.library_rows import Row
 from byheart.index.reader import CardRow, View
-from byheart.library import foreign
+from byheart.library import sync_fields
 from byheart.library.export import session_row
 from byheart.locations import digest
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
@@ -55,7 +55,7 @@ def project_sessions(history: History, name: str, cards: list[CardRow]) -> Itera
     ]
     keys = set(map(name_key, names))
     # Other machines' sessions are under their project's git remote.
-    repositories = library_rows.about(history.view.db, (foreign.BY_NAME + each for each in keys)).values()
+    repositories = library_rows.about(history.view.db, (sync_fields.BY_NAME + each for each in keys)).values()
     keys.update(row.key for found in repositories for row in found)
     about = (row for found in library_rows.about(history.view.db, keys).values() for row in found)
     theirs = sorted((row for row in about if row.family == SESSIONS), key=_day, reverse=True)

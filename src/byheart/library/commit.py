@@ -12,8 +12,9 @@ from byheart.index import library_rows
 from byheart.index.reader import View
 from byheart.library import documents
 from byheart.library.documents import Rows
-from byheart.library.folder import LibraryFolder
-from byheart.library.intake import BESIDE, as_committed
+from byheart.library.folder import BESIDE_PREFIX, LibraryFolder
+from byheart.library.index_records import library_of
+from byheart.library.rows import as_committed
 from byheart.library.upsert import LABELS, Refused, upsert
 from byheart.library.withholding import Withholding
 from byheart.manifest.reading import MAX_BYTES
@@ -52,9 +53,9 @@ def commit(request: Commit, view: View, versions: str, forgotten: Forgotten) -> 
     conflicts = _conflicts(view, agent["id"], incoming.get(ENTITIES, []))
     if conflicts and request.reject_conflicts:
         raise Refused("conflicting facts", conflicts=conflicts[:_MOST_LISTED])
-    library = LibraryFolder.of(view)
-    exportable = agent["id"].removeprefix(BESIDE) in view.agents.names
-    present = agent["id"].removeprefix(BESIDE) in view.agents.roles
+    library = library_of(view)
+    exportable = agent["id"].removeprefix(BESIDE_PREFIX) in view.agents.names
+    present = agent["id"].removeprefix(BESIDE_PREFIX) in view.agents.roles
     if present and agent.pop("role_narrative", None):  # that is for the owner's settings to say
         ignored.append("role_narrative")
     with library_lock(library.root):
@@ -94,7 +95,7 @@ def checked(request: Commit, forgotten: Forgotten) -> tuple[dict[str, Any], Rows
         trial[family] = [defaults | row | {"origin": COMMITTED} for row in listed]
     faults = [f"{error.instance_path}: {error.message}" for error in validate_manifest(trial).errors]
     for family, listed in incoming.items() if not faults else ():
-        required = FAMILIES[family][0]
+        required = FAMILIES[family].required
         faults += [
             f"/{family}/{at}/{required}: it is blank"
             for at, row in enumerate(listed)
@@ -136,9 +137,9 @@ class _Target:
     ) -> None:
         self._library, self._agent, self._exportable = library, agent, exportable
         self._open(agent["id"])
-        if present and not library.is_ours(self._old) and not agent["id"].startswith(BESIDE):
-            if self._old or os.path.exists(library.path(BESIDE + agent["id"])):
-                self._open(BESIDE + agent["id"])  # as export does, beside another program's file
+        if present and not library.is_ours(self._old) and not agent["id"].startswith(BESIDE_PREFIX):
+            if self._old or os.path.exists(library.path(BESIDE_PREFIX + agent["id"])):
+                self._open(BESIDE_PREFIX + agent["id"])  # as export does, beside another program's file
 
     def _open(self, agent_id: str) -> None:
         self._id, self._path = agent_id, self._library.path(agent_id)
@@ -239,7 +240,7 @@ class _Target:
     def _header(self) -> dict[str, Any]:
         new: dict[str, Any] = {
             "agent": {"id": self._id, "type": "code-assistant"},
-            "capabilities": [self._library.mark()] if self._exportable else [],
+            "capabilities": [self._library.capability()] if self._exportable else [],
             "visibility_policy": {"default": TEAM},
         }
         manifest = self._old or new

@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from byheart.files import UnreadableFile, entries, read_text, write_atomic
-from byheart.library.intake import as_committed
+from byheart.library.rows import as_committed
 from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.manifest.validation import schema

@@ -7,11 +7,11 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from byheart.errors import ByheartError
-from byheart.files import UnreadableFile, entries, write_atomic
+from byheart.files import UnreadableFile, write_atomic
 from byheart.index.details import EntityDetails
 from byheart.library import documents
-from byheart.library.folder import LibraryFolder
-from byheart.library.intake import BESIDE, FILLED_IN
+from byheart.library.folder import BESIDE_PREFIX, LibraryFolder
+from byheart.library.rows import FILLED_IN
 from byheart.library.withholding import Withholding
 from byheart.manifest.records import SPEC_VERSION, content_hash, now, plain
 from byheart.manifest.rows import ENTITIES, FAMILIES, NOTES, SESSIONS, WORKSTREAMS
@@ -64,8 +64,8 @@ class Exporter:
 
     def _screen_the_rest(self, done: set[str]) -> Iterator[Written]:
         """Manifests that were committed to, and exports that are no longer kept up."""
-        committed = [entry.name.removesuffix(".json") for entry in entries(self._library.ledger())]
-        exported = [name for agent in self._known_agents for name in (agent, BESIDE + agent)]
+        committed = self._library.committed_ids()
+        exported = [name for agent in self._known_agents for name in (agent, BESIDE_PREFIX + agent)]
         for agent_id in dict.fromkeys([*committed, *exported]):
             path = self._library.path(agent_id)
             try:
@@ -95,7 +95,7 @@ class Exporter:
                     yield Written(agent_id, path, error=str(error))
 
     def _screened(self, manifest_id: str, rows: documents.Rows, existing: dict[str, Any]) -> Withholding:
-        withholding = Withholding(self._library, manifest_id, manifest_id.removeprefix(BESIDE))
+        withholding = Withholding(self._library, manifest_id, manifest_id.removeprefix(BESIDE_PREFIX))
         withholding.restore(rows)
         withholding.screen(rows, existing.get("visibility_policy"), self._screen)
         return withholding
@@ -114,7 +114,7 @@ class Exporter:
 
     def _place(self, agent: str) -> tuple[str, dict[str, Any]]:
         """The id to publish under, and what is there now. Once we are beside another program's file, we stay."""
-        found = {each: self._existing(self._library.path(each)) for each in (agent, BESIDE + agent)}
+        found = {each: self._existing(self._library.path(each)) for each in (agent, BESIDE_PREFIX + agent)}
         usable = sorted((each for each in found if found[each] is not None), key=lambda each: not found[each])
         if not usable:
             paths = " and ".join(map(self._library.path, found))
@@ -164,7 +164,7 @@ class Exporter:
                 "role_narrative": _cut(self._screen.mask(self._roles[agent]), 500) or None,
             },
             "last_updated": now(),
-            "capabilities": [self._library.mark()],
+            "capabilities": [self._library.capability()],
             SESSIONS: list(islice(sessions, most_items(SESSIONS))),
             ENTITIES: list(islice(rows, most_items(ENTITIES))),
             WORKSTREAMS: [],

@@ -1,81 +1,94 @@
 """Where the library's files are, and which of them are ours."""
 
 import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from byheart.files import UnreadableFile, entries, read_bytes
-from byheart.index.reader import View, stored_value
-from byheart.locations import digest
 
 SUFFIXES = (".yaml", ".yml", ".json")
+# When another program has an agent's manifest, ours goes beside it, with this before the agent's id.
+BESIDE_PREFIX = "byheart-"
+_HEAD_BYTES = 8192  # a manifest of ours has its mark within these
+
+# By the path of each manifest, numbers that change whenever the file does.
+Stamps = dict[str, tuple[int, ...]]
 
 
 def manifest_files(folder: str) -> list[os.DirEntry[str]]:
-    """Without hidden files and editors' copies."""
+    """The manifests in a folder, without hidden files and editors' copies."""
     return [
-        each for each in entries(folder) if each.name[0] not in ".~#" and each.name.lower().endswith(SUFFIXES)
+        entry
+        for entry in entries(folder)
+        if entry.name[0] not in ".~#" and entry.name.lower().endswith(SUFFIXES)
     ]
 
 
 class LibraryFolder(NamedTuple):
+    """The library that is shared with other programs, and the two folders of our own that are read with it."""
+
     root: str
     withheld: str  # committed rows that are private, and so can't be in the library
-    marks: tuple[str, ...]  # see ``mark``
+    marks: tuple[str, ...]  # what tells this memory's manifests from others'; the current one is first
     received: str  # a folder for each remote, with what the last sync brought
 
-    @classmethod
-    def of(cls, view: View) -> "LibraryFolder":
-        (root, withheld, marks, received), _ = stored_value(view.db, "shelf")
-        return cls(root, withheld, tuple(marks), received)
+    def agents_folder(self) -> str:
+        return os.path.join(self.root, "agents")
 
-    def path(self, agent_id: str) -> str:
-        return os.path.join(self.root, "agents", f"{agent_id}.l5.yaml")
+    def path(self, manifest_id: str) -> str:
+        return os.path.join(self.root, "agents", f"{manifest_id}.l5.yaml")
 
-    def mark(self) -> str:
+    def capability(self) -> str:
         """The capability that says that this memory wrote a manifest. Other programs would erase a field."""
-        return f"byheart:{self.marks[0]}"
+        return self._capabilities()[0]
 
-    def is_ours(self, manifest: dict[str, object]) -> bool:
+    def _capabilities(self) -> list[str]:
+        return [f"byheart:{mark}" for mark in self.marks]
+
+    def is_ours(self, manifest: dict[str, Any]) -> bool:
+        """Whether this memory exported the manifest."""
         listed = manifest.get("capabilities")
-        return isinstance(listed, list) and any(f"byheart:{mark}" in listed for mark in self.marks)
-
-    def ledger(self, agent_id: str = "") -> str:
-        """The record of what was committed to a manifest and had to be masked; or the folder of these."""
-        return os.path.join(self.withheld, "masked", agent_id and f"{agent_id}.json")
-
-    def may_hold_ours(self) -> bool:
-        """Without writing to a library that we only read."""
-        return os.path.isdir(self.root) and (
-            os.path.isdir(self.ledger())
-            or any(self._is_marked(each) for each in self.stamps() if not self.is_received(each))
-        )
+        return isinstance(listed, list) and any(capability in listed for capability in self._capabilities())
 
     def is_received(self, path: str) -> bool:
+        """Whether a sync brought this file."""
         return os.path.dirname(os.path.dirname(path)) == self.received
 
-    def _is_marked(self, path: str) -> bool:
+    def ledger(self, manifest_id: str) -> str:
+        """The file that keeps the rows that were committed to a manifest and had to be masked."""
+        return os.path.join(self._ledger_folder(), f"{manifest_id}.json")
+
+    def _ledger_folder(self) -> str:
+        return os.path.join(self.withheld, "masked")
+
+    def committed_ids(self) -> list[str]:
+        """The ids of the manifests that were committed to through this memory. Each of them has a ledger."""
+        return [entry.name.removesuffix(".json") for entry in entries(self._ledger_folder())]
+
+    def may_hold_ours(self) -> bool:
+        """Whether we may have written to the library. If not, even its lock is left alone."""
+        if not os.path.isdir(self.root):
+            return False
+        if os.path.isdir(self._ledger_folder()):
+            return True
+        return any(self._has_our_mark(path) for path in self.stamps() if not self.is_received(path))
+
+    def _has_our_mark(self, path: str) -> bool:
         try:
-            head = read_bytes(path, 8192, cut=True)
+            head = read_bytes(path, _HEAD_BYTES, cut=True)
         except UnreadableFile:
             return False
-        return any(f"byheart:{mark}".encode() in head for mark in self.marks)
+        return any(capability.encode() in head for capability in self._capabilities())
 
-    def stamps(self) -> dict[str, tuple[int, ...]]:
-        """Of each manifest, by its path. A server asks at every call."""
-        found: dict[str, tuple[int, ...]] = {}
-        for folder in (
-            os.path.join(self.root, "agents"),
-            self.withheld,
-            *(each.path for each in entries(self.received)),
-        ):
+    def stamps(self) -> Stamps:
+        """The stamp of each manifest. This has to be quick, as a server asks at every call."""
+        folders = [self.agents_folder(), self.withheld]
+        folders += [remote.path for remote in entries(self.received)]
+        stamps: Stamps = {}
+        for folder in folders:
             for entry in manifest_files(folder):
                 try:
                     status = entry.stat()
-                    found[entry.path] = (status.st_ctime_ns, status.st_mtime_ns, status.st_size)
+                    stamps[entry.path] = (status.st_ctime_ns, status.st_mtime_ns, status.st_size)
                 except OSError:
-                    found[entry.path] = ()
-        return found
-
-    def state(self, stamps: dict[str, tuple[int, ...]]) -> list[object]:
-        """What the index's "shelf" setting holds while it is up to date."""
-        return [self, digest(repr(stamps))]
+                    stamps[entry.path] = ()
+        return stamps

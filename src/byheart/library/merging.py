@@ -1,197 +1,59 @@
-"""One entity from all that is said of a name. What was learned here outranks the library."""
+"""Making one entity from all that is said of a name. What was learned here outranks the library."""
 
 import time
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from byheart import folders
 from byheart.index.library_rows import Row
-from byheart.library.foreign import MACHINE, TIME
+from byheart.library.rows import ASKED, OUTCOME, TO_DO, date_of
+from byheart.library.sync_fields import MACHINE, TIME
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.model import ACTIVE_DAYS, OWNERS_NOTE, Account, Entity, Episode, Quote, day, noon
 from byheart.privacy import visibility
 from byheart.text.spelling import name_key
 
-_TELLING = 60  # characters; a shorter summary is often a placeholder
+_TELLING_LENGTH = 60  # characters; a shorter summary is often a placeholder
 _MOST_QUOTES = 6
 _MOST_ALIASES = 32
-
-
-def merged(entity_id: str, local: Entity | None, named: list[Row], about: list[Row]) -> Entity:
-    """``named`` are the entity's own rows and ``about`` those that name it; both come newest first."""
-    named = sorted(named, key=lambda row: row.family == WORKSTREAMS)
-    parts = [_as_entity(entity_id, row, may_end=not local) for row in named]
-    if parts[1:] and not all(map(_has_end, parts)):  # another machine can't end what others go on with
-        parts = [
-            _as_entity(entity_id, row, may_end=False) if _has_end(part) else part
-            for row, part in zip(named, parts, strict=True)
-        ]
-    entity = _joined(local, parts) if local or parts[1:] else parts[0]
-    if about:
-        entity = _with_mentions(entity, about)
-    rows = [*named, *about]
-    entity = entity._replace(
-        elsewhere=_elsewhere(named, about),
-        visibility=max({entity.visibility, *(row.level for row in rows)}, key=visibility.rank),
-        agents=_unique(*entity.agents, *(row.agent for row in rows)),
-        sources=_unique(*entity.sources, *(row.path for row in rows))[:20],
-        accounts=(
-            *(
-                Account(row.agent, part.type, row.fields.get("summary", ""))
-                for row, part in zip(named, parts, strict=True)
-            ),
-            *{
-                row.agent: Account(row.agent, "", row.fields.get("text", "")) for row in reversed(about)
-            }.values(),
-        ),
-    )
-    if local and (local.noted or entity.valid_to == local.valid_to):
-        revived = local.status == "dormant" and entity.last_touched > local.last_touched and not local.noted
-        return entity._replace(status=status_of(entity)) if revived else entity
-    return entity._replace(status=status_of(entity))
-
-
-def _elsewhere(named: list[Row], about: list[Row]) -> tuple[Quote, ...]:
-    folder = {row.agent: row.fields["cwd"] for row in reversed(about) if "cwd" in row.fields}
-    times = {
-        row.agent: row.fields.get("last_touched", "") for row in reversed(named) if MACHINE in row.fields
-    }
-    newest = sorted(times, key=times.__getitem__, reverse=True)[:_MOST_QUOTES]
-    return tuple(
-        Quote(folder.get(each, ""), each, noon(times[each]) if times[each] else 0) for each in newest
-    )
-
-
-def _has_end(entity: Entity) -> bool:
-    return bool(entity.valid_to or entity.superseded_by or entity.status == "archived")
-
-
-def _as_entity(entity_id: str, row: Row, *, may_end: bool) -> Entity:
-    fields = row.fields
-    if MACHINE in fields:  # it may not end one of ours, or take over its name
-        barred = ("supersedes", *(() if may_end else ("superseded_by", "valid_to", "tags", "status")))
-        fields = {key: value for key, value in fields.items() if key not in barred}
-    if row.family == WORKSTREAMS:
-        ended = fields.get("status", "").lower() in ("done", "archived")
-        tags = [*fields.get("tags", ()), *(["archived"] if ended else [])]
-        fields = fields | {"type": "workstream", "tags": tags, "valid_from": fields.get("started", "")}
-    return from_row(entity_id, fields, _source(row), row.path)
-
-
-def _source(row: Row) -> str:
-    return f"{row.agent}'s manifest"
-
-
-def _joined(local: Entity | None, parts: list[Entity]) -> Entity:
-    everyone = [local, *parts] if local else parts
-    first = everyone[0]
-    told = [part.summary for part in parts if part.summary]
-    summary = (local and local.summary) or next(
-        (quote for quote in told if len(quote.text) >= _TELLING), next(iter(told), None)
-    )
-    others = {quote.text: quote for quote in reversed(told) if not summary or quote.text not in summary.text}
-    names = (name for each in everyone for name in (each.name, *each.aliases))
-    entity = first._replace(
-        type=next((each.type for each in everyone if each.type), ""),
-        aliases=tuple(
-            {name.casefold(): name for name in names if name.casefold() != first.name.casefold()}.values()
-        )[:_MOST_ALIASES],
-        summary=summary,
-        tags=_unique(*(tag for each in everyone for tag in each.tags)),
-        last_touched=max(each.last_touched for each in everyone),
-        context=_ordered([*first.context, *others.values()]),
-        supersedes=_unique(*(name for each in everyone for name in each.supersedes)),
-    )
-    if first.noted:
-        return entity
-    valid_to = max(each.valid_to for each in everyone)
-    # Work after the end means that it wasn't the end.
-    resumed = any(not each.valid_to and day(each.last_touched) > valid_to for each in everyone)
-    return entity._replace(
-        valid_from=min((each.valid_from for each in everyone if each.valid_from), default=""),
-        valid_to="" if resumed else valid_to,
-        superseded_by=next((each.superseded_by for each in everyone if each.superseded_by), ""),
-    )
-
-
-def _with_mentions(entity: Entity, rows: list[Row]) -> Entity:
-    # A restored backup has the facts that its first machine still publishes.
-    known = {each.text for each in entity.facts} | {each.text for each in entity.context}
-    unique = {
-        quote.text: quote for row in reversed(rows) if (quote := _quote(row)) and quote.text not in known
-    }
-    quotes = sorted(unique.values(), key=lambda quote: -quote.time)
-    entity = entity._replace(context=_ordered([*entity.context, *quotes[:_MOST_QUOTES]]))
-    sessions = sorted((row for row in rows if row.family == SESSIONS), key=_time, reverse=True)
-    if not entity.path:
-        here = (_folder(entity, row) for row in sessions if MACHINE not in row.fields)
-        entity = entity._replace(path=next(filter(None, here), ""))
-    latest = next((row for row in sessions if {"date", "key_actions"} <= row.fields.keys()), None)
-    ours = entity.episodes[0].time if entity.episodes else 0
-    # Without a time, one of the same day is most likely another program's account of a conversation that we have.
-    if (
-        not latest
-        or _time(latest) <= ours
-        or (TIME not in latest.fields and latest.fields["date"] <= day(ours))
-    ):
-        return entity
-    if MACHINE in latest.fields and _time(latest) > time.time() * 1000 + 86_400_000:
-        return entity  # it would stay the last for good
-    episode = Episode(latest.agent, "", _time(latest), outcome="; ".join(latest.fields["key_actions"]))
-    if TIME in latest.fields:
-        said = [each.partition(": ") for each in latest.fields["key_actions"]]
-        asked, outcome, todos = (
-            [text for label, _, text in said if label == each] for each in ("Asked", "Outcome", "To do")
-        )
-        episode = episode._replace(
-            request="".join(asked[:1]),
-            last_request="".join(asked[1:2]),
-            outcome="".join(outcome),
-            todos=tuple(todos),
-        )
-    return entity._replace(
-        episodes=(episode, *entity.episodes[:1]), last_touched=max(entity.last_touched, episode.time)
-    )
-
-
-def _time(session: Row) -> int:
-    fields = session.fields
-    return int(fields.get(TIME) or (noon(fields["date"]) if "date" in fields else 0))
-
-
-def _quote(row: Row) -> Quote | None:
-    fields = row.fields
-    date = fields.get("date") or fields.get("last_touched")
-    if row.family == NOTES:
-        return Quote(fields["text"], _source(row), noon(date) if date else 0, row.path)
-    if row.family == WORKSTREAMS and (status := fields.get("status", "active")) in ("active", "paused"):
-        text = f"{fields['name']} ({status}): {fields.get('summary', '')}".removesuffix(": ")
-        return Quote(text, f"a workstream in {_source(row)}", noon(date) if date else 0, row.path)
-    return None
-
-
-def _folder(entity: Entity, session: Row) -> str:
-    """A conversation about a project can be held anywhere, so only a folder of its name counts."""
-    keys = set(map(name_key, (entity.name, *entity.aliases)))
-    above = folders.lineage(folders.normal(session.fields.get("cwd", "")))
-    return next((folder for folder in reversed(above) if name_key(folders.name(folder)) in keys), "")
-
-
-def _ordered(quotes: list[Quote]) -> tuple[Quote, ...]:
-    owners = [quote for quote in quotes if quote.source == OWNERS_NOTE]
-    others = sorted((quote for quote in quotes if quote.source != OWNERS_NOTE), key=lambda quote: -quote.time)
-    return (*owners, *others[:_MOST_QUOTES])
-
-
-def _unique(*values: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(values))
-
-
+_MOST_SOURCES = 20
+_DAY = 86_400_000  # milliseconds
 _ENDED_TAGS = frozenset(("archived", "canceled", "cancelled"))
+_ENDING_FIELDS = ("superseded_by", "valid_to", "tags", "status")  # by which a row can end an entity
+
+
+def merged_entity(entity_id: str, local: Entity | None, named: list[Row], about: list[Row]) -> Entity:
+    """Merge the entity that was learned here, if there is one, with the library's rows.
+
+    ``named`` are the entity's own rows, and ``about`` the sessions, notes and workstreams that name it.
+    Both come newest first.
+    """
+    named = sorted(named, key=lambda row: row.family == WORKSTREAMS)
+    parts = _parts(entity_id, named, may_end=local is None)
+    entity = _combined(local, parts)
+    if about:
+        sessions = sorted((row for row in about if row.family == SESSIONS), key=_session_time, reverse=True)
+        entity = _with_quotes(entity, about)
+        entity = _with_path(entity, sessions)
+        entity = _with_latest_session(entity, sessions)
+    rows = named + about
+    levels = {entity.visibility} | {row.level for row in rows}
+    entity = entity._replace(
+        elsewhere=_work_elsewhere(named, about),
+        visibility=max(levels, key=visibility.rank),
+        agents=_unique(chain(entity.agents, [row.agent for row in rows])),
+        sources=_unique(chain(entity.sources, [row.path for row in rows]))[:_MOST_SOURCES],
+        accounts=_accounts(named, parts, about),
+    )
+    if local and _keeps_its_status(local, entity):
+        return entity
+    return entity._replace(status=_status_of(entity))
 
 
 def from_row(entity_id: str, row: dict[str, Any], source: str, file: str = "") -> Entity:
-    """``row`` is one that ``manifest.rows`` has made readable."""
-    touched = noon(row["last_touched"]) if "last_touched" in row else 0
+    """The entity that one row describes. ``row`` is one that ``manifest.rows`` has made readable."""
+    touched = _time_of(row.get("last_touched", ""))
     entity = Entity(
         id=entity_id,
         name=row["name"],
@@ -206,14 +68,253 @@ def from_row(entity_id: str, row: dict[str, Any], source: str, file: str = "") -
         supersedes=tuple(row.get("supersedes", ())),
         superseded_by=row.get("superseded_by", ""),
     )
-    return entity._replace(status=status_of(entity))
+    return entity._replace(status=_status_of(entity))
 
 
-def status_of(entity: Entity) -> str:
+def _status_of(entity: Entity) -> str:
     now = int(time.time() * 1000)
-    if (entity.valid_to and entity.valid_to <= day(now)) or not _ENDED_TAGS.isdisjoint(
-        map(str.lower, entity.tags)
-    ):
+    if entity.valid_to and entity.valid_to <= day(now):
         return "archived"
-    idle = entity.last_touched and now - entity.last_touched > ACTIVE_DAYS * 86_400_000
-    return "dormant" if idle else "active"
+    if not _ENDED_TAGS.isdisjoint(map(str.lower, entity.tags)):
+        return "archived"
+    if entity.last_touched and now - entity.last_touched > ACTIVE_DAYS * _DAY:
+        return "dormant"
+    return "active"
+
+
+def _keeps_its_status(local: Entity, merged: Entity) -> bool:
+    """The library may end or revive an entity of ours, unless the owner has written about it."""
+    if local.noted:
+        return True
+    is_revived = local.status == "dormant" and merged.last_touched > local.last_touched
+    return merged.valid_to == local.valid_to and not is_revived
+
+
+# The entity's own rows.
+
+
+def _parts(entity_id: str, named: list[Row], *, may_end: bool) -> list[Entity]:
+    """An entity for each row."""
+    parts = [_part(entity_id, row, may_end=may_end) for row in named]
+    if len(parts) > 1 and not all(map(_has_end, parts)):
+        # Another machine can't end what others go on with.
+        for position, row in enumerate(named):
+            if _has_end(parts[position]):
+                parts[position] = _part(entity_id, row, may_end=False)
+    return parts
+
+
+def _has_end(entity: Entity) -> bool:
+    return bool(entity.valid_to or entity.superseded_by or entity.status == "archived")
+
+
+def _part(entity_id: str, row: Row, *, may_end: bool) -> Entity:
+    """``may_end`` is for a row from another machine. One from this machine always may."""
+    fields = row.fields
+    if MACHINE in fields:
+        barred = ["supersedes"]  # by which it would take over a name of ours
+        if not may_end:
+            barred += _ENDING_FIELDS
+        fields = {field: value for field, value in fields.items() if field not in barred}
+    if row.family == WORKSTREAMS:
+        tags = list(fields.get("tags", ()))
+        if fields.get("status", "").lower() in ("done", "archived"):
+            tags.append("archived")
+        fields = fields | {"type": "workstream", "tags": tags, "valid_from": fields.get("started", "")}
+    return from_row(entity_id, fields, _source(row), row.path)
+
+
+def _combined(local: Entity | None, parts: list[Entity]) -> Entity:
+    """The first of them, with what the others add."""
+    everyone = [local, *parts] if local else parts
+    first = everyone[0]
+    if not local and len(parts) == 1:
+        return first
+    summaries = [part.summary for part in parts if part.summary]
+    summary = _best_summary(local, summaries)
+    entity = first._replace(
+        type=_first_given(part.type for part in everyone),
+        aliases=_aliases(first.name, everyone),
+        summary=summary,
+        tags=_unique(tag for part in everyone for tag in part.tags),
+        last_touched=max(part.last_touched for part in everyone),
+        context=_ordered_context(first.context, _other_summaries(summaries, summary)),
+        supersedes=_unique(name for part in everyone for name in part.supersedes),
+    )
+    if first.noted:
+        return entity  # when it began and ended is the owner's to say
+    valid_to = max(part.valid_to for part in everyone)
+    # Work after the end means that it wasn't the end.
+    is_resumed = any(not part.valid_to and day(part.last_touched) > valid_to for part in everyone)
+    return entity._replace(
+        valid_from=min((part.valid_from for part in everyone if part.valid_from), default=""),
+        valid_to="" if is_resumed else valid_to,
+        superseded_by=_first_given(part.superseded_by for part in everyone),
+    )
+
+
+def _best_summary(local: Entity | None, summaries: list[Quote]) -> Quote | None:
+    """Our own, else the newest that is long enough to tell something, else the newest."""
+    if local and local.summary:
+        return local.summary
+    for summary in summaries:
+        if len(summary.text) >= _TELLING_LENGTH:
+            return summary
+    return summaries[0] if summaries else None
+
+
+def _other_summaries(summaries: list[Quote], best: Quote | None) -> list[Quote]:
+    """Those that the best one doesn't hold; of several with the same words, the newest."""
+    if best is None:
+        return []
+    by_text = {quote.text: quote for quote in reversed(summaries) if quote.text not in best.text}
+    return list(by_text.values())
+
+
+def _aliases(name: str, everyone: list[Entity]) -> tuple[str, ...]:
+    """Every other name that one of them has, in one spelling."""
+    spellings = {}
+    for entity in everyone:
+        for spelling in (entity.name, *entity.aliases):
+            spellings[spelling.casefold()] = spelling
+    del spellings[name.casefold()]
+    return tuple(spellings.values())[:_MOST_ALIASES]
+
+
+def _accounts(named: list[Row], parts: list[Entity], about: list[Row]) -> tuple[Account, ...]:
+    """What each of the entity's own rows says, and then each agent's newest mention of it."""
+    accounts = [
+        Account(row.agent, part.type, row.fields.get("summary", ""))
+        for row, part in zip(named, parts, strict=True)
+    ]
+    newest = {row.agent: row for row in reversed(about)}
+    for row in newest.values():
+        accounts.append(Account(row.agent, "", row.fields.get("text", "")))
+    return tuple(accounts)
+
+
+def _work_elsewhere(named: list[Row], about: list[Row]) -> tuple[Quote, ...]:
+    """The agents on other machines that know the entity, latest first, each with its folder if a session gives one."""
+    last_days = {
+        row.agent: row.fields.get("last_touched", "") for row in reversed(named) if MACHINE in row.fields
+    }
+    if not last_days:
+        return ()
+    last_folders = {row.agent: row.fields["cwd"] for row in reversed(about) if "cwd" in row.fields}
+    agents = sorted(last_days, key=lambda agent: last_days[agent], reverse=True)[:_MOST_QUOTES]
+    return tuple(Quote(last_folders.get(agent, ""), agent, _time_of(last_days[agent])) for agent in agents)
+
+
+# The rows that mention it.
+
+
+def _with_quotes(entity: Entity, about: list[Row]) -> Entity:
+    """Add the newest notes and workstreams to the entity's context."""
+    # A restored backup has the facts that its first machine still publishes.
+    known = {fact.text for fact in entity.facts} | {quote.text for quote in entity.context}
+    by_text = {}
+    for row in reversed(about):
+        quote = _quote(row)
+        if quote and quote.text not in known:
+            by_text[quote.text] = quote
+    return entity._replace(context=_ordered_context(entity.context, by_text.values()))
+
+
+def _quote(row: Row) -> Quote | None:
+    """A note, or a workstream that hasn't ended, in words."""
+    fields = row.fields
+    if row.family == NOTES:
+        return Quote(fields["text"], _source(row), _time_of(date_of(fields)), row.path)
+    status = fields.get("status", "active")
+    if row.family == WORKSTREAMS and status in ("active", "paused"):
+        text = f"{fields['name']} ({status}): {fields.get('summary', '')}".removesuffix(": ")
+        return Quote(text, f"a workstream in {_source(row)}", _time_of(date_of(fields)), row.path)
+    return None
+
+
+def _ordered_context(context: Iterable[Quote], added: Iterable[Quote]) -> tuple[Quote, ...]:
+    """All of the owner's notes, and then the newest few of the other quotes."""
+    quotes = [*context, *added]
+    owners = [quote for quote in quotes if quote.source == OWNERS_NOTE]
+    others = [quote for quote in quotes if quote.source != OWNERS_NOTE]
+    others.sort(key=lambda quote: -quote.time)
+    return tuple(owners + others[:_MOST_QUOTES])
+
+
+def _with_path(entity: Entity, sessions: list[Row]) -> Entity:
+    """Give an entity without a path the one that a session on this machine shows.
+
+    A conversation about a project can be held anywhere, so only a folder of its name counts.
+    """
+    if entity.path or not sessions:
+        return entity
+    keys = {name_key(name) for name in (entity.name, *entity.aliases)}
+    for session in sessions:
+        if MACHINE in session.fields:
+            continue
+        cwd = folders.normal(session.fields.get("cwd", ""))
+        for folder in reversed(folders.lineage(cwd)):
+            if name_key(folders.name(folder)) in keys:
+                return entity._replace(path=folder)
+    return entity
+
+
+def _with_latest_session(entity: Entity, sessions: list[Row]) -> Entity:
+    """Make the library's latest session the entity's latest episode, if it is later than ours."""
+    usable = (row for row in sessions if "date" in row.fields and "key_actions" in row.fields)
+    latest = next(usable, None)
+    our_time = entity.episodes[0].time if entity.episodes else 0
+    if latest is None or not _is_later(latest, our_time):
+        return entity
+    episode = _episode(latest)
+    return entity._replace(
+        episodes=(episode, *entity.episodes[:1]), last_touched=max(entity.last_touched, episode.time)
+    )
+
+
+def _is_later(session: Row, our_time: int) -> bool:
+    fields = session.fields
+    if TIME not in fields and fields["date"] <= day(our_time):
+        return False  # one of the same day is most likely another program's account of a conversation that we have
+    if MACHINE in fields and _session_time(session) > time.time() * 1000 + _DAY:
+        return False  # it would stay the last for good
+    return _session_time(session) > our_time
+
+
+def _episode(session: Row) -> Episode:
+    actions: list[str] = session.fields["key_actions"]
+    episode = Episode(session.agent, "", _session_time(session))
+    if TIME not in session.fields:
+        return episode._replace(outcome="; ".join(actions))
+    # byheart wrote it, so its actions are labelled.
+    by_label: dict[str, list[str]] = {}
+    for action in actions:
+        label, _, text = action.partition(": ")
+        by_label.setdefault(label, []).append(text)
+    requests = iter(by_label.get(ASKED, ()))
+    return episode._replace(
+        request=next(requests, ""),
+        last_request=next(requests, ""),
+        outcome="".join(by_label.get(OUTCOME, ())),
+        todos=tuple(by_label.get(TO_DO, ())),
+    )
+
+
+def _session_time(session: Row) -> int:
+    return int(session.fields.get(TIME) or _time_of(session.fields.get("date", "")))
+
+
+def _time_of(date: str) -> int:
+    return noon(date) if date else 0
+
+
+def _source(row: Row) -> str:
+    return f"{row.agent}'s manifest"
+
+
+def _first_given(values: Iterable[str]) -> str:
+    return next(filter(None, values), "")
+
+
+def _unique(values: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(values))

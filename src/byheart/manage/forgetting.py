@@ -11,7 +11,7 @@ from byheart.api.reader import Reader
 from byheart.archive import conversations, erasing, store
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow
-from byheart.library.foreign import repository_id
+from byheart.library.sync_fields import repository_id
 from byheart.locations import Locations
 from byheart.model import day
 from byheart.pipeline import purging

@@ -4,7 +4,7 @@ import datetime
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from byheart.periods import written_day
 from byheart.privacy import visibility
@@ -19,9 +19,16 @@ ENTITIES, SESSIONS, WORKSTREAMS, NOTES = "known_entities", "recent_sessions", "k
 COMMITTED = "committed"
 TEXT, TEXTS, DATE = "text", "texts", "date"
 
-# For each list of rows: the field that a row can't do without, and the fields that are read.
-FAMILIES: dict[str, tuple[str, dict[str, str]]] = {
-    ENTITIES: (
+
+class Family(NamedTuple):
+    """One of a manifest's four lists of rows."""
+
+    required: str  # the field that a row can't do without, if there is one
+    fields: dict[str, str]  # those that are read, each with its kind
+
+
+FAMILIES: dict[str, Family] = {
+    ENTITIES: Family(
         "name",
         {
             "name": TEXT,
@@ -36,11 +43,11 @@ FAMILIES: dict[str, tuple[str, dict[str, str]]] = {
             "superseded_by": TEXT,
         },
     ),
-    SESSIONS: (
+    SESSIONS: Family(
         "",
         {"date": DATE, "cwd": TEXT, "project_focus": TEXTS, "key_actions": TEXTS, "files_touched": TEXTS},
     ),
-    WORKSTREAMS: (
+    WORKSTREAMS: Family(
         "name",
         {
             "name": TEXT,
@@ -52,7 +59,7 @@ FAMILIES: dict[str, tuple[str, dict[str, str]]] = {
             "tags": TEXTS,
         },
     ),
-    NOTES: ("text", {"date": DATE, "text": TEXT, "related_entities": TEXTS, "tags": TEXTS}),
+    NOTES: Family("text", {"date": DATE, "text": TEXT, "related_entities": TEXTS, "tags": TEXTS}),
 }
 
 

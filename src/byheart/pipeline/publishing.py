@@ -7,7 +7,7 @@ from byheart.index import writer
 from byheart.index.reader import IndexSettings, PinnedNote
 from byheart.ingest.importing import agent_homes
 from byheart.library import mirroring
-from byheart.library.joining import LibraryJoin
+from byheart.library.joining import join_library
 from byheart.model import Problem
 from byheart.pipeline.workspace import Workspace
 from byheart.privacy.filter import PrivacyRules
@@ -31,9 +31,9 @@ def publish_index(workspace: Workspace, knowledge: Knowledge, *, after_erasing: 
     roles = _roles_of_present_agents(workspace, knowledge)
     with writer.updating(workspace.locations) as update:
         read = mirroring.read(update, workspace.library, workspace.forgotten)
-        join = LibraryJoin(update, knowledge.entities, read.keys, _privacy_rules(workspace, knowledge))
-        update.set_local_entities(join.local_entities(), names)
-        update.set_library_entities(join.stale_keys, join.library_entities(), names)
+        joined = join_library(update, knowledge.entities, read.keys, _privacy_rules(workspace, knowledge))
+        update.set_local_entities(joined.local_entities, names)
+        update.set_library_entities(joined.stale_keys, joined.library_entities, names)
         if after_erasing:
             update.drop_deleted_terms()
         update.set_verdicts(knowledge.verdicts)
@@ -41,7 +41,7 @@ def publish_index(workspace: Workspace, knowledge: Knowledge, *, after_erasing: 
         update.set_last_message_id(workspace.archive.last_message_id())
         update.set_agents(names, roles)
         privacy_version = update.privacy_version()
-        update.set_settings(_index_settings(workspace, knowledge, join.masker, privacy_version))
+        update.set_settings(_index_settings(workspace, knowledge, joined.masker, privacy_version))
         earlier = [problem for problem in mirroring.problems(update.db) if problem not in read.problems]
     return Published(roles, privacy_version, read.manifests, read.problems, earlier)
 

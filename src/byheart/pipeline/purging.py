@@ -15,7 +15,7 @@ from typing import Any
 from byheart.archive import erasing
 from byheart.files import UnreadableFile, entries, read_text, write_atomic
 from byheart.library.folder import LibraryFolder
-from byheart.library.intake import is_forgotten
+from byheart.library.rows import is_forgotten
 from byheart.locations import Locations
 from byheart.notes import note_files
 from byheart.notes.note_writing import new_path

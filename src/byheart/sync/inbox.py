@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from byheart.files import UnreadableFile, entries, read_text, write_atomic
-from byheart.library import foreign
-from byheart.library.intake import is_forgotten
-from byheart.library.vetting import vetted
+from byheart.library import remote_manifests, sync_fields
+from byheart.library.remote_manifests import vet
+from byheart.library.rows import is_forgotten
 from byheart.locations import Locations, digest
 from byheart.manifest import reading
 from byheart.manifest.rows import FAMILIES
@@ -75,9 +75,9 @@ class Inbox:
             stated = reading.from_bytes(fetched.data)
             for family in (each for each in FAMILIES if isinstance(stated.get(each), list)):
                 stated[family] = [row for row in stated[family] if not is_forgotten(row, forgotten)]
-            manifest, complaints = vetted(stated, forgotten)
+            manifest, complaints = vet(stated, forgotten)
         except UnreadableFile as error:
-            manifest, complaints = vetted({}, forgotten)[0], [f"it is skipped, as {error}"]
+            manifest, complaints = vet({}, forgotten)[0], [f"it is skipped, as {error}"]
         return manifest | {
-            foreign.MACHINE: foreign.machine_of(manifest, fetched.member) or self._remote
+            sync_fields.MACHINE: remote_manifests.machine_of(manifest, fetched.member) or self._remote
         }, complaints

@@ -10,8 +10,8 @@ from typing import Any
 
 from byheart import folders
 from byheart.index import library_rows
-from byheart.library import export, foreign
-from byheart.library.folder import LibraryFolder
+from byheart.library import export, sync_fields
+from byheart.library.index_records import library_of
 from byheart.locations import digest
 from byheart.manifest.records import SPEC_VERSION
 from byheart.manifest.rows import COMMITTED, ENTITIES, NOTES, SESSIONS, WORKSTREAMS
@@ -66,7 +66,7 @@ class Outgoing:
         ]
         self.entities = sorted(map(masker.entity, leaving), key=lambda each: (-each.last_touched, each.name))
         ids = {each.id for each in leaving}
-        self._repositories = {each.id: foreign.repository_id(each.remote) for each in leaving}
+        self._repositories = {each.id: sync_fields.repository_id(each.remote) for each in leaving}
         kept = {name_key(name) for each in leaving for name in (each.name, *each.aliases)}
         staying = [name for each in local if each.id not in ids for name in (each.name, *each.aliases)]
         staying += _restricted_names(history.privacy.boundaries)
@@ -140,7 +140,7 @@ class Outgoing:
         if entity.summary and entity.summary.source == FIRST_REQUEST and not self._remote.conversations:
             entity = entity._replace(summary=None)
         row = export.entity_row(entity) | ({"last_touched": day(latest)} if latest and latest > 1 else {})
-        return row | ({foreign.REPOSITORY: self._repositories[entity.id]} if entity.remote else {})
+        return row | ({sync_fields.REPOSITORY: self._repositories[entity.id]} if entity.remote else {})
 
     def _sessions(self, agent: str) -> Iterator[dict[str, Any]]:
         history, uids = self._history, {digest(each.id) for each in self.entities}
@@ -157,19 +157,15 @@ class Outgoing:
                     if self._remote.everything
                     or not any(folders.inside(each, other) for other in self._elsewhere)
                 )
-                yield export.session_row(episode._replace(files=files)) | {foreign.TIME: episode.time}
+                yield export.session_row(episode._replace(files=files)) | {sync_fields.TIME: episode.time}
 
     def _committed(self) -> Iterator[library_rows.Row]:
         view = self._history.view
-        library = LibraryFolder.of(view)
+        library = library_of(view)
         wanted = {name_key(name) for each in self.entities for name in (each.name, *each.aliases)}
         wanted |= {name_key(each.name) for each in self._remote.projects if not each.path}
         # Only a manifest that has a ledger was committed to through this memory.
-        ours = (
-            [library.path(name.removesuffix(".json")) for name in os.listdir(library.ledger())]
-            if os.path.isdir(library.ledger())
-            else []
-        )
+        ours = [library.path(manifest_id) for manifest_id in library.committed_ids()]
         for row in library_rows.visible(
             view, library_rows.select(view.db, "path IN (SELECT value FROM json_each(?))", json.dumps(ours))
         ):
@@ -186,7 +182,7 @@ class Outgoing:
 
     def _screened(self, row: dict[str, Any]) -> dict[str, Any]:
         """Without hidden names, those of projects that stay here, and local paths."""
-        own = foreign.own_fields(row)
+        own = sync_fields.valid_fields(row)
         screened: dict[str, Any] = masked(self._others, self._history.privacy.mask_row(row))
         for field in ("aliases", "tags", "supersedes"):
             if field in screened:

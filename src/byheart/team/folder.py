@@ -9,8 +9,8 @@ from typing import Any
 
 from byheart.files import UnreadableFile, entries, write_atomic
 from byheart.library.folder import manifest_files
-from byheart.library.intake import as_committed
-from byheart.library.vetting import vetted
+from byheart.library.remote_manifests import vet
+from byheart.library.rows import as_committed
 from byheart.locations import digest, stamp
 from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, FAMILIES, readable_rows
@@ -77,7 +77,7 @@ def _read(path: str, screen: PrivacyFilter | None) -> dict[str, Any]:
     try:
         stated = reading.load(path)
     except UnreadableFile:
-        return vetted({}, NOTHING_FORGOTTEN)[0]
+        return vet({}, NOTHING_FORGOTTEN)[0]
     # What byheart exported is made from its host's archive, which leaves only through a remote.
     is_export = "byheart:" in json.dumps(stated.get("capabilities"), default=str)
     lists = {
@@ -96,7 +96,7 @@ def _read(path: str, screen: PrivacyFilter | None) -> dict[str, Any]:
         if row["visibility"] == PRIVATE and "name" in row
     )
     finder = NameFinder(name_key(name) for row in private for name in (row["name"], *row.get("aliases", ())))
-    manifest = vetted(stated | lists, NOTHING_FORGOTTEN)[0]
+    manifest = vet(stated | lists, NOTHING_FORGOTTEN)[0]
     for family in FAMILIES.keys() & manifest.keys():
         rows = (row for row in manifest[family] if not any(name in finder for name in subjects_of(row)))
         manifest[family] = [

@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from byheart.index.library_rows import Row
-from byheart.library import foreign
+from byheart.library import remote_manifests, sync_fields
 from byheart.locations import digest
 from byheart.manifest.rows import FAMILIES
 from byheart.manifest.writing import MAX_SHARED_BYTES
@@ -82,8 +82,8 @@ class Library:
     def _enter(
         self, db: Session, member: str, name: str, manifest: dict[str, Any], upload: str, stamp: str
     ) -> None:
-        machine = "" if member == HOST else foreign.machine_of(manifest, member)
-        writer, public = foreign.writer_of(manifest, machine), _public_part(manifest)
+        machine = "" if member == HOST else remote_manifests.machine_of(manifest, member)
+        writer, public = remote_manifests.writer_of(manifest, machine), _public_part(manifest)
         has_rows = any(map(manifest.get, FAMILIES))
         bodies = [
             json.dumps(each, ensure_ascii=False) if each else "" for each in (has_rows and manifest, public)
@@ -106,7 +106,7 @@ class Library:
         )
         wanted: dict[str, _Wanted] = {}
         for level, part in ((PUBLIC, public), ("team", manifest)):
-            for family, fields, key, subjects in foreign.keyed_rows(part, machine) if part else ():
+            for family, fields, key, subjects in remote_manifests.keyed_rows(part, machine) if part else ():
                 names = (fields["name"], *fields.get("aliases", ())) if key else ()
                 keys = {
                     *(f"n{name_key(each)}" for each in names),
@@ -168,7 +168,7 @@ def _public_part(manifest: dict[str, Any]) -> dict[str, Any] | None:
     finder = NameFinder(named[False] - named[True])
     public = {
         family: [
-            masked(finder, row) | foreign.own_fields(row)
+            masked(finder, row) | sync_fields.valid_fields(row)
             for row in manifest.get(family, ())
             if row["visibility"] == PUBLIC
         ]

@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 from byheart.index import writer
 from byheart.index.library_rows import Row
 from byheart.index.reader import View
-from byheart.library.foreign import BY_REPOSITORY
-from byheart.library.merging import merged
+from byheart.library.merging import merged_entity
+from byheart.library.sync_fields import BY_REPOSITORY
 from byheart.model import Entity
 from byheart.team.queries import SUBJECTS, TeamQueries
 from byheart.text.spelling import name_key, tokenize
@@ -44,7 +44,7 @@ def entities(queries: TeamQueries, found: Iterable[Row]) -> list[Entity]:
         named.setdefault(joined.get(row.key, row.key), []).append(row)
     about = [(row, {joined.get(each, each) for each in row.fields[SUBJECTS]}) for row in queries.about(keys)]
     return [
-        merged(key, None, own, [row for row, subjects in about if key in subjects])
+        merged_entity(key, None, own, [row for row, subjects in about if key in subjects])
         for key, own in named.items()
     ]
 

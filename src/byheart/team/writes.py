@@ -8,8 +8,8 @@ from typing import Any
 from byheart.files import UnreadableFile
 from byheart.library import commit as commits
 from byheart.library.documents import Rows
+from byheart.library.remote_manifests import vet
 from byheart.library.upsert import LABELS, Refused, upsert
-from byheart.library.vetting import vetted
 from byheart.locations import digest
 from byheart.manifest import reading
 from byheart.manifest.records import now
@@ -51,7 +51,7 @@ def put(library: Library, member: Member, owner: str, name: str, data: bytes) ->
         )
     if _has_private(stated):
         raise Refusal(422, _NOTHING_PRIVATE)
-    manifest = vetted(stated, NOTHING_FORGOTTEN)[0]
+    manifest = vet(stated, NOTHING_FORGOTTEN)[0]
     with library.writing(member.name) as db:
         library.put(db, member.name, name, manifest, hashlib.sha256(data).hexdigest())
         audit(db, member.name, "put", f"{owner}/{name}")
@@ -84,7 +84,7 @@ def commit(library: Library, member: Member, request: commits.Commit) -> dict[st
         counts = upsert(rows, incoming, request.on_clamp, {"visibility": member.level})
         if _has_private(rows):
             raise Refused(_NOTHING_PRIVATE)
-        manifest = vetted(
+        manifest = vet(
             {"agent": old.get("agent", {}) | agent, "last_updated": now(), **rows}, NOTHING_FORGOTTEN
         )[0]
         library.put(db, member.name, name, manifest, "")
