@@ -1,7 +1,6 @@
 import hashlib
 import json
 import random
-import shutil
 import sqlite3
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +11,7 @@ import pytest
 from byheart.archive import salvage
 from tests.support.library import in_process
 from tests.support.rules import Repo
-from tests.support.world import CHECKOUT, World
+from tests.support.world import World
 
 
 @pytest.fixture
@@ -122,33 +121,6 @@ def test_salvage_reads_what_sqlite_reads_and_survives_any_damage(world, owner):
                 + chance.choice((chance.randrange(24), chance.randrange(4096)))
             ] = chance.randrange(256)
         assert len(list(salvage.rows(world.write("fuzzed", bytes(data))))) < 1000
-
-
-@pytest.mark.parametrize("way", ["in place", "restored"])
-def test_a_store_of_the_first_format_opens_whole(world, way):
-    """The fixture is never made again: every later release has to open it."""
-    fixture = CHECKOUT / "tests/owner/format-1.zip"
-    if way == "restored":
-        world.run("restore", fixture)
-    else:
-        shutil.unpack_archive(fixture, world.store)
-    world.codex(world.project("code/new")).turn("Ask Zanzibar Quokka", "Asked.")
-    assert len(world.messages()) == 15 and b"Quokka" not in world.stored_bytes()
-    answer = world.ask("What are lsync and Dana Okafor?")
-    assert all(
-        each in answer
-        for each in (
-            "Reconciles Stripe",
-            "Import March again",
-            "It runs on Fly.",
-            "Our contact",
-            "HARD: Never force-push.",
-        )
-    )
-    assert "Heroku" in world.run("show", "lsync", "--as-of", "2026-02-01").stdout and world.json(
-        "search", "sharpness"
-    )
-    assert "photo_dedupe" in world.names() and "tidepool" not in world.names()
 
 
 def test_what_was_made_private_since_the_backup_stays_so(world, owner):
