@@ -15,7 +15,7 @@ from byheart.index import library_rows
 from byheart.index.library_rows import Row
 from byheart.index.reader import CardRow, View
 from byheart.library import sync_fields
-from byheart.library.export import session_row
+from byheart.library.export_rows import session_row
 from byheart.locations import digest
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.model import day

@@ -1,29 +1,30 @@
-"""Our agents' manifests. They hold only what was learned here, and what was committed to them."""
+"""Writing our agents' manifests. They hold only what was learned here, and what was committed to them."""
 
 import os
-from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
 from typing import Any, NamedTuple
 
 from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, write_atomic
-from byheart.index.details import EntityDetails
-from byheart.library import documents
+from byheart.library.export_rows import cut, entity_row, fact_rows, fit, session_row
 from byheart.library.folder import BESIDE_PREFIX, LibraryFolder
-from byheart.library.rows import FILLED_IN
+from byheart.library.rewriting import load_manifest
+from byheart.library.rows import Rows, committed_rows, date_of, most_rows, rows_of
 from byheart.library.withholding import Withholding
 from byheart.manifest.records import SPEC_VERSION, content_hash, now, plain
-from byheart.manifest.rows import ENTITIES, FAMILIES, NOTES, SESSIONS, WORKSTREAMS
-from byheart.manifest.validation import most_items
-from byheart.manifest.writing import MAX_SHARED_BYTES, library_lock, serialised
-from byheart.model import Entity, Episode, day
-from byheart.privacy import visibility
+from byheart.manifest.rows import ENTITIES, NOTES, SESSIONS, WORKSTREAMS
+from byheart.manifest.writing import library_lock, serialised
+from byheart.model import Entity
+from byheart.privacy.visibility import TEAM
 from byheart.search.history import History
-from byheart.text.prose import prose
+
+_MOST_IN_A_ROLE = 500  # characters
 
 
 class Written(NamedTuple):
+    """How the export of one manifest went."""
+
     agent: str
     path: str
     changed: bool = False
@@ -32,76 +33,56 @@ class Written(NamedTuple):
     error: str = ""
 
 
+class _Destination(NamedTuple):
+    manifest_id: str
+    existing: dict[str, Any]  # empty if there is no file yet
+
+
 class Exporter:
     def __init__(
         self, library: LibraryFolder, history: History, local: list[Entity], roles: dict[str, str]
     ) -> None:
         """``history`` is as the team sees it, from outside every isolated group."""
-        self._library, self._history, self._screen, self._roles = library, history, history.privacy, roles
-        self._known_agents = list(history.view.agents.names)
+        self._library = library
+        self._history = history
+        self._privacy = history.privacy
+        self._roles = roles
         masker = history.view.privacy_rules().masker()
-        shared = (each for each in local if self._screen.audience.sees(each.visibility, each.group))
-        self._entities = sorted(map(masker.entity, shared), key=lambda each: (-each.last_touched, each.name))
+        shared = [entity for entity in local if self._privacy.audience.sees(entity.visibility, entity.group)]
+        self._entities = sorted(
+            map(masker.entity, shared), key=lambda entity: (-entity.last_touched, entity.name)
+        )
 
     def to_library(self, only: list[str] | None, *, existing_only: bool = False) -> list[Written]:
+        """Write the manifests of the agents in ``only``.
+
+        With None it is all that are present, and what has become hidden leaves our other manifests too.
+        """
         agents = [agent for agent in self._roles if only is None or agent in only]
-        fresh = {agent: self._manifest(agent) for agent in agents}  # before the lock, which others wait for
-        if not fresh and not self._library.may_hold_ours():
+        manifests = {
+            agent: self._manifest(agent) for agent in agents
+        }  # before the lock, which others wait for
+        if not manifests and not self._library.may_hold_ours():
             return []
         written = []
         with library_lock(self._library.root):
-            for agent, manifest in fresh.items():
+            for agent, manifest in manifests.items():
                 try:
-                    agent_id, existing = self._place(agent)
-                    if existing or not existing_only:
-                        manifest["agent"]["id"] = agent_id
-                        written.append(self._write(agent, self._library.path(agent_id), manifest, existing))
+                    destination = self._destination(agent)
+                    if destination.existing or not existing_only:
+                        manifest["agent"]["id"] = destination.manifest_id
+                        path = self._library.path(destination.manifest_id)
+                        written.append(self._write(agent, path, manifest, destination.existing))
                 except (ByheartError, OSError) as error:
                     written.append(Written(agent, self._library.path(agent), error=str(error)))
             if only is None:
-                written += self._screen_the_rest({each.path for each in written})
+                written += self._withdraw_from_others({result.path for result in written})
         return written
 
-    def _screen_the_rest(self, done: set[str]) -> Iterator[Written]:
-        """Manifests that were committed to, and exports that are no longer kept up."""
-        committed = self._library.committed_ids()
-        exported = [name for agent in self._known_agents for name in (agent, BESIDE_PREFIX + agent)]
-        for agent_id in dict.fromkeys([*committed, *exported]):
-            path = self._library.path(agent_id)
-            try:
-                existing = {} if path in done else documents.load(path)
-            except UnreadableFile:
-                continue  # doctor names it
-            ours = self._library.is_ours(existing)
-            if existing and (ours or agent_id in committed):
-                lists = {
-                    family: list(rows)
-                    for family in FAMILIES
-                    if isinstance(rows := existing.get(family), list)
-                }
-                try:
-                    rows = documents.committed(existing) if ours else lists
-                    withholding = self._screened(agent_id, rows, existing)
-                    manifest = plain(existing | rows)
-                    changed = content_hash(manifest) != content_hash(existing)
-                    with withholding.writing():
-                        if changed:
-                            write_atomic(path, serialised(manifest | {"last_updated": now()}))
-                    if changed:
-                        yield Written(
-                            agent_id, path, True, len(rows.get(ENTITIES, ())), len(rows.get(SESSIONS, ()))
-                        )
-                except (ByheartError, OSError) as error:
-                    yield Written(agent_id, path, error=str(error))
-
-    def _screened(self, manifest_id: str, rows: documents.Rows, existing: dict[str, Any]) -> Withholding:
-        withholding = Withholding(self._library, manifest_id, manifest_id.removeprefix(BESIDE_PREFIX))
-        withholding.restore(rows)
-        withholding.screen(rows, existing.get("visibility_policy"), self._screen)
-        return withholding
-
     def to_file(self, agent: str, path: str) -> Written:
-        existing = self._existing(path) if os.path.isfile(path) and os.path.getsize(path) else {}
+        """Write an agent's manifest to ``path``. Raises ``ByheartError`` if somebody else's file is there."""
+        has_content = os.path.isfile(path) and os.path.getsize(path) > 0
+        existing = self._load_if_ours(path) if has_content else {}
         if existing is None:
             raise ByheartError(
                 f"{path} exists, and this memory didn't write it. Remove it, or choose another file."
@@ -110,154 +91,127 @@ class Exporter:
         return self._write(agent, path, self._manifest(agent), existing)
 
     def text(self, agent: str) -> str:
-        return fitted(self._manifest(agent), {}, as_json=False)[1].decode()
+        """An agent's manifest as YAML."""
+        return fit(self._manifest(agent), {}).data.decode()
 
-    def _place(self, agent: str) -> tuple[str, dict[str, Any]]:
-        """The id to publish under, and what is there now. Once we are beside another program's file, we stay."""
-        found = {each: self._existing(self._library.path(each)) for each in (agent, BESIDE_PREFIX + agent)}
-        usable = sorted((each for each in found if found[each] is not None), key=lambda each: not found[each])
-        if not usable:
-            paths = " and ".join(map(self._library.path, found))
+    # What is in a manifest.
+
+    def _manifest(self, agent: str) -> dict[str, Any]:
+        privacy = self._privacy
+        entities = [entity for entity in self._entities if _is_known_to(agent, entity)]
+        entity_rows = (privacy.mask_row(row) for row in map(entity_row, entities) if privacy.admits(row))
+        worked = (
+            conversation for conversation in self._history.listed(agents=[agent]) if conversation.worked
+        )
+        session_rows = (privacy.mask_row(session_row(episode)) for episode in self._history.episodes(worked))
+        note_rows = sorted(fact_rows(entities), key=date_of, reverse=True)
+        role = cut(privacy.mask(self._roles[agent]), _MOST_IN_A_ROLE)
+        return {
+            "spec_version": SPEC_VERSION,
+            "agent": {"id": agent, "type": "code-assistant", "role_narrative": role or None},
+            "last_updated": now(),
+            "capabilities": [self._library.capability()],
+            SESSIONS: list(islice(session_rows, most_rows(SESSIONS))),
+            ENTITIES: list(islice(entity_rows, most_rows(ENTITIES))),
+            WORKSTREAMS: [],
+            NOTES: note_rows[: most_rows(NOTES)],
+            "visibility_policy": {"default": TEAM},
+        }
+
+    # Where it goes.
+
+    def _destination(self, agent: str) -> _Destination:
+        """The agent's own file, or the one beside it if another program has that. Once we are beside it, we stay."""
+        candidates = (agent, BESIDE_PREFIX + agent)
+        free = []
+        for manifest_id in candidates:
+            existing = self._load_if_ours(self._library.path(manifest_id))
+            if existing:
+                return _Destination(manifest_id, existing)
+            if existing is not None:
+                free.append(manifest_id)
+        if not free:
+            paths = " and ".join(map(self._library.path, candidates))
             raise ByheartError(
                 f"{paths} are unreadable, or other programs'. Move one away to export {agent}."
             )
-        return usable[0], found[usable[0]] or {}
+        return _Destination(free[0], {})
 
-    def _existing(self, path: str) -> dict[str, Any] | None:
-        """Empty if there is no file; None if it isn't ours to replace."""
+    def _load_if_ours(self, path: str) -> dict[str, Any] | None:
+        """The manifest at ``path``. Empty if there is no file, and None if it isn't ours to replace."""
         try:
-            manifest = documents.load(path)
+            manifest = load_manifest(path)
         except UnreadableFile:
             return None
-        return manifest if not manifest or self._library.is_ours(manifest) else None
+        if manifest and not self._library.is_ours(manifest):
+            return None
+        return manifest
 
     def _write(self, agent: str, path: str, manifest: dict[str, Any], existing: dict[str, Any]) -> Written:
-        committed, in_library = (
-            documents.committed(existing),
-            path == self._library.path(manifest["agent"]["id"]),
-        )
-        withholding = self._screened(manifest["agent"]["id"], committed, existing) if in_library else None
-        if isinstance(header := existing.get("agent"), dict):
-            manifest["agent"] = header | manifest["agent"]
-        manifest, data = fitted(manifest, committed, as_json=path.lower().endswith(".json"))
-        changed = not existing or content_hash(existing) != content_hash(manifest)
-        with withholding.writing() if withholding else nullcontext():
+        """Replace ``existing`` by ``manifest``, keeping what was committed to it."""
+        manifest_id = manifest["agent"]["id"]
+        committed = committed_rows(existing)
+        saving_withheld: AbstractContextManager[None] = nullcontext()
+        if path == self._library.path(manifest_id):
+            saving_withheld = self._withhold(manifest_id, committed, existing).writing()
+        if isinstance(existing.get("agent"), dict):
+            manifest["agent"] = existing["agent"] | manifest["agent"]
+        fitted = fit(manifest, committed, as_json=path.lower().endswith(".json"))
+        changed = not existing or content_hash(existing) != content_hash(fitted.manifest)
+        with saving_withheld:
             if changed:
-                write_atomic(path, data, 0o600)
-        return Written(agent, path, changed, len(manifest.get(ENTITIES, ())), len(manifest.get(SESSIONS, ())))
+                write_atomic(path, fitted.data, 0o600)
+        return _written(agent, path, fitted.manifest, changed=changed)
 
-    def _manifest(self, agent: str) -> dict[str, Any]:
-        # What only the owner's notes tell of, every agent here knows.
-        entities = [
-            each
-            for each in self._entities
-            if agent in each.agents or ((each.summary or each.noted) and not each.agents)
-        ]
-        rows = (self._screen.mask_row(row) for row in map(entity_row, entities) if self._screen.admits(row))
-        worked = (talk for talk in self._history.listed(agents=[agent]) if talk.worked)
-        sessions = map(self._screen.mask_row, map(session_row, self._history.episodes(worked)))
-        return {
-            "spec_version": SPEC_VERSION,
-            "agent": {
-                "id": agent,
-                "type": "code-assistant",
-                "role_narrative": _cut(self._screen.mask(self._roles[agent]), 500) or None,
-            },
-            "last_updated": now(),
-            "capabilities": [self._library.capability()],
-            SESSIONS: list(islice(sessions, most_items(SESSIONS))),
-            ENTITIES: list(islice(rows, most_items(ENTITIES))),
-            WORKSTREAMS: [],
-            NOTES: sorted(fact_rows(entities), key=documents.date_of, reverse=True)[: most_items(NOTES)],
-            "visibility_policy": {"default": visibility.TEAM},
-        }
+    def _withhold(self, manifest_id: str, rows: Rows, existing: dict[str, Any]) -> Withholding:
+        """Bring the committed ones among ``rows`` in line with what is hidden now."""
+        withholding = Withholding(self._library, manifest_id, manifest_id.removeprefix(BESIDE_PREFIX))
+        withholding.restore(rows)
+        withholding.withhold(rows, existing.get("visibility_policy"), self._privacy, new_rows={})
+        return withholding
 
+    # The manifests that aren't exported now: those that were committed to, and exports that are no longer kept up.
 
-def fitted(
-    manifest: dict[str, Any], committed: documents.Rows, *, as_json: bool
-) -> tuple[dict[str, Any], bytes]:
-    """With the committed rows, and as many of the newest others as the format's limits leave room for."""
-    ours = {family: manifest[family] for family in FAMILIES}
-    named = {documents.identity(ENTITIES, row): row for row in ours[ENTITIES]}
-    for row in committed.get(ENTITIES, ()):
-        if exported := named.pop(documents.identity(ENTITIES, row), None):
-            ours[ENTITIES].remove(exported)
-            filled = {field: value for field, value in exported.items() if field not in row}
-            row |= filled | {FILLED_IN: list(filled)}  # noqa: PLW2901
-    share = 1.0
-    while True:
-        for family, rows in ours.items():
-            kept = committed.get(family, [])
-            room = max((most_items(family) or 0) - len(kept), 0)
-            manifest[family] = sorted(
-                [*rows[: int(min(room, len(rows)) * share)], *kept], key=documents.date_of, reverse=True
-            )
-        data = serialised(plain(manifest), as_json=as_json)
-        if len(data) <= MAX_SHARED_BYTES or share < 0.001:
-            return plain(manifest), data
-        share *= 0.9 * MAX_SHARED_BYTES / len(data)
+    def _withdraw_from_others(self, done_paths: set[str]) -> list[Written]:
+        committed_ids = self._library.committed_ids()
+        manifest_ids = list(committed_ids)
+        for agent in self._history.view.agents.names:
+            manifest_ids += [agent, BESIDE_PREFIX + agent]
+        written = []
+        for manifest_id in dict.fromkeys(manifest_ids):
+            path = self._library.path(manifest_id)
+            if path in done_paths:
+                continue
+            try:
+                existing = load_manifest(path)
+            except UnreadableFile:
+                continue  # doctor names it
+            if self._library.is_ours(existing):
+                written.append(self._rewrite_rows(manifest_id, existing, committed_rows(existing)))
+            elif existing and manifest_id in committed_ids:
+                written.append(self._rewrite_rows(manifest_id, existing, rows_of(existing)))
+        return [result for result in written if result.changed or result.error]
+
+    def _rewrite_rows(self, manifest_id: str, existing: dict[str, Any], rows: Rows) -> Written:
+        """Leave a manifest with ``rows``, less what has to be withheld of them."""
+        path = self._library.path(manifest_id)
+        try:
+            withholding = self._withhold(manifest_id, rows, existing)
+            manifest = plain(existing | rows)
+            changed = content_hash(manifest) != content_hash(existing)
+            with withholding.writing():
+                if changed:
+                    write_atomic(path, serialised(manifest | {"last_updated": now()}))
+        except (ByheartError, OSError) as error:
+            return Written(manifest_id, path, error=str(error))
+        return _written(manifest_id, path, rows, changed=changed)
 
 
-def entity_row(entity: Entity) -> dict[str, Any]:
-    row = EntityDetails.of(entity).l5_fields()
-    if entity.status == "archived":  # some readers go by the tag alone
-        row["tags"] = list(dict.fromkeys([*entity.tags, "archived"]))
-    for field, most in (("name", 128), ("type", 64), ("summary", 2000), ("superseded_by", 128)):
-        if field in row:
-            row[field] = _cut(row[field], most)
-    for field in ("aliases", "supersedes"):
-        if field in row:
-            row[field] = [_cut(name, 128) for name in row[field][:16]]
-    return {field: row[field] for field in documents.field_order(ENTITIES) if field in row}
+def _is_known_to(agent: str, entity: Entity) -> bool:
+    if entity.agents:
+        return agent in entity.agents
+    return bool(entity.summary or entity.noted)  # what only the owner's notes tell of, every agent here knows
 
 
-def fact_rows(entities: list[Entity]) -> Iterator[dict[str, Any]]:
-    for entity in entities:
-        for fact in (each for each in entity.facts if not each.replaced_on):
-            text = fact.text + (f" ({fact.source()})" if fact.by else "")
-            yield {
-                "date": fact.date,
-                "text": text,
-                "related_entities": [_cut(entity.name, 128)],
-                "visibility": entity.visibility,
-            }
-
-
-def session_row(episode: Episode) -> dict[str, Any]:
-    actions = [
-        *([episode.title] if episode.title else []),
-        *(f"Asked: {prose(text) or text}" for text in (episode.request, episode.last_request) if text),
-        *([f"Outcome: {outcome}"] if (outcome := prose(episode.outcome)) else []),
-        *(f"Committed: {subject}" for subject in episode.commits[-3:]),
-        *(f"To do: {todo}" for todo in episode.todos),
-    ]
-    row: dict[str, Any] = plain(
-        {
-            "date": day(episode.time),
-            "cwd": _cut(episode.folder, 512) or None,
-            "project_focus": [episode.project] if episode.project else [],
-            "key_actions": [_cut(" ".join(action.split()), 256) for action in actions[:10]],
-            "files_touched": episode.relative_files()[-50:],
-            "visibility": visibility.TEAM,
-        }
-    )
-    return row
-
-
-def within_limit(field: str, value: Any) -> Any:
-    """A mask may be longer than the name that it stands for."""
-    most = {
-        "summary": 2000,
-        "text": 4000,
-        "cwd": 512,
-        "key_actions": 256,
-        "name": 128,
-        "superseded_by": 128,
-    }.get(field)
-    if isinstance(value, list):
-        return [within_limit(field, each) for each in value]
-    return _cut(value, most) if most else value
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+def _written(agent: str, path: str, rows: Rows, *, changed: bool) -> Written:
+    return Written(agent, path, changed, len(rows.get(ENTITIES, ())), len(rows.get(SESSIONS, ())))

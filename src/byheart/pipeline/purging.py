@@ -213,7 +213,7 @@ def _purge_remotes(locations: Locations, gone: forgotten.Forgotten) -> None:
 
 def _purge_library(shelf: LibraryFolder, gone: Forgotten) -> None:
     """Our manifests, and the rows that were committed through us to others'."""
-    from byheart.library import documents
+    from byheart.library.rewriting import load_manifest
     from byheart.manifest.rows import COMMITTED, FAMILIES
     from byheart.manifest.writing import library_lock, serialised
 
@@ -221,7 +221,7 @@ def _purge_library(shelf: LibraryFolder, gone: Forgotten) -> None:
     with library_lock(shelf.root) if held else nullcontext():
         for entry in entries(os.path.join(shelf.root, "agents")) if held else ():
             with suppress(UnreadableFile):
-                manifest = documents.load(entry.path)
+                manifest = load_manifest(entry.path)
                 if shelf.is_ours(manifest):
                     _rewrite(entry.path, gone)
                 elif os.path.exists(shelf.ledger(entry.name.removesuffix(".l5.yaml"))):

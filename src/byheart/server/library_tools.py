@@ -12,8 +12,8 @@ from byheart.errors import ByheartError
 from byheart.index.reader import CardRow, View
 from byheart.library import activity, directory
 from byheart.library.activity import Listing
-from byheart.library.commit import Commit, commit
-from byheart.library.upsert import Refused
+from byheart.library.commit import commit
+from byheart.library.commit_request import Commit, Refused
 from byheart.manifest.rows import ENTITIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.privacy import forgotten
 from byheart.server.toolbox import Caller, OfCards, Reading, Result, Tool

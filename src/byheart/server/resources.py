@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from byheart.index import library_rows
 from byheart.library import directory
-from byheart.library.export import session_row
+from byheart.library.export_rows import session_row
 from byheart.manifest.records import SPEC_VERSION, now
 from byheart.manifest.rows import ENTITIES, SESSIONS
 from byheart.manifest.validation import most_items

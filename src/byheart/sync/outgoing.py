@@ -10,7 +10,7 @@ from typing import Any
 
 from byheart import folders
 from byheart.index import library_rows
-from byheart.library import export, sync_fields
+from byheart.library import export_rows, sync_fields
 from byheart.library.index_records import library_of
 from byheart.locations import digest
 from byheart.manifest.records import SPEC_VERSION
@@ -100,7 +100,7 @@ class Outgoing:
             if self._remote.conversations:
                 listed[SESSIONS] = list(islice(self._sessions(agent), most_items(SESSIONS)))
                 listed[NOTES] = list(
-                    export.fact_rows([each for each in own if agent == (each.agents or [OWNER])[0]])
+                    export_rows.fact_rows([each for each in own if agent == (each.agents or [OWNER])[0]])
                 )
             for family, theirs in committed.get(agent, {}).items():
                 listed[family] += theirs
@@ -109,7 +109,7 @@ class Outgoing:
                 for family, each in listed.items()
             }
             if any(listed.values()):
-                found[f"{agent}-{self._machine}"] = export.fitted(
+                found[f"{agent}-{self._machine}"] = export_rows.fit(
                     self._header(agent, listed) | listed, {}, as_json=False
                 )[1]
         return found
@@ -139,7 +139,9 @@ class Outgoing:
         (latest,) = self._history.view.db.execute(query, (digest(entity.id), agent)).fetchone()
         if entity.summary and entity.summary.source == FIRST_REQUEST and not self._remote.conversations:
             entity = entity._replace(summary=None)
-        row = export.entity_row(entity) | ({"last_touched": day(latest)} if latest and latest > 1 else {})
+        row = export_rows.entity_row(entity) | (
+            {"last_touched": day(latest)} if latest and latest > 1 else {}
+        )
         return row | ({sync_fields.REPOSITORY: self._repositories[entity.id]} if entity.remote else {})
 
     def _sessions(self, agent: str) -> Iterator[dict[str, Any]]:
@@ -157,7 +159,9 @@ class Outgoing:
                     if self._remote.everything
                     or not any(folders.inside(each, other) for other in self._elsewhere)
                 )
-                yield export.session_row(episode._replace(files=files)) | {sync_fields.TIME: episode.time}
+                yield export_rows.session_row(episode._replace(files=files)) | {
+                    sync_fields.TIME: episode.time
+                }
 
     def _committed(self) -> Iterator[library_rows.Row]:
         view = self._history.view
@@ -188,7 +192,7 @@ class Outgoing:
             if field in screened:
                 screened[field] = [each for each in screened[field] if each in row[field]]
         screened = map_strings(screened, lambda text: without_paths(text, self._folders, self._may_leave))
-        return {field: export.within_limit(field, value) for field, value in screened.items()} | own
+        return {field: export_rows.within_limit(field, value) for field, value in screened.items()} | own
 
     def _may_leave(self, path: str) -> bool:
         return self._remote.conversations and self._history.privacy.admits_folders([path.rstrip(".,;:")])

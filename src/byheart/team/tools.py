@@ -12,7 +12,7 @@ from byheart.cards.rendering import render
 from byheart.errors import ByheartError
 from byheart.index.library_rows import Row
 from byheart.library import activity, directory
-from byheart.library.upsert import Refused
+from byheart.library.commit_request import Refused
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.model import noon, subjects_of
 from byheart.privacy import visibility

@@ -6,10 +6,10 @@ import re
 from typing import Any
 
 from byheart.files import UnreadableFile
-from byheart.library import commit as commits
-from byheart.library.documents import Rows
+from byheart.library.commit_request import NEEDS_A_TYPE, Commit, Refused, checked
+from byheart.library.commit_rows import merge_commit, report
 from byheart.library.remote_manifests import vet
-from byheart.library.upsert import LABELS, Refused, upsert
+from byheart.library.rows import Rows
 from byheart.locations import digest
 from byheart.manifest import reading
 from byheart.manifest.records import now
@@ -65,9 +65,10 @@ def delete(library: Library, member: Member, owner: str, name: str) -> None:
         audit(db, member.name, "delete", f"{owner}/{name}")
 
 
-def commit(library: Library, member: Member, request: commits.Commit) -> dict[str, Any]:
+def commit(library: Library, member: Member, request: Commit) -> dict[str, Any]:
     """Raises ``Refused`` or ``Refusal``."""
-    agent, incoming, ignored = commits.checked(request, NOTHING_FORGOTTEN)
+    request = checked(request, NOTHING_FORGOTTEN)
+    agent = request.agent
     _own(member, member.name, name := agent["id"])
     with library.writing(member.name) as db:
         before = TeamQueries(library.database, db, TEAM).body(member.name, name)
@@ -78,10 +79,10 @@ def commit(library: Library, member: Member, request: commits.Commit) -> dict[st
                 current_digest=before and digest(before),
             )
         if not (before or "type" in agent):
-            raise Refused("agent_type is needed for a new manifest, such as code-assistant or other")
+            raise Refused(NEEDS_A_TYPE)
         old = json.loads(before or "{}")
         rows: Rows = {family: [] if request.replace else old.get(family, []) for family in FAMILIES}
-        counts = upsert(rows, incoming, request.on_clamp, {"visibility": member.level})
+        counts = merge_commit(rows, request, {"visibility": member.level})
         if _has_private(rows):
             raise Refused(_NOTHING_PRIVATE)
         manifest = vet(
@@ -90,18 +91,4 @@ def commit(library: Library, member: Member, request: commits.Commit) -> dict[st
         library.put(db, member.name, name, manifest, "")
         audit(db, member.name, "commit_to_federation", f"{member.name}/{name}")
         after = TeamQueries(library.database, db, TEAM).body(member.name, name)
-    return {
-        "agent_id": name,
-        "path": f"{member.name}/{name}",
-        "mode": "replace" if request.replace else "merge",
-        **{
-            (key := f"{label}_{done}"): counts[key]
-            for label in LABELS.values()
-            for done in ("added", "updated")
-        },
-        **{f"total_{label}": len(manifest.get(family, ())) for family, label in LABELS.items()},
-        "last_updated": manifest["last_updated"],
-        "digest": after and digest(after),
-        **+counts,
-        **({"ignored_fields": ignored} if ignored else {}),
-    }
+    return report(request, counts, f"{member.name}/{name}", manifest, after and digest(after))
