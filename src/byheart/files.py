@@ -72,6 +72,21 @@ def find_files(folder: str, suffixes: tuple[str, ...], depth: int = 8) -> Iterat
             yield from find_files(entry.path, suffixes, depth - 1)
 
 
+def all_files(*tops: str) -> Iterator[str]:
+    """Every file below the folders, hidden ones too, but not git's. Links are followed, as they are for notes."""
+    seen = set()
+    for top in tops:
+        for folder, subfolders, names in os.walk(top, followlinks=True):
+            real_folder = os.path.realpath(folder)
+            if real_folder in seen:
+                subfolders.clear()
+                continue
+            seen.add(real_folder)
+            subfolders[:] = sorted(name for name in subfolders if name != ".git")
+            for name in sorted(names):
+                yield os.path.join(folder, name)
+
+
 def entries(folder: str) -> list[os.DirEntry[str]]:
     """What a folder holds, in name order; nothing if it can't be listed."""
     try:

@@ -13,7 +13,7 @@ import pytest
 from byheart.agents.base import Agent
 from byheart.agents.discovery import agent_ids
 from byheart.agents.registry import load_agent
-from byheart.install import doctor, wiring
+from byheart.install import doctor, launching
 from tests.agents import samples
 from tests.agents.samples import ANSWERED, ASKED, WRITERS, agent_of
 from tests.support.rules import Repo
@@ -113,7 +113,7 @@ def settings_in(world):
 def test_setup_twice_then_uninstall_restores_the_settings(world, agent_id, has_settings):
     agent, commands = load_agent(agent_id), Repo(world, "", new=False)
     home = str(world.project(agent.home(world.locations)))
-    for edit in agent.edits(home, world.locations, wiring.commands(agent, world.locations)) * has_settings:
+    for edit in agent.edits(home, world.locations, launching.commands(agent, world.locations)) * has_settings:
         theirs = {
             ".json": '{\r\n\t// mine\r\n\t"theme": "é"\r\n}',
             ".toml": "# mine\na = 1\n",

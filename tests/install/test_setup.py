@@ -8,7 +8,7 @@ import pytest
 
 from byheart.agents.codex.trust import trust_hash
 from byheart.agents.formats.hook_settings import our_hooks
-from byheart.install.wiring import shell_line
+from byheart.install.launching import shell_line
 from tests.support.world import BYHEART
 
 THEIRS = '\ufeff{\r\n\t// mine\r\n\t"env": {"KEY": "é"},\r\n\t"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]},\r\n}'

@@ -67,7 +67,7 @@ def test_restore_destroys_nothing(world, owner):
                     "created": "",
                     "conversations": 0,
                     "messages": 0,
-                    "files": {"../x": {}, "archive.db": {}},
+                    "files": {name: {"sha256": "", "modified": 0} for name in ("../x", "archive.db")},
                 }
             ),
         )

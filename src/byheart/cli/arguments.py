@@ -109,22 +109,22 @@ def build() -> Parser:
         return added
 
     setup = command(
-        "setup", "setup:setup", "Wire your agents to byheart and import their history.", "agent", "yes"
+        "setup", "install:setup", "Wire your agents to byheart and import their history.", "agent", "yes"
     )
     setup.add_argument("--dry-run", action="store_true", help="show the plan and change nothing")
     command(
-        "uninstall", "setup:uninstall", "Take byheart out of your agents. The memory stays.", "agent", "yes"
+        "uninstall", "install:uninstall", "Take byheart out of your agents. The memory stays.", "agent", "yes"
     )
     command(
         "doctor",
-        "doctor:doctor",
+        "install:doctor",
         "Check that everything works, and say how to fix what doesn't.",
         "agent",
         "json",
     ).add_argument(
         "--repair", action="store_true", help="make a damaged archive anew from what it still holds"
     )
-    command("demo", "demo:demo", "Try byheart on a made-up history, in a temp folder.")
+    command("demo", "install:demo", "Try byheart on a made-up history, in a temp folder.")
 
     ingest = command(
         "ingest", "ingest:ingest", "Take in what is new from agents, notes and the library.", "agent", "json"

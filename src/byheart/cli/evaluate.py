@@ -4,7 +4,7 @@ from typing import Any
 
 from byheart.api.glossary import Glossary
 from byheart.api.reader import Reader
-from byheart.cli.output import count, note, print_json, print_table
+from byheart.cli.output import note, print_json, print_table
 from byheart.errors import ByheartError
 from byheart.evaluation import live
 from byheart.evaluation.cases import SAMPLE_CASES, SAMPLE_MANIFEST, read_cases
@@ -14,6 +14,7 @@ from byheart.locations import Locations
 from byheart.manifest import reading
 from byheart.privacy import visibility
 from byheart.text.budget import clip
+from byheart.text.plurals import count
 from byheart.text.quoting import one_line, quoted
 
 _MOST_LISTED = 20

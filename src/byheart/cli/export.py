@@ -1,13 +1,13 @@
 from argparse import Namespace
 
 from byheart import log
-from byheart.cli.ingest import print_problems
-from byheart.cli.output import count, note, print_json, progress_bar, tilde
+from byheart.cli.output import note, print_json, print_problems, progress_bar, tilde
 from byheart.errors import ByheartError
 from byheart.library.export import Written
 from byheart.locations import Locations
 from byheart.pipeline import exporting
 from byheart.pipeline.refresh import Refreshed, refreshing
+from byheart.text.plurals import count
 
 
 def export(options: Namespace) -> int:
@@ -25,9 +25,7 @@ def export(options: Namespace) -> int:
             note(f"byheart: {each.error}")
         elif not options.json:
             rows = f"{count(each.entities, 'entity', 'entities')} and {count(each.sessions, 'conversation')}"
-            print(
-                f"{'Wrote' if each.changed else 'Unchanged:'} {tilde(each.path, locations.user_home)}, with {rows}"
-            )
+            print(f"{'Wrote' if each.changed else 'Unchanged:'} {tilde(each.path, locations)}, with {rows}")
     return int(any(each.error for each in written))
 
 

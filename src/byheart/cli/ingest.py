@@ -1,16 +1,14 @@
 import os
 from argparse import Namespace
 
-from byheart.cli.output import count, note, print_json, progress_bar
+from byheart.cli.output import note, print_json, print_problems, progress_bar
 from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.locks import Lock
-from byheart.model import Problem
 from byheart.notes import overlay
 from byheart.pipeline.refresh import Report, refresh
 from byheart.settings import add_overlay
-
-_SHOWN_PROBLEMS = 10
+from byheart.text.plurals import count
 
 
 def ingest(options: Namespace) -> None:
@@ -41,7 +39,7 @@ def ingest(options: Namespace) -> None:
             }
         )
     else:
-        print(summary(report))
+        print(import_summary(report))
 
 
 def run_import(locations: Locations, agents: list[str] | None) -> Report:
@@ -51,14 +49,7 @@ def run_import(locations: Locations, agents: list[str] | None) -> Report:
     return report
 
 
-def print_problems(problems: list[Problem]) -> None:
-    for problem in problems[:_SHOWN_PROBLEMS]:
-        note(f"{'Skipped ' if problem.whole_file else ''}{problem.path}: {problem.reason}")
-    if more := problems[_SHOWN_PROBLEMS:]:
-        note(f"... and {count(len(more), 'more problem')}; byheart doctor lists them.")
-
-
-def summary(report: Report) -> str:
+def import_summary(report: Report) -> str:
     library = f" Read {count(report.manifests, 'manifest')} from the library." if report.manifests else ""
     if not report.messages:
         return f"No new messages.{library or ' The memory is up to date.'}"

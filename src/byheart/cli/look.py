@@ -10,7 +10,7 @@ from byheart.api.reader import Reader
 from byheart.api.results import described, sentence
 from byheart.api.validity import was_active
 from byheart.cards.start import room_for_rules, start_text
-from byheart.cli.output import count, note, print_json, print_table, tilde
+from byheart.cli.output import note, print_json, print_table, tilde
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow, View
 from byheart.locations import Locations
@@ -19,6 +19,7 @@ from byheart.periods import written_day
 from byheart.rules import attaching, inforce
 from byheart.rules.places import repository_at
 from byheart.text.budget import clip, tokens
+from byheart.text.plurals import count
 from byheart.text.quoting import one_line, quoted
 
 
@@ -61,7 +62,7 @@ def print_entities(cards: list[CardRow], locations: Locations) -> None:
             *["muted"] * card.muted,
         ]
         where = (
-            tilde(entity["path"], locations.user_home)
+            tilde(entity["path"], locations)
             if entity["path"]
             else f"({entity.get('type', 'entity')}{_machines(entity['agents'])})"
         )

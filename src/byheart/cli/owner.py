@@ -6,156 +6,185 @@ import subprocess
 import sys
 from argparse import Namespace
 
-from byheart.cli.ingest import print_problems
-from byheart.cli.output import confirm, count, note, print_json, styled, tilde
+from byheart.cli.output import confirm, note, print_json, print_problems, styled, tilde
 from byheart.errors import ByheartError
 from byheart.locations import Locations
-from byheart.manage import backup as backups
-from byheart.manage import editing, forgetting, remembering
-from byheart.pipeline import exporting
-from byheart.pipeline.refresh import refreshing
+from byheart.manage import editing, forget_scope, forgetting, remembering, restoring
+from byheart.manage.backup import back_up
+from byheart.manage.backup_file import Contents
+from byheart.manage.editing import Correction, Edited
+from byheart.manage.forget_scope import ForgetRequest
+from byheart.manage.forgetting import ForgetPlan
+from byheart.manage.remembering import NewFact, Remembered
+from byheart.text.plurals import count
 from byheart.text.quoting import one_line, quoted
+
+_MOST_FROM_STDIN = 100_000
 
 
 def remember(options: Namespace) -> None:
     locations = Locations()
-    text = sys.stdin.read(100_000) if options.text == ["-"] else " ".join(options.text)
-    wish = remembering.Wish(text, options.about, options.type, options.replaces, options.date)
-    done = remembering.remember(locations, wish, os.getcwd())
+    text = sys.stdin.read(_MOST_FROM_STDIN) if options.text == ["-"] else " ".join(options.text)
+    fact = NewFact(text, about=options.about, type=options.type, replaces=options.replaces, date=options.date)
+    remembered = remembering.remember(locations, fact, os.getcwd())
     if options.json:
-        print_json(done._asdict())
-        return
-    where = (
-        f"about {done.about}{', which is new' * done.new_entity}" if done.about else "for every conversation"
-    )
-    print(f"Remembered {where}, as fact {done.id} in {tilde(done.file, locations.user_home)}")
-    if done.new_entity:
+        print_json(remembered._asdict())
+    else:
+        _print_remembered(remembered, locations)
+
+
+def _print_remembered(remembered: Remembered, locations: Locations) -> None:
+    where = f"about {remembered.about}" if remembered.about else "for every conversation"
+    if remembered.new_entity:
+        where += ", which is new"
+    print(f"Remembered {where}, as fact {remembered.id} in {tilde(remembered.file, locations)}")
+    name = shlex.quote(remembered.about)
+    if remembered.new_entity:
         print(
-            f"Your agents know it in every folder, unless you run: byheart edit {shlex.quote(done.about)} --visibility private"
+            f"Your agents know it in every folder, unless you run: byheart edit {name} --visibility private"
         )
-    if done.replaced:
-        print(f"It replaces {quoted(done.replaced)}, which stays in history.")
-    if done.near:
-        note(
-            f"If you meant {done.near[0]}: byheart edit {shlex.quote(done.near[0])} --merge {shlex.quote(done.about)}"
-        )
+    if remembered.replaced:
+        print(f"It replaces {quoted(remembered.replaced)}, which stays in history.")
+    if remembered.near:
+        nearest = remembered.near[0]
+        note(f"If you meant {nearest}: byheart edit {shlex.quote(nearest)} --merge {name}")
 
 
 def edit(options: Namespace) -> None:
-    locations, name = Locations(), " ".join(options.name)
-    correction = editing.Correction(
-        options.summary,
-        tuple(options.alias),
-        tuple(options.drop_alias),
-        options.rename,
-        options.merge,
-        options.visibility,
-        options.archive,
-        options.mute,
+    locations = Locations()
+    name = " ".join(options.name)
+    correction = Correction(
+        summary=options.summary,
+        aliases=tuple(options.alias),
+        dropped_aliases=tuple(options.drop_alias),
+        rename=options.rename,
+        merge=options.merge,
+        visibility=options.visibility,
+        archived=options.archive,
+        muted=options.mute,
     )
-    editor = _editor(locations) if correction == editing.Correction() else []
-    edited = editing.edit(locations, name, correction, os.getcwd())
-    if editor:
-        try:
-            status = subprocess.run([*editor, edited.file], check=False).returncode
-        except OSError as error:
-            raise ByheartError(
-                f"Can't start {editor[0]}: {error.strerror}. Set EDITOR, or edit {edited.file}."
-            ) from error
-        with refreshing(locations, []) as done:
-            print_problems([each for each in done.report.problems if each.path == edited.file])
-            exporting.withdraw(done.workspace, done.knowledge)
-        if status:
-            raise ByheartError(
-                f"{editor[0]} exited {status}. The note is as it was last saved: {edited.file}"
-            )
-        print(f"The note is {tilde(edited.file, locations.user_home)}, and it is in effect.")
+    if correction.is_empty():
+        _edit_by_hand(locations, name)
         return
+    edited = editing.edit(locations, name, correction, os.getcwd())
     if options.json:
-        print_json({**edited.card.details.as_json(), "card": edited.card.text, "file": edited.file})
+        print_json(edited.card.details.as_json() | {"card": edited.card.text, "file": edited.file})
     else:
-        marks = [edited.card.level, *["muted"] * edited.card.muted]
-        print(
-            f"{edited.card.text}\n\nVisibility: {', '.join(marks)}. Saved in {tilde(edited.file, locations.user_home)}"
-        )
+        _print_edited(edited, locations)
     for warning in edited.warnings:
         note(warning)
 
 
-def _editor(locations: Locations) -> list[str]:
-    named = locations.environ.get("EDITOR") or locations.environ.get("VISUAL")
-    if not (named or sys.stdin.isatty()):
-        raise ByheartError("Say what to change, as with --summary, or set EDITOR to edit the note.")
+def _print_edited(edited: Edited, locations: Locations) -> None:
+    visibility = edited.card.level
+    if edited.card.muted:
+        visibility += ", muted"
+    print(f"{edited.card.text}\n")
+    print(f"Visibility: {visibility}. Saved in {tilde(edited.file, locations)}")
+
+
+def _edit_by_hand(locations: Locations, name: str) -> None:
+    editor = _editor_command(locations)
+    path = editing.edit(locations, name, Correction(), os.getcwd()).file
     try:
-        return shlex.split(named or ("notepad" if os.name == "nt" else "vi"), posix=os.name != "nt") or ["vi"]
+        status = subprocess.run([*editor, path], check=False).returncode
+    except OSError as error:
+        raise ByheartError(
+            f"Can't start {editor[0]}: {error.strerror}. Set EDITOR, or edit {path}."
+        ) from error
+    print_problems(editing.take_up_note(locations, path))
+    if status:
+        raise ByheartError(f"{editor[0]} exited {status}. The note is as it was last saved: {path}")
+    print(f"The note is {tilde(path, locations)}, and it is in effect.")
+
+
+def _editor_command(locations: Locations) -> list[str]:
+    is_windows = os.name == "nt"
+    configured = locations.environ.get("EDITOR") or locations.environ.get("VISUAL")
+    if not configured:
+        if not sys.stdin.isatty():
+            raise ByheartError("Say what to change, as with --summary, or set EDITOR to edit the note.")
+        return ["notepad"] if is_windows else ["vi"]
+    try:
+        return shlex.split(configured, posix=not is_windows) or ["vi"]
     except ValueError as error:
         raise ByheartError(f"Can't understand EDITOR: {error}.") from None
 
 
-def forget(options: Namespace) -> int:
+def forget(options: Namespace) -> None:
     locations = Locations()
-    given = {
-        forgetting.PROJECT: options.name,
-        forgetting.SESSION: options.session,
-        forgetting.TEXT: options.text,
-    }
-    request = next(forgetting.Request(kind, value) for kind, value in given.items() if value is not None)
-    if request.value == "-":
-        request = request._replace(value=sys.stdin.read(100_000))
+    request = _forget_request(options)
     if options.lift:
         forgetting.lift(locations, request)
         print("It is off the list. byheart ingest takes in what the agents' files still hold of it.")
-        return 0
+        return
     plan = forgetting.preview(locations, request)
-    if not options.json:
-        print(styled(f"Forgetting {one_line(plan.what)}", "bold"), *plan.lines(), "It can't reach:", sep="\n")
-        print(*(f"  - {each}" for each in plan.out_of_reach), sep="\n")
-    goes_on = options.yes or (
-        sys.stdin.isatty() and not options.json and confirm("This can't be undone. Forget it?", default=False)
-    )
-    if goes_on:
-        forgetting.forget(locations, request)
     if options.json:
-        print_json(
-            {key: value for key, value in plan._asdict().items() if key != "tombstones"}
-            | {"forgotten": goes_on}
-        )
+        if options.yes:
+            forgetting.forget(locations, request)
+        print_json(plan._asdict() | {"forgotten": options.yes})
+        return
+    _print_forget_plan(plan)
+    if options.yes or _user_insists("This can't be undone. Forget it?"):
+        forgetting.forget(locations, request)
+        print("It is forgotten.")
     else:
-        print("It is forgotten." if goes_on else "Nothing was forgotten. To go ahead, add --yes.")
-    return 0
+        print("Nothing was forgotten. To go ahead, add --yes.")
 
 
-def _holding(contents: backups.Contents) -> str:
-    files = count(len(contents.files) - 1, "other file")
-    return (
-        f"{count(contents.conversations, 'conversation')}, {count(contents.messages, 'message')} and {files}"
-    )
+def _forget_request(options: Namespace) -> ForgetRequest:
+    if options.name is not None:
+        kind, value = forget_scope.PROJECT, options.name
+    elif options.session is not None:
+        kind, value = forget_scope.SESSION, options.session
+    else:
+        kind, value = forget_scope.TEXT, options.text
+    if value == "-":
+        value = sys.stdin.read(_MOST_FROM_STDIN)
+    return ForgetRequest(kind, value)
+
+
+def _print_forget_plan(plan: ForgetPlan) -> None:
+    print(styled(f"Forgetting {one_line(plan.what)}", "bold"))
+    for line in plan.lines():
+        print(line)
+    print("It can't reach:")
+    for place in plan.out_of_reach:
+        print(f"  - {place}")
 
 
 def backup(options: Namespace) -> None:
     locations = Locations()
-    contents = backups.back_up(locations, path := locations.expand(options.file))
-    print(
-        f"Wrote and verified {path}: {_holding(contents)}. It isn't encrypted, and holds what is private too."
-    )
+    path = locations.expand(options.file)
+    contents = back_up(locations, path)
+    print(f"Wrote and verified {path}: {_size(contents)}. It isn't encrypted, and holds what is private too.")
 
 
 def restore(options: Namespace) -> None:
     locations = Locations()
-    contents = backups.describe(path := locations.expand(options.file))
-    print(f"The backup is of {one_line(str(contents.created))[:10]}, with {_holding(contents)}.")
-    if backups.has_a_store(locations) and not options.yes:
-        question = f"Move the memory in {locations.home} aside, and restore?"
-        if not (sys.stdin.isatty() and confirm(question, default=False)):
+    path = locations.expand(options.file)
+    contents = restoring.describe(path)
+    date = one_line(contents.created)[:10]
+    print(f"The backup is of {date}, with {_size(contents)}.")
+    if restoring.has_a_store(locations) and not options.yes:
+        if not _user_insists(f"Move the memory in {locations.home} aside, and restore?"):
             raise ByheartError(
                 f"There is a memory in {locations.home} already. To move it aside and restore, add --yes."
             )
-    aside = backups.restore(locations, path)
-    print(
-        "Restored."
-        + (
-            f" The earlier memory is in {aside}; delete that when you are sure."
-            if aside
-            else " Run byheart setup to wire your agents."
-        )
-    )
+    aside = restoring.restore(locations, path)
+    if aside:
+        print(f"Restored. The earlier memory is in {aside}; delete that when you are sure.")
+    else:
+        print("Restored. Run byheart setup to wire your agents.")
+
+
+def _size(contents: Contents) -> str:
+    conversations = count(contents.conversations, "conversation")
+    messages = count(contents.messages, "message")
+    other_files = count(len(contents.files) - 1, "other file")
+    return f"{conversations}, {messages} and {other_files}"
+
+
+def _user_insists(question: str) -> bool:
+    """Ask on the terminal, if there is one. Only a yes counts."""
+    return sys.stdin.isatty() and confirm(question, default=False)

@@ -100,7 +100,7 @@ def search(options: Namespace) -> None:
         place = (
             f"byheart read {each.session_id} --around {each.message}"
             if each.message
-            else tilde(each.source, reader.locations.user_home)
+            else tilde(each.source, reader.locations)
         )
         print(
             "\n" * bool(number)

@@ -7,7 +7,7 @@ import socket
 import sys
 from argparse import Namespace
 
-from byheart.cli.output import count, note, print_json, print_table, styled
+from byheart.cli.output import note, print_json, print_table, styled
 from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.manage import remotes as manage_remotes
@@ -18,6 +18,7 @@ from byheart.privacy.visibility import TEAM
 from byheart.sync import remotes
 from byheart.sync.inbox import Inbox
 from byheart.sync.remotes import Remote
+from byheart.text.plurals import count
 
 
 def _label(locations: Locations) -> str:

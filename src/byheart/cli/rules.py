@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from byheart.agents.registry import load_all
-from byheart.cli.output import confirm, count, note, print_json, print_table, styled
+from byheart.cli.output import confirm, note, print_json, print_table, styled
 from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.model import day
@@ -24,6 +24,7 @@ from byheart.rules.domains import PREFIX, domain_id
 from byheart.rules.lifecycle import Editor
 from byheart.rules.places import Repository, repository_at
 from byheart.rules.rule import DRAFT, RATIFIED, SECTIONS, Rule
+from byheart.text.plurals import count
 from byheart.text.quoting import one_line, quoted
 
 

@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 from typing import Any
 
-from byheart.cli.output import count, note, print_json, styled
+from byheart.cli.output import note, print_json, styled
 from byheart.cli.rules import here, to_beads
 from byheart.errors import ByheartError
 from byheart.privacy.redaction import redact_secrets
@@ -12,6 +12,7 @@ from byheart.rules import attaching, contracts, git, journal, lifecycle, verifyi
 from byheart.rules.book import Book
 from byheart.rules.contracts import OPEN, Contract
 from byheart.rules.inforce import InForce
+from byheart.text.plurals import count
 from byheart.text.quoting import one_line
 
 _MOST_TEXT = 2000

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 
 from byheart import settings
 from byheart.api.reader import Reader
-from byheart.cli.output import count, note, print_json, print_table
+from byheart.cli.output import note, print_json, print_table
 from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.privacy.filter import PrivacyFilter
@@ -15,6 +15,7 @@ from byheart.sync.remotes import is_loopback
 from byheart.team import members
 from byheart.team.opening import opened
 from byheart.team.queries import Library, TeamQueries
+from byheart.text.plurals import count
 
 DEFAULT_PORT, DEFAULT_RATE = 8765, 1200
 

@@ -1,13 +1,14 @@
 import os
 from argparse import Namespace
 
-from byheart.cli.output import count, note, print_json
+from byheart.cli.output import note, print_json
 from byheart.errors import ByheartError
 from byheart.files import UnreadableFile
 from byheart.manifest import reading
 from byheart.manifest.rows import ENTITIES, readable_rows
 from byheart.manifest.validation import succession_cycle, validate_manifest
 from byheart.privacy.redaction import redact_secrets
+from byheart.text.plurals import count
 from byheart.text.quoting import one_line
 
 

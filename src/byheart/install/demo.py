@@ -1,4 +1,4 @@
-"""A made-up history of two agents, written in their real formats."""
+"""The demo's made-up history of two agents, written in their real formats."""
 
 import json
 import os
@@ -7,8 +7,14 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+QUESTION = "What do you know about ledger-sync?"
 
-class Work(NamedTuple):
+Record = dict[str, object]  # one line of a transcript
+
+
+class _Conversation(NamedTuple):
+    """One turn, in which the agent edits one file."""
+
     agent: str
     project: str
     days_ago: int
@@ -18,81 +24,111 @@ class Work(NamedTuple):
     todos: tuple[str, ...] = ()
 
 
-QUESTION = "What do you know about ledger-sync?"
-
 _READMES = {
     "ledger-sync": "# ledger-sync\n\nReconciles Stripe payouts with the accounting ledger every night.\n",
     "tidepool": "# TidePool\n\nA dashboard for Postgres connection pools.\n",
     "photo_dedupe": "# photo_dedupe\n\nFinds duplicate photos by perceptual hash.\n",
 }
 _HISTORY = (
-    Work("claude-code", "photo_dedupe", 140, "Keep the sharpest photo of each group", "keeper.py", "The keeper is now chosen by sharpness, then by size."),
-    Work("claude-code", "ledger-sync", 9, "Match payouts to ledger entries by their reference", "match.py", "Payouts now match by reference, and by amount and date when there is none."),
-    Work("claude-code", "tidepool", 4, "Add a graph of the time spent waiting for a connection", "graphs.py", "Added the wait-time graph. It samples every five seconds."),
-    Work(
-        "codex", "ledger-sync", 1, "Refunds are counted twice when a payout spans midnight. Fix it.", "payouts.py",
-        "Fixed: payouts are now grouped by their UTC arrival date. March still has to be imported again.",
-        ("Import March again", "Add a test for partial refunds"),
+    _Conversation(
+        agent="claude-code",
+        project="photo_dedupe",
+        days_ago=140,
+        request="Keep the sharpest photo of each group",
+        file="keeper.py",
+        outcome="The keeper is now chosen by sharpness, then by size.",
     ),
-)  # fmt: skip
+    _Conversation(
+        agent="claude-code",
+        project="ledger-sync",
+        days_ago=9,
+        request="Match payouts to ledger entries by their reference",
+        file="match.py",
+        outcome="Payouts now match by reference, and by amount and date when there is none.",
+    ),
+    _Conversation(
+        agent="claude-code",
+        project="tidepool",
+        days_ago=4,
+        request="Add a graph of the time spent waiting for a connection",
+        file="graphs.py",
+        outcome="Added the wait-time graph. It samples every five seconds.",
+    ),
+    _Conversation(
+        agent="codex",
+        project="ledger-sync",
+        days_ago=1,
+        request="Refunds are counted twice when a payout spans midnight. Fix it.",
+        file="payouts.py",
+        outcome="Fixed: payouts are now grouped by their UTC arrival date. March still has to be imported again.",
+        todos=("Import March again", "Add a test for partial refunds"),
+    ),
+)
 
 
 def write_history(user_home: str) -> None:
+    """Fill an empty home with a few projects and the agents' transcripts of work on them."""
     for project, readme in _READMES.items():
         _write(os.path.join(user_home, "code", project, "README.md"), readme)
-    for work in _HISTORY:
-        folder, session = os.path.join(user_home, "code", work.project), str(uuid.uuid4())
-        time = datetime.now(UTC) - timedelta(days=work.days_ago)
-        if work.agent == "codex":
-            path = f".codex/sessions/{time:%Y/%m/%d}/rollout-{time:%Y-%m-%dT%H-%M-%S}-{session}.jsonl"
-            records = _codex(work, folder, session)
-        else:
-            path = f".claude/projects/{re.sub('[^A-Za-z0-9]', '-', folder)}/{session}.jsonl"
-            records = _claude_code(work, folder, session)
-        lines = (json.dumps({"timestamp": time.isoformat(), **record}) + "\n" for record in records)
-        _write(os.path.join(user_home, path), "".join(lines))
+    for conversation in _HISTORY:
+        _write_transcript(conversation, user_home)
 
 
-def _claude_code(work: Work, folder: str, session: str) -> list[dict[str, object]]:
-    edit = {
-        "type": "tool_use",
-        "id": "edit",
-        "name": "Edit",
-        "input": {"file_path": os.path.join(folder, work.file)},
-    }
-    turns = (
-        ("user", work.request),
-        ("assistant", [edit]),
-        ("user", [{"type": "tool_result", "tool_use_id": "edit", "content": "The file has been updated."}]),
-        ("assistant", [{"type": "text", "text": work.outcome}]),
-    )
-    common = {"sessionId": session, "cwd": folder, "gitBranch": "main"}
+def _write_transcript(conversation: _Conversation, user_home: str) -> None:
+    folder = os.path.join(user_home, "code", conversation.project)
+    session_id = str(uuid.uuid4())
+    time = datetime.now(UTC) - timedelta(days=conversation.days_ago)
+    if conversation.agent == "codex":
+        path = f".codex/sessions/{time:%Y/%m/%d}/rollout-{time:%Y-%m-%dT%H-%M-%S}-{session_id}.jsonl"
+        records = _codex_records(conversation, folder, session_id)
+    else:
+        slug = re.sub("[^A-Za-z0-9]", "-", folder)
+        path = f".claude/projects/{slug}/{session_id}.jsonl"
+        records = _claude_code_records(conversation, folder, session_id)
+    lines = [json.dumps({"timestamp": time.isoformat()} | record) + "\n" for record in records]
+    _write(os.path.join(user_home, path), "".join(lines))
+
+
+def _claude_code_records(conversation: _Conversation, folder: str, session_id: str) -> list[Record]:
+    def message(role: str, content: object) -> Record:
+        return {
+            "type": role,
+            "uuid": str(uuid.uuid4()),
+            "message": {"role": role, "content": content},
+            "sessionId": session_id,
+            "cwd": folder,
+            "gitBranch": "main",
+        }
+
+    path = os.path.join(folder, conversation.file)
+    edit = {"type": "tool_use", "id": "edit", "name": "Edit", "input": {"file_path": path}}
+    result = {"type": "tool_result", "tool_use_id": "edit", "content": "The file has been updated."}
     return [
-        {"type": role, "uuid": str(uuid.uuid4()), "message": {"role": role, "content": content}, **common}
-        for role, content in turns
+        message("user", conversation.request),
+        message("assistant", [edit]),
+        message("user", [result]),
+        message("assistant", [{"type": "text", "text": conversation.outcome}]),
     ]
 
 
-def _codex(work: Work, folder: str, session: str) -> list[dict[str, object]]:
-    def completed(**item: object) -> dict[str, object]:
+def _codex_records(conversation: _Conversation, folder: str, session_id: str) -> list[Record]:
+    def completed(**item: object) -> Record:
         return {"type": "event_msg", "payload": {"type": "item_completed", "item": item}}
 
     meta = {
-        "id": session,
+        "id": session_id,
         "cwd": folder,
         "git": {"branch": "fix/midnight-refunds"},
         "history_mode": "paginated",
     }
-    plan = json.dumps({"plan": [{"step": todo, "status": "pending"} for todo in work.todos]})
+    plan = {"plan": [{"step": todo, "status": "pending"} for todo in conversation.todos]}
+    update_plan = {"type": "function_call", "name": "update_plan", "arguments": json.dumps(plan)}
     return [
         {"type": "session_meta", "payload": meta},
-        completed(type="UserMessage", content=[{"type": "text", "text": work.request}]),
-        {
-            "type": "response_item",
-            "payload": {"type": "function_call", "name": "update_plan", "arguments": plan},
-        },
-        completed(type="FileChange", id="edit", changes={os.path.join(folder, work.file): {}}),
-        completed(type="AgentMessage", content=[{"type": "Text", "text": work.outcome}]),
+        completed(type="UserMessage", content=[{"type": "text", "text": conversation.request}]),
+        {"type": "response_item", "payload": update_plan},
+        completed(type="FileChange", id="edit", changes={os.path.join(folder, conversation.file): {}}),
+        completed(type="AgentMessage", content=[{"type": "Text", "text": conversation.outcome}]),
     ]
 
 

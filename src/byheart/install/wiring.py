@@ -1,21 +1,29 @@
-"""Putting our hooks and our MCP server into the agents' settings, and taking them out."""
+"""Setup and uninstall: putting our hooks and our MCP server into the agents' settings, and taking them out."""
 
 import os
-import shlex
 import sqlite3
-import sys
-import sysconfig
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from byheart import settings
 from byheart.agents.base import Agent
 from byheart.agents.formats.hook_settings import Hook
 from byheart.agents.registry import is_plugin, load_agent, load_all
-from byheart.agents.settings_files import LAUNCHER, Commands, Edit, SettingsFile
+from byheart.agents.settings_files import BACKUP_SUFFIX, Edit, SettingsFile
 from byheart.archive import store
 from byheart.errors import ByheartError
 from byheart.ingest.importing import agent_homes
+from byheart.install.launching import commands
 from byheart.locations import Locations
+
+# The archive's facts: the agent of each home that setup has wired, and the plugin of each file that it has hooked.
+_WIRED, _HOOKED = "wired", "hooked"
+
+
+class AgentHome(NamedTuple):
+    agent: Agent
+    folder: str
 
 
 class Change(NamedTuple):
@@ -27,92 +35,130 @@ class Change(NamedTuple):
     needed: bool
     refusal: str = ""  # why the file has to be left alone
 
-
-def all_agents(locations: Locations, only: list[str] | None = None) -> list[Agent]:
-    return [*map(load_agent, only)] if only else load_all(locations)[0]
-
-
-def present_agents(locations: Locations, only: list[str] | None = None) -> list[Agent]:
-    return [agent for agent in all_agents(locations, only) if _homes(agent, locations)]
+    def backup_path(self) -> str:
+        """Where setup keeps the file as it was; "" if there is no file yet."""
+        return self.edit.path + BACKUP_SUFFIX if os.path.exists(self.edit.path) else ""
 
 
-def _homes(agent: Agent, locations: Locations) -> list[str]:
-    return list(filter(os.path.exists, agent.homes(locations)))
+class SetupPlan(NamedTuple):
+    looked_for: list[Agent]
+    found: list[Agent]
+    changes: list[Change]
+    library: str  # the folder that the manifests will go to
 
 
-def hook_command(agent: Agent, locations: Locations) -> str:
-    """One command for all of an agent's events. It stays the same from release to release.
-
-    Exit status 2 from a hook erases the user's prompt, and is what Python gives when the
-    launcher has been removed; hence ``|| exit 0``.
-    """
-    return f"{shell_line(_hook_arguments(agent, locations), windows=os.name == 'nt')} || exit 0"
-
-
-def _hook_arguments(agent: Agent, locations: Locations) -> list[str]:
-    arguments = [
-        sys.executable,
-        "-IS",
-        _launcher(),
-        f"{agent.id}:{agent.dialect}" if is_plugin(agent.id) else agent.id,
-    ]
-    return (
-        arguments
-        if locations.home == os.path.join(locations.user_home, ".byheart")
-        else [*arguments, locations.home]
-    )
+def plan_setup(locations: Locations, only: list[str] | None = None) -> SetupPlan:
+    """Work out what setup would do, for all agents or ``only`` some. Nothing is changed."""
+    # First, because a mistake in config.toml is better heard of before anything else.
+    library = library_folder(locations)
+    agents = _agents(locations, only)
+    homes = _existing_homes(agents, locations)
+    found = [agent for agent in agents if any(home.agent is agent for home in homes)]
+    return SetupPlan(agents, found, _plan(locations, homes, SettingsFile.lacks), library)
 
 
-def shell_line(arguments: list[str], *, windows: bool) -> str:
-    if not windows:
-        return shlex.join(arguments)
-    # Both bash and cmd may run it there. Bash would eat backslashes, and cmd knows no single quotes.
-    paths = (argument.replace("\\", "/") for argument in arguments)
-    return " ".join(path if shlex.quote(path) == path else f'"{path}"' for path in paths)
+def plan_uninstall(locations: Locations, only: list[str] | None = None) -> list[Change]:
+    """List the settings files that have our entries, or that can't be read. Nothing is changed."""
+    homes = wired_homes(locations) + _homes_of_lost_plugins(locations)
+    changes = _plan(locations, homes, SettingsFile.has)
+    if only:
+        changes = [change for change in changes if change.agent.id in only]
+    return [change for change in changes if change.needed or change.refusal]
 
 
-def _launcher() -> str:
-    schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
-    for folder in (
-        os.path.dirname(sys.executable),
-        *(sysconfig.get_path("scripts", each) for each in schemes),
-    ):
-        if os.path.isfile(path := os.path.join(folder, LAUNCHER)):
-            return path
-    raise ByheartError(f"{LAUNCHER} is missing from this installation. Install byheart again.")
+def create_home(locations: Locations) -> None:
+    """Make byheart's home, with a folder for notes and a ``config.toml``."""
+    locations.create(locations.notes)
+    settings.create_template(locations)
+    settings.keep_library(locations)
 
 
-def commands(agent: Agent, locations: Locations) -> Commands:
-    # -P and -E: the project's folder and its PYTHONPATH must not supply our modules.
-    server = [sys.executable, "-P", "-E", "-m", "byheart", "serve"]
-    moved = locations.home != os.path.join(locations.user_home, ".byheart")
-    return Commands(
-        hook_command(agent, locations),
-        server,
-        {"BYHEART_HOME": locations.home} if moved else {},
-        _hook_arguments(agent, locations),
-    )
+def wire(locations: Locations, change: Change) -> None:
+    """Add our entries to one settings file. Raises ``ByheartError``."""
+    with _applying(change) as file:
+        file.install(change.edit)
+        with store.writing(locations) as archive:
+            archive.set_fact(_WIRED, change.home, change.agent.id)
+            if is_plugin(change.agent.id):
+                archive.set_fact(_HOOKED, change.edit.path, change.agent.id)
 
 
-def plan_setup(locations: Locations, agents: list[Agent]) -> list[Change]:
-    return _plan(
-        locations,
-        [(agent, home) for agent in agents for home in _homes(agent, locations)],
-        SettingsFile.lacks,
-    )
+def unwire(change: Change) -> None:
+    """Take our entries out of one settings file. Raises ``ByheartError``."""
+    with _applying(change) as file:
+        file.uninstall(change.edit)
 
 
-def plan_uninstall(locations: Locations) -> list[Change]:
-    return _plan(locations, [*wired_homes(locations), *_of_lost_plugins(locations)], SettingsFile.has)
+def library_folder(locations: Locations) -> str:
+    """Find the library by the settings. Raises ``ByheartError`` if they are broken."""
+    return locations.library(settings.load(locations).library)
+
+
+def wired_homes(locations: Locations) -> list[AgentHome]:
+    """List every agent home that may hold our hooks."""
+    agents = _agents(locations)
+    if os.path.exists(locations.archive):
+        # A damaged archive mustn't stand in the way of removing them.
+        with suppress(ByheartError), store.writing(locations) as archive:
+            return [
+                AgentHome(agent, folder)
+                for agent in agents
+                for folder in agent_homes(agent, locations, archive)
+            ]
+    return _existing_homes(agents, locations)
+
+
+@contextmanager
+def _applying(change: Change) -> Iterator[SettingsFile]:
+    """Read a change's file again: the agent may have written to it while the user was looking at the plan."""
+    if change.refusal:
+        raise ByheartError(change.refusal)
+    try:
+        yield SettingsFile(change.edit.path)
+    except OSError as error:
+        raise ByheartError(
+            f"{change.edit.path} was left alone: {error.strerror}. Make it writable and run this again."
+        ) from error
+
+
+def _agents(locations: Locations, only: list[str] | None = None) -> list[Agent]:
+    """Load the agents. A broken plugin is an error only if it was asked for."""
+    if only:
+        return [load_agent(agent_id) for agent_id in only]
+    agents, _ = load_all(locations)
+    return agents
+
+
+def _existing_homes(agents: list[Agent], locations: Locations) -> list[AgentHome]:
+    homes = []
+    for agent in agents:
+        homes += [AgentHome(agent, folder) for folder in agent.homes(locations) if os.path.exists(folder)]
+    return homes
+
+
+def _plan(
+    locations: Locations, homes: list[AgentHome], is_needed: Callable[[SettingsFile, Edit], bool]
+) -> list[Change]:
+    changes: dict[str, Change] = {}
+    for agent, folder in homes:
+        for edit in agent.edits(folder, locations, commands(agent, locations)):
+            if edit.path in changes:
+                continue  # two of an agent's homes may lead to one file
+            try:
+                changes[edit.path] = Change(agent, folder, edit, is_needed(SettingsFile(edit.path), edit))
+            except ByheartError as error:
+                changes[edit.path] = Change(agent, folder, edit, needed=False, refusal=str(error))
+    return list(changes.values())
 
 
 class _LostPlugin(Agent):
-    """One that was removed, or has broken, since setup. Its home stands for the file that has its hooks."""
+    """A plugin that was removed, or has broken, since setup. Its home stands for the file that has its hooks."""
 
     hooks = (Hook(""),)
 
     def __init__(self, agent_id: str) -> None:
-        self.id = self.name = agent_id
+        self.id = agent_id
+        self.name = agent_id
 
     def home(self, locations: Locations) -> str:
         return ""
@@ -121,54 +167,13 @@ class _LostPlugin(Agent):
         return home
 
 
-def _of_lost_plugins(locations: Locations) -> list[tuple[Agent, str]]:
-    working = {agent.id for agent in all_agents(locations)}
+def _homes_of_lost_plugins(locations: Locations) -> list[AgentHome]:
+    working = {agent.id for agent in _agents(locations)}
     try:
         with store.open_nonblocking(locations) as archive:
-            return [
-                (_LostPlugin(each), path)
-                for path, each in archive.facts("hooked").items()
-                if each not in working
-            ]
+            hooked = archive.facts(_HOOKED)
     except (ByheartError, sqlite3.Error):
         return []
-
-
-def _plan(
-    locations: Locations, homes: list[tuple[Agent, str]], needed: Callable[[SettingsFile, Edit], bool]
-) -> list[Change]:
-    changes: list[Change] = []
-    for agent, home in homes:
-        for edit in agent.edits(home, locations, commands(agent, locations)):
-            if any(edit.path == each.edit.path for each in changes):
-                continue  # two of an agent's homes may lead to one file
-            try:
-                changes.append(Change(agent, home, edit, needed(SettingsFile(edit.path), edit)))
-            except ByheartError as error:
-                changes.append(Change(agent, home, edit, False, str(error)))
-    return changes
-
-
-def wire(locations: Locations, change: Change) -> None:
-    # Read again: the agent may have written to it while the user was looking at the plan.
-    SettingsFile(change.edit.path).install(change.edit)
-    with store.writing(locations) as archive:
-        archive.set_fact("wired", change.home, change.agent.id)
-        if is_plugin(change.agent.id):
-            archive.set_fact("hooked", change.edit.path, change.agent.id)
-
-
-def unwire(change: Change) -> None:
-    SettingsFile(change.edit.path).uninstall(change.edit)
-
-
-def wired_homes(locations: Locations) -> list[tuple[Agent, str]]:
-    """Every agent home that may hold our hooks. A damaged archive mustn't stand in the way of removing them."""
-    agents = all_agents(locations)
-    if os.path.exists(locations.archive):
-        try:
-            with store.writing(locations) as archive:
-                return [(agent, home) for agent in agents for home in agent_homes(agent, locations, archive)]
-        except ByheartError:
-            pass
-    return [(agent, home) for agent in agents for home in _homes(agent, locations)]
+    return [
+        AgentHome(_LostPlugin(agent_id), path) for path, agent_id in hooked.items() if agent_id not in working
+    ]

@@ -2,17 +2,17 @@
 
 import os
 import time
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from byheart.api.reader import Reader
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow, View
 from byheart.locations import Locations
-from byheart.model import Entity, day
+from byheart.model import Entity, Problem, day
 from byheart.notes import note_writing
 from byheart.notes.note_files import MAX_NAME, Note
 from byheart.notes.note_writing import Field
+from byheart.pipeline import exporting
 from byheart.pipeline.refresh import changing, refreshing
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
@@ -21,147 +21,214 @@ from byheart.text.quoting import one_line
 from byheart.text.spelling import name_key
 
 _MAX_SUMMARY = 2000
-# Other spellings of a field, which would contradict it.
-_ALSO = {"summary": ("description",), "visibility": ("private",), "muted": ("mute",)}
+# The other spelling of a field, which would contradict it.
+_SYNONYMS = {"summary": "description", "visibility": "private", "muted": "mute"}
+# The notes on an entity add these up. Of any other field, one note's value wins.
+_ADDED_UP = {"aliases", "merges"}
+
+Fields = dict[str, Field]
 
 
 class Correction(NamedTuple):
-    """None leaves a thing as it is."""
+    """What to change about an entity. None leaves a thing as it is."""
 
     summary: str | None = None  # empty goes back to the inferred one
-    aliases: Sequence[str] = ()
-    dropped_aliases: Sequence[str] = ()
+    aliases: tuple[str, ...] = ()
+    dropped_aliases: tuple[str, ...] = ()
     rename: str | None = None
     merge: str | None = None
     visibility: str | None = None
     archived: bool | None = None
     muted: bool | None = None
 
+    def is_empty(self) -> bool:
+        return self == Correction()
+
 
 class Edited(NamedTuple):
-    card: CardRow
-    file: str
-    warnings: list[str]
+    card: CardRow  # as it is now
+    file: str  # the note
+    warnings: list[str]  # about the parts of the correction that something else overrules
 
 
 def edit(locations: Locations, name: str, correction: Correction, cwd: str = "") -> Edited:
-    """With an empty correction it only makes sure that there is a note. Raises ``ByheartError``."""
+    """Write a correction to an entity's note. An empty one only makes sure that there is a note.
+
+    Raises ``ByheartError``.
+    """
     reader = Reader(locations)
-    with changing(locations) as done:
+    with changing(locations) as refreshed:
         view = reader.held_view(PRIVATE, cwd)
         card = reader.find_one(view, name)
-        entity = done.knowledge.entity_with_uid(card.uid)
-        notes = [note for note in done.knowledge.notes_on(entity, locations.notes) if not note.fact]
-        # A note without a path is about all namesakes, and one that was merged in is about its own name.
-        shared = {note.file for note, subjects in done.knowledge.notes if subjects[1:]}
-        own = [note for note in notes if note.file not in shared and _is_about(note, card, entity)]
-        main = own[-1] if own else Note(note_writing.new_path(locations.notes, card.name), 0, ())
-        fields = _fields(reader, view, card, main, correction, done.workspace.forgotten)
-        for note in (each for each in notes if each is not main and each.file not in shared):
-            if stated := note_writing.stated_in(note.file) & (fields.keys() - {"aliases", "merges"}):
-                note_writing.write(note.file, {key: fields[key] for key in stated})
-        if not own:
-            fields = _identity(card, entity) | fields
+        entity = refreshed.knowledge.entity_with_uid(card.uid)
+        notes = refreshed.knowledge.notes_only_on(entity, locations.notes)
+        notes = [note for note in notes if not note.fact]
+        own_note = _own_note(notes, card, entity)
+        note = own_note or Note(note_writing.new_path(locations.notes, card.name), time=0, names=())
+
+        fields = _FieldMaker(reader, view, card, note, refreshed.workspace.forgotten).fields_for(correction)
+        for other in notes:
+            if other is not note:
+                _update_stated_fields(other, fields)
+        if not own_note:
+            fields = _identifying_fields(card, entity) | fields
         if fields:
-            note_writing.write(main.file, fields)
+            note_writing.write(note.file, fields)
+
     view = reader.view(cwd, PRIVATE, owner=True)
-    after = view.with_uids([card.uid]).get(card.uid) or reader.find(view, correction.rename or card.name)[0]
-    return Edited(after, main.file, _overruled(after, correction, locations))
+    # A new note or a new name may have given the entity another uid.
+    edited = view.with_uids([card.uid]).get(card.uid) or reader.find(view, correction.rename or card.name)[0]
+    return Edited(edited, note.file, _warnings(locations, edited, correction))
 
 
-def _is_about(note: Note, card: CardRow, entity: Entity | None) -> bool:
-    return (note.path and entity is not None and note.path == entity.path) or name_key(card.name) in map(
-        name_key, note.names
-    )
+def take_up_note(locations: Locations, path: str) -> list[Problem]:
+    """Put a note that was edited by hand into effect, in the manifests too. Returns what is wrong with it."""
+    with refreshing(locations, []) as refreshed:
+        exporting.withdraw(refreshed.workspace, refreshed.knowledge)
+    return [problem for problem in refreshed.report.problems if problem.path == path]
 
 
-def _identity(card: CardRow, entity: Entity | None) -> dict[str, Field]:
+def _own_note(notes: list[Note], card: CardRow, entity: Entity | None) -> Note | None:
+    """Find the note that outranks the others. One that came with a merged entity is about that one's name."""
+    for note in reversed(notes):
+        has_its_path = entity and note.path and note.path == entity.path
+        has_its_name = any(name_key(name) == name_key(card.name) for name in note.names)
+        if has_its_path or has_its_name:
+            return note
+    return None
+
+
+def _update_stated_fields(note: Note, fields: Fields) -> None:
+    """Change the fields that another note on the entity states too, so that it doesn't contradict them."""
+    stated = note_writing.stated_in(note.file) - _ADDED_UP
+    changed = {key: value for key, value in fields.items() if key in stated}
+    if changed:
+        note_writing.write(note.file, changed)
+
+
+def _identifying_fields(card: CardRow, entity: Entity | None) -> Fields:
+    """The fields by which a new note says what it is about."""
     if entity and entity.path:
         return {"name": card.name, "path": entity.path}
-    # With a note, the facts no longer say what it is.
-    summary = (
-        entity.summary.text
-        if entity and entity.summary and not any(each.by for each in entity.facts)
-        else None
-    )
-    level = PRIVATE if card.level == PRIVATE else None  # or the note would uncover a private row's name
-    return {"name": card.name, "type": card.details.type or None, "summary": summary, "visibility": level}
+    fields: Fields = {
+        "name": card.name,
+        "type": card.details.type or None,
+        "summary": None,
+        "visibility": None,
+    }
+    # Once there is a note, the facts no longer say what it is. An agent's words mustn't become the owner's.
+    if entity and entity.summary and not any(fact.by for fact in entity.facts):
+        fields["summary"] = entity.summary.text
+    if card.level == PRIVATE:
+        fields["visibility"] = PRIVATE  # or the note would uncover a private row's name
+    return fields
 
 
-def _name(text: str, forgotten: Forgotten) -> str:
-    name = one_line(redact(text, forgotten))
-    if not name_key(name) or len(name) > MAX_NAME:
-        raise ByheartError(f"A name needs a letter or a digit, and has at most {MAX_NAME} characters.")
-    return name
+class _FieldMaker:
+    """Checks a correction, and turns it into fields of one note. A field that is None is to be removed."""
 
+    def __init__(self, reader: Reader, view: View, card: CardRow, note: Note, forgotten: Forgotten) -> None:
+        self._reader = reader
+        self._view = view
+        self._card = card
+        self._note = note
+        self._forgotten = forgotten
 
-def _refuse_anothers(view: View, card: CardRow, name: str) -> None:
-    if any(
-        each.uid != card.uid and name_key(each.name) == name_key(name) for each in view.named(name_key(name))
-    ):
-        raise ByheartError(f"There is a {name} already. If the two are one, merge them instead.")
+    def fields_for(self, correction: Correction) -> Fields:
+        fields: Fields = {}
+        aliases = self._aliases(correction)
+        if correction.summary is not None:
+            fields["summary"] = self._summary(correction.summary)
+        new_name = self._new_name(correction.rename)
+        if new_name:
+            fields["name"] = new_name
+            aliases = [self._card.name] + [alias for alias in aliases if alias != new_name]
+        if aliases != list(self._note.aliases):
+            fields["aliases"] = list(dict.fromkeys(aliases)) or None
+            fields["alias"] = None
+        if correction.merge is not None:
+            fields["merges"] = [*self._note.merges, self._merge_target(correction.merge)]
+        if correction.visibility:
+            fields["visibility"] = correction.visibility
+        if correction.archived is not None:
+            fields |= self._status_fields(archived=correction.archived)
+        if correction.muted is not None:
+            fields["muted"] = correction.muted or None
+        synonyms = [_SYNONYMS[key] for key in fields if key in _SYNONYMS]
+        return fields | dict.fromkeys(synonyms)
 
+    def _aliases(self, correction: Correction) -> list[str]:
+        added = [self._valid_name(alias) for alias in correction.aliases]
+        for alias in correction.aliases:
+            self._check_name_is_free(alias)
+        dropped = {name_key(alias) for alias in correction.dropped_aliases}
+        return added + [alias for alias in self._note.aliases if name_key(alias) not in dropped]
 
-def _fields(
-    reader: Reader, view: View, card: CardRow, note: Note, correction: Correction, forgotten: Forgotten
-) -> dict[str, Field]:
-    fields: dict[str, Field] = {}
-    dropped = set(map(name_key, correction.dropped_aliases))
-    aliases = [
-        *(_name(alias, forgotten) for alias in correction.aliases),
-        *(each for each in note.aliases if name_key(each) not in dropped),
-    ]
-    for alias in correction.aliases:
-        _refuse_anothers(view, card, alias)
-    if correction.summary is not None:
-        if len(correction.summary) > _MAX_SUMMARY:
+    def _summary(self, text: str) -> str | None:
+        if len(text) > _MAX_SUMMARY:
             raise ByheartError(f"A summary has at most {_MAX_SUMMARY:,} characters.")
-        fields["summary"] = one_line(redact(correction.summary, forgotten)) or None
-    if correction.rename is not None and (name := _name(correction.rename, forgotten)) != card.name:
-        _refuse_anothers(view, card, name)
-        fields["name"], aliases = name, [card.name, *(each for each in aliases if each != name)]
-    if aliases != list(note.aliases):
-        fields |= {"aliases": list(dict.fromkeys(aliases)) or None, "alias": None}
-    if correction.merge is not None:
-        others = [each for each in view.named(name_key(correction.merge)) if each.uid != card.uid]
-        other = others[0] if len(others) == 1 else reader.find_one(view, correction.merge)
-        if other.uid == card.uid:
-            raise ByheartError(f"That is {card.name} itself.")
-        fields["merges"] = [
-            *note.merges,
-            other.details.path if other.observed else other.name,
-        ]
-    if correction.visibility:
-        fields["visibility"] = correction.visibility
-    if correction.archived is not None and correction.archived != (card.details.status == "archived"):
-        today = day(int(time.time() * 1000))
-        ended = {"status": "archived", "valid_to": today}
-        fields |= (
-            ended if correction.archived else {"status": None if note.status else "active", "valid_to": None}
-        )
-    if correction.muted is not None:
-        fields["muted"] = correction.muted or None
-    return fields | {other: None for key in fields for other in _ALSO.get(key, ())}
+        return one_line(redact(text, self._forgotten)) or None
+
+    def _new_name(self, typed: str | None) -> str | None:
+        """The name to change to; None if it stays."""
+        if typed is None:
+            return None
+        name = self._valid_name(typed)
+        if name == self._card.name:
+            return None
+        self._check_name_is_free(name)
+        return name
+
+    def _merge_target(self, name: str) -> str:
+        """How the note names the entity to merge: by its folder if it was worked on here, else by its name."""
+        others = self._others_called(name)
+        other = others[0] if len(others) == 1 else self._reader.find_one(self._view, name)
+        if other.uid == self._card.uid:
+            raise ByheartError(f"That is {self._card.name} itself.")
+        return other.details.path if other.observed else other.name
+
+    def _status_fields(self, *, archived: bool) -> Fields:
+        is_archived = self._card.details.status == "archived"
+        if archived == is_archived:
+            return {}
+        if archived:
+            return {"status": "archived", "valid_to": day(int(time.time() * 1000))}
+        # If it isn't this note that archives it, the note has to say otherwise.
+        return {"status": None if self._note.status else "active", "valid_to": None}
+
+    def _valid_name(self, typed: str) -> str:
+        name = one_line(redact(typed, self._forgotten))
+        if not name_key(name) or len(name) > MAX_NAME:
+            raise ByheartError(f"A name needs a letter or a digit, and has at most {MAX_NAME} characters.")
+        return name
+
+    def _check_name_is_free(self, name: str) -> None:
+        if any(name_key(other.name) == name_key(name) for other in self._others_called(name)):
+            raise ByheartError(f"There is a {name} already. If the two are one, merge them instead.")
+
+    def _others_called(self, name: str) -> list[CardRow]:
+        return [card for card in self._view.named(name_key(name)) if card.uid != self._card.uid]
 
 
-def _own_level(card: CardRow, correction: Correction, locations: Locations) -> str:
-    """Others' team rows make a card team, but what was learned here is as public as its owner says."""
-    if (correction.visibility, card.level) != (PUBLIC, TEAM):
-        return card.level
-    with refreshing(locations, []) as done:
-        entity = done.knowledge.entity_with_uid(card.uid)
-    return entity.visibility if entity else card.level
-
-
-def _overruled(card: CardRow, correction: Correction, locations: Locations) -> list[str]:
-    entity, warnings = card.details, []
-    if correction.visibility not in (None, card.level, _own_level(card, correction, locations)):
+def _warnings(locations: Locations, card: CardRow, correction: Correction) -> list[str]:
+    """Tell which parts of the correction didn't take effect on the card."""
+    warnings = []
+    if correction.visibility is not None and not _has_level(locations, card, correction.visibility):
         causes = f"{os.path.basename(locations.config)}, a tag, another note or a manifest's row"
         warnings.append(f"It is still {card.level}, as the strictest counts: look at {causes}.")
-    if correction.archived is False and entity.status == "archived":
+    if correction.archived is False and card.details.status == "archived":
         warnings.append("It is still archived, by a note's text or a tag.")
-    if kept := [
-        each for each in correction.dropped_aliases if name_key(each) in map(name_key, entity.aliases)
-    ]:
+    alias_keys = {name_key(alias) for alias in card.details.aliases}
+    kept = [alias for alias in correction.dropped_aliases if name_key(alias) in alias_keys]
+    if kept:
         warnings.append(f"{', '.join(kept)} stays, as the project itself or a manifest calls it so.")
     return warnings
+
+
+def _has_level(locations: Locations, card: CardRow, level: str) -> bool:
+    if level == PUBLIC and card.level == TEAM:
+        # Others' team rows make a card team, but what was learned here is as public as its owner says.
+        with refreshing(locations, []) as refreshed:
+            entity = refreshed.knowledge.entity_with_uid(card.uid)
+        return entity is not None and entity.visibility == PUBLIC
+    return card.level == level

@@ -1,27 +1,35 @@
-"""Recording a fact, for the owner or for an agent."""
+"""Recording a fact, for the owner or for an agent. Each fact is a note of its own in ``notes/facts``."""
 
 import os
 import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from byheart.api.reader import Reader, nearest
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow, View
 from byheart.locations import Locations, digest
-from byheart.model import Fact, day
+from byheart.model import Entity, Fact, day
 from byheart.notes import note_writing
 from byheart.notes.note_files import FACTS, MAX_FACT, MAX_NAME
 from byheart.periods import written_day
-from byheart.pipeline.refresh import Refreshed, changing
+from byheart.pipeline.refresh import changing
 from byheart.privacy import forgotten
+from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import PRIVATE, TEAM
+from byheart.projects.entities import Knowledge
 from byheart.recognition.matcher import match
 from byheart.text.quoting import one_line
 from byheart.text.spelling import name_key
 
+_PATH_STARTS = (".", "/", "~")
+_MAX_TYPE = 64
 
-class Wish(NamedTuple):
+
+class NewFact(NamedTuple):
+    """A fact as it was given."""
+
     text: str
     about: str = ""  # by default what the text names, else this folder's project, else nothing in particular
     type: str = ""  # of a new entity
@@ -31,6 +39,8 @@ class Wish(NamedTuple):
 
 
 class Remembered(NamedTuple):
+    """A fact as it was recorded. The fields are the keys of ``byheart remember --json``."""
+
     id: str
     about: str
     date: str
@@ -41,119 +51,159 @@ class Remembered(NamedTuple):
     near: list[str]  # known names that a new entity's may be a slip for
 
 
-def remember(locations: Locations, wish: Wish, cwd: str) -> Remembered:
-    """Raises ``ByheartError``."""
-    if not 0 < len(wish.text.strip()) <= MAX_FACT:
-        raise ByheartError(f"Say it in at most {MAX_FACT:,} characters. A longer text belongs in a note.")
-    if (
-        wish.about
-        and not (name_key(wish.about) and len(wish.about) <= MAX_NAME)
-        and wish.about[0] not in "./~"
-    ):
-        raise ByheartError(f"A name needs a letter or a digit, and has at most {MAX_NAME} characters.")
-    now = int(time.time() * 1000)
-    try:
-        date = written_day(wish.date) if wish.date else day(now)
-    except ValueError as error:
-        raise ByheartError(f"That date is {error}.") from None
-    with changing(locations) as done:
-        reader, text, gone = (
-            Reader(locations),
-            one_line(redact(wish.text, done.workspace.forgotten)),
-            done.workspace.forgotten,
-        )
-        view = reader.held_view(None if wish.by else PRIVATE, cwd)
-        if gone.scrub(said := f"{wish.about} {wish.text}") != said or gone.has(
-            forgotten.NAME, name_key(wish.about)
-        ):
-            raise ByheartError(
-                "That names something which the user has had forgotten; byheart forget --lift allows it again."
-            )
-        if not text:
-            raise ByheartError("There is nothing left of that to remember.")
-        card = _subject(reader, view, wish)
-        earlier, its_card = _earlier(done, view, wish, card) if wish.replaces else (None, None)
-        card = its_card if earlier else card
-        name = card.name if card else one_line(redact(wish.about, done.workspace.forgotten))
-        if wish.by:
-            _check_agents(view, name, card, earlier)
-        entity = done.knowledge.entity_with_uid(card.uid) if card else None
-        defines = earlier and entity and entity.summary and entity.summary.text == earlier.text
+class _KnownFact(NamedTuple):
+    fact: Fact
+    card: CardRow | None  # None if it is about nothing in particular
+
+
+def remember(locations: Locations, new: NewFact, cwd: str) -> Remembered:
+    """Write a fact down, and put it on its card. Raises ``ByheartError``."""
+    _check_lengths(new)
+    date = _date_of(new)
+    with changing(locations) as refreshed:
+        gone = refreshed.workspace.forgotten
+        reader = Reader(locations)
+        view = reader.held_view(None if new.by else PRIVATE, cwd)
+        text = _text_to_store(new, gone)
+
+        card = _subject(reader, view, new)
+        replaced = None
+        if new.replaces:
+            replaced, card = _fact_to_replace(refreshed.knowledge, view, new, card)
+        name = card.name if card else one_line(redact(new.about, gone))
+        if new.by:
+            _check_agent_may(view, name, card, replaced)
+
+        entity = refreshed.knowledge.entity_with_uid(card.uid) if card else None
+        is_new_entity = bool(name) and not card
         fields = {
             "about": name,
             "path": entity.path if entity else "",
-            "type": entity.type
-            if entity and defines
-            else ""
-            if card or not name
-            else one_line(wish.type)[:64] or "topic",
+            "type": _defined_type(new, entity, replaced, is_new_entity=is_new_entity),
             "date": date,
-            "by": wish.by,
-            "replaces": earlier.id if earlier else "",
+            "by": new.by,
+            "replaces": replaced.id if replaced else "",
         }
         fact_id = f"{int(time.time() * 1000):x}"  # under the lock, so no two are alike
         path = os.path.join(locations.notes, FACTS, f"{date}-{fact_id}.md")
-        os.makedirs(locations.notes, mode=0o700, exist_ok=True)
+        locations.create(locations.notes)
         note_writing.write(path, {key: value for key, value in fields.items() if value}, f"{text}\n")
-        is_new = bool(name) and not card
         return Remembered(
-            fact_id,
-            name,
-            date,
-            path,
-            card.level if card else TEAM,
-            is_new,
-            earlier.text if earlier else "",
-            nearest(view, name) if is_new else [],
+            id=fact_id,
+            about=name,
+            date=date,
+            file=path,
+            visibility=card.level if card else TEAM,
+            new_entity=is_new_entity,
+            replaced=replaced.text if replaced else "",
+            near=nearest(view, name) if is_new_entity else [],
         )
 
 
-def _subject(reader: Reader, view: View, wish: Wish) -> CardRow | None:
-    if wish.about:
-        is_known = view.named(name_key(wish.about)) or wish.about.startswith((".", "/", "~", "uid:"))
-        return reader.find_one(view, wish.about) if is_known else None
-    if wish.type:
+def _check_lengths(new: NewFact) -> None:
+    if not 0 < len(new.text.strip()) <= MAX_FACT:
+        raise ByheartError(f"Say it in at most {MAX_FACT:,} characters. A longer text belongs in a note.")
+    if not new.about or new.about.startswith(_PATH_STARTS):
+        return
+    if not name_key(new.about) or len(new.about) > MAX_NAME:
+        raise ByheartError(f"A name needs a letter or a digit, and has at most {MAX_NAME} characters.")
+
+
+def _date_of(new: NewFact) -> str:
+    if not new.date:
+        return day(int(time.time() * 1000))
+    try:
+        return written_day(new.date)
+    except ValueError as error:
+        raise ByheartError(f"That date is {error}.") from None
+
+
+def _text_to_store(new: NewFact, gone: Forgotten) -> str:
+    said = f"{new.about} {new.text}"
+    if gone.scrub(said) != said or gone.has(forgotten.NAME, name_key(new.about)):
+        raise ByheartError(
+            "That names something which the user has had forgotten; byheart forget --lift allows it again."
+        )
+    text = one_line(redact(new.text, gone))
+    if not text:
+        raise ByheartError("There is nothing left of that to remember.")
+    return text
+
+
+def _subject(reader: Reader, view: View, new: NewFact) -> CardRow | None:
+    """Find the card that the fact goes on. None for a new entity, and for a fact about nothing in particular."""
+    if new.about:
+        must_exist = new.about.startswith(_PATH_STARTS) or new.about.startswith("uid:")
+        if must_exist or view.named(name_key(new.about)):
+            return reader.find_one(view, new.about)
+        return None
+    if new.type:
         raise ByheartError("A new entity needs a name: give it with --about.")
-    named = [each.card for each in match(view, wish.text).matches if not each.guess]
-    return next(
-        (each for each in named if view.here and each.id == view.here.id), next(iter(named), view.here)
-    )
+    named = [found.card for found in match(view, new.text).matches if not found.guess]
+    names_this_project = view.here and any(card.id == view.here.id for card in named)
+    if named and not names_this_project:
+        return named[0]
+    return view.here
 
 
-def _earlier(done: Refreshed, view: View, wish: Wish, card: CardRow | None) -> tuple[Fact, CardRow | None]:
-    wanted, found = wish.replaces.strip().lower(), list[tuple[Fact, CardRow | None]]()
-    for note, subjects in done.knowledge.notes:
-        if note.fact and not note.fact.replaced_on and not (wish.by and note.visibility == PRIVATE):
-            own = next(iter(view.with_uids(map(digest, subjects[:1])).values()), None)
-            # As the caller may read it, or its words could be guessed at.
-            fact = (
-                next((each for each in own.details.facts if each.id == note.fact.id), None)
-                if own
-                else note.fact
-            )
-            in_scope = not wish.about or (own and card and own.id == card.id)
-            if (
-                fact
-                and (own or not subjects)
-                and (wanted == fact.id or (in_scope and wanted in fact.text.lower()))
-            ):
-                found.append((fact, own))
-    if len(found) != 1:
-        cause = (
-            f"{len(found)} facts have those words" if found else "No current fact has that id or those words"
-        )
-        raise ByheartError(f"{cause}. byheart show NAME lists the facts with their ids.")
-    return found[0]
+def _fact_to_replace(knowledge: Knowledge, view: View, new: NewFact, subject: CardRow | None) -> _KnownFact:
+    """Find the one current fact that has the id or the words. If a subject was named, words count only on its card."""
+    wanted = new.replaces.strip().lower()
+    found = []
+    for known in _current_facts(knowledge, view, for_an_agent=bool(new.by)):
+        is_on_subject = known.card and subject and known.card.id == subject.id
+        in_scope = is_on_subject or not new.about
+        if wanted == known.fact.id or (in_scope and wanted in known.fact.text.lower()):
+            found.append(known)
+    if len(found) == 1:
+        return found[0]
+    cause = f"{len(found)} facts have those words" if found else "No current fact has that id or those words"
+    raise ByheartError(f"{cause}. byheart show NAME lists the facts with their ids.")
 
 
-def _check_agents(view: View, name: str, card: CardRow | None, earlier: Fact | None) -> None:
-    """What an agent learned in a restricted folder must not surface outside it."""
-    scope = view.privacy_rules().boundaries.scope_of([view.cwd])
-    if not scope or scope.level == PRIVATE or scope.group not in ("", card and card.group):
+def _current_facts(knowledge: Knowledge, view: View, *, for_an_agent: bool) -> Iterator[_KnownFact]:
+    """Yield the facts that hold, as the caller may read them, or their hidden words could be guessed at."""
+    for note, subjects in knowledge.notes:
+        if not note.fact or note.fact.replaced_on:
+            continue
+        if for_an_agent and note.visibility == PRIVATE:
+            continue
+        if not subjects:
+            yield _KnownFact(note.fact, None)
+            continue
+        uid = digest(subjects[0])
+        card = view.with_uids([uid]).get(uid)
+        if not card:
+            continue
+        shown = next((fact for fact in card.details.facts if fact.id == note.fact.id), None)
+        if shown:
+            yield _KnownFact(shown, card)
+
+
+def _defined_type(new: NewFact, entity: Entity | None, replaced: Fact | None, *, is_new_entity: bool) -> str:
+    """The entity's type, if this fact is the one that says what the entity is; else ""."""
+    if is_new_entity:
+        return one_line(new.type)[:_MAX_TYPE] or "topic"
+    if replaced and entity and entity.summary and entity.summary.text == replaced.text:
+        return entity.type
+    return ""
+
+
+def _check_agent_may(view: View, name: str, card: CardRow | None, replaced: Fact | None) -> None:
+    """Refuse an agent's fact that would leave a restricted folder, reach every conversation, or replace the owner's."""
+    if not _may_leave_folder(view, card):
         raise ByheartError(
             "Nothing is remembered from a folder that is excluded or private, or out of an isolated one."
         )
     if not name:
         raise ByheartError("Say in about which project, person or thing this is about.")
-    if earlier and not earlier.by:
+    if replaced and not replaced.by:
         raise ByheartError("That fact is the user's own, and only they can replace it.")
+
+
+def _may_leave_folder(view: View, card: CardRow | None) -> bool:
+    """Whether what was learned in the view's folder may go on the card."""
+    scope = view.privacy_rules().boundaries.scope_of([view.cwd])
+    if not scope or scope.level == PRIVATE:
+        return False
+    return not scope.group or (card is not None and card.group == scope.group)

@@ -54,11 +54,11 @@ class Knowledge(NamedTuple):
         """The entity that the index holds under ``uid``; None if only the library knows it."""
         return next((entity for entity in self.entities if digest(entity.id) == uid), None)
 
-    def notes_on(self, entity: Entity | None, notes_folder: str) -> list[Note]:
-        """The notes in the folder that are about the entity. Each outranks those before it."""
+    def notes_only_on(self, entity: Entity | None, notes_folder: str) -> list[Note]:
+        """The notes in the folder that are about the entity, and no namesake. Each outranks those before it."""
         if not entity:
             return []
-        about = (note for note, subjects in self.notes if entity.id in subjects)
+        about = (note for note, subjects in self.notes if subjects == [entity.id])
         return [note for note in about if note.file.startswith(notes_folder + os.sep)]
 
 

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from byheart.manage.remembering import Wish, remember
+from byheart.manage.remembering import NewFact, remember
 from byheart.server.toolbox import Caller, Result, Tool
 
 
@@ -22,7 +22,7 @@ class Remember(Tool):
 
     def run(self, caller: Caller) -> Result:
         known = caller.view().agents.names
-        wish = Wish(
+        wish = NewFact(
             self.text,
             self.about,
             self.type,

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from byheart.errors import ByheartError
-from byheart.manage import editing, forgetting, remembering
+from byheart.manage import editing, forget_scope, forgetting, remembering
+from byheart.manage.forget_scope import ForgetRequest
 from byheart.privacy.visibility import LEVELS
 from byheart.rules import lifecycle
 from byheart.rules.beads.client import Unavailable
@@ -57,7 +58,7 @@ def edit(visit: Visit) -> Done:
 
 def remember(visit: Visit) -> Done:
     about = f"uid:{visit.card().uid}" if visit.text("uid") else visit.text("about")
-    wish = remembering.Wish(
+    wish = remembering.NewFact(
         visit.text("text"), about, visit.text("type") if about else "", visit.text("replaces")
     )
     done = remembering.remember(visit.locations, wish, "")
@@ -69,11 +70,11 @@ def remember(visit: Visit) -> Done:
     )
 
 
-def _request(visit: Visit) -> forgetting.Request:
+def _request(visit: Visit) -> ForgetRequest:
     if visit.text("uid"):
-        return forgetting.Request(forgetting.PROJECT, f"uid:{visit.card().uid}")
-    kind = forgetting.SESSION if visit.text("session") else forgetting.TEXT
-    return forgetting.Request(kind, visit.text(kind))
+        return ForgetRequest(forget_scope.PROJECT, f"uid:{visit.card().uid}")
+    kind = forget_scope.SESSION if visit.text("session") else forget_scope.TEXT
+    return ForgetRequest(kind, visit.text(kind))
 
 
 def preview(visit: Visit) -> Values:
