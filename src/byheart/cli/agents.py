@@ -2,7 +2,7 @@ from argparse import Namespace
 
 from byheart.cli.look import open_view
 from byheart.cli.output import note, print_json, print_table
-from byheart.library import directory
+from byheart.library import known_agents
 from byheart.text.quoting import one_line
 
 _SHOWN_NAMES = 3
@@ -12,11 +12,11 @@ def agents(options: Namespace) -> None:
     _, view = open_view(options)
     asking = options.about is not None
     found = (
-        directory.whom_to_ask(view, options.about)
+        known_agents.whom_to_ask(view, options.about)
         if asking
-        else [(each, []) for each in directory.members(view)]
+        else [known_agents.Suggestion(agent, []) for agent in known_agents.all_agents(view)]
     )
-    counts = directory.entity_counts(view)
+    counts = known_agents.entity_counts(view)
     if options.json:
         print_json(
             [

@@ -58,11 +58,6 @@ def date_of(row: object) -> str:
     return str(row.get("date") or row.get("last_touched") or "")
 
 
-def names_of(row: dict[str, Any]) -> list[str]:
-    """The name and the aliases of a readable entity or workstream."""
-    return [row["name"], *row.get("aliases", ())]
-
-
 def stated_agent(manifest: Mapping[str, Any]) -> dict[str, Any]:
     """A manifest's "agent", which a person may have written as a bare id."""
     agent = manifest.get("agent")

@@ -10,10 +10,10 @@ from byheart.api.answering import answer_prompt
 from byheart.api.results import described, sentence
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow, View
-from byheart.library import activity, directory
-from byheart.library.activity import Listing
+from byheart.library import entity_lookup, known_agents, listings, paging
 from byheart.library.commit import commit
 from byheart.library.commit_request import Commit, Refused
+from byheart.library.paging import Listing
 from byheart.manifest.rows import ENTITIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.privacy import forgotten
 from byheart.server.toolbox import Caller, OfCards, Reading, Result, Tool
@@ -35,7 +35,7 @@ class ListAgents(Tool):
     federation_hop: int = 0
 
     def run(self, caller: Caller) -> Result:
-        members = directory.members(caller.view())
+        members = known_agents.all_agents(caller.view())
         roles = {
             each.id: each.header["role_narrative"] for each in members if each.header.get("role_narrative")
         }
@@ -50,7 +50,9 @@ class FindEntity(OfCards):
     federation_hop: int = 0
 
     def look(self, view: View) -> Result:
-        return {"matches": [directory.as_match(card) | {"card": card.text} for card in find(view, self.name)]}
+        return {
+            "matches": [entity_lookup.as_match(card) | {"card": card.text} for card in find(view, self.name)]
+        }
 
 
 class QueryAgentMemory(OfCards):
@@ -61,7 +63,7 @@ class QueryAgentMemory(OfCards):
     topic: str
 
     def look(self, view: View) -> Result:
-        matches = map(directory.as_match, directory.on_topic(view, self.topic))
+        matches = map(entity_lookup.as_match, entity_lookup.on_topic(view, self.topic))
         return {
             "matches": [
                 each
@@ -83,12 +85,12 @@ class Paged(Reading, kw_only=True):
         except ValueError as error:
             raise ByheartError(f"since: {error}") from None
 
-    def page(self, listing: Listing, since: str) -> activity.Page:
+    def page(self, listing: Listing, since: str) -> paging.Page:
         size = 20 if self.limit is None else min(max(self.limit, 1), _MOST_ROWS)
-        return activity.page(listing, since, size, self.cursor)
+        return paging.page(listing, since, size, self.cursor)
 
 
-def _paging(page: activity.Page) -> Result:
+def _paging(page: paging.Page) -> Result:
     return {"next_cursor": page.next_cursor, "has_more": page.next_cursor is not None}
 
 
@@ -101,7 +103,7 @@ class ListRecentWork(Paged):
 
     def read(self, caller: Caller, view: View) -> Result:
         with caller.reader.history(view) as history:
-            return self.listed(lambda since: activity.sessions(history, since, self.agent or ""))
+            return self.listed(lambda since: listings.sessions(history, since, self.agent or ""))
 
     def listed(self, sessions: Listing) -> Result:
         found = self.page(sessions, self.first_day() or (date.today() - timedelta(_RECENT_DAYS)).isoformat())
@@ -118,7 +120,7 @@ class ListNotes(Paged):
     tool_name = "list_notes"
 
     def read(self, caller: Caller, view: View) -> Result:
-        return self.listed(lambda since: activity.notes(view, since, self.agent or ""))
+        return self.listed(lambda since: listings.notes(view, since, self.agent or ""))
 
     def listed(self, notes: Listing) -> Result:
         found = self.page(notes, self.first_day())
@@ -134,7 +136,7 @@ class ListWorkstreams(Reading):
 
     def read(self, caller: Caller, view: View) -> Result:
         return {
-            "workstreams": activity.workstreams(view, (self.status or "").strip().lower(), self.agent or "")
+            "workstreams": listings.workstreams(view, (self.status or "").strip().lower(), self.agent or "")
         }
 
 
@@ -148,9 +150,9 @@ class GetCrossAgentSummary(Reading):
     def read(self, caller: Caller, view: View) -> Result:
         cards = find(view, self.project)
         with caller.reader.history(view) as history:
-            items = activity.project_sessions(history, self.project, cards)
+            items = listings.project_sessions(history, self.project, cards)
             sessions = [item.load() for item in islice(items, _MOST_MATCHES)]
-        entities = list(map(directory.as_match, cards))
+        entities = list(map(entity_lookup.as_match, cards))
         agents = {agent for each in entities for agent in each["agents"]} | {
             each["agent"] for each in sessions
         }

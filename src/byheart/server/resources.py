@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from byheart.index import library_rows
-from byheart.library import directory
+from byheart.library import entity_lookup, known_agents
 from byheart.library.export_rows import session_row
 from byheart.manifest.records import SPEC_VERSION, now
 from byheart.manifest.rows import ENTITIES, SESSIONS
@@ -26,17 +26,17 @@ def read(caller: Caller, uri: str) -> object | None:
     view = caller.view()
     match uri.removeprefix(SCHEME).rstrip("/").split("/") if uri.startswith(SCHEME) else []:
         case ["agents"]:
-            return [member.id for member in directory.members(view)]
+            return [member.id for member in known_agents.all_agents(view)]
         case ["agents", agent_id, "memory"]:
             return _manifest(caller, unquote(agent_id))
         case ["entities", *name] if name:
-            return [directory.as_match(card) for card in find(view, unquote("/".join(name)))]
+            return [entity_lookup.as_match(card) for card in find(view, unquote("/".join(name)))]
     return None
 
 
 def _manifest(caller: Caller, agent_id: str) -> dict[str, Any]:
     view = caller.view()
-    member = next((each for each in directory.members(view) if each.id == agent_id), None)
+    member = next((each for each in known_agents.all_agents(view) if each.id == agent_id), None)
     if member is None:
         return {"error": "there is no such agent"}
     header = dict(member.header)

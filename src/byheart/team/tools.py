@@ -11,7 +11,7 @@ from byheart.cards.card import ITEM, PLAIN, Card, Line, Part, Source
 from byheart.cards.rendering import render
 from byheart.errors import ByheartError
 from byheart.index.library_rows import Row
-from byheart.library import activity, directory
+from byheart.library import entity_lookup, listings, paging
 from byheart.library.commit_request import Refused
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.model import noon, subjects_of
@@ -101,7 +101,7 @@ def _read(queries: TeamQueries, tool: Tool) -> Result:
         case tools.ListWorkstreams():
             found = queries.dated(WORKSTREAMS, "", _LAST_DAY, "", 2000)
             return {
-                "workstreams": activity.merged_workstreams(
+                "workstreams": listings.merged_workstreams(
                     found, (tool.status or "").strip().lower(), tool.agent or ""
                 )
             }
@@ -129,19 +129,19 @@ def _candidates(queries: TeamQueries, text: str, *, describing: bool = False) ->
 def _summary(queries: TeamQueries, project: str) -> Result:
     key = name_key(project[:1000])
     with recognising.viewing(queries, named := queries.named({key})) as view:
-        entities = [directory.as_match(card) for card in view.named(key)]
+        entities = [entity_lookup.as_match(card) for card in view.named(key)]
     about = (row for row in queries.about({key, *(row.key for row in named)}) if row.family == SESSIONS)
-    sessions = [item.load() for item in islice(activity.as_items(about), 20)]
+    sessions = [item.load() for item in islice(listings.as_items(about), 20)]
     agents = {agent for each in entities for agent in each["agents"]} | {each["agent"] for each in sessions}
     return {"agents": sorted(agents), "recent_sessions": sessions, "entities": entities}
 
 
-def _dated(queries: TeamQueries, family: str, tool: tools.Paged, since: str) -> Iterator[activity.Item]:
+def _dated(queries: TeamQueries, family: str, tool: tools.Paged, since: str) -> Iterator[paging.Item]:
     """A day at a time, from the cursor's."""
-    until = activity.day_of(tool.cursor) or _LAST_DAY
+    until = paging.day_of(tool.cursor) or _LAST_DAY
     while newest := queries.dated(family, since or "0", until, tool.agent or "", 1):
         day = newest[0].fields["date"]
-        yield from activity.as_items(queries.dated(family, day, day, tool.agent or "", 100_000))
+        yield from listings.as_items(queries.dated(family, day, day, tool.agent or "", 100_000))
         until = (date.fromisoformat(day) - timedelta(1)).isoformat() if day > "0002" else ""
 
 
