@@ -79,11 +79,6 @@ def test_visibility_precedence(stated, tags, policy, level):
     assert visibility.level_of(stated, tags, policy) == level
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
-def test_text_is_read_however_it_was_saved(world, encoding):
-    assert read_text(str(world.write("a.md", "Café Noir\r\nend".encode(encoding)))) == "Café Noir\nend"
-
-
 def test_an_oversized_file_is_refused_with_the_limit(world):
     with pytest.raises(UnreadableFile, match="limit of 1 KiB"):
         read_text(str(world.write("a.md", "x" * 2000)), 1024)

@@ -1,12 +1,12 @@
 """Reading files as people save them, and writing them so that a crash loses nothing."""
 
-import codecs
 import os
 import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from byheart import decoding
 from byheart.errors import ByheartError
 
 MAX_TEXT_BYTES = 1024 * 1024
@@ -17,7 +17,7 @@ class UnreadableFile(ByheartError):
 
 
 def read_bytes(path: str, limit: int = MAX_TEXT_BYTES, *, cut: bool = False) -> bytes:
-    """A regular file's content. A longer one than ``limit`` is refused, or with ``cut`` shortened."""
+    """Read a regular file. One that is longer than ``limit`` is refused, or with ``cut`` shortened."""
     try:
         # Opening a pipe would wait for ever.
         if not stat.S_ISREG(os.stat(path).st_mode):
@@ -26,43 +26,68 @@ def read_bytes(path: str, limit: int = MAX_TEXT_BYTES, *, cut: bool = False) -> 
             data = file.read(limit + 1)
     except OSError as error:
         raise UnreadableFile(error.strerror or str(error)) from error
-    if len(data) > limit and not cut:
+    if len(data) <= limit:
+        return data
+    if not cut:
         raise UnreadableFile(f"it is larger than the limit of {limit // 1024:,} KiB")
-    return data if len(data) <= limit else data[: data.rfind(b"\n", 0, limit) + 1 or limit]
+    return _whole_lines(data[:limit])
 
 
-def encoding_of(data: bytes) -> str:
-    """The encoding that an editor most likely saved ``data`` in. A byte order mark decodes to U+FEFF."""
-    for mark, encoding in (
-        (codecs.BOM_UTF32_LE, "utf-32-le"),
-        (codecs.BOM_UTF16_LE, "utf-16-le"),
-        (codecs.BOM_UTF16_BE, "utf-16-be"),
-    ):
-        if data.startswith(mark):
-            return encoding
-    head = data[:200]
-    if head.count(0) * 4 > len(head):
-        return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    try:
-        data.decode("utf-8")
-    except UnicodeDecodeError:
-        # One stray byte doesn't make a UTF-8 file a Windows one.
-        return "cp1252" if data.decode("utf-8", "ignore").isascii() else "utf-8"
-    return "utf-8"
+def _whole_lines(data: bytes) -> bytes:
+    """Drop the unfinished last line, since half a character would make the rest look like another encoding."""
+    length = data.rfind(b"\n") + 1 or len(data)
+    return data[: length - length % 2]  # UTF-16 has two bytes to a character
 
 
-def read_text(path: str, limit: int = MAX_TEXT_BYTES, *, cut: bool = False) -> str:
-    """A text file in any common encoding, with plain newlines. Raises ``UnreadableFile``."""
-    data = read_bytes(path, limit, cut=cut)
-    text = data.decode(encoding_of(data), "replace").lstrip("\ufeff").rstrip("\0\x1a")
-    if (nuls := text.count("\0")) > 1 + len(text) // 1000:
-        raise UnreadableFile("it is not a text file")
-    text = text.replace("\0", "") if nuls else text
+def read_utf8(path: str, limit: int = MAX_TEXT_BYTES) -> str:
+    """Read a file that byheart or another program wrote in UTF-8. Raises ``UnreadableFile``."""
+    return _with_plain_newlines(read_bytes(path, limit).decode("utf-8-sig", "replace"))
+
+
+def read_text(path: str, limit: int = MAX_TEXT_BYTES) -> str:
+    """Read a file that a person saved in UTF-8, UTF-16 or Windows-1252. Raises ``UnreadableFile``."""
+    return as_text(read_bytes(path, limit))
+
+
+def read_document(path: str, characters: int) -> str:
+    """Read the start of a README or the like, which may also be in Shift-JIS or Windows-1251.
+
+    Raises ``UnreadableFile``.
+    """
+    text = as_text(read_bytes(path, cut=True), decoding.WORLDWIDE)
+    if len(text) <= characters:
+        return text
+    # At the end of a line, as half a secret wouldn't be recognised and redacted.
+    return text[: text.rfind("\n", 0, characters) + 1 or characters]
+
+
+def as_text(data: bytes, candidates: decoding.Candidates = decoding.WESTERN) -> str:
+    """Decode a file's content, and clear it of what editors leave. Raises ``UnreadableFile``."""
+    decoded = decoding.decode(data, candidates)
+    if decoded is None:
+        raise UnreadableFile("its encoding is unknown; save it as UTF-8")
+    return tidied(decoded.text)
+
+
+def tidied(text: str) -> str:
+    """Make newlines plain, and take out marks and padding. Raises ``UnreadableFile`` for binary data."""
+    text = text.lstrip("\ufeff").rstrip("\0\x1a")
+    if "\0" in text:
+        are_few = text.count("\0") <= 1 + len(text) // 1000
+        # Western text in UTF-16 without a byte order mark has one beside each character.
+        are_padding = not text[0::2].strip("\0") or not text[1::2].strip("\0")
+        if not (are_few or are_padding):
+            raise UnreadableFile("it is not a text file; save it as UTF-8")
+        text = text.replace("\0", "")
+    return _with_plain_newlines(text)
+
+
+def _with_plain_newlines(text: str) -> str:
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def find_files(folder: str, suffixes: tuple[str, ...], depth: int = 8) -> Iterator[str]:
-    """The files below ``folder`` whose names end so, in name order, leaving out hidden ones."""
+    """Yield the files below ``folder`` that have one of the suffixes, in name order, but no hidden ones."""
     for entry in entries(folder):
         if entry.name.startswith("."):
             continue
@@ -88,12 +113,20 @@ def all_files(*tops: str) -> Iterator[str]:
 
 
 def entries(folder: str) -> list[os.DirEntry[str]]:
-    """What a folder holds, in name order; nothing if it can't be listed."""
+    """List a folder in name order. One that can't be listed is empty."""
     try:
         with os.scandir(folder) as found:
             return sorted(found, key=lambda entry: entry.name)
     except (OSError, ValueError):
         return []
+
+
+def write_atomic(path: str, content: str | bytes, mode: int | None = None) -> None:
+    """Replace a file's content in one step. Text is written as UTF-8. For ``mode``, see ``replacing``."""
+    if isinstance(content, str):
+        content = content.encode("utf-8")
+    with replacing(path, mode) as temporary, open(temporary, "wb") as file:
+        file.write(content)
 
 
 @contextmanager
@@ -110,31 +143,33 @@ def replacing(path: str, mode: int | None = None) -> Iterator[str]:
         with open(temporary, "rb+") as file:
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):
-            os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode) if mode is None else mode)
-        _rename(temporary, path)
+            if mode is None:
+                mode = stat.S_IMODE(os.stat(path).st_mode)
+            os.chmod(temporary, mode)
+        if os.name == "nt":
+            _replace_when_closed(temporary, path)
+        else:
+            os.replace(temporary, path)
+            sync_folder(os.path.dirname(path))
     finally:
         with suppress(FileNotFoundError):
             os.unlink(temporary)
 
 
-def write_atomic(path: str, content: str | bytes, mode: int | None = None) -> None:
-    with replacing(path, mode) as temporary, open(temporary, "wb") as file:
-        file.write(content.encode("utf-8") if isinstance(content, str) else content)
-
-
-def _rename(source: str, target: str) -> None:
-    if os.name == "nt":
-        # Windows refuses while a hook has the target open, which is never for long.
-        for _ in range(100):
-            with suppress(PermissionError):
-                return os.replace(source, target)
+def _replace_when_closed(source: str, target: str) -> None:
+    """Windows refuses to replace a file while a hook has it open, which is never for long."""
+    for _ in range(100):
+        try:
+            os.replace(source, target)
+        except PermissionError:
             time.sleep(0.02)
-        return os.replace(source, target)
+        else:
+            return
     os.replace(source, target)
-    return sync_folder(os.path.dirname(target))
 
 
 def sync_folder(path: str) -> None:
+    """Make the renames in a folder outlast a crash."""
     with suppress(OSError):  # Windows and some network file systems can't
         folder = os.open(path, os.O_RDONLY)
         try:

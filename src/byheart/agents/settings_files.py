@@ -5,8 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
+from byheart.decoding import decode_for_editing
 from byheart.errors import ByheartError
-from byheart.files import UnreadableFile, encoding_of, read_bytes, write_atomic
+from byheart.files import UnreadableFile, read_bytes, write_atomic
 
 LAUNCHER = "byheart-hook.py"
 BACKUP_SUFFIX = ".byheart-backup"
@@ -116,8 +117,7 @@ class SettingsFile:
         self.exists = os.path.exists(path)
         try:
             self._data = read_bytes(path, _MAX_BYTES) if self.exists else b""
-            self._encoding = encoding_of(self._data)
-            self.text = self._data.decode(self._encoding)
+            self.text, self._encoding = decode_for_editing(self._data)
         except (UnreadableFile, ValueError) as error:
             raise self._refusal(error) from error
 

@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 
-from byheart.files import UnreadableFile, read_text, write_atomic
+from byheart.files import UnreadableFile, read_utf8, write_atomic
 from byheart.index.reader import View
 
 _WRITTEN = ".byheart-cards"  # lists the files that we wrote, so that we remove no others
@@ -44,7 +44,7 @@ def _cards_by_file_name(view: View) -> dict[str, list[str]]:
 def _remove_other_cards(cards_folder: str, kept: set[str]) -> None:
     """A card of ours that is no longer wanted may be of a project that has become private."""
     try:
-        written = read_text(os.path.join(cards_folder, _WRITTEN), 1 << 26).splitlines()
+        written = read_utf8(os.path.join(cards_folder, _WRITTEN), 1 << 26).splitlines()
     except UnreadableFile:
         return
     for name in written:

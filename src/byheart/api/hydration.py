@@ -12,11 +12,11 @@ from typing import Any
 from unicodedata import normalize
 
 from byheart.api.context_files import file_stem
-from byheart.files import UnreadableFile, entries, read_text
+from byheart.files import UnreadableFile, entries, read_document
 from byheart.privacy.redaction import redact_secrets
 
 _MOST_FILES = 24
-_MOST_BYTES = 64 * 1024
+_MOST_CHARACTERS = 64 * 1024
 _SEPARATOR = "\n\n---\n\n"
 
 
@@ -114,6 +114,6 @@ def _read_inside(root: str, path: str) -> str:
     if os.path.commonpath([root, real]) != root:
         return ""
     try:
-        return redact_secrets(read_text(real, _MOST_BYTES, cut=True).strip())
+        return redact_secrets(read_document(real, _MOST_CHARACTERS).strip())
     except UnreadableFile:
         return ""

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from byheart.files import entries, read_text, sync_folder, write_atomic
+from byheart.files import entries, read_utf8, sync_folder, write_atomic
 from byheart.locations import Locations
 
 _PREPARING, _READY, _EMPTIED = "swap.preparing", "swap.ready", "swap.emptied"
@@ -48,7 +48,7 @@ def finish(locations: Locations) -> None:
     shutil.rmtree(preparing, ignore_errors=True)
     if os.path.exists(ready):
         shutil.rmtree(locations.cache, ignore_errors=True)
-        aside, *old = read_text(os.path.join(ready, _PLAN)).split("\n")
+        aside, *old = read_utf8(os.path.join(ready, _PLAN)).split("\n")
         for name in old:
             if os.path.lexists(path := os.path.join(locations.home, name)):
                 shutil.move(path, os.path.join(aside, name))

@@ -33,7 +33,7 @@ class RuleHook:
         self._event = event
         self._read_only = read_only
         self._repository = repository_at(event.cwd, locations)
-        self._book = inforce.load(locations, self._repository)
+        self._book = inforce.load(locations, self._repository, in_hook=True)
         self.wants_refresh = False
 
     # At a start or a prompt.
@@ -115,7 +115,9 @@ class RuleHook:
         actions.patch(event.patch, folder)
         for file in event.files:
             actions.change(file, folder)
-        reason = Guard(self._locations, self._book).refusal(actions) or self._follow_task(actions)
+        reason = Guard(self._locations, self._book, in_hook=True).refusal(actions) or self._follow_task(
+            actions
+        )
         return frame.order(reason) if reason else ""
 
     def _follow_task(self, actions: "Actions") -> str:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from byheart.errors import ByheartError
-from byheart.files import UnreadableFile, read_text, write_atomic
+from byheart.files import UnreadableFile, read_utf8, write_atomic
 from byheart.library.folder import LibraryFolder
 from byheart.library.rewriting import load_manifest
 from byheart.library.rows import Rows
@@ -36,7 +36,7 @@ def _load_ledger(path: str) -> list[LedgerEntry]:
         return []
     try:
         # By way of json, which wrote it: a row may hold what msgspec's parser refuses, such as NaN.
-        return msgspec.convert(json.loads(read_text(path, MAX_BYTES)), list[LedgerEntry])
+        return msgspec.convert(json.loads(read_utf8(path, MAX_BYTES)), list[LedgerEntry])
     except (UnreadableFile, ValueError, msgspec.ValidationError) as error:
         raise ByheartError(f"Can't read {path}: {error}. Fix it, or move it away.") from error
 

@@ -5,7 +5,7 @@ import os
 import re
 from typing import Any
 
-from byheart.files import UnreadableFile, encoding_of, read_text
+from byheart.files import UnreadableFile, as_text, read_text
 
 MAX_BYTES = 32 * 1024 * 1024
 
@@ -27,9 +27,7 @@ def load(path: str, *, typed: bool = False) -> dict[str, Any]:
 
 
 def from_bytes(data: bytes, *, typed: bool = False) -> dict[str, Any]:
-    return parse(
-        data.decode(encoding_of(data), "replace").lstrip("\ufeff").replace("\r\n", "\n"), typed=typed
-    )
+    return parse(as_text(data), typed=typed)
 
 
 def parse(text: str, *, typed: bool = False) -> dict[str, Any]:

@@ -6,12 +6,13 @@ import re
 from typing import Any, NamedTuple
 
 from byheart import folders
-from byheart.files import UnreadableFile, find_files, read_text
+from byheart.files import UnreadableFile, find_files, read_bytes
 from byheart.locations import Locations
 from byheart.model import Fact, Problem, Quote, day
 from byheart.periods import written_day
 from byheart.privacy import visibility
 from byheart.privacy.forgotten import NOTHING_FORGOTTEN, Forgotten
+from byheart.privacy.misreading import unambiguous_text
 from byheart.privacy.redaction import redact
 from byheart.text import markdown
 from byheart.text.prose import opening, prose
@@ -62,7 +63,7 @@ def read(path: str, name: str, locations: Locations, forgotten: Forgotten, probl
     """The note in a file. One that can't be understood may have said "private", and is taken so."""
     file, name = redact(path, forgotten), redact(name, forgotten)[:MAX_NAME]
     try:
-        text = read_text(path)
+        text = unambiguous_text(read_bytes(path))
         time = int(os.path.getmtime(path) * 1000)
     except (UnreadableFile, OSError) as error:
         problems.append(Problem(file, f"{error}; {name} is kept private until this is fixed"))

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from byheart import log
-from byheart.files import entries, read_text
+from byheart.files import entries, read_utf8
 from byheart.locations import Locations
 from byheart.locks import Lock
 from byheart.pipeline import exporting
@@ -81,7 +81,7 @@ def _sync_checkout(locations: Locations, request: str) -> None:
     from byheart.rules.lifecycle import changing
     from byheart.rules.places import repository_at
 
-    root = read_text(request)
+    root = read_utf8(request)
     os.unlink(request)
     with changing(locations, repository_at(root, locations)) as editor:
         write_through(editor)

@@ -6,13 +6,14 @@ Secrets stay in them. Only what the owner has had forgotten goes.
 import os
 import re
 
-from byheart.files import UnreadableFile, all_files, read_text, write_atomic
+from byheart.files import UnreadableFile, all_files, read_bytes, write_atomic
 from byheart.locations import Locations
 from byheart.notes import note_files
 from byheart.notes.note_files import Note
 from byheart.notes.note_writing import new_path
 from byheart.privacy import forgotten
 from byheart.privacy.forgotten import NOTHING_FORGOTTEN, Forgotten
+from byheart.privacy.misreading import AmbiguousFile, unambiguous_text
 from byheart.privacy.visibility import PRIVATE_TAGS
 from byheart.text.markdown import split_front_matter
 from byheart.text.spelling import name_key
@@ -34,7 +35,9 @@ def owners_files(locations: Locations) -> list[str]:
 def text_of(path: str) -> str:
     """Read a file whole. One that can't be read as text counts as empty."""
     try:
-        return read_text(path, _MOST_BYTES)
+        return unambiguous_text(read_bytes(path, _MOST_BYTES))
+    except AmbiguousFile as ambiguous:
+        return ambiguous.other_text
     except UnreadableFile:
         return ""
 

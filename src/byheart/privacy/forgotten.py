@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from byheart import folders
 from byheart.errors import ByheartError
-from byheart.files import UnreadableFile, read_text, write_atomic
+from byheart.files import UnreadableFile, read_utf8, write_atomic
 from byheart.locations import digest
 
 MARK = "(forgotten)"  # it needs no quoting in YAML, JSON or Markdown
@@ -135,7 +135,7 @@ def load(path: str) -> Forgotten:
     if not os.path.lexists(path):
         return Forgotten()
     try:
-        stored = json.loads(read_text(path, 1 << 28))
+        stored = json.loads(read_utf8(path, 1 << 28))
         if stored["format"] != _FORMAT:
             raise ValueError("it is from a newer byheart")
         return Forgotten(Tombstone(*each) for each in stored["tombstones"])

@@ -7,7 +7,7 @@ import os
 from typing import NamedTuple
 
 from byheart.archive.store import Archive
-from byheart.files import UnreadableFile, entries, read_text
+from byheart.files import UnreadableFile, entries, read_document, read_text
 from byheart.locations import digest, stamp
 from byheart.model import Quote
 from byheart.privacy.forgotten import Forgotten
@@ -16,9 +16,9 @@ from byheart.projects import git, metadata
 from byheart.projects.sites import Sites
 
 # Raise this when a survey would come out differently.
-_VERSION = 1
+_VERSION = 2
 _COMMITS = 6
-_README_BYTES = 64 * 1024
+_README_CHARACTERS = 64 * 1024
 _README_NAMES = ("readme.md", "readme.markdown", "readme.rst", "readme.txt", "readme", "readme.mdx")
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 
@@ -89,7 +89,7 @@ class Surveys:
             if name in metadata.PACKAGE_FILES:
                 description = metadata.from_package(name, read_text(f"{folder}/{name}"))
             else:
-                text = redact(read_text(f"{folder}/{name}", _README_BYTES, cut=True), self._forgotten)
+                text = redact(read_document(f"{folder}/{name}", _README_CHARACTERS), self._forgotten)
                 instructions = name in _INSTRUCTION_FILES
                 description = (
                     metadata.Description("", metadata.from_instructions(text))

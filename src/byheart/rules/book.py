@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from byheart.errors import ByheartError
-from byheart.files import UnreadableFile, entries, read_text, write_atomic
+from byheart.files import UnreadableFile, entries, read_utf8, write_atomic
 from byheart.locations import Locations
 from byheart.model import Problem
 from byheart.privacy.redaction import redact_secrets
@@ -71,7 +71,7 @@ class Book:
         if not (self.repository and os.path.exists(self.repository.trust)):
             return {}
         try:
-            return dict(json.loads(read_text(self.repository.trust, 1 << 28)))
+            return dict(json.loads(read_utf8(self.repository.trust, 1 << 28)))
         except (UnreadableFile, ValueError, TypeError) as error:
             self.problems.append(
                 Problem(self.repository.trust, f"{error}; byheart rules trust makes it anew")

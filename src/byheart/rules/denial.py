@@ -15,7 +15,8 @@ _MOST_CHANGES = 300
 
 
 class Guard:
-    def __init__(self, locations: Locations, here: InForce) -> None:
+    def __init__(self, locations: Locations, here: InForce, *, in_hook: bool = False) -> None:
+        self._in_hook = in_hook
         self._locations, self._here = locations, here
         self._books = {here.repository.root if here.repository else "": here}
         self._at: dict[str, list[InForce]] = {}
@@ -50,7 +51,7 @@ class Guard:
             repository = repository_at(folder, self._locations)
             root = repository.root if repository else ""
             if root not in self._books:
-                self._books[root] = inforce.load(self._locations, repository)
+                self._books[root] = inforce.load(self._locations, repository, in_hook=self._in_hook)
             self._at[folder] = self._with_outer(self._books[root])
         return self._at[folder]
 

@@ -1,6 +1,7 @@
 """The rules in force in one place, ready made. Reading hundreds of files takes too long for every tool call."""
 
 import os
+import sys
 import time
 
 from byheart import __version__, fastjson
@@ -77,7 +78,7 @@ class InForce:
         return [text.format(count, "s" * (count > 1)) for text, count in counts if count]
 
 
-def load(locations: Locations, repository: Repository | None) -> InForce:
+def load(locations: Locations, repository: Repository | None, *, in_hook: bool = False) -> InForce:
     """The personal rules, and the repository's."""
     files = _stamps(locations.rules) + (_stamps(repository.rules) if repository else [])
     if not files:
@@ -92,15 +93,38 @@ def load(locations: Locations, repository: Repository | None) -> InForce:
     except (OSError, ValueError):
         pass
     from byheart.files import write_atomic
-    from byheart.rules.book import Book
 
-    compiled = Book(locations, repository).compiled()
+    compiled = _compile_in_child(locations, repository) if in_hook else _compile(locations, repository)
     try:
         locations.create(locations.cache, locations.compiled_rules)
         write_atomic(path, f"{state}\n{fastjson.dumps(compiled)}")
     except OSError:
         pass  # as in an agent's sandbox; the rules hold all the same
     return InForce(repository, compiled)
+
+
+def _compile(locations: Locations, repository: Repository | None) -> "dict[str, Any]":
+    from byheart.rules.book import Book
+
+    return Book(locations, repository).compiled()
+
+
+def _compile_in_child(locations: Locations, repository: Repository | None) -> "dict[str, Any]":
+    """Have another process read the files, as that takes a library which the hook doesn't load."""
+    import subprocess
+
+    # -P and -E: the project's folder and its PYTHONPATH must not supply our modules.
+    command = [sys.executable, "-P", "-E", "-m", "byheart.rules.compiling", locations.home]
+    if repository:
+        command.append(repository.root)
+    child = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, env=locations.environ, check=False
+    )
+    if child.returncode:
+        cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ChildProcessError(f"the rules could not be compiled: {cause}")
+    compiled: dict[str, Any] = fastjson.loads(child.stdout.decode())
+    return compiled
 
 
 def _stamps(folder: str) -> list[object]:

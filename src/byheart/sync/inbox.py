@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from byheart.files import UnreadableFile, entries, read_text, write_atomic
+from byheart.files import UnreadableFile, entries, read_utf8, write_atomic
 from byheart.library import remote_manifests, sync_fields
 from byheart.library.remote_manifests import vet
 from byheart.library.rows import is_forgotten
@@ -35,7 +35,7 @@ class Inbox:
 
     def state(self) -> State:
         with suppress(UnreadableFile, ValueError, TypeError):
-            return State(**json.loads(read_text(self._state, 1 << 24)))
+            return State(**json.loads(read_utf8(self._state, 1 << 24)))
         return State({})
 
     def held(self, sending: str, forgotten: Forgotten) -> Held:

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from byheart.errors import ByheartError
-from byheart.files import UnreadableFile, read_text, write_atomic
+from byheart.files import UnreadableFile, read_utf8, write_atomic
 from byheart.locations import Locations
 from byheart.model import Entity
 from byheart.privacy.visibility import PUBLIC, TEAM
@@ -59,7 +59,7 @@ def load(locations: Locations) -> dict[str, Remote]:
     if not os.path.lexists(locations.remotes):
         return {}
     try:
-        stored = msgspec.json.decode(read_text(locations.remotes), type=_Stored)
+        stored = msgspec.json.decode(read_utf8(locations.remotes), type=_Stored)
         if stored.format != _FORMAT:
             raise ValueError("it is from a newer byheart")
         return {each.name: checked(each) for each in stored.remotes}
@@ -121,7 +121,7 @@ def is_loopback(host: str) -> bool:
 def machine_id(locations: Locations) -> str:
     """Random, and in no backup, so that two machines never write one file. The caller holds the write lock."""
     try:
-        if re.fullmatch("[0-9a-f]{8}", known := read_text(locations.machine).strip()):
+        if re.fullmatch("[0-9a-f]{8}", known := read_utf8(locations.machine).strip()):
             return known
     except UnreadableFile:
         pass

@@ -17,7 +17,7 @@ from byheart.agents.formats import records
 from byheart.agents.places import folders_near
 from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.cards.frame import holds_cards
-from byheart.files import UnreadableFile, read_text
+from byheart.files import UnreadableFile, read_utf8
 from byheart.locations import digest
 from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
 
@@ -32,7 +32,7 @@ _TOO_SOON = 700  # for a person to have read the answer and typed
 def project_root(project: str) -> str:
     """From the marker, else from the hash of its path, which older releases named the folder by."""
     with suppress(UnreadableFile):
-        return read_text(os.path.join(project, ".project_root")).strip()
+        return read_utf8(os.path.join(project, ".project_root")).strip()
     home, name = os.path.dirname(os.path.dirname(project)), os.path.basename(project)
     listed: dict[str, Any] = {}
     for file in ("trustedFolders.json", "projects.json"):

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from byheart.errors import ByheartError
-from byheart.files import UnreadableFile, entries, read_text, write_atomic
+from byheart.files import UnreadableFile, entries, read_utf8, write_atomic
 from byheart.locations import Locations
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
@@ -37,7 +37,7 @@ def require_the_extra() -> None:
 def installed(folder: str) -> dict[str, str] | None:
     """Its ``name``, and an ``id`` that is new with each installation."""
     try:
-        about: dict[str, str] = json.loads(read_text(os.path.join(folder, _ABOUT)))
+        about: dict[str, str] = json.loads(read_utf8(os.path.join(folder, _ABOUT)))
     except (UnreadableFile, ValueError):
         return None
     return about
