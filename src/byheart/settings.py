@@ -1,22 +1,26 @@
-"""``config.toml``: the owner's settings.
+"""``config.toml``: the owner's settings, read and added to. ``settings_schema`` says what is valid.
 
 A file that can't be understood is an error, never the defaults: it may be what keeps a folder private.
+The parsers are imported where they are used, as a refresh that finds nothing new needs none of them.
 """
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from byheart import folders
 from byheart.errors import ByheartError
-from byheart.files import UnreadableFile, read_text, write_atomic
-from byheart.locations import Locations, stamp
+from byheart.files import UnreadableFile, read_bytes, write_atomic
+from byheart.locations import Locations, digest, stamp
+from byheart.parse_cache import ParseCache
 from byheart.privacy import visibility
+from byheart.privacy.misreading import unambiguous_text
 
 MAX_HOT_CACHE_TOKENS = 2000
-MAX_ROLE = 500
+_HOME_SPELLINGS = ("~", "$HOME", "${HOME}", "%USERPROFILE%")
 
 TEMPLATE = """\
 # byheart's settings. A folder glob covers everything below what it matches.
@@ -45,123 +49,97 @@ TEMPLATE = """\
 
 
 class Settings(NamedTuple):
+    """The owner's settings, with every folder and glob made absolute."""
+
     exclude: tuple[str, ...] = ()
     private: tuple[str, ...] = ()
-    isolate: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each group's name and globs
+    isolate: Mapping[str, tuple[str, ...]] = MappingProxyType({})  # each group's globs, by its name
     overlays: tuple[str, ...] = ()
     access: str = visibility.TEAM
     hot_cache_tokens: int = 500
     retention_days: int = 0
     library: str = ""
-    roles: tuple[tuple[str, str], ...] = ()  # each agent's id and narrative
+    roles: Mapping[str, str] = MappingProxyType({})  # by the agent's id
     stamp: str = ""  # of the file that these were read from
 
-    def also_under(self, home: str, earlier: list[str]) -> "Settings":
-        """What is restricted below the home was so below the homes that the memory has had before."""
+    def also_under(self, home: str, earlier_homes: list[str]) -> "Settings":
+        """Restrict below the homes that the memory has had before what is restricted below ``home``."""
 
         def widened(globs: tuple[str, ...]) -> tuple[str, ...]:
-            moved = (
-                each + glob[len(home) :] for each in earlier for glob in globs if folders.inside(glob, home)
-            )
-            return (*globs, *moved)
+            below_home = [glob.removeprefix(home) for glob in globs if folders.inside(glob, home)]
+            return globs + tuple(earlier + rest for earlier in earlier_homes for rest in below_home)
 
-        isolate = tuple((name, widened(globs)) for name, globs in self.isolate)
-        return self._replace(exclude=widened(self.exclude), private=widened(self.private), isolate=isolate)
+        return self._replace(
+            exclude=widened(self.exclude),
+            private=widened(self.private),
+            isolate={name: widened(globs) for name, globs in self.isolate.items()},
+        )
 
     def groups_of(self, folder: str) -> list[str]:
-        return [name for name, globs in self.isolate if folders.selects(globs, folder)]
+        """Name the isolated groups that hold the folder."""
+        return [name for name, globs in self.isolate.items() if folders.selects(globs, folder)]
 
 
-def load(locations: Locations) -> Settings:
-    """Raises ``ByheartError``, naming the setting and the fix."""
+def load(locations: Locations, *, cached: bool = False) -> Settings:
+    """Read the settings. Raises ``ByheartError``, naming the setting and the fix.
+
+    With ``cached``, the parsed file is kept in the cache folder for the next time.
+    """
     current = stamp(locations.config)
     if not current and not os.path.lexists(locations.config):
         return Settings()
-    import tomllib
-
     try:
-        return _parse(tomllib.loads(_plainly_spaced(read_text(locations.config))), locations)._replace(
-            stamp=current
-        )
+        data = read_bytes(locations.config)
+        stated = _parse_once(data, locations) if cached else _parse(data)
+        return _resolved(stated, locations)._replace(stamp=current)
     except (UnreadableFile, ValueError, RecursionError) as error:
-        hint = (
-            " Write Windows paths in 'single quotes'."
-            if "escape" in str(error).lower() or "hex" in str(error)
-            else ""
-        )
-        raise ByheartError(f"Fix {locations.config}: {error}.{hint}") from error
+        message = f"Fix {locations.config}: {error}."
+        if "escape" in str(error).lower() or "hex" in str(error):
+            message += " Write Windows paths in 'single quotes'."
+        raise ByheartError(message) from error
 
 
-def _plainly_spaced(text: str) -> str:
-    """Text copied from a web page has no-break spaces, which TOML allows only within quotes."""
-    pieces = re.split(r"""("[^"\n]*"|'[^'\n]*')""", text) if "\xa0" in text else [text]
-    return "".join(piece if at % 2 else piece.replace("\xa0", " ") for at, piece in enumerate(pieces))
+def _parse(data: bytes) -> dict[str, Any]:
+    from byheart import settings_schema
+
+    return settings_schema.parse(_as_toml(data))
 
 
-def _parse(table: dict[str, Any], locations: Locations) -> Settings:
-    known = [field for field in Settings._fields if field != "stamp"]
-    for key in table:
-        if key not in known:
-            raise ValueError(f"there is no setting {key!r}; the settings are {', '.join(known)}")
-    access = visibility.parse(table.get("access", visibility.TEAM))
-    if access is None or access == visibility.PRIVATE:
-        raise ValueError('access must be "team" or "public"')
-    tokens = table.get("hot_cache_tokens", 500)
-    if type(tokens) is not int or tokens < 100:
-        raise ValueError(f"hot_cache_tokens must be a number from 100 to {MAX_HOT_CACHE_TOKENS}")
-    days = table.get("retention_days", 0)
-    if type(days) is not int or not 0 <= days < 100_000:
-        raise ValueError("retention_days must be a number of days, or 0 to keep everything")
-    isolate = table.get("isolate", [])
-    if not isinstance(isolate, dict):
-        groups = isolate if isinstance(isolate, list) else [isolate]
-        isolate = {", ".join(_strings("isolate", group)): group for group in groups}
-    return Settings(
-        exclude=_globs("exclude", table.get("exclude", []), locations),
-        private=_globs("private", table.get("private", []), locations),
-        isolate=tuple((name, _globs("isolate", group, locations)) for name, group in isolate.items()),
-        overlays=tuple(map(locations.expand, _strings("overlays", table.get("overlays", [])))),
-        access=access,
-        hot_cache_tokens=min(tokens, MAX_HOT_CACHE_TOKENS),
-        retention_days=days,
-        library=_library(table.get("library", ""), locations),
-        roles=_roles(table.get("roles", {})),
+def _parse_once(data: bytes, locations: Locations) -> dict[str, Any]:
+    cache = ParseCache(locations, "settings")
+    stated: dict[str, Any] = cache.get(digest(data.hex()), lambda: _parse(data))
+    cache.save()
+    return stated
+
+
+def _as_toml(data: bytes) -> str:
+    """Decode the file. Text copied from a web page has no-break spaces, which TOML allows only in quotes."""
+    quoted_or_space = r"""("[^"\n]*"|'[^'\n]*')|\xa0"""
+    return re.sub(quoted_or_space, lambda found: found[1] or " ", unambiguous_text(data))
+
+
+def _resolved(stated: dict[str, Any], locations: Locations) -> Settings:
+    """Make the folders absolute. This is never cached, as a link may lead elsewhere by now."""
+    written = Settings(**stated)
+    return written._replace(
+        exclude=_globs(written.exclude, locations),
+        private=_globs(written.private, locations),
+        isolate={name: _globs(group, locations) for name, group in written.isolate.items()},
+        overlays=tuple(locations.expand(folder) for folder in written.overlays),
+        hot_cache_tokens=min(written.hot_cache_tokens, MAX_HOT_CACHE_TOKENS),
+        library=_library(written.library, locations),
     )
 
 
-def _library(value: object, locations: Locations) -> str:
-    if not isinstance(value, str) or not value.isprintable():
-        raise ValueError('library must be a folder, such as "~/agent-library"')
-    # A relative path must not depend on where a command happens to run.
-    return value and locations.expand(value if value[0] == "~" else os.path.join(locations.user_home, value))
-
-
-def _roles(value: object) -> tuple[tuple[str, str], ...]:
-    if not isinstance(value, dict) or not all(isinstance(role, str) for role in value.values()):
-        raise ValueError('roles must give a text for each agent, as in roles.codex = "Lead author"')
-    for agent, role in value.items():
-        if agent in Settings._fields:
-            raise ValueError(f"{agent} stands under [roles]; move it above that line")
-        if len(role.strip()) > MAX_ROLE:
-            raise ValueError(f"the role of {agent} has {len(role)} characters, and the limit is {MAX_ROLE}")
-    return tuple((agent, role.strip()) for agent, role in value.items())
-
-
-def _strings(key: str, value: object) -> list[str]:
-    items = value if isinstance(value, list) else [value]
-    if not all(isinstance(item, str) and item.strip() and item.isprintable() for item in items):
-        raise ValueError(f'{key} must be a list of folders, such as ["~/code/example"]')
-    return [str(item).strip() for item in items]
-
-
-def _globs(key: str, value: object, locations: Locations) -> tuple[str, ...]:
+def _globs(written: Sequence[str], locations: Locations) -> tuple[str, ...]:
     globs: list[str] = []
-    for text in _strings(key, value):
+    for text in written:
         glob = text.replace("\\", "/")
-        for home in ("~", "$HOME", "${HOME}", "%USERPROFILE%"):
+        for home in _HOME_SPELLINGS:
             if glob == home or glob.startswith(home + "/"):
                 glob = locations.user_home + glob.removeprefix(home)
-        if absolute := folders.normal(glob):
+        absolute = folders.normal(glob)
+        if absolute:
             globs += folders.spellings(absolute)
         else:
             # As in .gitignore, a relative glob matches at any depth.
@@ -169,42 +147,65 @@ def _globs(key: str, value: object, locations: Locations) -> tuple[str, ...]:
     return tuple(globs)
 
 
+def _library(written: str, locations: Locations) -> str:
+    if not written:
+        return ""
+    if written.startswith("~"):
+        return locations.expand(written)
+    # A relative path must not depend on where a command happens to run.
+    return locations.expand(os.path.join(locations.user_home, written))
+
+
 def create_template(locations: Locations) -> None:
+    """Write a file that explains the settings, unless there is one."""
     if not os.path.lexists(locations.config):
         write_atomic(locations.config, TEMPLATE)
 
 
 def add_overlay(locations: Locations, folder: str) -> None:
     """Register a brain folder."""
-    if folder not in load(locations).overlays:
-        with _editing(locations) as document:
-            registered = document.get("overlays", [])
-            if isinstance(registered, str) or not registered:
-                document["overlays"] = [registered, folder] if registered else [folder]
-            else:
-                registered.append(folder)
+    if folder in load(locations).overlays:
+        return
+    with _editing(locations) as document:
+        registered = document.get("overlays")
+        if not registered:
+            document["overlays"] = [folder]
+        elif isinstance(registered, str):
+            document["overlays"] = [registered, folder]
+        else:
+            registered.append(folder)
 
 
 def add_restrictions(locations: Locations, source: Locations) -> None:
     """Exclude, keep private and isolate here what the settings of ``source`` do."""
-    import tomllib
-
-    mine, theirs = load(locations), load(source)
-    for key in ("exclude", "private", "isolate"):
-        if not set(getattr(theirs, key)) <= set(getattr(mine, key)):
-            stated = tomllib.loads(_plainly_spaced(read_text(source.config)))[key]
-            with _editing(locations) as document:
-                both = [
-                    each for value in (document.unwrap().get(key, []), stated) for each in _entries(value)
-                ]
-                document[key] = [each for at, each in enumerate(both) if each not in both[:at]]
-    if theirs.access == visibility.PUBLIC != mine.access:
+    ours, theirs = load(locations), load(source)
+    if not set(theirs.exclude) <= set(ours.exclude):
+        _add_entries("exclude", locations, source)
+    if not set(theirs.private) <= set(ours.private):
+        _add_entries("private", locations, source)
+    if not theirs.isolate.items() <= ours.isolate.items():
+        _add_entries("isolate", locations, source)
+    if theirs.access == visibility.PUBLIC and ours.access != visibility.PUBLIC:
         with _editing(locations) as document:
-            document["access"] = theirs.access
+            document["access"] = visibility.PUBLIC
 
 
-def _entries(value: Any) -> list[Any]:
-    return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else [value]
+def _add_entries(setting: str, locations: Locations, source: Locations) -> None:
+    """Add to a setting the entries that it has in ``source``, as they are written there."""
+    theirs = _entries(_document(source), setting)
+    with _editing(locations) as document:
+        combined = []
+        for entry in _entries(document, setting) + theirs:
+            if entry not in combined:
+                combined.append(entry)
+        document[setting] = combined
+
+
+def _entries(document: Any, setting: str) -> list[Any]:
+    value = document.unwrap().get(setting, [])
+    if isinstance(value, dict):
+        return list(value.values())
+    return value if isinstance(value, list) else [value]
 
 
 def keep_library(locations: Locations) -> None:
@@ -217,10 +218,14 @@ def keep_library(locations: Locations) -> None:
 
 @contextmanager
 def _editing(locations: Locations) -> Iterator[Any]:
-    """The rest of the file stays as the owner wrote it."""
+    """Yield the file's TOML document, and write it back. What isn't changed stays as the owner wrote it."""
+    create_template(locations)
+    document = _document(locations)
+    yield document
+    write_atomic(locations.config, document.as_string())
+
+
+def _document(locations: Locations) -> Any:
     import tomlkit
 
-    create_template(locations)
-    document = tomlkit.parse(_plainly_spaced(read_text(locations.config)))
-    yield document
-    write_atomic(locations.config, tomlkit.dumps(document))
+    return tomlkit.parse(_as_toml(read_bytes(locations.config)))

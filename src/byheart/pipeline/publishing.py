@@ -49,7 +49,7 @@ def publish_index(workspace: Workspace, knowledge: Knowledge, *, after_erasing: 
 def _roles_of_present_agents(workspace: Workspace, knowledge: Knowledge) -> dict[str, str]:
     """The role of each agent that is on this machine, or has history here."""
     with_history = {agent for entity in knowledge.entities for agent in entity.agents}
-    configured = dict(workspace.settings.roles)
+    configured = workspace.settings.roles
     roles = {}
     for agent in workspace.agents:
         if agent.id in with_history or agent_homes(agent, workspace.locations, workspace.archive):

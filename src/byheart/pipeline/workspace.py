@@ -35,7 +35,7 @@ def load_workspace(locations: Locations, archive: Archive) -> Workspace:
     gone = forgotten.load(locations.forgotten)
     home = folders.normal(locations.user_home)
     earlier_homes = _note_current(archive, "home", home)
-    config = settings.load(locations).also_under(home, earlier_homes)
+    config = settings.load(locations, cached=True).also_under(home, earlier_homes)
     agents, broken_plugins = registry.load_all(locations)
     mark = _manifest_mark(locations)
     earlier_marks = _note_current(archive, "mark", mark)

@@ -104,7 +104,9 @@ class EntityBuilder:
             RestrictedProject(folder, each.visibility, each.group)
             for folder, each in self._restricted.items()
         )
-        boundaries = Boundaries(settings.exclude, settings.private, settings.isolate, tuple(restricted))
+        boundaries = Boundaries(
+            settings.exclude, settings.private, tuple(settings.isolate.items()), tuple(restricted)
+        )
         edited = episodes.edited_files(self._archive) if boundaries.restricts_anything() else {}
         documents += verdicts.memory_documents(
             self._memories,

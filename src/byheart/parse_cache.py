@@ -1,0 +1,49 @@
+"""What the last refresh made of the owner's files.
+
+Loading the parsers' libraries takes longer than all the rest of a refresh that finds nothing new.
+"""
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from byheart import __version__
+from byheart.files import UnreadableFile, read_utf8, write_atomic
+from byheart.locations import Locations
+
+# Raise this when a file would be parsed differently.
+_FORMAT = 1
+_MAX_BYTES = 1 << 28
+
+
+class ParseCache:
+    """One file of JSON values in the cache folder. It is void when ``depends_on`` has changed."""
+
+    def __init__(self, locations: Locations, name: str, depends_on: str = "") -> None:
+        self._locations = locations
+        self._path = os.path.join(locations.cache, f"{name}.json")
+        self._version = f"{__version__} {_FORMAT} {depends_on}"
+        self._stored = self._load()
+        self._used: dict[str, Any] = {}
+
+    def _load(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads(read_utf8(self._path, _MAX_BYTES))[self._version])
+        except (UnreadableFile, ValueError, LookupError, TypeError):
+            return {}
+
+    def get(self, key: str, parse: Callable[[], Any]) -> Any:
+        """Return what is kept under ``key``, else what ``parse`` returns. Tuples may have become lists."""
+        if key not in self._used:
+            self._used[key] = self._stored[key] if key in self._stored else parse()
+        return self._used[key]
+
+    def save(self) -> None:
+        """Keep what was asked for since the cache was opened, and nothing else."""
+        if self._used.keys() == self._stored.keys():
+            return
+        with suppress(OSError):  # the files are then parsed again
+            self._locations.create(self._locations.cache)
+            write_atomic(self._path, json.dumps({self._version: self._used}))
