@@ -1,4 +1,4 @@
-"""Spans of days, as people give them on the command line."""
+"""Days and spans of days, as people write them on the command line and in their files."""
 
 import re
 from datetime import date, datetime, time, timedelta
@@ -7,41 +7,51 @@ from typing import NamedTuple
 FORMS = "2026, 2026-Q1, 2026-03, 2026-03-14, today, yesterday, 7d, or two of them as A..B"
 MONTHS = "january february march april may june july august september october november december".split()
 
+_END_OF_TIME = 1 << 62
+_DAYS_IN = {"d": 1, "w": 7}
+_LEAST_YEAR = 1000  # a smaller number is a day or a month
+
 
 class Period(NamedTuple):
-    """Both days count."""
+    """A span of days. Both the first and the last count."""
 
     first: date = date.min
     last: date = date.max
 
     def milliseconds(self) -> tuple[int, int]:
         """From its first instant up to, and without, the one after its last; in local time."""
-        return _instant(self.first, 0), _instant(self.last, 1)
+        return _midnight(self.first, days_later=0), _midnight(self.last, days_later=1)
 
     def overlaps(self, first: str, last: str) -> bool:
-        """With a span of ISO dates, whose unknown ends are open."""
+        """Whether it shares a day with a span of ISO dates, whose empty ends are open."""
         return first <= self.last.isoformat() and (not last or last >= self.first.isoformat())
 
 
-def _instant(day: date, days_later: int) -> int:
-    if not 1970 < day.year < 3000:
-        return 0 if day.year <= 1970 else 1 << 62
-    return int(datetime.combine(day + timedelta(days_later), time()).timestamp() * 1000)
+def _midnight(day: date, days_later: int) -> int:
+    if day.year <= 1970:
+        return 0
+    if day.year >= 3000:
+        return _END_OF_TIME
+    midnight = datetime.combine(day + timedelta(days_later), time())
+    return int(midnight.timestamp() * 1000)
+
+
+def one_day(day: date) -> Period:
+    return Period(day, day)
 
 
 def months(year: int, first: int, last: int) -> Period:
-    return Period(
-        date(year, first, 1), date(year, 12, 31) if last == 12 else date(year, last + 1, 1) - timedelta(1)
-    )
+    """The period from the start of the month ``first`` to the end of the month ``last``."""
+    start = date(year, first, 1)
+    if last == 12:
+        return Period(start, date(year, 12, 31))
+    return Period(start, date(year, last + 1, 1) - timedelta(1))
 
 
 def parse(text: str) -> Period:
-    """Raises ``ValueError``, with the forms that are understood."""
-    start, dots, end = (part.strip().lower() for part in text.partition(".."))
+    """Read a period in one of the ``FORMS``. Raises ``ValueError``, which lists them."""
     try:
-        if not dots or not (start or end):
-            return _single(start)
-        period = Period(_single(start).first if start else date.min, _single(end).last if end else date.max)
+        period = _parse_range(text.lower())
     except (ValueError, OverflowError):
         raise ValueError(f"{text[:40]!r} is not a period like {FORMS}") from None
     if period.first > period.last:
@@ -49,44 +59,79 @@ def parse(text: str) -> Period:
     return period
 
 
-def _single(text: str) -> Period:
+def _parse_range(text: str) -> Period:
+    start, dots, end = map(str.strip, text.partition(".."))
+    if not dots or not (start or end):
+        return _parse_single(start)
+    first = _parse_single(start).first if start else date.min
+    last = _parse_single(end).last if end else date.max
+    return Period(first, last)
+
+
+def _parse_single(text: str) -> Period:
     today = date.today()
-    if text in ("today", "yesterday"):
-        return Period(*[today - timedelta(text == "yesterday")] * 2)
-    if found := re.fullmatch(r"(\d{1,5})([dw])", text):
-        return Period(today - timedelta(int(found[1]) * (7 if found[2] == "w" else 1)), today)
-    if found := re.fullmatch(r"(\d{4})-?q([1-4])", text):
-        return months(int(found[1]), 3 * int(found[2]) - 2, 3 * int(found[2]))
-    if not (found := re.fullmatch(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?)(?:[t ]\d\d:.*)?)?)?", text)):
+    if text == "today":
+        return one_day(today)
+    if text == "yesterday":
+        return one_day(today - timedelta(1))
+    recent = re.fullmatch(r"(?P<count>\d{1,5})(?P<unit>[dw])", text)
+    if recent:
+        days = int(recent["count"]) * _DAYS_IN[recent["unit"]]
+        return Period(today - timedelta(days), today)
+    quarter = re.fullmatch(r"(?P<year>\d{4})-?q(?P<number>[1-4])", text)
+    if quarter:
+        last_month = 3 * int(quarter["number"])
+        return months(int(quarter["year"]), last_month - 2, last_month)
+    iso = re.fullmatch(r"(?P<year>\d{4})(?:-(?P<month>\d\d?)(?:-(?P<day>\d\d?)(?:[t ]\d\d:.*)?)?)?", text)
+    if not iso:
         raise ValueError(text)
-    if found[3]:
-        return Period(*[date(*map(int, found.groups()))] * 2)
-    return months(int(found[1]), int(found[2] or 1), int(found[2] or 12))
+    year = int(iso["year"])
+    if not iso["month"]:
+        return months(year, 1, 12)
+    month = int(iso["month"])
+    if not iso["day"]:
+        return months(year, month, month)
+    return one_day(date(year, month, int(iso["day"])))
 
 
 def month_number(word: str) -> int:
-    """Of an English month's name, whole or cut to three or four letters; else 0."""
+    """The number of an English month's name, whole or cut to three or four letters; 0 for any other word."""
     word = word.lower().rstrip(".")
-    return next((at for at, name in enumerate(MONTHS, 1) if word in (name, name[:3], name[:4])), 0)
+    for number, name in enumerate(MONTHS, 1):
+        if word in (name, name[:3], name[:4]):
+            return number
+    return 0
 
 
 def written_day(text: str) -> str:
-    """A date as people write it, as ISO. Raises ``ValueError``, also for 01/02/2026, which could be two days."""
-    parts = re.findall(r"\d+|[^\W\d]+", re.sub(r"(?<=\d)(?:[Tt ]+\d\d?:.*|st|nd|rd|th)", "", text[:60]))
+    """Turn a date as people write it into ISO. Raises ``ValueError``, also for 01/02/2026, which could be two days."""
+    bare = re.sub(r"(?<=\d)(?:[Tt ]+\d\d?:.*|st|nd|rd|th)", "", text[:60])  # without the time, or "th"
+    parts = re.findall(r"\d+|[^\W\d]+", bare)
     numbers = [int(part) for part in parts if part.isdecimal()]
-    named = [month_number(part) for part in parts if not part.isdecimal() and part != "of"]
-    if len(numbers) == 2 and len(named) == 1 and max(numbers) > 999:
-        numbers = [max(numbers), named[0], min(numbers)]
-    elif len(numbers) == 3 and not named and numbers[2] > 999:
-        one, other, year = numbers
-        if "." not in text and one != other and max(one, other) <= 12:
-            raise ValueError("ambiguous; write the year first, like 2026-01-31")
-        numbers = [year, one, other] if other > 12 else [year, other, one]
-    elif named:
-        numbers = []
+    words = [part for part in parts if not part.isdecimal() and part != "of"]
+    if len(numbers) == 2 and len(words) == 1:
+        return _iso(max(numbers), month_number(words[0]), min(numbers))
+    if len(numbers) != 3 or words:
+        raise _not_a_date()
+    first, second, third = numbers
+    if third < _LEAST_YEAR:
+        return _iso(first, second, third)
+    # With dots, the day always comes first.
+    if "." not in text and first != second and max(first, second) <= 12:
+        raise ValueError("ambiguous; write the year first, like 2026-01-31")
+    if second > 12:
+        return _iso(year=third, month=first, day=second)
+    return _iso(year=third, month=second, day=first)
+
+
+def _iso(year: int, month: int, day: int) -> str:
+    if year < _LEAST_YEAR:
+        raise _not_a_date()
     try:
-        if len(numbers) == 3 and numbers[0] > 999:
-            return date(*numbers).isoformat()
+        return date(year, month, day).isoformat()
     except (ValueError, OverflowError):
-        pass
-    raise ValueError("not a date like 2026-01-31")
+        raise _not_a_date() from None
+
+
+def _not_a_date() -> ValueError:
+    return ValueError("not a date like 2026-01-31")

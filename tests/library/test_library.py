@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from byheart import Memory
 from byheart.library import intake
-from byheart.text.spelling import NameFinder
+from byheart.text.name_finder import NameFinder
 from tests.support.library import manifest, shelve
 
 OSPREY = {"name": "osprey-relay", "type": "project", "summary": "Forwards webhooks to the queue."}

@@ -11,7 +11,8 @@ from byheart.notes.note_files import Note
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 from byheart.text import markdown
-from byheart.text.spelling import NameFinder, name_key
+from byheart.text.name_finder import NameFinder
+from byheart.text.spelling import name_key
 
 _NEWEST_LOGS = 400
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from byheart.model import Entity, Episode, Pin, Quote
 from byheart.privacy import visibility
-from byheart.text.spelling import NameFinder, name_key
+from byheart.text.name_finder import NameFinder
+from byheart.text.spelling import name_key
 
 MASK = "[private]"
 # The format's own words and dates, which a project may happen to be called.

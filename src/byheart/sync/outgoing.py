@@ -24,7 +24,8 @@ from byheart.privacy.redaction import map_strings
 from byheart.search.history import History
 from byheart.sync.paths import without_paths
 from byheart.sync.remotes import Chosen, Remote
-from byheart.text.spelling import NameFinder, name_key
+from byheart.text.name_finder import NameFinder
+from byheart.text.spelling import name_key
 
 OWNER = "notes"  # the writer of what no agent has worked on
 

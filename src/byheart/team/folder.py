@@ -22,7 +22,8 @@ from byheart.privacy.masking import masked
 from byheart.privacy.visibility import PRIVATE
 from byheart.team.database import Sqlite
 from byheart.team.queries import HOST, Library
-from byheart.text.spelling import NameFinder, name_key
+from byheart.text.name_finder import NameFinder
+from byheart.text.spelling import name_key
 
 DATABASE = ".byheart-server.db"
 

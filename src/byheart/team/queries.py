@@ -17,7 +17,8 @@ from byheart.search.documents import row_text
 from byheart.search.terms import terms
 from byheart.team.database import Database, Session
 from byheart.team.members import Refusal
-from byheart.text.spelling import NameFinder, name_key
+from byheart.text.name_finder import NameFinder
+from byheart.text.spelling import name_key
 
 HOST = "-"  # in place of a member, for a file that lies in the library's folder
 SUBJECTS = "subjects"  # among a stored row's fields: the keys of what it is about

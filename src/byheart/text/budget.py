@@ -1,28 +1,55 @@
 """Counting tokens without a tokenizer. The estimate errs high, so that a budget is never overrun."""
 
-# In twentieths of a token, by UTF-8 byte: a letter or space is a quarter, a digit or sign most of
-# one, and a character of two, three or four bytes (Cyrillic, CJK, emoji) is 0.8, 1.6 or 3.
-_WEIGHTS = bytes(
-    (5 if chr(byte).islower() or byte == 32 else 8 if chr(byte).isupper() else 14)
-    if byte < 0x80
-    else (0 if byte < 0xC0 else 16 if byte < 0xE0 else 32 if byte < 0xF0 else 60)
-    for byte in range(256)
+_PARTS_OF_A_TOKEN = 20
+_MOST_CHARACTERS_A_TOKEN = 4
+_ELLIPSIS_TOKENS = 2
+_LEAST_KEPT = 0.6  # of what fits, when a cut goes back to the end of a sentence or a word
+
+
+def _ascii_cost(char: str) -> int:
+    if char.islower() or char == " ":
+        return 5
+    if char.isupper():
+        return 8
+    return 14
+
+
+# What each byte of UTF-8 costs, in twentieths of a token. A longer character is paid for by its first byte.
+_COSTS = (
+    bytes(_ascii_cost(chr(code)) for code in range(128))
+    + bytes([0]) * 64  # the bytes after the first
+    + bytes([16]) * 32  # a character of two bytes, as in Cyrillic
+    + bytes([32]) * 16  # of three, as in CJK
+    + bytes([60]) * 16  # of four, as an emoji
 )
 
 
 def tokens(text: str) -> int:
-    return -(-sum(text.encode("utf-8", "replace").translate(_WEIGHTS)) // 20)
+    """About how many tokens a model makes of ``text``, rounded up."""
+    cost = sum(text.encode("utf-8", "replace").translate(_COSTS))
+    return (cost + _PARTS_OF_A_TOKEN - 1) // _PARTS_OF_A_TOKEN
 
 
 def clip(text: str, budget: int) -> str:
-    """As much of ``text`` as fits, ending at a sentence or a word where it can."""
-    if len(text) <= budget * 4 and tokens(text) <= budget:
+    """As much of ``text`` as fits in ``budget`` tokens, ending at a sentence or a word where it can."""
+    if len(text) <= budget * _MOST_CHARACTERS_A_TOKEN and tokens(text) <= budget:
         return text
-    kept = text[: max(budget, 0) * 4]
-    while kept and (cost := tokens(kept) + 2) > budget:
-        kept = kept[: min(len(kept) - 1, len(kept) * budget // cost)]
-    sentence = max(kept.rfind(". "), kept.rfind("。"))
-    if sentence > len(kept) * 0.6:
-        return kept[: sentence + 1]
-    word = kept.rfind(" ")
-    return (kept[:word] if word > len(kept) * 0.6 else kept).rstrip(" ,;:-") + "…"
+    kept = _start_that_fits(text, budget)
+    sentence_end = max(kept.rfind(". "), kept.rfind("。"))
+    if sentence_end > len(kept) * _LEAST_KEPT:
+        return kept[: sentence_end + 1]
+    word_end = kept.rfind(" ")
+    if word_end > len(kept) * _LEAST_KEPT:
+        kept = kept[:word_end]
+    return kept.rstrip(" ,;:-") + "…"
+
+
+def _start_that_fits(text: str, budget: int) -> str:
+    kept = text[: max(budget, 0) * _MOST_CHARACTERS_A_TOKEN]
+    while kept:
+        cost = tokens(kept) + _ELLIPSIS_TOKENS
+        if cost <= budget:
+            break
+        in_proportion = len(kept) * budget // cost
+        kept = kept[: min(in_proportion, len(kept) - 1)]
+    return kept

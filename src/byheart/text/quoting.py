@@ -1,24 +1,42 @@
 """Putting remembered text into what a model reads, so that it stays data."""
 
+# They can't be seen, but some scripts are spelled with them.
+_NON_JOINER, _JOINER = "\u200c", "\u200d"
+
 
 def one_line(text: str) -> str:
     """``text`` on one line, with nothing in it that could pass for one of our markers."""
     text = " ".join(text.split())
     if not text.isprintable():
-        text = "".join(char for char in text if char.isprintable() or char in "\u200c\u200d")
+        text = "".join(char for char in text if char.isprintable() or char in (_NON_JOINER, _JOINER))
     if not text.isascii():
-        from unicodedata import normalize
-
-        if "byheart" in normalize("NFKC", text).lower().replace("\u200c", "").replace("\u200d", ""):
-            text = normalize("NFKC", text).replace("\u200c", "").replace("\u200d", "")
-    if "[" not in text:
-        return text
-    first, *bracketed = text.split("[")
-    for at, part in enumerate(bracketed):
-        marker = part.lstrip("/\\ ").lower().startswith("byheart")
-        bracketed[at] = "(" + part.replace("]", ")", 1) if marker else "[" + part
-    return first + "".join(bracketed)
+        text = _without_disguise(text)
+    if "[" in text:
+        text = _without_markers(text)
+    return text
 
 
 def quoted(text: str) -> str:
-    return '"' + one_line(text).replace('"', "'").rstrip("\\") + '"'
+    """``text`` on one line, between quotation marks that nothing in it can close."""
+    inside = one_line(text).replace('"', "'").rstrip("\\")
+    return f'"{inside}"'
+
+
+def _without_disguise(text: str) -> str:
+    """``text`` in plain characters if it holds our name, which wide letters or joiners could hide."""
+    from unicodedata import normalize  # slow to load, and most of what the hook says is ASCII
+
+    plain = normalize("NFKC", text).replace(_NON_JOINER, "").replace(_JOINER, "")
+    return plain if "byheart" in plain.lower() else text
+
+
+def _without_markers(text: str) -> str:
+    """``text`` with "(byheart)" in place of "[byheart]" and the like."""
+    pieces = text.split("[")
+    rewritten = [pieces[0]]
+    for after_bracket in pieces[1:]:
+        if after_bracket.lstrip("/\\ ").lower().startswith("byheart"):
+            rewritten.append("(" + after_bracket.replace("]", ")", 1))
+        else:
+            rewritten.append("[" + after_bracket)
+    return "".join(rewritten)

@@ -1,55 +1,78 @@
-"""Words and names, whatever their case, accents, width and joining."""
+"""Words and names, whatever their case, accents, width and joining.
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+A word's key is what all its spellings have in common. ``unicodedata`` is slow to load, so it is imported only
+for text that isn't ASCII.
+"""
 
+# The classes of characters.
 OTHER, LOWER, UPPER, DIGIT, UNSPACED, MARK = range(6)
 
 # Scripts that are written without spaces, or (Hangul) with endings joined to the word.
-_UNSPACED = (
-    *((0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1100, 0x11FF), (0x1780, 0x17FF), (0x3005, 0x30FF)),
-    *((0x3400, 0x9FFF), (0xAC00, 0xD7A3), (0xF900, 0xFAFF), (0xFF66, 0xFF9F), (0x20000, 0x323AF)),
+_UNSPACED_SCRIPTS = (
+    range(0x0E00, 0x0F00),  # Thai and Lao
+    range(0x1000, 0x10A0),  # Myanmar
+    range(0x1100, 0x1200),  # the letters of Hangul
+    range(0x1780, 0x1800),  # Khmer
+    range(0x3005, 0x3100),  # kana
+    range(0x3400, 0xA000),  # Han
+    range(0xAC00, 0xD7A4),  # the syllables of Hangul
+    range(0xF900, 0xFB00),  # variants of Han
+    range(0xFF66, 0xFFA0),  # half-width kana
+    range(0x20000, 0x323B0),  # rare Han
 )
-# Accents are dropped, and so are the marks that Hebrew and Arabic may leave out. Others spell the word.
-_PLAIN: dict[int, str] = {
-    **dict.fromkeys(
-        (*range(0x300, 0x370), *range(0x5B0, 0x5BE), *range(0x64B, 0x653), *range(0xFE00, 0xFE10)), ""
-    ),
-    **{
-        ord(letter): plain
-        for letter, plain in zip("øłđðıæœþ", ("o", "l", "d", "d", "i", "ae", "oe", "th"), strict=True)
-    },
-}
+# These marks may be left out. Any other spells the word.
+_OPTIONAL_MARKS = (
+    range(0x0300, 0x0370),  # accents
+    range(0x05B0, 0x05BE),  # Hebrew vowels
+    range(0x064B, 0x0653),  # Arabic vowels
+    range(0xFE00, 0xFE10),  # variation selectors
+)
+_PLAIN = {code: "" for marks in _OPTIONAL_MARKS for code in marks} | str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+)
+_NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
+
+
+def _class_of(char: str) -> int:
+    if char.isdigit():
+        return DIGIT
+    if char.isalpha():
+        return _class_of_letter(char)
+    if char.isascii():
+        return OTHER
+    from unicodedata import category
+
+    return MARK if category(char).startswith("M") else OTHER
+
+
+def _class_of_letter(letter: str) -> int:
+    if letter in "ﾞﾟ":  # the voicing marks of half-width kana
+        return MARK
+    if not letter.isascii() and any(ord(letter) in script for script in _UNSPACED_SCRIPTS):
+        return UNSPACED
+    return UPPER if letter.isupper() else LOWER
 
 
 class _Classes(dict[str, int]):
-    def __missing__(self, char: str) -> int:
-        if char.isdigit():
-            kind = DIGIT
-        elif char.isalpha():
-            code = ord(char)
-            unspaced = code >= 0xE00 and any(low <= code <= high for low, high in _UNSPACED)
-            kind = MARK if char in "ﾞﾟ" else UNSPACED if unspaced else UPPER if char.isupper() else LOWER
-        elif char.isascii():
-            kind = OTHER
-        else:
-            from unicodedata import category
+    """The class of each character, worked out when it is first asked for."""
 
-            kind = MARK if category(char)[0] == "M" else OTHER
-        self[char] = kind
-        return kind
+    def __missing__(self, char: str) -> int:
+        self[char] = _class_of(char)
+        return self[char]
 
 
 CLASSES = _Classes()
 
 
 def fold(text: str) -> str:
+    """``text`` in lower case, at the usual width and without accents."""
     if text.isascii():
         return text.lower()
     from unicodedata import normalize
 
-    return normalize("NFC", normalize("NFKD", normalize("NFKC", text).casefold()).translate(_PLAIN)) or text
+    lowered = normalize("NFKC", text).casefold()
+    unaccented = normalize("NFKD", lowered).translate(_PLAIN)
+    return normalize("NFC", unaccented) or text
 
 
 class Token:
@@ -65,42 +88,48 @@ class Token:
 
 
 def tokenize(text: str) -> list[Token]:
+    """Split ``text`` into tokens. It is one loop because it runs for every character of a prompt."""
     tokens: list[Token] = []
-    kinds = [CLASSES[char] for char in text]
-    kinds += (OTHER, OTHER)
-    at, length, joined = 0, len(text), False
+    classes = [CLASSES[char] for char in text]
+    classes += (OTHER, OTHER)  # so that looking ahead needs no check
+    length = len(text)
+    at = 0
+    joined = False
     while at < length:
-        kind, start = kinds[at], at
+        start = at
+        first = classes[start]
         at += 1
-        if kind in (OTHER, MARK):
+        if first in (OTHER, MARK):
             joined = False
             continue
-        if kind == UPPER and kinds[at] == UPPER:
-            # "HTTPServer" breaks before its last capital.
-            while kinds[at] in (UPPER, MARK) and not (
-                kinds[at + 1] == LOWER and kinds[at] == UPPER and at - start > 1
-            ):
+        if first == UPPER and classes[at] == UPPER:
+            while classes[at] in (UPPER, MARK):
+                if classes[at + 1] == LOWER and classes[at] == UPPER and at - start > 1:
+                    break  # "HTTPServer" breaks before its last capital
                 at += 1
-        elif kind == UNSPACED:
-            while kinds[at] == MARK or (at < length and "\u1160" <= text[at] <= "\u11ff"):
+        elif first == UNSPACED:
+            # A syllable of Hangul may be written as its letters.
+            while classes[at] == MARK or (at < length and "\u1160" <= text[at] <= "\u11ff"):
                 at += 1
         else:
-            same = DIGIT if kind == DIGIT else LOWER
-            while kinds[at] in (same, MARK):
+            continuing = (DIGIT, MARK) if first == DIGIT else (LOWER, MARK)
+            while classes[at] in continuing:
                 at += 1
-        if kinds[at] == OTHER and at < length and text[at] in "+#＋＃":
-            at += _suffix_length(text, kinds, start, at)
-        tokens.append(Token(start, at, fold(text[start:at]), joined and kind != UNSPACED))
-        joined = kind != UNSPACED
+        if classes[at] == OTHER and at < length and text[at] in "+#＋＃":
+            at += _trailing_signs(text, classes, start, at)
+        spaced = first != UNSPACED
+        tokens.append(Token(start, at, fold(text[start:at]), joined and spaced))
+        joined = spaced
     return tokens
 
 
-def _suffix_length(text: str, kinds: list[int], start: int, end: int) -> int:
-    """The signs in "C++" and "F#" belong to the name; those in "a+b" and "app#12" don't."""
-    doubled = text[end] in "+＋" and text[end + 1 : end + 2] == text[end]
-    length = 2 if doubled else 1
-    if kinds[end + length] in (OTHER, UNSPACED) or doubled or (end - start == 1 and kinds[end + 1] == UPPER):
-        return length
+def _trailing_signs(text: str, classes: list[int], start: int, end: int) -> int:
+    """How many signs after a word belong to it: those of "C++" and "F#" do, those of "a+b" and "app#12" don't."""
+    if text.startswith(("++", "＋＋"), end):
+        return 2
+    following = classes[end + 1]
+    if following in (OTHER, UNSPACED) or (following == UPPER and end - start == 1):
+        return 1
     return 0
 
 
@@ -109,69 +138,3 @@ def name_key(name: str) -> str:
     if name.isascii() and "+" not in name and "#" not in name:
         return name.encode().translate(None, _NOT_ALPHANUMERIC).decode().lower()
     return "".join(token.key for token in tokenize(name))
-
-
-_NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
-
-
-class NameFinder:
-    """Finds any spelling of some names in text, with no regard for whether they are meant as names."""
-
-    def __init__(self, keys: "Iterable[str]") -> None:
-        self._keys = set(keys) - {""}
-        self._signs = any("+" in key or "#" in key for key in self._keys)
-        self._prefixes = {key[:end] for key in self._keys for end in range(1, len(key) + 1)}
-
-    def __bool__(self) -> bool:
-        return bool(self._keys)
-
-    def __contains__(self, name: str) -> bool:
-        return name_key(name) in self._keys
-
-    def keys_in(self, text: str) -> set[str]:
-        return {key for key, _, _ in self._find(text)}
-
-    def replace(self, text: str, replacement: str) -> str:
-        kept, done = [], 0
-        for _, start, end in self._find(text):
-            kept += [text[done:start], replacement]
-            done = end
-        return "".join(kept) + text[done:]
-
-    def _find(self, text: str) -> "Iterator[tuple[str, int, int]]":
-        if self._may_be_in(text):
-            tokens = tokenize(text)
-            for key, first, last in self._runs([token.key for token in tokens]):
-                yield key, tokens[first].start, tokens[last].end
-
-    def _may_be_in(self, text: str) -> bool:
-        """Far quicker than tokenizing, and most texts hold no such name."""
-        if not text or not self._keys:
-            return False
-        if len(self._keys) <= 200:
-            plain = text.replace("+", " ").replace("#", " ")
-            return self._signs or any(map(name_key(plain).__contains__, self._keys))
-        if not text.isascii() or "+" in text or "#" in text:
-            return True
-        import re
-
-        words = re.findall(r"[A-Z]{2,}?(?=[A-Z][a-z])|[A-Z]{2,}|[A-Z][a-z]*|[a-z]+|\d+", text)  # as tokenize
-        return any(self._runs([word.lower() for word in words]))
-
-    def _runs(self, words: list[str]) -> "Iterator[tuple[str, int, int]]":
-        prefixes, free = self._prefixes, 0
-        for first in [at for at, word in enumerate(words) if word[:5].rstrip("+#") in prefixes]:
-            key, found, last = "", "", first
-            for at in range(first, len(words) if first >= free else 0):
-                before, key = key, key + words[at]
-                # A long name with an ending ("Nightjars", "в Вестнике") still gives the name away.
-                spare = len(key) - max(5, len(before) + 1) if key[-1].isalpha() else 0
-                for each in (key, key.rstrip("+#"), spare > 0 and key[:-1], spare > 1 and key[:-2]):
-                    if each and each in self._keys:
-                        found, last = each, at
-                        break
-                if key not in prefixes:
-                    break
-            if found:
-                yield found, first, last
-                free = last + 1

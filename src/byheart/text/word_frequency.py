@@ -19,16 +19,23 @@ FOREIGN = 128  # far more common in another language
 
 _BUCKETS = 1 << 15
 _ZIPF_STEPS = (1.5, 2.5, 3.0, 3.5, 4.0, 4.5, 5.0, 6.0)
+_ZIPF_BITS = 7  # of a value; the flags above have the others
+_OFFSET_SIZE = 4
+_FINGERPRINT_SIZE = 2
+_ENTRY_SIZE = 3
 _REMEMBERED = 50_000
 
 
 class Word:
-    """``zipf`` is the base-10 logarithm of its uses in a billion words, rounded down; 0 if it is unknown."""
+    """What the table says of a word or a phrase.
+
+    ``zipf`` is the base-10 logarithm of its uses in a billion words, rounded down; 0 if it is unknown.
+    """
 
     __slots__ = ("capitalised", "dictionary", "english", "foreign", "technical", "zipf")
 
     def __init__(self, value: int) -> None:
-        self.zipf = _ZIPF_STEPS[value & 7] if value else 0.0
+        self.zipf = _ZIPF_STEPS[value & _ZIPF_BITS] if value else 0.0
         self.english = bool(value & ENGLISH)
         self.dictionary = bool(value & DICTIONARY)
         self.technical = bool(value & TECHNICAL)
@@ -37,33 +44,41 @@ class Word:
 
 
 def _place(key: str) -> tuple[int, bytes]:
+    """A key's bucket, and the fingerprint that tells it from the others there."""
     hashed = bytes.fromhex(digest(key))
-    return int.from_bytes(hashed[:2]) % _BUCKETS, hashed[2:4]
+    return int.from_bytes(hashed[:2]) % _BUCKETS, hashed[2 : 2 + _FINGERPRINT_SIZE]
 
 
 class _Table(dict[str, Word]):
+    """Reads each word from the file when it is first asked for."""
+
     _descriptor = -1
-    _whole = b""
+    _whole_file = b""
 
     def __missing__(self, key: str) -> Word:
-        bucket, fingerprint = _place(key)
-        bounds = self._read(4 * bucket, 8)
-        start, end = int.from_bytes(bounds[:4]), int.from_bytes(bounds[4:])
-        held = self._read(start, end - start)
-        at = held.find(fingerprint)
-        while at > 0 and at % 3:
-            at = held.find(fingerprint, at + 1)
         if len(self) > _REMEMBERED:
             self.clear()
-        word = self[key] = Word(held[at + 2] if at >= 0 else 0)
+        word = Word(self._value_of(key))
+        self[key] = word
         return word
+
+    def _value_of(self, key: str) -> int:
+        bucket, fingerprint = _place(key)
+        offsets = self._read(_OFFSET_SIZE * bucket, 2 * _OFFSET_SIZE)
+        start = int.from_bytes(offsets[:_OFFSET_SIZE])
+        end = int.from_bytes(offsets[_OFFSET_SIZE:])
+        entries = self._read(start, end - start)
+        at = entries.find(fingerprint)
+        while at > 0 and at % _ENTRY_SIZE:  # the same bytes, but not at the start of an entry
+            at = entries.find(fingerprint, at + 1)
+        return entries[at + _FINGERPRINT_SIZE] if at >= 0 else 0
 
     def _read(self, offset: int, length: int) -> bytes:
         if not hasattr(os, "pread"):  # Windows, where seeking would need a lock
-            if not self._whole:
+            if not self._whole_file:
                 with open(TABLE, "rb") as file:
-                    self._whole = file.read()
-            return self._whole[offset : offset + length]
+                    self._whole_file = file.read()
+            return self._whole_file[offset : offset + length]
         if self._descriptor < 0:
             self._descriptor = os.open(TABLE, os.O_RDONLY)
         return os.pread(self._descriptor, length, offset)
@@ -74,15 +89,20 @@ WORDS = _Table()
 
 
 def encode(entries: dict[str, tuple[float, int]]) -> bytes:
-    """The table for words with their Zipf values and flags."""
+    """Make the table's file from each word's Zipf value and flags."""
     buckets: list[dict[bytes, int]] = [{} for _ in range(_BUCKETS)]
     # Of two that share a hash, the more common one stays.
-    for key, (zipf, flags) in sorted(entries.items(), key=lambda entry: (entry[1], entry[0])):
+    for key in sorted(entries, key=lambda key: (entries[key], key)):
+        zipf, flags = entries[key]
         bucket, fingerprint = _place(key)
-        buckets[bucket][fingerprint] = flags | sum(zipf >= step for step in _ZIPF_STEPS[1:])
-    offsets = [4 * (_BUCKETS + 1)]
-    for held in buckets:
-        offsets.append(offsets[-1] + 3 * len(held))
-    return b"".join(offset.to_bytes(4) for offset in offsets) + b"".join(
-        fingerprint + bytes([value]) for held in buckets for fingerprint, value in sorted(held.items())
-    )
+        steps_reached = sum(zipf >= step for step in _ZIPF_STEPS[1:])
+        buckets[bucket][fingerprint] = flags | steps_reached
+    directory_size = _OFFSET_SIZE * (_BUCKETS + 1)
+    directory = bytearray(directory_size.to_bytes(_OFFSET_SIZE))
+    body = bytearray()
+    for values in buckets:
+        for fingerprint in sorted(values):
+            body += fingerprint
+            body.append(values[fingerprint])
+        directory += (directory_size + len(body)).to_bytes(_OFFSET_SIZE)
+    return bytes(directory + body)
