@@ -1,12 +1,14 @@
 """The ways in which people speak of a project of theirs. They say nothing of any particular name."""
 
 
-def _before(*phrases: str) -> tuple[str, ...]:
-    return tuple(f" {phrase.strip()}" for each in phrases for phrase in each.split(","))
+def _before(*lists: str) -> tuple[str, ...]:
+    """Phrases that come before a name, in the form that the words before it would end with."""
+    return tuple(f" {phrase.strip()}" for listed in lists for phrase in listed.split(","))
 
 
-def _after(*phrases: str) -> tuple[str, ...]:
-    return tuple(f" {phrase.strip()} " for each in phrases for phrase in each.split(","))
+def _after(*lists: str) -> tuple[str, ...]:
+    """Phrases that come after a name, in the form that the words after it would begin with."""
+    return tuple(f" {phrase.strip()} " for listed in lists for phrase in listed.split(","))
 
 
 # "the notes repo"
@@ -31,6 +33,7 @@ CODE_NOUNS = frozenset(
     page button menu section heading header panel screen view widget handler hook method function constructor
     element tag prop property label folder directory file key option step event pattern""".split()
 )
+# "click on Dashboard"
 POINTING = _before(
     "click, click on, clicking, clicking on, clicked, clicked on, clicks, tap, tap on, press, hover over"
 )
@@ -83,12 +86,15 @@ ASKING_AROUND = (
 ASKING_AFTER = _after(
     "status, where were we, where are we, where did we, what is it, what was it, what's left, what's next"
 )
+# "a tool called harbor"
 NAMING = _before("called, named, codenamed")
+# "deploy harbor"
 WORKING_ON = _before(
     "deploy, deploying, deployed, redeploy, ship, shipping, shipped, restart, rebuild, release, clone, archive",
     "migrate, upgrade, refactor, rewrite, rename, debug, fix, test, run, start, open, check, compare, port, bump",
     "build, update, finish, revive, summarise, summarize, describe, explain, dockerize, remember, roll back",
 )
+# "harbor crashed"
 DOING = _after(
     "is, was, has, had, does, did, isn't, wasn't, hasn't, doesn't, didn't, won't, can't, will, should, keeps",
     "needs, still, just, broke, crashed, crashes, fails, failed, went, stopped, seems, uses, runs, throws, got",

@@ -1,320 +1,436 @@
-"""What in a sentence shows that an ordinary word is being used as a name."""
+"""What in a sentence shows that an ordinary word is being used as a name, or that it isn't."""
 
 from byheart.recognition import cues
-from byheart.recognition.mentions import INFLECTED, Mention
-from byheart.recognition.prompt import Prompt
+from byheart.recognition.mentions import EXACT, INFLECTED, Mention
 from byheart.text import grammar
 from byheart.text.spelling import fold
 from byheart.text.word_frequency import WORDS
 
+# The weights of signs.
 STRONG, FAIR, SLIGHT = 3, 2, 1
 
-_REACH = 120
+_REACH = 120  # characters on each side of a mention
+_UNSPACED_REACH = 12
+_VERY_COMMON = 5  # on the Zipf scale
 _SENTENCE_ENDS = (". ", "! ", "? ", "\n", ": ", "。", "！", "？")
-_PLAIN = str.maketrans(
-    {
-        **dict.fromkeys('"`*“”«»„「」『』¿¡', " "),
-        **{sign: f" {sign} " for sign in ",;:()?!—–"},
-        "’": "'",
-        "\n": " . ",
-    }
+# Quotation marks go, and other punctuation becomes words of its own.
+_SPACED_OUT = str.maketrans(
+    dict.fromkeys('"`*“”«»„「」『』¿¡', " ")
+    | {sign: f" {sign} " for sign in ",;:()?!—–"}
+    | {"’": "'", "\n": " . "}
 )
+_BULLETS = "-#>•.0123456789"
+_MODALS = ("can", "could", "should", "will", "would", "must", "don't")
+_OBJECT_PRONOUNS = ("me", "us", "it", "them")
+_OWN = ("my", "our")
 
 
-class Setting:
-    """The words on each side of a mention, within its sentence."""
+class Sign:
+    """One piece of evidence that a mention is a name."""
 
-    def __init__(self, prompt: Prompt, mention: Mention) -> None:
-        self.prompt, self.mention = prompt, mention
-        head = prompt.text[max(mention.start - _REACH, 0) : mention.start]
-        head = head[max((head.rfind(end) + len(end) for end in _SENTENCE_ENDS if end in head), default=0) :]
-        tail = prompt.text[mention.end : mention.end + _REACH]
+    def __init__(self, weight: int, reason: str) -> None:
+        self.weight = weight
+        self.reason = reason
+
+
+class Sentence:
+    """The words on each side of a mention, within its sentence. They are folded, but for the ``typed`` ones."""
+
+    def __init__(self, mention: Mention) -> None:
+        self.mention = mention
+        self.english = mention.prompt.english
+        text = mention.prompt.text
+        head = _last_sentence(text[max(mention.start - _REACH, 0) : mention.start])
+        tail = text[mention.end : mention.end + _REACH]
         if head.endswith(("'", "‘")) and tail.startswith(("'", "’")):
             head, tail = head[:-1], tail[1:]
-        self.typed_before = [word for word in head.translate(_PLAIN).split() if word.strip("-#>•.0123456789")]
-        self.typed_after = (tail.translate(_PLAIN) + " ").replace(". ", " . ").split()
-        if "." in self.typed_after:
-            del self.typed_after[self.typed_after.index(".") :]
-        self.before = [fold(word) for word in self.typed_before]
-        self.after = [fold(word) for word in self.typed_after]
-        self.previous = self.before[-1] if self.before else ""
-        self.next = self.after[0] if self.after else ""
+        typed_before = [word for word in head.translate(_SPACED_OUT).split() if word.strip(_BULLETS)]
+        typed_after = _words_up_to_a_full_stop(tail)
+        self.before = [fold(word) for word in typed_before]
+        self.after = [fold(word) for word in typed_after]
+        self.typed_previous = typed_before[-1] if typed_before else ""
+        self.typed_next = typed_after[0] if typed_after else ""
+        self.previous = self.word_before(1)
+        self.next = fold(self.typed_next)
+        self.determiner = _determiner(self.before)
+
+    def word_before(self, distance: int) -> str:
+        """The word so many places before the mention; empty if the sentence has none there."""
+        return self.before[-distance] if distance <= len(self.before) else ""
 
     def follows(self, phrases: tuple[str, ...], past: tuple[str, ...] = ()) -> bool:
         """Whether one of the phrases comes just before the mention, or before a word of ``past`` that does."""
         words = self.before[:-1] if self.previous in past else self.before
-        return (" " + " ".join(words[-5:])).endswith(phrases)
+        return f" {' '.join(words[-5:])}".endswith(phrases)
 
     def precedes(self, phrases: tuple[str, ...]) -> bool:
+        """Whether one of the phrases comes just after the mention."""
         return f" {' '.join(self.after[:3])} ".startswith(phrases)
-
-    def determiner(self) -> str:
-        """The article or the like that governs the mention, with up to two adjectives between."""
-        for word in reversed(self.before[-3:]):
-            if word in grammar.DETERMINERS or (word.endswith("'s") and word not in grammar.FUNCTION_WORDS):
-                return word
-            if word in grammar.FUNCTION_WORDS or not word[0].isalnum():
-                break
-        return ""
 
     def ends_phrase(self) -> bool:
         """Whether no noun follows, of which the mention would only be the first word."""
-        return (
-            not self.next[:1].isalnum()
-            or self.next in grammar.FUNCTION_WORDS
-            or self.next in ("these", "like")
-        )
+        return not self.next[:1].isalnum() or self.next in grammar.FUNCTION_WORDS
 
     def is_verb(self) -> bool:
-        modal = (
-            self.previous in ("can", "could", "should", "will", "would", "must", "don't")
-            and len(self.before) > 1
-        )
-        asked = modal and self.before[-2] in grammar.QUESTION_WORDS
-        subject = self.previous in grammar.PRONOUNS and self.previous not in ("me", "us", "it", "them")
+        """Whether the mention stands where a verb would."""
         if self.precedes(cues.DOING):
             return False
-        takes_object = self.next in grammar.DETERMINERS or self.next in ("it", "them", "me", "us")
-        return (
-            (modal and not asked)
-            or subject
-            or self.follows(cues.VERB_AHEAD)
-            or (takes_object and self.previous in ("", "to", "and", "then"))
-        )
-
-
-def objection(setting: Setting) -> str:
-    """Why words that would pass for a name are only words here; empty if nothing says so."""
-    mention = setting.mention
-    if not setting.prompt.english or not mention.typed.islower():
-        return ""
-    if len(mention.tokens) > 1 and " " not in mention.typed:
-        return ""
-    if not all(WORDS[token.key].english for token in mention.tokens):
-        return ""
-    if setting.determiner() in grammar.INDEFINITE and setting.next not in cues.PART_NOUNS:
-        return "used as a common noun"
-    return "used as a verb" if setting.is_verb() and WORDS[mention.tokens[0].key].dictionary else ""
-
-
-def gather(setting: Setting, named_beside: bool) -> list[tuple[int, str]]:
-    """Each sign with its weight. ``named_beside``: the word before or after it is a known name."""
-    mention = setting.mention
-    found = [
-        *_capitals(setting, named_beside),
-        *_nouns(setting),
-        *_questions(setting),
-        *(_position(setting) if setting.prompt.english and mention.typed.isascii() else _abroad(setting)),
-    ]
-    return sorted(found, reverse=True)
-
-
-def _capitals(setting: Setting, named_beside: bool) -> list[tuple[int, str]]:
-    mention = setting.mention
-    typed, word = mention.typed, WORDS[mention.names[0].spelling_key]
-    spellings = [name.spelling for name in mention.names]
-    as_spelled = typed in spellings or (
-        mention.form != "exact" and any(each[0] == typed[0] for each in spellings)
-    )
-    if typed == typed.lower() or len(typed) == 1 or word.capitalised:
-        return []
-    if mention.form == INFLECTED and typed.isascii() and WORDS[mention.tokens[-1].key].english:
-        return [(FAIR, "its capital")] if setting.before and as_spelled else []
-    # A tag in code, a label on a screen and a German noun have their capital anyway.
-    tagged = setting.prompt.text.endswith(("<", "</"), 0, mention.start)
-    german = not setting.prompt.english and not cues.GERMAN_DETERMINERS.isdisjoint(setting.before[-2:])
-    if tagged or german or setting.follows(cues.POINTING, past=("the",)):
-        return []
-    if typed.isupper():
-        return [(STRONG, "written in capitals, as its name is")] if as_spelled else []
-    if not named_beside and is_in_longer_name(setting):
-        return []
-    if not typed[1:].islower() and as_spelled:
-        return [(STRONG, "written with its own capitals")]
-    if not setting.before or setting.previous == "(":
-        if not as_spelled:
-            return []
-        label = setting.next in (":", "—", "–", "-") and word.zipf < 4.5
-        return (
-            [(FAIR if label or not typed.isascii() else SLIGHT, "its capital")]
-            if label or not setting.is_verb()
-            else []
-        )
-    if setting.determiner() and not setting.ends_phrase():
-        # "the Settings page", "the Task tool"
-        if setting.next in cues.CODE_NOUNS or (word.technical and (not as_spelled or setting.next == "tool")):
-            return []
-    return [(STRONG, "a capital within a sentence")]
-
-
-def is_in_longer_name(setting: Setting) -> bool:
-    """ "Pearl Harbor", "Atlas Desktop", or a heading with a capital on every word."""
-    if setting.mention.typed.islower():
-        return False
-    following, previous = (setting.typed_after or [""])[0], (setting.typed_before or [""])[-1]
-    if following[:1].isupper() and following.isalpha() and following != "I":
-        word = WORDS[setting.next]
-        known_noun = setting.next in cues.PROJECT_NOUNS or following.isupper() or setting.next.endswith("day")
-        if not known_noun and not (word.capitalised and not word.dictionary):
+        # After "what can" comes the subject.
+        if self.previous in _MODALS and len(self.before) > 1:
+            if self.word_before(2) not in grammar.QUESTION_WORDS:
+                return True
+        if self.previous in grammar.PRONOUNS and self.previous not in _OBJECT_PRONOUNS:
             return True
-    if not previous[:1].isupper() or not previous.isalnum() or setting.previous in cues.PROJECT_NOUNS:
+        if self.follows(cues.VERB_AHEAD):
+            return True
+        takes_object = self.next in grammar.DETERMINERS or self.next in _OBJECT_PRONOUNS
+        return takes_object and self.previous in ("", "to", "and", "then")
+
+    def is_end_of_known_phrase(self, key: str) -> bool:
+        """Whether the word before the mention makes a set phrase of English with this one."""
+        return WORDS[f"{self.previous} {key}"].english
+
+
+def _last_sentence(text: str) -> str:
+    starts = [text.rfind(end) + len(end) for end in _SENTENCE_ENDS if end in text]
+    return text[max(starts, default=0) :]
+
+
+def _words_up_to_a_full_stop(text: str) -> list[str]:
+    spaced_out = text.translate(_SPACED_OUT) + " "
+    words = spaced_out.replace(". ", " . ").split()
+    return words[: words.index(".")] if "." in words else words
+
+
+def _determiner(before: list[str]) -> str:
+    """The article or the like that governs the next word, with up to two adjectives between."""
+    for word in reversed(before[-3:]):
+        if word in grammar.DETERMINERS or (word.endswith("'s") and word not in grammar.FUNCTION_WORDS):
+            return word
+        if word in grammar.FUNCTION_WORDS or not word[0].isalnum():
+            break
+    return ""
+
+
+def objection(sentence: Sentence) -> str:
+    """Why words that would pass for a name are only words here; empty if nothing says so."""
+    mention = sentence.mention
+    if not sentence.english or not mention.typed.islower():
+        return ""
+    if len(mention.keys) > 1 and " " not in mention.typed:
+        return ""
+    if not all(WORDS[key].english for key in mention.keys):
+        return ""
+    if sentence.determiner in grammar.INDEFINITE and sentence.next not in cues.PART_NOUNS:
+        return "used as a common noun"
+    if sentence.is_verb() and WORDS[mention.keys[0]].dictionary:
+        return "used as a verb"
+    return ""
+
+
+def signs_of_a_name(sentence: Sentence, beside_a_name: bool) -> list[Sign]:
+    """All the signs, strongest first. ``beside_a_name``: the word before or after the mention is a known name."""
+    found = [_from_capitals(sentence, beside_a_name), _from_nouns(sentence), _from_questions(sentence)]
+    if sentence.english and sentence.mention.typed.isascii():
+        found += _from_position(sentence)
+    else:
+        found.append(_from_other_languages(sentence))
+    signs = [sign for sign in found if sign]
+    return sorted(signs, key=lambda sign: (sign.weight, sign.reason), reverse=True)
+
+
+# Capitals.
+
+
+def _from_capitals(sentence: Sentence, beside_a_name: bool) -> Sign | None:
+    mention = sentence.mention
+    typed = mention.typed
+    word = WORDS[mention.name.spelling_key]
+    if typed == typed.lower() or len(typed) == 1 or word.capitalised:
+        return None
+    as_spelled = _has_its_names_capitals(mention)
+    if mention.form == INFLECTED and typed.isascii() and WORDS[mention.keys[-1]].english:
+        return Sign(FAIR, "its capital") if sentence.before and as_spelled else None
+    if _would_have_a_capital_anyway(sentence):
+        return None
+    if typed.isupper():
+        return Sign(STRONG, "written in capitals, as its name is") if as_spelled else None
+    if not beside_a_name and is_in_longer_name(sentence):
+        return None
+    if as_spelled and not typed[1:].islower():
+        return Sign(STRONG, "written with its own capitals")
+    if not sentence.before or sentence.previous == "(":
+        return _from_opening_capital(sentence) if as_spelled else None
+    if sentence.determiner and not sentence.ends_phrase():
+        if sentence.next in cues.CODE_NOUNS:  # "the Settings page"
+            return None
+        if word.technical and (not as_spelled or sentence.next == "tool"):  # "the Task tool"
+            return None
+    return Sign(STRONG, "a capital within a sentence")
+
+
+def _has_its_names_capitals(mention: Mention) -> bool:
+    """With an ending or a slip, only the first letter can tell."""
+    if mention.form == EXACT:
+        return mention.is_as_spelled()
+    return any(name.spelling[0] == mention.typed[0] for name in mention.names)
+
+
+def _would_have_a_capital_anyway(sentence: Sentence) -> bool:
+    """As a tag in code, a German noun and a label on a screen do."""
+    mention = sentence.mention
+    if mention.prompt.text.endswith(("<", "</"), 0, mention.start):
+        return True
+    if not sentence.english and not cues.GERMAN_DETERMINERS.isdisjoint(sentence.before[-2:]):
+        return True
+    return sentence.follows(cues.POINTING, past=("the",))
+
+
+def _from_opening_capital(sentence: Sentence) -> Sign | None:
+    """The first word of a sentence has a capital anyway, so that says less."""
+    mention = sentence.mention
+    is_label = sentence.next in (":", "—", "–", "-") and WORDS[mention.name.spelling_key].zipf < 4.5
+    if is_label:
+        return Sign(FAIR, "its capital")
+    if sentence.is_verb():
+        return None
+    return Sign(SLIGHT if mention.typed.isascii() else FAIR, "its capital")
+
+
+def is_in_longer_name(sentence: Sentence) -> bool:
+    """Whether it is as in "Pearl Harbor", "Atlas Desktop", or a heading with a capital on every word."""
+    if sentence.mention.typed.islower():
         return False
-    if len(setting.before) > 1:
-        return previous != "I"
+    return _name_goes_on(sentence) or _name_began_earlier(sentence)
+
+
+def _name_goes_on(sentence: Sentence) -> bool:
+    typed = sentence.typed_next
+    if not typed[:1].isupper() or not typed.isalpha() or typed.isupper():
+        return False
+    if sentence.next in cues.PROJECT_NOUNS or sentence.next.endswith("day"):
+        return False
+    word = WORDS[sentence.next]
+    is_a_name_of_its_own = word.capitalised and not word.dictionary
+    return not is_a_name_of_its_own
+
+
+def _name_began_earlier(sentence: Sentence) -> bool:
+    typed = sentence.typed_previous
+    if not typed[:1].isupper() or not typed.isalnum() or sentence.previous in cues.PROJECT_NOUNS:
+        return False
+    if len(sentence.before) > 1:
+        return typed != "I"
     # The first word of a sentence has a capital anyway.
-    known_phrase = WORDS[f"{setting.previous} {setting.mention.tokens[0].key}"].english
-    ordinary = WORDS[setting.previous].dictionary or not setting.prompt.english or not previous.isascii()
-    return (
-        setting.previous not in grammar.FUNCTION_WORDS
-        and (known_phrase or not ordinary)
-        and not setting.follows(cues.WORKING_ON)
-    )
+    if sentence.previous in grammar.FUNCTION_WORDS or sentence.follows(cues.WORKING_ON):
+        return False
+    if sentence.is_end_of_known_phrase(sentence.mention.keys[0]):
+        return True
+    return sentence.english and typed.isascii() and not WORDS[sentence.previous].dictionary
 
 
-def _nouns(setting: Setting) -> list[tuple[int, str]]:
-    determiner = setting.determiner()
-    if determiner in grammar.INDEFINITE or setting.is_verb():
-        return []
+# The nouns beside it.
+
+
+def _from_nouns(sentence: Sentence) -> Sign | None:
+    determiner = sentence.determiner
+    if determiner in grammar.INDEFINITE or sentence.is_verb():
+        return None
     # In "the release notes repo" the word belongs to the one before it.
-    heads = (
-        not determiner
-        or setting.previous == determiner
-        or setting.previous in ("old", "new", "own", "little")
+    stands_alone = not determiner or sentence.previous in (determiner, "old", "new", "own", "little")
+    noun = sentence.next.removesuffix("'s")
+    if stands_alone and noun in cues.PROJECT_NOUNS:
+        return Sign(STRONG, f'called a "{noun}"')
+    if _is_named_after_a_project_noun(sentence):
+        return Sign(STRONG, f'called a "{sentence.previous}"')
+    if _is_given_as_a_name(sentence):
+        return Sign(STRONG, "given as a name")
+    if not stands_alone:
+        return None
+    if noun in cues.PRODUCT_NOUNS and (determiner or sentence.previous in grammar.PREPOSITIONS):
+        return Sign(STRONG if _is_own_product(sentence, noun) else FAIR, f'called a "{noun}"')
+    if noun in cues.PART_NOUNS:
+        return Sign(FAIR if determiner else SLIGHT, f'said to have a "{noun}"')
+    return None
+
+
+def _is_named_after_a_project_noun(sentence: Sentence) -> bool:
+    """As in "my project harbor" or "in repo harbor", but not "the project plan"."""
+    if sentence.previous not in cues.PROJECT_NOUNS:
+        return False
+    if sentence.english and not sentence.ends_phrase():
+        return False
+    if sentence.is_end_of_known_phrase(sentence.mention.keys[0]):
+        return False
+    if sentence.word_before(2) in _OWN:
+        return True
+    return not sentence.determiner and (len(sentence.before) > 1 or sentence.next == ":")
+
+
+def _is_given_as_a_name(sentence: Sentence) -> bool:
+    """As in "a tool called harbor"."""
+    if not sentence.follows(cues.NAMING):
+        return False
+    return any(word in cues.PROJECT_NOUNS or word in cues.PRODUCT_NOUNS for word in sentence.before[-4:])
+
+
+def _is_own_product(sentence: Sentence, noun: str) -> bool:
+    """Whether "the X service" is likely one of the user's, where any program may have a "cache service"."""
+    return (
+        sentence.determiner in _OWN
+        or not WORDS[sentence.mention.name.key].technical
+        or noun in ("app", "readme")
+        or sentence.follows(cues.ASKING + cues.RESUMING, past=("the",))
     )
-    noun = setting.next.removesuffix("'s")
-    if noun in cues.PROJECT_NOUNS and heads:
-        return [(STRONG, f'called a "{noun}"')]
-    if setting.previous in cues.PROJECT_NOUNS and (setting.ends_phrase() or not setting.prompt.english):
-        if setting.before[-2:-1] in (["my"], ["our"]) or (
-            not determiner and (setting.before[:-1] or setting.next == ":")
-        ):
-            if not WORDS[f"{setting.previous} {setting.mention.tokens[0].key}"].english:
-                return [(STRONG, f'called a "{setting.previous}"')]
-    if setting.follows(cues.NAMING) and (cues.PROJECT_NOUNS | cues.PRODUCT_NOUNS).intersection(
-        setting.before[-4:]
-    ):
-        return [(STRONG, "given as a name")]
-    if noun in cues.PRODUCT_NOUNS and heads and (determiner or setting.previous in grammar.PREPOSITIONS):
-        own = (
-            determiner in ("my", "our")
-            or not WORDS[setting.mention.names[0].key].technical
-            or noun in ("app", "readme")
-        )
-        own = own or setting.follows(cues.ASKING + cues.RESUMING, past=("the",))
-        return [(STRONG if own else FAIR, f'called a "{noun}"')]
-    if noun in cues.PART_NOUNS and heads:
-        return [(FAIR if determiner else SLIGHT, f'said to have a "{noun}"')]
-    return []
 
 
-def _questions(setting: Setting) -> list[tuple[int, str]]:
-    if len(setting.prompt.prose) == len(setting.mention.tokens):
-        very_common = WORDS[setting.mention.names[0].key].zipf >= 5 and setting.next != "?"
-        return [] if very_common else [(STRONG, "the whole prompt")]
+# Questions about it.
+
+
+def _from_questions(sentence: Sentence) -> Sign | None:
+    mention = sentence.mention
+    is_very_common = WORDS[mention.name.key].zipf >= _VERY_COMMON
+    if len(mention.prompt.prose) == len(mention.tokens):
+        return None if is_very_common and sentence.next != "?" else Sign(STRONG, "the whole prompt")
     # "my blog" is a project; "my family" is not.
-    own = ("my", "our") if WORDS[setting.mention.names[0].key].zipf < 5 else ()
-    if any(
-        setting.follows(before, past=own) and setting.precedes(after) for before, after in cues.ASKING_AROUND
-    ):
-        return [(STRONG, "asked about")]
-    rest = [word for word in setting.after if word[0].isalnum()]
-    if (
-        not setting.before
-        and f" {' '.join(rest)} ".startswith(cues.ASKING_AFTER)
-        and (rest[0] != "status" or rest[1:] in ([], ["please"]))
-    ):
-        return [(STRONG, "asked about")]
-    if not setting.ends_phrase() and setting.prompt.english:
-        return []
-    if setting.follows(cues.ASKING, past=own):
-        # "what is left to do", "where is memory allocated" and "what is caching in HTTP" ask something else.
-        opens = (
-            setting.next in ("to", "of", "in", "with", "on", "the", "a", "an")
-            and setting.previous not in grammar.PREPOSITIONS
-        )
-        return [] if opens else [(STRONG, "asked about")]
-    if setting.follows(cues.RESUMING, past=own) and setting.next not in grammar.DETERMINERS:
-        key = setting.mention.names[0].key
+    own = () if is_very_common else _OWN
+    for before, after in cues.ASKING_AROUND:
+        if sentence.follows(before, past=own) and sentence.precedes(after):
+            return Sign(STRONG, "asked about")
+    if _heads_a_question(sentence):
+        return Sign(STRONG, "asked about")
+    if sentence.english and not sentence.ends_phrase():
+        return None
+    if sentence.follows(cues.ASKING, past=own):
+        return None if _asks_something_else(sentence) else Sign(STRONG, "asked about")
+    if sentence.follows(cues.RESUMING, past=own) and sentence.next not in grammar.DETERMINERS:
         # "back to work", "work on docs for the endpoint"
-        idiom = WORDS[key].zipf >= 5 and setting.previous == "to" and WORDS[f"to {key}"].english
-        return [(SLIGHT if idiom or setting.next in ("for", "of", "about") else STRONG, "taken up as work")]
+        is_idiom = is_very_common and sentence.previous == "to" and WORDS[f"to {mention.name.key}"].english
+        is_doubtful = is_idiom or sentence.next in ("for", "of", "about")
+        return Sign(SLIGHT if is_doubtful else STRONG, "taken up as work")
+    return None
+
+
+def _heads_a_question(sentence: Sentence) -> bool:
+    """As in "Harbor: where were we?" or "harbor status", but not "harbor status page"."""
+    if sentence.before:
+        return False
+    words = [word for word in sentence.after if word[0].isalnum()]
+    if not f" {' '.join(words)} ".startswith(cues.ASKING_AFTER):
+        return False
+    return words[0] != "status" or words in (["status"], ["status", "please"])
+
+
+def _asks_something_else(sentence: Sentence) -> bool:
+    """As "what is left to do" and "what is caching in HTTP" do."""
+    goes_on = sentence.next in ("to", "of", "in", "with", "on", "the", "a", "an")
+    return goes_on and sentence.previous not in grammar.PREPOSITIONS
+
+
+# Its place in an English sentence.
+
+
+def _from_position(sentence: Sentence) -> list[Sign]:
+    """A countable noun has an article. One that acts or is acted on without any is a name."""
+    mention = sentence.mention
+    has_article = bool(sentence.determiner) and sentence.previous != "that"
+    if has_article or sentence.is_verb() or mention.form == INFLECTED:
+        return []
+    at_work = not cues.WORK_WORDS.isdisjoint(sentence.before + sentence.after)
+    without_article = Sign(SLIGHT, "used without an article")
+    if sentence.next == "'s" or _is_subject(sentence) or _is_object(sentence, at_work):
+        if at_work or _would_have_an_article(sentence):
+            return [without_article, Sign(SLIGHT, "used as a name is")]
+        return [without_article]
+    if WORDS[mention.keys[-1]].zipf < 3 or sentence.next in cues.PART_NOUNS:
+        return [without_article]
     return []
 
 
-def _position(setting: Setting) -> list[tuple[int, str]]:
-    """A countable noun has an article. One that acts or is acted on without any is a name."""
-    mention = setting.mention
-    key = mention.tokens[-1].key
-    if (
-        (setting.determiner() and setting.previous != "that")
-        or setting.is_verb()
-        or mention.form == INFLECTED
-    ):
-        return []
-    at_work = not cues.WORK_WORDS.isdisjoint((*setting.before, *setting.after))
+def _is_subject(sentence: Sentence) -> bool:
+    """As in "harbor crashed" or "why is harbor down"."""
+    previous = sentence.previous
     opens_clause = (
-        not setting.previous[:1].isalnum() or setting.previous in grammar.CONJUNCTIONS | grammar.ADVERBS
+        not previous[:1].isalnum()
+        or previous in grammar.CONJUNCTIONS
+        or previous in grammar.ADVERBS
+        or previous in ("that", "think", "why", "when", "like")
     )
-    inverted = setting.previous in grammar.AUXILIARIES and (
-        len(setting.before) == 1
-        or setting.before[-2] in grammar.QUESTION_WORDS | grammar.CONJUNCTIONS | {","}
-        or setting.before[-3:-2] in (["what"], ["which"], ["how"])
+    if opens_clause and sentence.precedes(cues.DOING):
+        return True
+    if previous not in grammar.AUXILIARIES:
+        return False
+    opener = sentence.word_before(2)
+    return (
+        opener in ("", ",")
+        or opener in grammar.QUESTION_WORDS
+        or opener in grammar.CONJUNCTIONS
+        or sentence.word_before(3) in ("what", "which", "how")
     )
-    governed = setting.previous in grammar.PREPOSITIONS and setting.previous not in ("to", "like", "at", "by")
-    placed = (
-        setting.next == "'s"
-        or (
-            setting.precedes(cues.DOING)
-            and (opens_clause or setting.previous in ("that", "think", "why", "when", "like"))
-        )
-        or inverted
-        or (setting.follows(cues.WORKING_ON) and setting.ends_phrase())
-        or (governed and setting.ends_phrase() and not WORDS[f"{setting.previous} {key}"].english)
-        or (setting.previous == "to" and setting.ends_phrase() and at_work)
-    )
-    found = [(SLIGHT, "used without an article")]
-    if placed and (at_work or _would_have_an_article(setting)):
-        found.append((SLIGHT, "used as a name is"))
-    elif not placed and WORDS[key].zipf >= 3 and setting.next not in cues.PART_NOUNS:
-        return []
-    return found
 
 
-def _would_have_an_article(setting: Setting) -> bool:
+def _is_object(sentence: Sentence, at_work: bool) -> bool:
+    """As in "deploy harbor" or "the tests in harbor"."""
+    if not sentence.ends_phrase():
+        return False
+    if sentence.follows(cues.WORKING_ON):
+        return True
+    if sentence.previous == "to":
+        return at_work
+    if sentence.previous not in grammar.PREPOSITIONS or sentence.previous in ("like", "at", "by"):
+        return False
+    return not sentence.is_end_of_known_phrase(sentence.mention.keys[-1])
+
+
+def _would_have_an_article(sentence: Sentence) -> bool:
     """Unlike "art" or "low tide", which do without one as ordinary words too."""
-    words = [WORDS[token.key] for token in setting.mention.tokens]
-    if words[1:]:
-        return min(word.zipf for word in words) < 4
-    key = setting.mention.tokens[0].key
-    plural = WORDS[key + ("es" if key.endswith(("s", "x", "ch", "sh")) else "s")]
-    return words[0].zipf < 4.5 and (
-        setting.next == "'s" or (plural.dictionary and plural.zipf >= words[0].zipf - 1)
-    )
+    keys = sentence.mention.keys
+    if len(keys) > 1:
+        return min(WORDS[key].zipf for key in keys) < 4
+    key = keys[0]
+    singular = WORDS[key]
+    if singular.zipf >= 4.5:
+        return False
+    if sentence.next == "'s":
+        return True
+    ending = "es" if key.endswith(("s", "x", "ch", "sh")) else "s"
+    plural = WORDS[key + ending]
+    return plural.dictionary and plural.zipf >= singular.zipf - 1
 
 
-def _abroad(setting: Setting) -> list[tuple[int, str]]:
+# Other languages.
+
+
+def _from_other_languages(sentence: Sentence) -> Sign | None:
     """Evidence in a prompt that is not in English, or for a name that is not."""
-    prompt, mention = setting.prompt, setting.mention
-    head, tail = (
-        fold(prompt.text[max(mention.start - 12, 0) : mention.start]),
-        fold(prompt.text[mention.end : mention.end + 12]),
-    )
-    nouns = tuple(map(fold, cues.UNSPACED_PROJECT_NOUNS))
-    if (
-        tail.lstrip(' 」』”"の的').startswith(nouns)
-        or tail.startswith(nouns)
-        or head.rstrip(' 「『“"').endswith(nouns)
-    ):
-        return [(STRONG, "called a project")]
+    mention = sentence.mention
+    text = mention.prompt.text
+    head = fold(text[max(mention.start - _UNSPACED_REACH, 0) : mention.start])
+    tail = fold(text[mention.end : mention.end + _UNSPACED_REACH])
+    if _is_beside_a_project_noun(head, tail):
+        return Sign(STRONG, "called a project")
     if head.endswith(("「", "『", "«", "《")) and tail.startswith(("」", "』", "»", "》")):
-        return [(STRONG, "set in quotation marks")]
-    word = WORDS[mention.names[0].spelling_key]
-    if prompt.english:
-        return [(STRONG, "in another script than the sentence")]
+        return Sign(STRONG, "set in quotation marks")
+    if sentence.english:
+        return Sign(STRONG, "in another script than the sentence")
+    word = WORDS[mention.name.spelling_key]
     if word.english and not word.foreign:
-        return [(SLIGHT if word.technical else FAIR, "an English word in another language")]
-    text = fold(prompt.text[max(mention.start - _REACH, 0) : mention.end + _REACH])
-    at_work = any(fold(each) in text for each in cues.FOREIGN_WORK_WORDS) or any(
-        token.key in cues.WORK_WORDS or token.key in cues.PART_NOUNS for token in prompt.prose
+        return Sign(SLIGHT if word.technical else FAIR, "an English word in another language")
+    return Sign(FAIR, "spoken of as software") if _speaks_of_software(mention) else None
+
+
+def _is_beside_a_project_noun(head: str, tail: str) -> bool:
+    nouns = tuple(map(fold, cues.UNSPACED_PROJECT_NOUNS))
+    return (
+        tail.startswith(nouns)
+        or tail.lstrip(' 」』”"の的').startswith(nouns)
+        or head.rstrip(' 「『“"').endswith(nouns)
     )
-    return [(FAIR, "spoken of as software")] if at_work else []
+
+
+def _speaks_of_software(mention: Mention) -> bool:
+    prompt = mention.prompt
+    nearby = fold(prompt.text[max(mention.start - _REACH, 0) : mention.end + _REACH])
+    if any(fold(word) in nearby for word in cues.FOREIGN_WORK_WORDS):
+        return True
+    return any(token.key in cues.WORK_WORDS or token.key in cues.PART_NOUNS for token in prompt.prose)

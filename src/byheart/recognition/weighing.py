@@ -1,83 +1,116 @@
-"""The decision on a mention whose words could be only words."""
+"""Deciding whether a mention is a name, when its words could be only words."""
 
-from byheart.index.reader import CardRow, View
-from byheart.recognition import cues, evidence, paths, usage
-from byheart.recognition.evidence import Setting
+from byheart.index.reader import View
+from byheart.recognition import cues, evidence, paths
+from byheart.recognition.evidence import SLIGHT, STRONG, Sentence, Sign
 from byheart.recognition.mentions import EXACT, Mention
-from byheart.recognition.prompt import Prompt
+from byheart.recognition.ordinariness import RARE, UNUSUAL, ordinariness_of
 from byheart.text import gist
 from byheart.text.word_frequency import WORDS
 
+# How certain it is that a mention is a name.
 NO, LIKELY, SURE = range(3)
 
-
-def weigh(view: View, prompt: Prompt, mention: Mention, need: int, others: list[Mention]) -> tuple[str, int]:
-    """The reason, and how sure it is that the mention is a name."""
-    place = paths.around(prompt.text, mention.start, mention.end)
-    if place and need > usage.UNUSUAL:
-        there = project_in_path(view, prompt, mention)
-        if there and any(name.entity == there.id for name in mention.names):
-            return "its folder", SURE
-        within_another = any(
-            mention.start - len(place[0]) <= each.start < mention.start
-            for each in others
-            if each.end == mention.start - 1 and not paths.is_shelf(each.typed)
-        )
-        if not there and not within_another and paths.is_project_place(place[0]) and mention.form == EXACT:
-            return "a path where projects are kept", SURE
-        return ("a rare word in a path", LIKELY) if need == usage.RARE else ("an ordinary word in a path", NO)
-    if need > usage.UNUSUAL and usage.is_embedded(prompt, mention):
-        return "an ordinary word within a longer identifier", NO
-    setting = Setting(prompt, mention)
-    adjacent = (each for each in others if each.last + 1 == mention.first or each.first == mention.last + 1)
-    beside = any(usage.need(prompt, each) <= usage.UNUSUAL for each in adjacent)
-    signs = evidence.gather(setting, beside)
-    if signs and signs[0][0] == evidence.STRONG:
-        return signs[0][1], SURE
-    if objection := evidence.objection(setting):
-        return objection, NO
-    if need == usage.UNUSUAL:
-        return "an unusual name", SURE
-    if not beside and evidence.is_in_longer_name(setting):
-        return "part of another name", NO
-    if sum(weight for weight, _ in signs) == need - 1 and _speaks_of_its_subject(view, setting):
-        signs.append((evidence.SLIGHT, "with words from its description"))
-    if sum(weight for weight, _ in signs) >= need:
-        return ", ".join(reason for _, reason in signs), LIKELY
-    return "an ordinary word, with too little to show that it is used as a name", NO
+_MOST_NAMESAKES = 5
+_TOO_COMMON_TO_TELL = 4.5  # on the Zipf scale
 
 
-def begins_another_name(prompt: Prompt, mention: Mention) -> bool:
-    """ "What is ledger-sync-mobile?" asks about something else; "the ledger-sync-retry branch" doesn't."""
-    word, *rest = prompt.text[mention.end : mention.end + 80].split()
-    asked_about = Setting(prompt, mention).follows(cues.ASKING)
-    return prompt.english and asked_about and word[1:2].isalpha() and (not rest or not word[-1].isalnum())
+class Finding:
+    """How certain it is that a mention is a name, and why."""
+
+    def __init__(self, certainty: int, reason: str) -> None:
+        self.certainty = certainty
+        self.reason = reason
 
 
-def project_in_path(view: View, prompt: Prompt, mention: Mention) -> CardRow | None:
-    """The known project that holds the path in which the mention stands."""
-    place = paths.around(prompt.text, mention.start, mention.end)
-    folder = place and paths.folder_named(place[0], mention.typed, "", view.settings.user_home, view.cwd)
-    return view.project_at(folder) if folder else None
+def weigh(view: View, mention: Mention, ordinariness: int, others: list[Mention]) -> Finding:
+    """Weigh the evidence for a mention against its ordinariness. ``others`` are all the prompt's mentions."""
+    if ordinariness > UNUSUAL:
+        path_before = paths.path_before(mention)
+        if path_before is not None:
+            return _weigh_in_path(view, mention, ordinariness, path_before, others)
+        if mention.is_within_an_identifier():
+            return Finding(NO, "an ordinary word within a longer identifier")
+    beside_a_name = any(other.is_next_to(mention) and ordinariness_of(other) <= UNUSUAL for other in others)
+    return _weigh_in_sentence(view, Sentence(mention), ordinariness, beside_a_name)
 
 
-def _speaks_of_its_subject(view: View, setting: Setting) -> bool:
-    if setting.determiner():
-        return False
-    own = {gist.term(token.key) for token in setting.mention.tokens}
-    said = {
-        gist.term(key)
-        for key in gist.words(" ".join((*setting.before, *setting.after)))
-        if WORDS[key].zipf < 4.5
-    }
-    return any(said & view.terms_of(name.entity) - own for name in setting.mention.names[:5])
+def _weigh_in_path(
+    view: View, mention: Mention, ordinariness: int, path_before: str, others: list[Mention]
+) -> Finding:
+    project = paths.project_around(view, mention)
+    if project and any(name.entity == project.id for name in mention.names):
+        return Finding(SURE, "its folder")
+    if not project and mention.form == EXACT and paths.leads_to_a_project(path_before):
+        if not _is_below_another_name(mention, path_before, others):
+            return Finding(SURE, "a path where projects are kept")
+    if ordinariness == RARE:
+        return Finding(LIKELY, "a rare word in a path")
+    return Finding(NO, "an ordinary word in a path")
 
 
-def could_be_listed(prompt: Prompt, mention: Mention) -> bool:
-    setting = Setting(prompt, mention)
-    if prompt.is_pasted(mention.start) or usage.is_embedded(prompt, mention) or setting.is_verb():
-        return False
-    closed = setting.ends_phrase() or setting.precedes(cues.DOING) or setting.next in cues.PROJECT_NOUNS
-    return not setting.determiner() and (
-        closed or not prompt.english or not WORDS[mention.names[0].key].technical
+def _is_below_another_name(mention: Mention, path_before: str, others: list[Mention]) -> bool:
+    """Whether the folder above the mention has a known name, so that this is likely a part of that project."""
+    path_start = mention.start - len(path_before)
+    return any(
+        other.start >= path_start
+        and other.end + 1 == mention.start
+        and not paths.is_project_parent(other.typed)
+        for other in others
     )
+
+
+def _weigh_in_sentence(view: View, sentence: Sentence, ordinariness: int, beside_a_name: bool) -> Finding:
+    signs = evidence.signs_of_a_name(sentence, beside_a_name)
+    if signs and signs[0].weight == STRONG:
+        return Finding(SURE, signs[0].reason)
+    objection = evidence.objection(sentence)
+    if objection:
+        return Finding(NO, objection)
+    if ordinariness == UNUSUAL:
+        return Finding(SURE, "an unusual name")
+    if not beside_a_name and evidence.is_in_longer_name(sentence):
+        return Finding(NO, "part of another name")
+    missing = ordinariness - sum(sign.weight for sign in signs)
+    if missing == SLIGHT and _speaks_of_its_subject(view, sentence):
+        signs.append(Sign(SLIGHT, "with words from its description"))
+    elif missing > 0:
+        return Finding(NO, "an ordinary word, with too little to show that it is used as a name")
+    return Finding(LIKELY, ", ".join(sign.reason for sign in signs))
+
+
+def _speaks_of_its_subject(view: View, sentence: Sentence) -> bool:
+    """Whether the rest of the sentence has a telling word from the entity's description."""
+    if sentence.determiner:
+        return False
+    mention = sentence.mention
+    keys = gist.words(" ".join(sentence.before + sentence.after))
+    said = {gist.term(key) for key in keys if WORDS[key].zipf < _TOO_COMMON_TO_TELL}
+    said -= {gist.term(key) for key in mention.keys}
+    return any(said & view.terms_of(name.entity) for name in mention.names[:_MOST_NAMESAKES])
+
+
+def begins_another_name(mention: Mention) -> bool:
+    """Whether a name with a hyphen after it only begins what is asked about.
+
+    "What is ledger-sync-mobile?" asks about something else; "the ledger-sync-retry branch" doesn't.
+    """
+    prompt = mention.prompt
+    if not prompt.english or not Sentence(mention).follows(cues.ASKING):
+        return False
+    words = prompt.text[mention.end : mention.end + 80].split()
+    rest_of_name = words[0].removeprefix("-")
+    ends_question = len(words) == 1 or not rest_of_name[-1:].isalnum()
+    return rest_of_name[:1].isalpha() and ends_question
+
+
+def could_be_listed(mention: Mention) -> bool:
+    """Whether an ordinary word stands as a name in a list would."""
+    if mention.is_pasted() or mention.is_within_an_identifier():
+        return False
+    sentence = Sentence(mention)
+    if sentence.is_verb() or sentence.determiner:
+        return False
+    if sentence.ends_phrase() or sentence.precedes(cues.DOING) or sentence.next in cues.PROJECT_NOUNS:
+        return True
+    return not mention.prompt.english or not WORDS[mention.name.key].technical
