@@ -1,11 +1,67 @@
-"""How an agent talks to its hooks. On the hook's path."""
+"""An agent's language: what it calls its tools, what it sends to a hook and what it expects back.
+
+The hook loads this at every call. The table of tools is here, and not in a module of its own, to save an import.
+"""
 
 import os
 
 from byheart.locations import Locations
 
+# The kinds of tool that byheart cares about.
+SHELL, EDIT, TODOS = "shell", "edit", "todos"
+# The two places where a tool's name shows up.
+HISTORY, HOOKS = "history", "hooks"
+# The kinds of event.
 START, SUBAGENT_START, PROMPT, BEFORE_TOOL, STOP, END, COMPACTION = range(7)
-_MOST_TURN = 1 << 22
+
+_MAX_TURN_BYTES = 4 * 1024 * 1024
+# What the agents call their tools' arguments.
+_FOLDER_KEYS = ("workdir", "dir_path", "cwd", "working_directory")
+_PATCH_KEYS = ("command", "input", "patch", "patchText")
+_FILE_KEYS = ("file_path", "notebook_path", "filePath", "path")
+
+
+class Tool:
+    """One name that an agent has for a tool. It is used in the history and in hooks, or ``only`` in one of them."""
+
+    def __init__(self, name: str, kind: str, only: str = "") -> None:
+        self.name = name
+        self.kind = kind
+        self.only = only
+
+
+class ToolTable:
+    """All of an agent's names for its tools. Its reader, its dialect and its hook's matcher come from this."""
+
+    def __init__(self, *tools: Tool) -> None:
+        self._in_hooks = [tool for tool in tools if tool.only != HISTORY]
+        self._kinds_in_history = {tool.name: tool.kind for tool in tools if tool.only != HOOKS}
+
+    def kind_in_history(self, name: str) -> str:
+        """Return the kind of the tool that a transcript calls ``name``; empty for any other tool."""
+        return self._kinds_in_history.get(name, "")
+
+    def names_in_history(self, *kinds: str) -> tuple[str, ...]:
+        return tuple(name for name, kind in self._kinds_in_history.items() if kind in kinds)
+
+    def names_in_hooks(self, *kinds: str) -> tuple[str, ...]:
+        return tuple(tool.name for tool in self._in_hooks if tool.kind in kinds)
+
+    def matcher(self, *kinds: str) -> str:
+        """Return the pattern by which an agent's settings select these tools, in the table's order."""
+        return "|".join(self.names_in_hooks(*kinds))
+
+
+# Claude Code's tools are here because its dialect is the default one.
+CLAUDE_TOOLS = ToolTable(
+    Tool("Bash", SHELL),
+    Tool("PowerShell", SHELL),
+    Tool("Edit", EDIT),
+    Tool("MultiEdit", EDIT),
+    Tool("Write", EDIT),
+    Tool("NotebookEdit", EDIT),
+    Tool("TodoWrite", TODOS, only=HISTORY),
+)
 
 
 class HookEvent:
@@ -19,17 +75,19 @@ class HookEvent:
         self.cwd = text_of(payload, "cwd")
         self.prompt = text_of(payload, "prompt")
         self.transcript = text_of(payload, "transcript_path")
-        self.sent_back = (
-            payload.get("stop_hook_active") is True
-        )  # a hook has blocked this turn's stop already
-        self.hears = True  # False where the agent drops what a hook says
-        self.overlaps = False  # True where a prompt's hook may run beside the start's, or before it
-        # Before a tool: the shell line that it runs, the files that it changes, or the patch that it applies.
-        self.command = self.patch = self.tool_folder = ""
-        self.files: list[str] = []
+        # A hook has blocked this turn's stop already.
+        self.sent_back = payload.get("stop_hook_active") is True
         # A resumed conversation still holds what it was told; any other start has lost it.
         self.resumed = payload.get("source") == "resume"
+        self.hears = True  # False where the agent drops what a hook says
+        self.overlaps = False  # True where a prompt's hook may run beside the start's, or before it
         self.marks = (b"", b"")  # see ``Dialect``
+
+        # Before a tool: the shell line that it runs and where, or the patch and the files that it changes.
+        self.command = ""
+        self.tool_folder = ""
+        self.patch = ""
+        self.files: list[str] = []
 
     def transcript_size(self) -> int:
         return os.path.getsize(self.transcript) if os.path.isfile(self.transcript) else 0
@@ -41,22 +99,19 @@ class HookEvent:
         try:
             with open(self.transcript, "rb") as file:
                 file.seek(position)
-                turn = file.read(_MOST_TURN)
+                turn = file.read(_MAX_TURN_BYTES)
         except OSError:
             return False
-        return len(turn) < _MOST_TURN and self.marks[0] in turn and self.marks[1] not in turn
-
-
-def text_of(payload: dict[str, object], key: str) -> str:
-    value = payload.get(key)
-    return value if isinstance(value, str) else ""
+        answer_mark, tool_call_mark = self.marks
+        return len(turn) < _MAX_TURN_BYTES and answer_mark in turn and tool_call_mark not in turn
 
 
 class Dialect:
-    """The dialect that Claude Code began and others adopted."""
+    """Reads what an agent sends to its hooks, and words the replies. As it stands, this is Claude Code's dialect."""
 
-    shell_tools: tuple[str, ...] = ("Bash", "PowerShell")
-    edit_tools: tuple[str, ...] = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
+    shell_tools: tuple[str, ...] = CLAUDE_TOOLS.names_in_hooks(SHELL)
+    # Several of the agents that adopted this dialect edit with apply_patch.
+    edit_tools: tuple[str, ...] = (*CLAUDE_TOOLS.names_in_hooks(EDIT), "apply_patch")
     marks = (b"", b"")  # what the agent's transcript has wherever it answers, and wherever it calls a tool
 
     def __init__(self) -> None:
@@ -70,7 +125,7 @@ class Dialect:
         }
 
     def parse(self, payload: dict[str, object], locations: Locations) -> HookEvent | None:
-        """None for a call that is not ours to answer. Raises ``ValueError`` for one that makes no sense."""
+        """Read the hook's input. None if it is not ours to answer. Raises ``ValueError`` if it makes no sense."""
         name = text_of(payload, "hook_event_name")
         if not name:
             raise ValueError("the hook's input names no event")
@@ -83,39 +138,65 @@ class Dialect:
         return event
 
     def read_tool(self, event: HookEvent, tool: str, arguments: object) -> None:
-        arguments = {"command": arguments} if isinstance(arguments, str) else arguments
+        """Note in ``event`` what a call of a shell or edit tool would do."""
+        if isinstance(arguments, str):
+            arguments = {"command": arguments}
         if not isinstance(arguments, dict):
             return
         command = arguments.get("command") or arguments.get("cmd")
         if isinstance(command, list):
-            command = " ".join("'" + str(word).replace("'", "'\\''") + "'" for word in command)
+            command = " ".join(map(shell_quoted, command))
+
         if tool in self.shell_tools and isinstance(command, str):
-            folders = (text_of(arguments, key) for key in ("workdir", "dir_path", "cwd", "working_directory"))
-            event.command, event.tool_folder = command, next(filter(None, folders), "")
+            folders = _texts_of(arguments, _FOLDER_KEYS)
+            event.command = command
+            event.tool_folder = folders[0] if folders else ""
         elif tool in self.edit_tools:
-            event.patch = "\n".join(
-                text_of(arguments, key) for key in ("command", "input", "patch", "patchText")
-            )
-            event.files = [
-                path
-                for key in ("file_path", "notebook_path", "filePath", "path")
-                if (path := text_of(arguments, key))
-            ]
+            event.patch = "\n".join(text_of(arguments, key) for key in _PATCH_KEYS)
+            event.files = _texts_of(arguments, _FILE_KEYS)
 
     def deny(self, event: HookEvent, reason: str) -> dict[str, object]:
-        """The reply that keeps a tool from running."""
-        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-        return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
+        """Return the reply that keeps a tool from running."""
+        return {
+            "hookSpecificOutput": {
+                "hookEventName": event.name,
+                "permissionDecision": "deny",
+                "permissionDecisionReason": reason,
+            }
+        }
 
     def send_back(self, event: HookEvent, reason: str) -> dict[str, object] | None:
-        """The reply that makes the agent go on instead of stopping."""
+        """Return the reply that makes the agent go on instead of stopping."""
         return {"decision": "block", "reason": reason}
 
     def inject(self, event: HookEvent, context: str, notice: str) -> dict[str, object]:
-        """The reply that gives ``context`` to the model and shows ``notice`` to the user."""
+        """Return the reply that gives ``context`` to the model and shows ``notice`` to the user."""
         reply: dict[str, object] = {}
         if context:
             reply["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": context}
         if notice:
             reply["systemMessage"] = notice
         return reply
+
+
+def text_of(payload: dict[str, object], key: str) -> str:
+    """Return the string under ``key``; empty if there is none."""
+    value = payload.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def _texts_of(payload: dict[str, object], keys: tuple[str, ...]) -> list[str]:
+    return [text_of(payload, key) for key in keys if text_of(payload, key)]
+
+
+def first_of(payload: dict[str, object], key: str) -> str | None:
+    """Return the string that the list under ``key`` begins with, if there is one."""
+    items = payload.get(key)
+    if isinstance(items, list) and items and isinstance(items[0], str):
+        return items[0]
+    return None
+
+
+def shell_quoted(word: object) -> str:
+    """Quote a word for a shell. ``shlex`` would load ``re``."""
+    return "'" + str(word).replace("'", "'\\''") + "'"

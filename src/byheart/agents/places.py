@@ -1,42 +1,59 @@
 """Where programs keep their files on each system, and where people keep their projects."""
 
 import os
+from typing import NamedTuple
 
 from byheart import folders
 from byheart.files import entries
 from byheart.locations import Locations
 
-# Not looked into: they hold no projects, or macOS asks the user before it lets a program in.
-_PASSED = frozenset(
+_WITHOUT_PROJECTS = frozenset(
     "library applications appdata downloads pictures music movies videos node_modules snap go".split()
 )
+# macOS asks the user before it lets a program into these.
 _GUARDED = ("desktop", "documents") if os.path.isdir("/System/Library") else ()
-_DEPTH, _MOST_LISTED = 3, 400
+_DEPTH = 3
+_MAX_FOLDERS_LISTED = 400
+_MAX_ENTRIES_IN_A_FOLDER = 500
 
 
-def app_data(locations: Locations, *inner: str) -> list[str]:
-    """That folder as Linux, macOS and Windows have it."""
-    bases = (
-        locations.folder("XDG_CONFIG_HOME", ".config"),
-        os.path.join(locations.user_home, "Library", "Application Support"),
-        locations.folder("APPDATA", os.path.join("AppData", "Roaming")),
+class AppData(NamedTuple):
+    """Where a program's settings folder is on each system."""
+
+    linux: str
+    macos: str
+    windows: str
+
+
+def app_data(locations: Locations, *inner: str) -> AppData:
+    """Return the path ``inner`` below each system's folder for programs' settings."""
+    return AppData(
+        linux=os.path.join(locations.folder("XDG_CONFIG_HOME", ".config"), *inner),
+        macos=os.path.join(locations.user_home, "Library", "Application Support", *inner),
+        windows=os.path.join(locations.folder("APPDATA", os.path.join("AppData", "Roaming")), *inner),
     )
-    return [os.path.join(base, *inner) for base in bases]
 
 
 def folders_near(user_home: str) -> list[str]:
-    """The home, and the folders a few levels below it, down to the top of each repository."""
-    found, level, room = [user_home], [user_home], _MOST_LISTED
+    """List the home and the folders a few levels below it, down to the top of each repository."""
+    found = [user_home]
+    level = [user_home]
+    listings_left = _MAX_FOLDERS_LISTED
     for _ in range(_DEPTH):
-        listed = [each for each in level if each == user_home or not os.path.exists(f"{each}/.git")][:room]
-        room -= len(listed)
-        level = [
-            entry.path
-            for folder in listed
-            for entry in entries(folder)[:500]
-            if entry.name[0] != "."
-            and entry.name.lower() not in (*_PASSED, *_GUARDED)
-            and entry.is_dir(follow_symlinks=False)
-        ]
+        parents = [folder for folder in level if folder == user_home or not os.path.exists(f"{folder}/.git")]
+        parents = parents[:listings_left]
+        listings_left -= len(parents)
+        level = [folder for parent in parents for folder in _possible_projects_in(parent)]
         found += level
-    return list(map(folders.normal, found))
+    return [folders.normal(folder) for folder in found]
+
+
+def _possible_projects_in(folder: str) -> list[str]:
+    found = []
+    for entry in entries(folder)[:_MAX_ENTRIES_IN_A_FOLDER]:
+        name = entry.name.lower()
+        if name.startswith(".") or name in _WITHOUT_PROJECTS or name in _GUARDED:
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            found.append(entry.path)
+    return found

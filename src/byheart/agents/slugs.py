@@ -1,4 +1,4 @@
-"""The folder behind a slug: its path with a dash for every sign, as some agents name their own folders."""
+"""Slugs: a folder's path with a dash for every other sign than a letter or a digit. Some agents name folders so."""
 
 import os
 import re
@@ -12,20 +12,26 @@ def slug_of(folder: str) -> str:
 
 
 def folder_on_disk(slug: str, *, or_gone: bool = False) -> str:
-    """The folder that a slug stands for. Memory outlives the transcripts that would have told us.
+    """Search the disk for the folder that a slug stands for; empty if there is none.
 
-    With ``or_gone``, the part that is no longer there is taken for one folder's name.
+    This is for when no transcript tells the folder. With ``or_gone``, the part of the slug that is no longer
+    on disk is taken for one folder's name.
     """
-    nearest = ""
-    drive = re.match("([A-Za-z])--", slug)
-    trails = [(f"{drive[1]}:/", slug[3:]) if drive else ("/", slug[1:])]
-    while trails:
-        folder, rest = trails.pop()
+    # A dash may stand for a slash or be part of a name, so several folders may fit the slug's beginning.
+    # Each candidate is such a folder, and the rest of the slug.
+    drive = re.match("([A-Za-z])--(.*)", slug, re.DOTALL)
+    candidates = [(f"{drive[1]}:/", drive[2]) if drive else ("/", slug[1:])]
+    deepest_guess = ""
+    while candidates:
+        folder, rest = candidates.pop()
         for entry in entries(folder):
-            part = slug_of(entry.name)
-            if rest == part and os.path.isdir(entry):
+            name = slug_of(entry.name)
+            if rest == name and os.path.isdir(entry):
                 return folders.normal(entry.path)
-            if rest.startswith(part + "-"):
-                trails.append((entry.path, rest[len(part) + 1 :]))
-                nearest = max(nearest, "/".join(trails[-1]), key=lambda path: path.count("/"))
-    return folders.normal(nearest) if or_gone else ""
+            if rest.startswith(f"{name}-"):
+                below = rest.removeprefix(f"{name}-")
+                candidates.append((entry.path, below))
+                guess = f"{entry.path}/{below}"
+                if guess.count("/") > deepest_guess.count("/"):
+                    deepest_guess = guess
+    return folders.normal(deepest_guess) if or_gone else ""

@@ -1,0 +1,84 @@
+"""Turning an agent's tool calls into the archive's messages."""
+
+from typing import Any, NamedTuple
+
+from byheart import folders
+from byheart.agents.dialect import EDIT, SHELL, TODOS, ToolTable
+from byheart.agents.formats.apply_patch import patched_files
+from byheart.agents.formats.records import field, mapping, mappings, text_in
+from byheart.model import Kind, Message
+
+# What the agents call the arguments of their tools.
+_FILE_KEYS = ("file_path", "filePath", "path", "target_file", "targetFile", "relativeWorkspacePath")
+_PATCH_KEYS = ("patchText", "patch", "input")
+_CLOSED_STATUSES = ("completed", "done", "cancelled", "deleted")
+
+
+class ToolCall(NamedTuple):
+    """A call as a transcript has it."""
+
+    name: str
+    arguments: object
+    id: str = ""
+
+
+def call_message(call: ToolCall, tools: ToolTable, time: int, folder: str) -> Message:
+    """Make the message for a call: a command, an edit or a to-do list, or else a plain tool call."""
+    kind = tools.kind_in_history(call.name)
+    arguments = mapping(call.arguments)
+    if kind == SHELL:
+        command = field(arguments, "command") or text_in(arguments.get("commands"))
+        if command:
+            return Message(Kind.COMMAND, command, time, call.id)
+    elif kind == EDIT:
+        files = [_absolute(path, folder) for path in _edited_files(call, arguments)]
+        if files:
+            return Message(Kind.EDIT, "\n".join(files), time, call.id, call.name)
+    elif kind == TODOS and isinstance(arguments.get("todos"), list):
+        todos = checklist(arguments["todos"], "content", "description", "title")
+        return Message(Kind.TODOS, todos, time, call.id)
+    return Message(Kind.TOOL, arguments_in_brief(arguments or call.arguments), time, call.id, call.name)
+
+
+def _edited_files(call: ToolCall, arguments: dict[str, Any]) -> list[str]:
+    path = field(arguments, *_FILE_KEYS)
+    if path:
+        return [path]
+    if isinstance(call.arguments, str):
+        return patched_files(call.arguments)
+    return patched_files(field(arguments, *_PATCH_KEYS))
+
+
+def _absolute(path: str, folder: str) -> str:
+    if not folder:
+        return path
+    return folders.normal(path) or folders.normal(f"{folder}/{path}")
+
+
+def arguments_in_brief(arguments: object) -> str:
+    """Join the texts that a tool was called with, for a tool that we know nothing more about."""
+    values = arguments.values() if isinstance(arguments, dict) else [arguments]
+    return " ".join(value for value in values if isinstance(value, str))
+
+
+def checklist(todos: object, *text_keys: str) -> str:
+    """Spell a list of to-dos as the archive does. Each has a "status", and its text under one of ``text_keys``."""
+    lines = []
+    for todo in mappings(todos):
+        text = field(todo, *text_keys)
+        if text:
+            lines.append(checkbox(text, field(todo, "status")))
+    return "\n".join(lines)
+
+
+def checkbox(text: str, status: str) -> str:
+    """Spell one to-do as the archive does: "[ ] open" or "[x] done"."""
+    mark = "x" if status in _CLOSED_STATUSES else " "
+    return f"[{mark}] {' '.join(text.split())}"
+
+
+def exit_code_of(value: object, limit: int = 2**32) -> int | None:
+    """Return ``value`` if it can be an exit status. SQLite would refuse a huge number."""
+    if isinstance(value, int) and abs(value) < limit:
+        return value
+    return None
