@@ -1,53 +1,68 @@
-"""All that is specific to one agent lives in its folder here, or in a plugin.
+"""All that is specific to one agent lives in its folder here, or in a plugin. This module is on the hook's path.
 
-A folder has ``agent.py`` with an ``AGENT`` (see ``base.Agent``) and, if the agent has hooks, ``dialect.py`` with a
-``DIALECT`` (see ``dialect.Dialect``). They are apart because the hook loads only the second. An agent that also runs
-another's hooks says so in ``guest.py``.
+An agent's folder is found by what it holds:
+
+``agent.py``
+    ``AGENT``: where its history is, and what setup writes. See ``base.Agent``.
+``dialect.py``, if it has hooks
+    ``TOOLS``, the one table of its tools' names, and ``DIALECT``. See ``dialect.py`` here. The hook loads this
+    module and not ``agent.py``. It may have ``is_surely_running(payload, locations)``, which saves the hook
+    from loading the modules below.
+``runs_<other agent>_hooks.py``, if it also runs the hooks in another agent's settings
+    ``is_running(payload, environ)``, and ``hook_file(locations)``, the file that has its own hooks.
+
+No agent's folder imports another's. What they share is in ``formats``.
 """
 
 import os
 import sys
 
+from byheart.agents.dialect import Dialect
+from byheart.locations import Locations
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
 
-    from byheart.agents.dialect import Dialect
-    from byheart.locations import Locations
-
 _HERE = os.path.dirname(__file__)
 
 
-def built_in(part: str) -> list[str]:
-    """The ids of the built-in agents that have this module."""
-    names = (
-        name for name in os.listdir(_HERE) if "." not in name and os.path.isfile(f"{_HERE}/{name}/{part}.py")
-    )
-    return sorted(name.replace("_", "-") for name in names)
+def built_in(module: str) -> list[str]:
+    """List the ids of the built-in agents whose folder has this module."""
+    agent_ids = []
+    for name in os.listdir(_HERE):
+        if "." not in name and os.path.isfile(f"{_HERE}/{name}/{module}.py"):
+            agent_ids.append(name.replace("_", "-"))
+    return sorted(agent_ids)
 
 
-def module_of(agent_id: str, part: str) -> str:
-    return f"{__name__}.{agent_id.replace('-', '_')}.{part}"
+def module_of(agent_id: str, module: str) -> str:
+    """Return the full name of a module in a built-in agent's folder."""
+    return f"{__name__}.{agent_id.replace('-', '_')}.{module}"
 
 
-def speaker(named: str, payload: dict[str, object], locations: "Locations") -> "tuple[str, Dialect] | None":
-    """The agent that is running the hook, and its dialect. None if that agent's own hook will answer.
+def speaker(named: str, payload: dict[str, object], locations: Locations) -> tuple[str, Dialect] | None:
+    """Return the id and the dialect of the agent that is running the hook. None if another hook of ours will answer.
 
     ``named`` is from the hook's command: an id, or for a plugin "id:module", so that the hook needn't look for it.
     """
-    agent_id, is_plugin, module = named.partition(":")
-    for host in built_in("guest"):
-        guest = _module(module_of(host, "guest"))
-        if agent_id in guest.RUNS_HOOKS_OF and guest.is_running(payload, locations.environ):
-            if _has_our_hook(guest.hook_file(locations)):
-                return None
-            agent_id = host
-    if is_plugin and not module:
-        from byheart.agents.dialect import Dialect
+    agent_id, is_plugin, plugin_module = named.partition(":")
+    if is_plugin:
+        dialect = _import(plugin_module).DIALECT if plugin_module else Dialect()
+        return agent_id, dialect
 
-        return agent_id, Dialect()
-    dialect: Dialect = _module(module or module_of(agent_id, "dialect")).DIALECT
-    return agent_id, dialect
+    named_agent = _import(module_of(agent_id, "dialect"))
+    if hasattr(named_agent, "is_surely_running") and named_agent.is_surely_running(payload, locations):
+        return agent_id, named_agent.DIALECT
+
+    detector_name = f"runs_{agent_id.replace('-', '_')}_hooks"
+    for other_id in built_in(detector_name):
+        detector = _import(module_of(other_id, detector_name))
+        if detector.is_running(payload, locations.environ):
+            if _has_our_hook(detector.hook_file(locations)):
+                return None
+            return other_id, _import(module_of(other_id, "dialect")).DIALECT
+    return agent_id, named_agent.DIALECT
 
 
 def _has_our_hook(path: str) -> bool:
@@ -58,7 +73,7 @@ def _has_our_hook(path: str) -> bool:
         return False
 
 
-def _module(name: str) -> "ModuleType":
+def _import(name: str) -> "ModuleType":
     try:
         __import__(name)
     except ModuleNotFoundError:
