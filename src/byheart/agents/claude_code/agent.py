@@ -1,17 +1,19 @@
+"""Where Claude Code keeps its history, its memory and its settings."""
+
 import os
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
 
 from byheart.agents.base import Agent, Check, MemoryFile
-from byheart.agents.claude_code import memory
-from byheart.agents.formats.hook_settings import Hook
+from byheart.agents.claude_code import dialect, memory
+from byheart.agents.claude_code.dialect import TOOLS
+from byheart.agents.dialect import EDIT, SHELL
+from byheart.agents.formats.hook_settings import Hook, HookEdit, read_settings
+from byheart.agents.formats.server_settings import JsonServerEdit
 from byheart.agents.reading import Reader
+from byheart.agents.settings_files import Commands, Edit
 from byheart.files import entries, find_files
 from byheart.locations import Locations
 from byheart.model import AgentMemory
-
-if TYPE_CHECKING:
-    from byheart.agents.settings_files import Commands, Edit
 
 
 class ClaudeCode(Agent):
@@ -22,26 +24,30 @@ class ClaudeCode(Agent):
         Hook("SessionStart"),
         Hook("SubagentStart"),
         Hook("UserPromptSubmit"),
-        Hook("PreToolUse", matcher="Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"),
+        Hook("PreToolUse", matcher=TOOLS.matcher(SHELL, EDIT)),
         Hook("Stop"),
         Hook("SessionEnd"),
     )
 
     def home(self, locations: Locations) -> str:
-        return locations.folder("CLAUDE_CONFIG_DIR", ".claude")
+        return dialect.home(locations)
 
     def transcripts(self, home: str) -> Iterator[str]:
         for project in entries(os.path.join(home, "projects")):
-            held = entries(project.path)
-            yield from (entry.path for entry in held if entry.name.endswith(".jsonl"))
-            for entry in held:
-                if not entry.name.endswith(".jsonl"):
-                    yield from find_files(os.path.join(entry.path, "subagents"), (".jsonl",))
+            session_folders = []
+            for entry in entries(project.path):
+                if entry.name.endswith(".jsonl"):
+                    yield entry.path
+                else:
+                    session_folders.append(entry.path)
+            for folder in session_folders:
+                yield from find_files(os.path.join(folder, "subagents"), (".jsonl",))
 
     def reader(self, path: str, state: str) -> Reader:
-        from byheart.agents.claude_code.history import TranscriptReader
+        # Slow to import, and a refresh that finds nothing new doesn't need it.
+        from byheart.agents.formats.claude.history import TranscriptReader
 
-        return TranscriptReader(path, state)
+        return TranscriptReader(path, state, TOOLS)
 
     def memory_files(self, home: str, known_folders: Callable[[], list[str]]) -> Iterator[MemoryFile]:
         return memory.find(home, known_folders)
@@ -49,26 +55,25 @@ class ClaudeCode(Agent):
     def memories(self, file: MemoryFile, text: str) -> Iterator[AgentMemory]:
         return memory.read(file, text)
 
-    def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
-        from byheart.agents.formats.hook_settings import HookEdit
-        from byheart.agents.formats.server_settings import JsonServerEdit
-
-        # Its servers are listed beside its folder, unless CLAUDE_CONFIG_DIR names that.
-        named = home != os.path.join(locations.user_home, ".claude") or locations.environ.get(
-            "CLAUDE_CONFIG_DIR"
-        )
-        entry: dict[str, Any] = {"type": "stdio", **commands.server_entry()}
+    def edits(self, home: str, locations: Locations, commands: Commands) -> list[Edit]:
+        server = {"type": "stdio"} | commands.server_entry()
         return [
             HookEdit(self.hook_file(home), self.hooks, commands.hook),
-            JsonServerEdit(os.path.join(home if named else locations.user_home, ".claude.json"), entry),
+            JsonServerEdit(_server_file(home, locations), server),
         ]
 
     def check(self, home: str) -> Iterator[Check]:
-        from byheart.agents.formats.hook_settings import read_settings
-
         if read_settings(self.hook_file(home)).get("disableAllHooks") is True:
             remedy = f'Remove "disableAllHooks" from {self.hook_file(home)}.'
             yield Check("problem", self.name, "all hooks are switched off", remedy)
+
+
+def _server_file(home: str, locations: Locations) -> str:
+    """Return the file that lists its MCP servers: beside its folder, or in it if CLAUDE_CONFIG_DIR names that."""
+    is_usual_home = home == os.path.join(locations.user_home, ".claude")
+    if is_usual_home and not locations.environ.get("CLAUDE_CONFIG_DIR"):
+        return os.path.join(locations.user_home, ".claude.json")
+    return os.path.join(home, ".claude.json")
 
 
 AGENT = ClaudeCode()

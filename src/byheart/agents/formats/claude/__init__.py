@@ -1,0 +1,1 @@
+"""Claude Code's transcripts. Its hooks' dialect and tools are the default ones, in ``agents/dialect.py``."""
