@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from byheart.agents.codex.trust import trust_hash
 from byheart.agents.formats import jsonc
+from byheart.agents.formats.codex.trust import trust_hash
 from byheart.agents.formats.hook_settings import our_hooks, with_hooks, without_hooks
 from byheart.agents.registry import load_agent
 

@@ -3,7 +3,8 @@ import tomllib
 
 import pytest
 
-from byheart.agents.formats.server_settings import JsonServerEdit, TomlServerEdit
+from byheart.agents.formats.codex.server_settings import TomlServerEdit
+from byheart.agents.formats.server_settings import JsonServerEdit
 from tests.support.library import StdioServerParameters, connected
 
 ENTRY = {"command": 'C:\\Program Files\\py "3".exe', "args": ["serve"], "env": {"BYHEART_HOME": "/mémoire"}}

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from byheart.agents.codex.trust import trust_hash
+from byheart.agents.formats.codex.trust import trust_hash
 from byheart.agents.formats.hook_settings import our_hooks
 from byheart.install.launching import shell_line
 from tests.support.world import BYHEART

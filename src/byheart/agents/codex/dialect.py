@@ -1,19 +1,58 @@
+"""Codex's tools and hooks. It speaks Claude Code's dialect, and gives hooks that agent's names for its tools."""
+
 import os
 
 from byheart import folders
-from byheart.agents.dialect import Dialect, HookEvent, text_of
+from byheart.agents.dialect import (
+    EDIT,
+    HISTORY,
+    HOOKS,
+    SHELL,
+    TODOS,
+    Dialect,
+    HookEvent,
+    Tool,
+    ToolTable,
+    text_of,
+)
 from byheart.locations import Locations
+
+# The names in hooks, in this order, are the matcher. If that changes, every user has to trust the hook again.
+TOOLS = ToolTable(
+    Tool("Bash", SHELL, only=HOOKS),
+    Tool("Edit", EDIT, only=HOOKS),
+    Tool("Write", EDIT, only=HOOKS),
+    Tool("apply_patch", EDIT),
+    Tool("exec_command", SHELL, only=HISTORY),
+    Tool("shell", SHELL, only=HISTORY),
+    Tool("shell_command", SHELL, only=HISTORY),
+    Tool("local_shell", SHELL, only=HISTORY),
+    Tool("container.exec", SHELL, only=HISTORY),
+    Tool("update_plan", TODOS, only=HISTORY),
+)
 
 
 class CodexDialect(Dialect):
+    shell_tools = TOOLS.names_in_hooks(SHELL) + Dialect.shell_tools
+    edit_tools = TOOLS.names_in_hooks(EDIT) + Dialect.edit_tools
     marks = (b'"assistant"', b'_call"')
 
     def parse(self, payload: dict[str, object], locations: Locations) -> HookEvent | None:
-        # Codex's own memory-writing agent fires our hooks, and would store what we told it.
-        memories = folders.normal(os.path.join(locations.folder("CODEX_HOME", ".codex"), "memories"))
-        if not payload.get("transcript_path") and folders.normal(text_of(payload, "cwd")) == memories:
-            return None
+        if _is_from_memory_writer(payload, locations):
+            return None  # it would store what we told it
         return super().parse(payload, locations)
 
 
 DIALECT = CodexDialect()
+
+
+def home(locations: Locations) -> str:
+    return locations.folder("CODEX_HOME", ".codex")
+
+
+def _is_from_memory_writer(payload: dict[str, object], locations: Locations) -> bool:
+    """Whether the call is from the agent that writes Codex's own memory, which fires our hooks too."""
+    if payload.get("transcript_path"):
+        return False
+    memories = os.path.join(home(locations), "memories")
+    return folders.normal(text_of(payload, "cwd")) == folders.normal(memories)

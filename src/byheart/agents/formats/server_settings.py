@@ -1,124 +1,63 @@
-"""Our entry among an agent's MCP servers, in JSON or in TOML."""
+"""Our entry among the MCP servers in an agent's JSON settings."""
 
-import json
-import re
-import tomllib
 from typing import Any
 
 from byheart.agents.formats import jsonc
 from byheart.agents.settings_files import Edit
 
-NAME = "byheart"
+SERVER_NAME = "byheart"
 
 
 class JsonServerEdit(Edit):
+    """Adds and removes ``{section: {"byheart": entry}}``."""
+
     what = "the MCP server"
 
     def __init__(self, path: str, entry: dict[str, Any], section: str = "mcpServers") -> None:
-        self.path, self._entry, self._section = path, entry, section
+        self.path = path
+        self._entry = entry
+        self._section = section
 
     def applied(self, text: str) -> str:
         text = jsonc.or_empty_object(text)
         root = jsonc.root(text)
         servers = root.child(self._section)
         if servers is None:
-            return jsonc.append(text, root, {NAME: self._entry}, self._section)
+            return jsonc.append(text, root, {SERVER_NAME: self._entry}, self._section)
         if servers.value is None:
-            return jsonc.replace(text, servers, {NAME: self._entry})
+            return jsonc.replace(text, servers, {SERVER_NAME: self._entry})
         if not isinstance(servers.value, dict):
             raise ValueError(f'"{self._section}" is not an object')
-        ours = servers.child(NAME)
+
+        ours = servers.child(SERVER_NAME)
         if ours is None:
-            return jsonc.append(text, servers, self._entry, NAME)
-        wanted = _updated(ours.value, self._entry)
-        return text if wanted == ours.value else jsonc.replace(text, ours, wanted)
+            return jsonc.append(text, servers, self._entry, SERVER_NAME)
+        updated = updated_entry(ours.value, self._entry)
+        if updated == ours.value:
+            return text
+        return jsonc.replace(text, ours, updated)
 
     def undone(self, text: str) -> str:
         root = jsonc.root(jsonc.or_empty_object(text))
         servers = root.child(self._section)
-        ours = servers.child(NAME) if servers else None
-        if not (servers and ours):
+        if servers is None:
             return text
-        alone = (
-            len(servers.children) == 1
-            and "/" not in text[servers.start : ours.start] + text[ours.end : servers.end]
-        )
-        return jsonc.remove(text, root, servers) if alone else jsonc.remove(text, servers, ours)
+        ours = servers.child(SERVER_NAME)
+        if ours is None:
+            return text
+        if jsonc.holds_only(text, servers, ours):
+            return jsonc.remove(text, root, servers)
+        return jsonc.remove(text, servers, ours)
 
 
-def _updated(entry: object, wanted: dict[str, Any]) -> dict[str, Any]:
-    """What the user added to our entry stays."""
-    if not isinstance(entry, dict):
+def updated_entry(present: object, wanted: dict[str, Any]) -> dict[str, Any]:
+    """Put the wanted values into the entry that is present, keeping whatever the user added to it."""
+    if not isinstance(present, dict):
         return wanted
-    return entry | {
-        key: _updated(entry.get(key), value) if isinstance(value, dict) else value
-        for key, value in wanted.items()
-    }
-
-
-class TomlServerEdit(Edit):
-    what = "the MCP server"
-
-    def __init__(self, path: str, entry: dict[str, Any], section: str = "mcp_servers") -> None:
-        self.path, self._entry, self._section = path, entry, section
-
-    def applied(self, text: str) -> str:
-        settings = self._parsed(text)
-        servers = settings.setdefault(self._section, {})
-        before = servers.get(NAME)
-        servers[NAME] = _updated(before, self._entry)
-        if servers[NAME] == before:
-            return text
-        newline = "\r\n" if "\r\n" in text else "\n"
-        # Last, so that no key of the user's can end up under our heading.
-        added = (text + newline if text else "") + self._table().replace("\n", newline)
-        return added if before is None and self._reads_as(added, settings) else self._edited(text, settings)
-
-    def undone(self, text: str) -> str:
-        settings = self._parsed(text)
-        if settings.get(self._section, {}).pop(NAME, None) is None:
-            return text
-        table = rf"(?m)(?:\r?\n)?^\[{self._section}\.{NAME}\]\r?\n(?:(?:command|args|env|env_vars) = .*\n?)*"
-        rest = re.sub(table, "", text, count=1)
-        return rest if self._reads_as(rest, settings) else self._edited(text, settings)
-
-    def _table(self) -> str:
-        return f"[{self._section}.{NAME}]\n" + "".join(
-            f"{key} = {_toml(value)}\n" for key, value in self._entry.items()
-        )
-
-    def _edited(self, text: str, settings: dict[str, Any]) -> str:
-        """For the layouts that adding and removing lines can't handle, such as inline tables."""
-        import tomlkit
-
-        mark = "\ufeff" * text.startswith("\ufeff")
-        document: Any = tomlkit.parse(text.removeprefix(mark))
-        servers, wanted = document[self._section], settings[self._section].get(NAME)
-        if wanted is None:
-            del servers[NAME]
-        elif isinstance(servers.get(NAME), dict):
-            servers[NAME].update({key: wanted[key] for key in self._entry})
+    updated = dict(present)
+    for key, value in wanted.items():
+        if isinstance(value, dict):
+            updated[key] = updated_entry(present.get(key), value)
         else:
-            servers[NAME] = wanted
-        edited = mark + tomlkit.dumps(document)
-        if not self._reads_as(edited, settings):
-            raise ValueError(f"[{self._section}] is laid out in a way that can't be edited safely")
-        return edited
-
-    def _parsed(self, text: str) -> dict[str, Any]:
-        settings = tomllib.loads(text.removeprefix("\ufeff"))
-        if not isinstance(settings.get(self._section, {}), dict):
-            raise ValueError(f"{self._section} is not a table")
-        return settings
-
-    def _reads_as(self, text: str, settings: dict[str, Any]) -> bool:
-        try:
-            return {self._section: {}} | self._parsed(text) == settings
-        except ValueError:
-            return False
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{key} = {_toml(item)}" for key, item in value.items()) + " }"
-    return json.dumps(value, ensure_ascii=False)
+            updated[key] = value
+    return updated
