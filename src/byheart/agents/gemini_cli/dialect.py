@@ -1,32 +1,20 @@
-from byheart.agents.dialect import BEFORE_TOOL, COMPACTION, END, PROMPT, START, STOP, Dialect, HookEvent
-from byheart.locations import Locations
+"""Gemini CLI's tools and hooks."""
+
+from byheart.agents.dialect import EDIT, HISTORY, SHELL, TODOS, Tool, ToolTable
+from byheart.agents.formats.gemini.dialect import GeminiDialect
+
+TOOLS = ToolTable(
+    Tool("run_shell_command", SHELL),
+    Tool("replace", EDIT),
+    Tool("write_file", EDIT),
+    Tool("edit", EDIT, only=HISTORY),
+    Tool("write_todos", TODOS, only=HISTORY),
+)
 
 
-class GeminiDialect(Dialect):
-    shell_tools = ("run_shell_command",)
-    edit_tools = ("replace", "write_file")
-    marks = (b'"gemini"', b'"toolCalls"')
-
-    def __init__(self) -> None:
-        self.events = {
-            "SessionStart": START,
-            "BeforeAgent": PROMPT,
-            "BeforeTool": BEFORE_TOOL,
-            "PreCompress": COMPACTION,
-            "AfterAgent": STOP,
-            "SessionEnd": END,
-        }
-
-    def parse(self, payload: dict[str, object], locations: Locations) -> HookEvent | None:
-        event = super().parse(payload, locations)
-        if event and event.kind == PROMPT:
-            # Without a terminal, what the start hooks said is glued in front of the prompt.
-            first, *rest = event.prompt.split("<hook_context>")
-            event.prompt = (first + "".join(part.partition("</hook_context>")[2] for part in rest)).strip()
-        return None if payload.get("trigger") == "auto" else event
-
-    def deny(self, event: HookEvent, reason: str) -> dict[str, object]:
-        return {"decision": "deny", "reason": reason}
+class GeminiCliDialect(GeminiDialect):
+    shell_tools = TOOLS.names_in_hooks(SHELL)
+    edit_tools = TOOLS.names_in_hooks(EDIT)
 
 
-DIALECT = GeminiDialect()
+DIALECT = GeminiCliDialect()

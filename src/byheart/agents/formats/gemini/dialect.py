@@ -1,0 +1,40 @@
+"""How Gemini CLI talks to its hooks. On the hook's path."""
+
+from byheart.agents.dialect import BEFORE_TOOL, COMPACTION, END, PROMPT, START, STOP, Dialect, HookEvent
+from byheart.locations import Locations
+
+
+class GeminiDialect(Dialect):
+    """A subclass names the tools."""
+
+    marks = (b'"gemini"', b'"toolCalls"')
+
+    def __init__(self) -> None:
+        self.events = {
+            "SessionStart": START,
+            "BeforeAgent": PROMPT,
+            "BeforeTool": BEFORE_TOOL,
+            "PreCompress": COMPACTION,
+            "AfterAgent": STOP,
+            "SessionEnd": END,
+        }
+
+    def parse(self, payload: dict[str, object], locations: Locations) -> HookEvent | None:
+        event = super().parse(payload, locations)
+        # The automatic PreCompress fires before every request, whether or not anything is compressed.
+        if event is None or payload.get("trigger") == "auto":
+            return None
+        if event.kind == PROMPT:
+            event.prompt = _without_hook_context(event.prompt)
+        return event
+
+    def deny(self, event: HookEvent, reason: str) -> dict[str, object]:
+        return {"decision": "deny", "reason": reason}
+
+
+def _without_hook_context(prompt: str) -> str:
+    """Remove what the start hooks said. Without a terminal, Gemini puts that in front of the prompt."""
+    typed, *contexts = prompt.split("<hook_context>")
+    for context in contexts:
+        typed += context.partition("</hook_context>")[2]
+    return typed.strip()
