@@ -1,16 +1,21 @@
+"""Where OpenCode keeps its history and its settings.
+
+Imports inside methods are slow ones, which a refresh that finds nothing new doesn't need.
+"""
+
 import os
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import Any
 
 from byheart.agents.base import Agent
+from byheart.agents.formats.server_settings import JsonServerEdit
+from byheart.agents.opencode.dialect import TOOLS
 from byheart.agents.places import app_data
 from byheart.agents.reading import Checkpoint
+from byheart.agents.settings_files import Commands, Edit
 from byheart.files import entries
 from byheart.locations import Locations
 from byheart.model import Event
-
-if TYPE_CHECKING:
-    from byheart.agents.settings_files import Commands, Edit
 
 
 class OpenCode(Agent):
@@ -18,49 +23,46 @@ class OpenCode(Agent):
     name = "OpenCode"
 
     def home(self, locations: Locations) -> str:
-        return os.path.join(locations.folder("XDG_DATA_HOME", os.path.join(".local", "share")), "opencode")
+        data = locations.folder("XDG_DATA_HOME", os.path.join(".local", "share"))
+        return os.path.join(data, "opencode")
 
     def homes(self, locations: Locations) -> list[str]:
-        """It goes by XDG on every system."""
-        return [self.home(locations), app_data(locations, "opencode")[0]]
+        return [self.home(locations), _config_folder(locations)]
 
     def transcripts(self, home: str) -> Iterator[str]:
-        return (
-            entry.path
-            for entry in entries(home)
-            if entry.name.startswith("opencode") and entry.name.endswith(".db")
-        )
+        for entry in entries(home):
+            if entry.name.startswith("opencode") and entry.name.endswith(".db"):
+                yield entry.path
 
     def read(self, path: str, state: str, locations: Locations) -> Iterable[Event | Checkpoint]:
-        from byheart.agents.opencode.history import read
+        from byheart.agents.formats.opencode.history import read
 
-        return read(path, state)
+        return read(path, state, TOOLS)
 
-    def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
-        import json
-        from importlib.resources import files
+    def edits(self, home: str, locations: Locations, commands: Commands) -> list[Edit]:
+        from byheart.agents.formats.opencode.plugin import plugin_file
 
-        from byheart.agents.formats.server_settings import JsonServerEdit
-        from byheart.agents.settings_files import OwnFile
-
-        config = self.homes(locations)[1]
-        plugin = (
-            files(__package__)
-            .joinpath("plugin.js")
-            .read_text("utf-8")
-            .replace('["HOOK"]', json.dumps(commands.hook_arguments))
-        )
-        hooks = dict.fromkeys(("SessionStart", "UserPromptSubmit", "PreToolUse", "SessionEnd"), commands.hook)
-        settings = [os.path.join(config, name) for name in ("opencode.json", "opencode.jsonc")]
-        entry = {
-            "type": "local",
-            "command": commands.server,
-            **({"environment": commands.server_environment} if commands.server_environment else {}),
-        }
+        config_folder = _config_folder(locations)
+        server: dict[str, Any] = {"type": "local", "command": commands.server}
+        if commands.server_environment:
+            server["environment"] = commands.server_environment
         return [
-            OwnFile(os.path.join(config, "plugins", "byheart.js"), "a plugin", plugin, hooks),
-            JsonServerEdit(next(filter(os.path.exists, settings), settings[0]), entry, "mcp"),
+            plugin_file(os.path.join(config_folder, "plugins", "byheart.js"), TOOLS, commands),
+            JsonServerEdit(_settings_file(config_folder), server, section="mcp"),
         ]
+
+
+def _config_folder(locations: Locations) -> str:
+    return app_data(locations, "opencode").linux  # it goes by XDG on every system
+
+
+def _settings_file(config_folder: str) -> str:
+    """Return ``opencode.json``, unless the user has only ``opencode.jsonc``."""
+    plain = os.path.join(config_folder, "opencode.json")
+    with_comments = os.path.join(config_folder, "opencode.jsonc")
+    if os.path.exists(with_comments) and not os.path.exists(plain):
+        return with_comments
+    return plain
 
 
 AGENT = OpenCode()

@@ -1,25 +1,22 @@
-"""Our plugin speaks Claude Code's dialect, with OpenCode's tools."""
+"""OpenCode's tools, and the dialect of the plugin that gives it hooks."""
 
-from byheart.agents.dialect import Dialect, HookEvent
-from byheart.locations import Locations
+from byheart.agents.dialect import EDIT, HISTORY, SHELL, TODOS, Tool, ToolTable
+from byheart.agents.formats.opencode.dialect import PluginDialect
+
+TOOLS = ToolTable(
+    Tool("bash", SHELL),
+    Tool("edit", EDIT),
+    Tool("multiedit", EDIT),
+    Tool("write", EDIT),
+    Tool("patch", EDIT),
+    Tool("apply_patch", EDIT),
+    Tool("todowrite", TODOS, only=HISTORY),
+)
 
 
-class OpenCodeDialect(Dialect):
-    shell_tools = ("bash",)
-    edit_tools = ("edit", "multiedit", "write", "patch", "apply_patch")
-
-    def parse(self, payload: dict[str, object], locations: Locations) -> HookEvent | None:
-        event = super().parse(payload, locations)
-        if event:
-            event.prompt = unquoted(event.prompt)
-        return event
-
-
-def unquoted(prompt: str) -> str:
-    """ "opencode run" wraps a prompt of several words in quotes."""
-    inner = prompt.strip()[1:-1]
-    is_wrapped = prompt.strip() == f'"{inner}"' and " " in inner and '"' not in inner.replace('\\"', "")
-    return inner.replace('\\"', '"') if is_wrapped else prompt
+class OpenCodeDialect(PluginDialect):
+    shell_tools = TOOLS.names_in_hooks(SHELL)
+    edit_tools = TOOLS.names_in_hooks(EDIT)
 
 
 DIALECT = OpenCodeDialect()

@@ -28,7 +28,7 @@ export const Byheart = async ({ directory }) => {
       if (standing.get(sessionID)) system.push(standing.get(sessionID))
     },
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
-      if (!/^(bash|edit|multiedit|write|patch|apply_patch)$/.test(tool)) return
+      if (!/^(TOOLS)$/.test(tool)) return
       const reason = hook("PreToolUse", sessionID, { tool_name: tool, tool_input: args }).permissionDecisionReason
       if (reason) throw new Error(reason)
     },

@@ -1,0 +1,1 @@
+"""OpenCode's database, and the plugin that gives it hooks."""
