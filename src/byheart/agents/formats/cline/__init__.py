@@ -1,0 +1,1 @@
+"""Cline's tasks and hooks."""
