@@ -1,52 +1,75 @@
+"""Copilot CLI's tools and hooks."""
+
 from byheart import fastjson
 from byheart.agents.dialect import (
     BEFORE_TOOL,
     COMPACTION,
+    EDIT,
     END,
+    HISTORY,
+    HOOKS,
     PROMPT,
+    SHELL,
     START,
     STOP,
     SUBAGENT_START,
     Dialect,
     HookEvent,
+    Tool,
+    ToolTable,
     text_of,
 )
 from byheart.locations import Locations
 
-# Its payloads name no event, so the first of these keys that one has tells.
-_TELLING = (
-    ("toolName", BEFORE_TOOL),
-    ("prompt", PROMPT),
-    ("stopReason", STOP),
-    ("trigger", COMPACTION),
-    ("agentName", SUBAGENT_START),
-    ("source", START),
-    ("reason", END),
+TOOLS = ToolTable(
+    Tool("bash", SHELL),
+    Tool("powershell", SHELL),
+    Tool("local_shell", SHELL, only=HISTORY),
+    Tool("edit", EDIT),
+    Tool("create", EDIT),
+    Tool("apply_patch", EDIT),
+    Tool("str_replace_editor", EDIT, only=HOOKS),
 )
+
+# Its payloads name no event. The first of these keys that a payload has tells which it is.
+_EVENT_BY_KEY = {
+    "toolName": BEFORE_TOOL,
+    "prompt": PROMPT,
+    "stopReason": STOP,
+    "trigger": COMPACTION,
+    "agentName": SUBAGENT_START,
+    "source": START,
+    "reason": END,
+}
 
 
 class CopilotDialect(Dialect):
-    shell_tools = ("bash", "powershell", *Dialect.shell_tools)
-    edit_tools = ("edit", "create", "str_replace_editor", *Dialect.edit_tools)
+    """It also understands Claude Code's payloads, which Copilot sends to a hook that was written for that agent."""
+
+    shell_tools = TOOLS.names_in_hooks(SHELL) + Dialect.shell_tools
+    edit_tools = TOOLS.names_in_hooks(EDIT) + Dialect.edit_tools
 
     def parse(self, payload: dict[str, object], locations: Locations) -> HookEvent | None:
-        # A hook that was written for Claude Code gets that agent's payloads.
-        event = super().parse(payload, locations) if "session_id" in payload else self._parse_own(payload)
+        is_claude_style = "session_id" in payload
+        event = super().parse(payload, locations) if is_claude_style else self._parse_own(payload)
         if event:
             event.overlaps = True
         return event
 
     def _parse_own(self, payload: dict[str, object]) -> HookEvent | None:
-        kind = next((kind for key, kind in _TELLING if key in payload), None)
-        if kind is None or (kind == STOP and "parentAgentId" in payload):
+        kind = _kind_of(payload)
+        is_subagents_stop = kind == STOP and "parentAgentId" in payload
+        if kind is None or is_subagents_stop:
             return None
         event = HookEvent(kind, "", payload)
         event.session_id = text_of(payload, "parentAgentId") or text_of(payload, "sessionId")
         event.subagent_id = text_of(payload, "agentId")
+
         arguments = payload.get("toolArgs")
         if isinstance(arguments, str) and arguments.startswith("{"):
             arguments = fastjson.loads(arguments)
-        if not (isinstance(arguments, dict) and arguments.get("command") == "view"):
+        only_views = isinstance(arguments, dict) and arguments.get("command") == "view"
+        if not only_views:
             self.read_tool(event, text_of(payload, "toolName"), arguments)
         return event
 
@@ -58,3 +81,10 @@ class CopilotDialect(Dialect):
 
 
 DIALECT = CopilotDialect()
+
+
+def _kind_of(payload: dict[str, object]) -> int | None:
+    for key, kind in _EVENT_BY_KEY.items():
+        if key in payload:
+            return kind
+    return None

@@ -1,87 +1,132 @@
-"""Copilot CLI's events.jsonl. A sub-agent's events are in its parent's file."""
+"""Copilot CLI's ``events.jsonl``. A sub-agent's events are in its parent's file."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from byheart.agents.formats import records
+import msgspec
+
+from byheart.agents.copilot_cli.dialect import TOOLS
+from byheart.agents.formats.records import field, mapping, milliseconds, record_of
+from byheart.agents.formats.tool_calls import ToolCall, call_message, exit_code_of
 from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.cards.frame import holds_cards
 from byheart.locations import digest
 from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, ToolResult
 
 _VERSION = 1
-_TOOLS = records.Tools(("bash", "powershell", "local_shell"), ("edit", "create", "apply_patch"))
+
+
+class State(msgspec.Struct):
+    """What is stored between imports, as a list in this order."""
+
+    session_id: str = ""
+    subagent_id: str = ""  # if a sub-agent spoke last
+    folder: str = ""
+    branch: str = ""
+    blocked: str = ""  # the digest of a hook's reason for sending the agent back
 
 
 class EventReader:
+    """Reads one session's file."""
+
     def __init__(self, state: str) -> None:
-        # The speaker is a sub-agent's id, if it is one; "blocked" is the digest of a hook's reason to go on.
-        saved: list[str] = json.loads(state) if state else [""] * 5
-        self._session, self._speaker, self._folder, self._branch, self._blocked = saved
+        self._state = State(*json.loads(state)) if state else State()
 
     def save(self) -> str:
-        return json.dumps([self._session, self._speaker, self._folder, self._branch, self._blocked])
+        return json.dumps(msgspec.structs.astuple(self._state))
 
     def read(self, line: bytes) -> list[Event]:
-        record = records.record_of(line)
-        if not (kind := records.field(record, "type")):
+        state = self._state
+        record = record_of(line)
+        record_type = field(record, "type")
+        data = mapping(record.get("data"))
+        if not record_type:
             raise BadLine
-        return list(self._events(kind, records.mapping(record.get("data")), record))
 
-    def _events(self, kind: str, data: dict[str, Any], record: dict[str, Any]) -> Iterator[Event]:
-        if kind == "session.start":
-            if data.get("version", _VERSION) != _VERSION:
-                raise UnknownFormat(f"version {data['version']}")
-            self._session, self._speaker = records.field(data, "sessionId"), ""
-            yield Opened(self._session)
-        if not self._session:
+        events: list[Event] = []
+        if record_type == "session.start":
+            events.append(self._open(data))
+        if not state.session_id:
             raise UnknownFormat("it doesn't begin with session.start")
-        if kind in ("session.start", "session.resume", "session.context_changed"):
-            context = records.mapping(data.get("context", data))
-            self._folder, self._branch = (
-                records.field(context, "cwd") or self._folder,
-                records.field(context, "branch"),
-            )
-            yield Place(self._folder, self._branch)
-        elif kind == "hook.end" and (reason := records.field(data.get("output"), "reason")):
-            self._blocked = digest(reason.strip())
-        elif events := list(self._said(kind, data, records.milliseconds(record.get("timestamp")), record)):
-            if (speaker := records.field(record, "agentId")) != self._speaker:
-                self._speaker = speaker
-                yield Opened(speaker, (self._session,)) if speaker else Opened(self._session)
-                yield Place(self._folder, self._branch)
-            yield from events
 
-    def _said(self, kind: str, data: dict[str, Any], time: int, record: dict[str, Any]) -> Iterator[Event]:
-        key, text, call_id = (
-            records.field(record, "id"),
-            records.field(data, "content"),
-            records.field(data, "toolCallId"),
-        )
-        if kind == "user.message":
-            if "agentId" in record:
-                yield Message(Kind.DELEGATION, text, time, key)
-            elif data.get("source") in (None, "user") and digest(text.strip()) != self._blocked:
-                yield Message(Kind.USER, text, time, key)
-                if holds_cards(records.field(data, "transformedContent").rpartition("<system_reminder>")[2]):
-                    yield CardGiven()
-        elif kind == "assistant.message" and text:
-            yield Message(Kind.ASSISTANT, text, time, key)
-        elif kind == "session.compaction_complete":
-            yield Message(Kind.SUMMARY, records.field(data, "summaryContent"), time, key)
-        elif kind in ("tool.execution_start", "tool.user_requested"):
-            yield _TOOLS.call(
-                records.field(data, "toolName"), data.get("arguments"), time, call_id, self._folder
-            )
-        elif kind == "tool.execution_complete":
-            # What hooks add is appended to "content" alone.
-            output = records.field(data.get("result"), "detailedContent", "content") or records.field(
-                data.get("error"), "message"
-            )
-            output = re.split(r'\n\nTool "[^"]+" (?:succeeded|failed)', output)[0]
-            stated = re.search(r"exit code (-?\d{1,9})>\s*$", output[-200:])
-            code = records.mapping(data.get("shellExecution")).get("exitCode", stated and int(stated[1]))
-            code = code if isinstance(code, int) and abs(code) < 1 << 32 else None
-            yield ToolResult(call_id, output, bool(data.get("success")) and not code, code)
+        if record_type in ("session.start", "session.resume", "session.context_changed"):
+            events.append(self._move(mapping(data.get("context", data))))
+        elif record_type == "hook.end":
+            reason = field(data.get("output"), "reason")
+            if reason:
+                state.blocked = digest(reason.strip())
+        else:
+            messages = list(self._messages(record_type, record, data))
+            if messages:
+                events += self._switch_to(field(record, "agentId"))
+                events += messages
+        return events
+
+    def _open(self, data: dict[str, Any]) -> Opened:
+        if data.get("version", _VERSION) != _VERSION:
+            raise UnknownFormat(f"version {data['version']}")
+        self._state.session_id = field(data, "sessionId")
+        self._state.subagent_id = ""
+        return Opened(self._state.session_id)
+
+    def _move(self, context: dict[str, Any]) -> Place:
+        state = self._state
+        state.folder = field(context, "cwd") or state.folder
+        state.branch = field(context, "branch")
+        return Place(state.folder, state.branch)
+
+    def _switch_to(self, subagent_id: str) -> Iterator[Event]:
+        """Open this sub-agent's conversation, or without an id the main one, unless it is open."""
+        state = self._state
+        if subagent_id == state.subagent_id:
+            return
+        state.subagent_id = subagent_id
+        if subagent_id:
+            yield Opened(subagent_id, parents=(state.session_id,))
+        else:
+            yield Opened(state.session_id)
+        yield Place(state.folder, state.branch)
+
+    def _messages(self, record_type: str, record: dict[str, Any], data: dict[str, Any]) -> Iterator[Event]:
+        time = milliseconds(record.get("timestamp"))
+        record_id = field(record, "id")
+        text = field(data, "content")
+        if record_type == "user.message" and "agentId" in record:
+            yield Message(Kind.DELEGATION, text, time, record_id)
+        elif record_type == "user.message" and self._was_typed(data):
+            yield Message(Kind.USER, text, time, record_id)
+            _, _, last_reminder = field(data, "transformedContent").rpartition("<system_reminder>")
+            if holds_cards(last_reminder):
+                yield CardGiven()
+        elif record_type == "assistant.message" and text:
+            yield Message(Kind.ASSISTANT, text, time, record_id)
+        elif record_type == "session.compaction_complete":
+            yield Message(Kind.SUMMARY, field(data, "summaryContent"), time, record_id)
+        elif record_type in ("tool.execution_start", "tool.user_requested"):
+            call = ToolCall(field(data, "toolName"), data.get("arguments"), field(data, "toolCallId"))
+            yield call_message(call, TOOLS, time, self._state.folder)
+        elif record_type == "tool.execution_complete":
+            yield _result(data)
+
+    def _was_typed(self, prompt: dict[str, Any]) -> bool:
+        """Whether a prompt is the user's, and not the program's or a hook's reason for going on."""
+        if prompt.get("source") not in (None, "user"):
+            return False
+        return digest(field(prompt, "content").strip()) != self._state.blocked
+
+
+def _result(data: dict[str, Any]) -> ToolResult:
+    # What hooks add is appended to "content" alone, after a line that says how the tool ended.
+    output = field(data.get("result"), "detailedContent", "content") or field(data.get("error"), "message")
+    output = re.split(r'\n\nTool "[^"]+" (?:succeeded|failed)', output)[0]
+
+    execution = mapping(data.get("shellExecution"))
+    if "exitCode" in execution:
+        exit_code = exit_code_of(execution["exitCode"])
+    else:
+        stated = re.search(r"exit code (-?\d{1,9})>\s*$", output[-200:])
+        exit_code = int(stated[1]) if stated else None
+    ok = bool(data.get("success")) and not exit_code
+    return ToolResult(field(data, "toolCallId"), output, ok, exit_code)

@@ -1,16 +1,19 @@
+"""Where Cursor's editor and its CLI keep their history and their settings.
+
+Imports inside methods keep modules off a refresh that finds nothing new.
+"""
+
 import os
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from byheart.agents.base import Agent
+from byheart.agents.formats.server_settings import JsonServerEdit
 from byheart.agents.places import app_data
 from byheart.agents.reading import Checkpoint, Reader, UnknownFormat
+from byheart.agents.settings_files import Commands, Edit
 from byheart.files import entries, find_files
 from byheart.locations import Locations
 from byheart.model import Event
-
-if TYPE_CHECKING:
-    from byheart.agents.settings_files import Commands, Edit
 
 
 class Cursor(Agent):
@@ -22,14 +25,16 @@ class Cursor(Agent):
         return os.path.join(locations.user_home, ".cursor")
 
     def homes(self, locations: Locations) -> list[str]:
-        """The database first: it has the real times."""
+        # The editor's database comes first, because it has the real times.
         return [*app_data(locations, "Cursor", "User"), self.home(locations)]
 
     def transcripts(self, home: str) -> Iterator[str]:
         for project in entries(os.path.join(home, "projects")):
-            found = find_files(os.path.join(project.path, "agent-transcripts"), (".jsonl", ".txt"), depth=2)
-            yield from sorted(found, key=lambda path: path.count(os.sep))
-        yield from filter(os.path.exists, [os.path.join(home, "globalStorage", "state.vscdb")])
+            chats = find_files(os.path.join(project.path, "agent-transcripts"), (".jsonl", ".txt"), depth=2)
+            yield from sorted(chats, key=lambda path: path.count(os.sep))  # a sub-agent's lies deeper
+        database = os.path.join(home, "globalStorage", "state.vscdb")
+        if os.path.exists(database):
+            yield database
 
     def reader(self, path: str, state: str) -> Reader | None:
         from byheart.agents.cursor.transcripts import TranscriptReader
@@ -43,14 +48,13 @@ class Cursor(Agent):
             raise UnknownFormat("it is a transcript in plain text")
         return read(path, state)
 
-    def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
+    def edits(self, home: str, locations: Locations, commands: Commands) -> list[Edit]:
         from byheart.agents.cursor.hook_file import HookFileEdit
-        from byheart.agents.formats.server_settings import JsonServerEdit
 
-        own = self.home(locations)
+        settings_folder = self.home(locations)  # whichever of its homes is being wired
         return [
-            HookFileEdit(os.path.join(own, "hooks.json"), commands.hook),
-            JsonServerEdit(os.path.join(own, "mcp.json"), commands.server_entry()),
+            HookFileEdit(os.path.join(settings_folder, "hooks.json"), commands.hook),
+            JsonServerEdit(os.path.join(settings_folder, "mcp.json"), commands.server_entry()),
         ]
 
 

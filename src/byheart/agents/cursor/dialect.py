@@ -1,54 +1,91 @@
+"""Cursor's tools and hooks."""
+
 from byheart.agents.dialect import (
     BEFORE_TOOL,
     COMPACTION,
+    EDIT,
     END,
+    HISTORY,
     PROMPT,
+    SHELL,
     START,
     STOP,
+    TODOS,
     Dialect,
     HookEvent,
+    Tool,
+    ToolTable,
+    first_of,
     text_of,
 )
 from byheart.locations import Locations
 
+TOOLS = ToolTable(
+    Tool("Shell", SHELL),
+    Tool("Write", EDIT),
+    Tool("Edit", EDIT),
+    Tool("StrReplace", EDIT),
+    Tool("Delete", EDIT),
+    Tool("ApplyPatch", EDIT),
+    Tool("Bash", SHELL, only=HISTORY),
+    Tool("run_terminal_cmd", SHELL, only=HISTORY),
+    Tool("run_terminal_command_v2", SHELL, only=HISTORY),
+    Tool("edit_file", EDIT, only=HISTORY),
+    Tool("edit_file_v2", EDIT, only=HISTORY),
+    Tool("search_replace", EDIT, only=HISTORY),
+    Tool("write", EDIT, only=HISTORY),
+    Tool("delete_file", EDIT, only=HISTORY),
+    Tool("apply_patch", EDIT, only=HISTORY),
+    Tool("TodoWrite", TODOS, only=HISTORY),
+    Tool("todo_write", TODOS, only=HISTORY),
+)
+
+# Setup installs a hook for each of these.
+EVENTS = {
+    "sessionStart": START,
+    "beforeSubmitPrompt": PROMPT,
+    "beforeShellExecution": BEFORE_TOOL,
+    "preToolUse": BEFORE_TOOL,
+    "preCompact": COMPACTION,
+    "stop": STOP,
+    "sessionEnd": END,
+}
+
 
 class CursorDialect(Dialect):
-    shell_tools = ("Shell", *Dialect.shell_tools)
-    edit_tools = ("StrReplace", "Delete", "ApplyPatch", *Dialect.edit_tools)
+    """It also understands Claude Code's events and tools, as Cursor may run a hook that was written for that agent."""
+
+    shell_tools = TOOLS.names_in_hooks(SHELL) + Dialect.shell_tools
+    edit_tools = TOOLS.names_in_hooks(EDIT) + Dialect.edit_tools
 
     def __init__(self) -> None:
-        super().__init__()  # it may be running a hook that was written for Claude Code
-        self.events |= {
-            "sessionStart": START,
-            "beforeSubmitPrompt": PROMPT,
-            "beforeShellExecution": BEFORE_TOOL,
-            "preToolUse": BEFORE_TOOL,
-        }
-        self.events |= {"preCompact": COMPACTION, "stop": STOP, "sessionEnd": END}
+        super().__init__()
+        self.events |= EVENTS
 
     def parse(self, payload: dict[str, object], locations: Locations) -> HookEvent | None:
         event = super().parse(payload, locations)
-        if event:
-            event.overlaps = True
-            roots = payload.get("workspace_roots")
-            event.session_id = text_of(payload, "conversation_id") or event.session_id
-            if isinstance(roots, list) and roots and isinstance(roots[0], str):
-                event.tool_folder = event.tool_folder or event.cwd
-                event.cwd = roots[0][1:] if roots[0][2:3] == ":" else roots[0]  # "/C:/code" on Windows
-            event.command = event.command or text_of(payload, "command")
-            event.sent_back = (
-                event.sent_back
-                or bool(payload.get("loop_count"))
-                or payload.get("status", "completed") != "completed"
-            )
+        if event is None:
+            return None
+        event.overlaps = True
+        event.session_id = text_of(payload, "conversation_id") or event.session_id
+        event.command = event.command or text_of(payload, "command")  # as beforeShellExecution has it
+
+        workspace = first_of(payload, "workspace_roots")
+        if workspace is not None:
+            event.tool_folder = event.tool_folder or event.cwd
+            event.cwd = local_path(workspace)
+
+        was_cut_short = payload.get("status", "completed") != "completed"
+        if payload.get("loop_count") or was_cut_short:
+            event.sent_back = True
         return event
 
     def inject(self, event: HookEvent, context: str, notice: str) -> dict[str, object]:
-        return (
-            {**({"continue": True} if event.kind == PROMPT else {}), "additional_context": context}
-            if context
-            else {}
-        )
+        if not context:
+            return {}
+        if event.kind == PROMPT:
+            return {"continue": True, "additional_context": context}
+        return {"additional_context": context}
 
     def deny(self, event: HookEvent, reason: str) -> dict[str, object]:
         return {
@@ -62,3 +99,8 @@ class CursorDialect(Dialect):
 
 
 DIALECT = CursorDialect()
+
+
+def local_path(path: str) -> str:
+    """Drop the slash that Cursor puts before a Windows drive, as in "/C:/code"."""
+    return path[1:] if path[2:3] == ":" else path

@@ -1,73 +1,93 @@
-"""Our entries in Cursor's ``{"version": 1, "hooks": {event: [entry]}}``."""
+"""Our entries in Cursor's ``hooks.json``: ``{"version": 1, "hooks": {event: [entry]}}``."""
 
+from typing import Any, NamedTuple
+
+from byheart.agents.cursor.dialect import EVENTS, TOOLS
+from byheart.agents.dialect import EDIT
 from byheart.agents.formats import jsonc
-from byheart.agents.settings_files import LAUNCHER, Edit
+from byheart.agents.formats.hook_settings import is_our_entry
+from byheart.agents.settings_files import Edit
 
-_MATCHERS = {"preToolUse": "Write|Edit|StrReplace|Delete|ApplyPatch"}
+_WRONG_SHAPE = '"hooks" is not an object of lists'
 
 
 class HookFileEdit(Edit):
-    events = (
-        "sessionStart",
-        "beforeSubmitPrompt",
-        "beforeShellExecution",
-        "preToolUse",
-        "preCompact",
-        "stop",
-        "sessionEnd",
-    )
-    what = f"{len(events)} hooks"
+    """Adds and removes one entry for each of Cursor's events, all of which run ``command``."""
+
+    events = tuple(EVENTS)
+    what = f"{len(EVENTS)} hooks"
 
     def __init__(self, path: str, command: str) -> None:
-        self.path, self._command = path, command
+        self.path = path
+        self._command = command
+
+    def installed(self, text: str) -> dict[str, str]:
+        return {ours.event: ours.entry.value["command"] for ours in _our_entries(text)}
 
     def applied(self, text: str) -> str:
         text = jsonc.or_empty_object(text)
-        for key, value in (("version", 1), ("hooks", {})):
-            root = jsonc.root(text)
-            text = text if root.child(key) else jsonc.append(text, root, value, key)
+        text = _with_default(text, "version", 1)
+        text = _with_default(text, "hooks", {})
         for event in self.events:
-            entry = {
-                "command": self._command,
-                "timeout": 5,
-                **({"matcher": _MATCHERS[event]} if event in _MATCHERS else {}),
-            }
-            hooks = jsonc.root(text).child("hooks")
-            listed = hooks.child(event) if hooks else None
-            if (
-                not hooks
-                or not isinstance(hooks.value, dict)
-                or (listed and not isinstance(listed.value, list))
-            ):
-                raise ValueError('"hooks" is not an object of lists')
-            ours = next((each for each in _ours(text) if each[0].key == event), None)
-            if not listed:
-                text = jsonc.append(text, hooks, [entry], event)
-            elif not ours:
-                text = jsonc.append(text, listed, entry)
-            elif ours[1].value["command"] != self._command:
-                text = jsonc.replace(text, ours[1], ours[1].value | {"command": self._command})
+            text = self._with_hook(text, event)
         return text
+
+    def _with_hook(self, text: str, event: str) -> str:
+        hooks = jsonc.root(text).child("hooks")
+        if hooks is None or not isinstance(hooks.value, dict):
+            raise ValueError(_WRONG_SHAPE)
+        entries = hooks.child(event)
+        if entries is None:
+            return jsonc.append(text, hooks, [self._entry(event)], event)
+        if not isinstance(entries.value, list):
+            raise ValueError(_WRONG_SHAPE)
+
+        ours = next((found.entry for found in _our_entries(text) if found.event == event), None)
+        if ours is None:
+            return jsonc.append(text, entries, self._entry(event))
+        if ours.value["command"] == self._command:
+            return text
+        return jsonc.replace(text, ours, ours.value | {"command": self._command})
+
+    def _entry(self, event: str) -> dict[str, Any]:
+        entry = {"command": self._command, "timeout": 5}
+        if event == "preToolUse":
+            entry["matcher"] = TOOLS.matcher(EDIT)  # the shell has an event of its own
+        return entry
 
     def undone(self, text: str) -> str:
-        while found := _ours(text):
-            (listed, entry), hooks = found[0], jsonc.root(text).child("hooks")
-            text = (
-                jsonc.remove(text, hooks, listed)
-                if hooks and len(listed.children) == 1
-                else jsonc.remove(text, listed, entry)
-            )
+        while found := _our_entries(text):
+            ours = found[0]
+            if len(ours.entries.children) == 1:
+                text = jsonc.remove(text, ours.hooks, ours.entries)
+            else:
+                text = jsonc.remove(text, ours.entries, ours.entry)
         return text
 
-    def installed(self, text: str) -> dict[str, str]:
-        return {listed.key: entry.value["command"] for listed, entry in _ours(text)}
+
+def _with_default(text: str, key: str, value: object) -> str:
+    root = jsonc.root(text)
+    if root.child(key):
+        return text
+    return jsonc.append(text, root, value, key)
 
 
-def _ours(text: str) -> list[tuple[jsonc.Node, jsonc.Node]]:
+class _OurEntry(NamedTuple):
+    """An entry that runs byheart, and the nodes that hold it."""
+
+    event: str
+    hooks: jsonc.Node
+    entries: jsonc.Node
+    entry: jsonc.Node
+
+
+def _our_entries(text: str) -> list[_OurEntry]:
     hooks = jsonc.root(jsonc.or_empty_object(text)).child("hooks")
-    return [
-        (listed, entry)
-        for listed in (hooks.children if hooks else ())
-        for entry in listed.children
-        if isinstance(entry.value, dict) and LAUNCHER in str(entry.value.get("command"))
-    ]
+    if hooks is None:
+        return []
+    found = []
+    for entries in hooks.children:
+        for entry in entries.children:
+            if is_our_entry(entry.value):
+                found.append(_OurEntry(entries.key, hooks, entries, entry))
+    return found
