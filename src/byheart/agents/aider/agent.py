@@ -1,15 +1,16 @@
+"""Where Aider keeps its history and its settings. It has no hooks, so it reads L0 from a file.
+
+Imports inside methods are slow ones, which a refresh that finds nothing new doesn't need.
+"""
+
 import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from byheart.agents.base import Agent
 from byheart.agents.reading import Checkpoint
+from byheart.agents.settings_files import Commands, Edit
 from byheart.locations import Locations
 from byheart.model import Event
-
-if TYPE_CHECKING:
-    from byheart.agents.settings_files import Commands, Edit
-
 
 _HISTORY = ".aider.chat.history.md"
 
@@ -22,17 +23,15 @@ class Aider(Agent):
         return os.path.join(locations.user_home, ".aider")
 
     def homes(self, locations: Locations) -> list[str]:
-        return [self.home(locations), self._settings(locations)]
-
-    def _settings(self, locations: Locations) -> str:
-        return os.path.join(locations.user_home, ".aider.conf.yml")
+        return [self.home(locations), _settings_file(locations)]
 
     def project_transcripts(self, locations: Locations, folders: Callable[[], list[str]]) -> Iterator[str]:
-        """Aider keeps no list of where it has been used."""
-        moved = [locations.expand(path)] if (path := locations.environ.get("AIDER_CHAT_HISTORY_FILE")) else []
-        return filter(
-            os.path.isfile, dict.fromkeys([*moved, *(os.path.join(each, _HISTORY) for each in folders())])
-        )
+        # Aider keeps no list of where it has been used, so every known folder is tried.
+        paths = [os.path.join(folder, _HISTORY) for folder in folders()]
+        moved = locations.environ.get("AIDER_CHAT_HISTORY_FILE")
+        if moved:
+            paths.insert(0, locations.expand(moved))
+        return filter(os.path.isfile, dict.fromkeys(paths))
 
     def read(self, path: str, state: str, locations: Locations) -> Iterable[Event | Checkpoint]:
         from byheart.agents.aider.history import read
@@ -42,10 +41,14 @@ class Aider(Agent):
     def context_file(self, locations: Locations) -> str:
         return os.path.join(locations.home, "aider.md")
 
-    def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
+    def edits(self, home: str, locations: Locations, commands: Commands) -> list[Edit]:
         from byheart.agents.aider.read_list import ReadListEdit
 
-        return [ReadListEdit(self._settings(locations), self.context_file(locations))]
+        return [ReadListEdit(_settings_file(locations), self.context_file(locations))]
+
+
+def _settings_file(locations: Locations) -> str:
+    return os.path.join(locations.user_home, ".aider.conf.yml")
 
 
 AGENT = Aider()

@@ -1,13 +1,13 @@
+"""Where Claude Desktop keeps its settings."""
+
 import os
 import sys
-from typing import TYPE_CHECKING
 
 from byheart.agents.base import Agent
+from byheart.agents.formats.server_settings import JsonServerEdit
 from byheart.agents.places import app_data
+from byheart.agents.settings_files import Commands, Edit
 from byheart.locations import Locations
-
-if TYPE_CHECKING:
-    from byheart.agents.settings_files import Commands, Edit
 
 
 class ClaudeDesktop(Agent):
@@ -16,14 +16,14 @@ class ClaudeDesktop(Agent):
     after_setup = "Quit it completely, and start it again."
 
     def home(self, locations: Locations) -> str:
-        return self.homes(locations)[{"darwin": 1, "win32": 2}.get(sys.platform, 0)]
+        homes = app_data(locations, "Claude")
+        by_platform = {"darwin": homes.macos, "win32": homes.windows}
+        return by_platform.get(sys.platform, homes.linux)
 
     def homes(self, locations: Locations) -> list[str]:
-        return app_data(locations, "Claude")
+        return list(app_data(locations, "Claude"))
 
-    def edits(self, home: str, locations: Locations, commands: "Commands") -> "list[Edit]":
-        from byheart.agents.formats.server_settings import JsonServerEdit
-
+    def edits(self, home: str, locations: Locations, commands: Commands) -> list[Edit]:
         return [JsonServerEdit(os.path.join(home, "claude_desktop_config.json"), commands.server_entry())]
 
 
