@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from tests.support.installation import DEVELOPMENT_PYTHON
+from byheart import deadlines
+from tests.support.installation import DEVELOPMENT_PYTHON, NEVER
 from tests.support.world import CHECKOUT, OUTER_ENVIRONMENT, World
 
 pytestmark = pytest.mark.integration
@@ -58,7 +59,18 @@ def run(user, *command):
     return result.stdout
 
 
+def raise_deadlines(user):
+    """In the installed copy, which is none of the tests' making."""
+    raised = "".join(f"{name} = {NEVER}\n" for name in filter(str.isupper, dir(deadlines)))
+    installed = list(user.home.rglob("site-packages/byheart/deadlines.py"))
+    assert installed
+    for path in installed:
+        path.unlink()  # it may be a link into the installer's cache
+        path.write_text(raised)
+
+
 def assert_the_hook_works(user):
+    raise_deadlines(user)
     hooks = json.loads((user.home / ".claude/settings.json").read_text())["hooks"]
 
     def fire(event):

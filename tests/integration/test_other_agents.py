@@ -14,7 +14,7 @@ pytestmark = pytest.mark.integration
 def agents(world):
     real = RealAgents(world)
     real.add_others()
-    world.run("setup", "--yes")
+    real.set_up()
     return real
 
 
@@ -77,7 +77,10 @@ def test_copilot_hears_a_rule_once_when_its_start_hook_is_late(world, agents):
     file = world.home / ".copilot/hooks/byheart.json"
     settings = json.loads(file.read_text())
     (start,) = settings["hooks"]["sessionStart"]
-    start["bash"] = f"sleep 1; {start['bash']}"
+    (prompt,) = settings["hooks"]["userPromptSubmitted"]
+    answered = world.folder / "answered"
+    prompt["bash"] = f"({prompt['bash']}); touch {answered}"
+    start["bash"] = f"until [ -e {answered} ]; do sleep 0.05; done; {start['bash']}"
     file.write_text(json.dumps(settings))
     first = first_with(agents.any("copilot-cli", "Tidy up", repo.folder), "Tidy up")
     assert first.count("HARD: Keep commits small.") == first.count("Reconciles Stripe payouts.") == 1

@@ -17,7 +17,7 @@ PATCH = "*** Begin Patch\n*** Add File: refunds.py\n+pass\n*** End Patch"
 @pytest.fixture
 def agents(world):
     real = RealAgents(world)
-    world.run("setup", "--yes")
+    real.set_up()
     return real
 
 

@@ -199,10 +199,13 @@ def test_limits_and_a_clean_shutdown(team):
     )
     for body in (b"a: [", {"agent": 1}, manifest(entities=[{"name": "x", "visibility": "private"}])):
         assert server.ask(token, "PUT", own, body)[0] == 422
-    status, refusal = next(
-        each for _ in range(30) if (each := server.ask(token, "GET", "/v1/manifests"))[0] != 200
-    )
-    assert status == 429 and "12 requests a minute" in refusal["error"]
+
+    def refusal():
+        status, body = server.ask(token, "GET", "/v1/manifests")
+        return None if status == 200 else (status, body["error"])
+
+    status, error = wait_for(refusal, "the limit")
+    assert status == 429 and "12 requests a minute" in error
     other, body = team.member("add", "ben"), json.dumps(ANAS).encode()
     with closing(server.connection()) as connection:
         connection.request(

@@ -1,13 +1,13 @@
 """Run a command beside the scripted model server. The caller has put us in a new network namespace.
 
-offline.py SCRIPT LOG PORT COMMAND...
+offline.py SCRIPT LOG PORT SECONDS COMMAND...
 """
 
 import subprocess
 import sys
 from pathlib import Path
 
-script, log, port, *command = sys.argv[1:]
+script, log, port, seconds, *command = sys.argv[1:]
 subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 server = [
     sys.executable,
@@ -22,7 +22,7 @@ server = [
 with subprocess.Popen(server, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as model:
     try:
         model.stdout.readline()
-        status = subprocess.run(command, timeout=150, check=False).returncode
+        status = subprocess.run(command, timeout=int(seconds), check=False).returncode
     finally:
         model.kill()
 sys.exit(status)

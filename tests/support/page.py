@@ -6,7 +6,7 @@ import subprocess
 from contextlib import closing, contextmanager
 from urllib.parse import urlencode, urlsplit
 
-from tests.support.installation import BYHEART, OUTER_ENVIRONMENT
+from tests.support.installation import BYHEART, OUTER_ENVIRONMENT, PATIENCE
 
 CHROMIUM = shutil.which("chromium", path=OUTER_ENVIRONMENT.get("PATH"))
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -48,6 +48,10 @@ def browsing(**options):
 
     with (
         sync_playwright() as playwright,
-        closing(playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET)) as browser,
+        closing(
+            playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET, timeout=PATIENCE * 1000)
+        ) as browser,
     ):
-        yield browser.new_page(**options)
+        page = browser.new_page(**options)
+        page.set_default_timeout(PATIENCE * 1000)
+        yield page

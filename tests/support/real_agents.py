@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.installation import NEVER
 from tests.support.world import CHECKOUT, OUTER_ENVIRONMENT
 
 BIN = CHECKOUT / "tests/integration/agents/node_modules/.bin"
@@ -22,7 +24,7 @@ check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
 # By default it waits a second for a server, and the scripted model calls a tool at once.
-mcp_optional_startup_grace_ms = 30000
+mcp_optional_startup_grace_ms = {NEVER * 1000}
 
 [model_providers.scripted]
 name = "scripted"
@@ -65,6 +67,15 @@ OTHERS = {
     ),
 }  # fmt: skip
 FIVE = ("claude-code", "gemini-cli", "codex", "opencode", "copilot-cli")
+_HOOK_FILES = (
+    ".claude/settings.json",
+    ".codex/hooks.json",
+    ".gemini/settings.json",
+    ".copilot/hooks/byheart.json",
+    ".config/opencode/plugins/byheart.js",
+)
+# But for the 3 seconds at a session's end, which are the most that Codex allows. The stop has done its work by then.
+_TIME_LIMIT = re.compile(r'timeout(Sec)?"?: ?(?!3\b)\d+')
 
 
 def shell_step(agent, line):
@@ -94,6 +105,7 @@ class RealAgents:
             "ANTHROPIC_API_KEY": "dummy-key",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
+            "MCP_TIMEOUT": str(NEVER * 1000),
         }
         world.project(".claude")
         world.write(".codex/config.toml", CODEX_CONFIG)
@@ -102,6 +114,20 @@ class RealAgents:
         for _, files, _ in OTHERS.values():
             for path, settings in files.items():
                 self.world.write(path, json.dumps(settings))
+
+    def set_up(self):
+        """Run setup, and then lengthen the time that each agent gives a hook or waits for the server."""
+        self.world.run("setup", "--yes")
+        for name in _HOOK_FILES:
+            if (path := self.world.home / name).exists():
+                path.write_text(_TIME_LIMIT.sub(r"\g<0>00", path.read_text()))
+        codex = self.world.home / ".codex/config.toml"
+        table = "[mcp_servers.byheart]\n"
+        codex.write_text(codex.read_text().replace(table, f"{table}startup_timeout_sec = {NEVER}\n"))
+        if (opencode := self.world.home / ".config/opencode/opencode.json").exists():
+            settings = json.loads(opencode.read_text())
+            settings["mcp"]["byheart"]["timeout"] = NEVER * 1000
+            opencode.write_text(json.dumps(settings))
 
     def any(self, agent, prompt, cwd, steps=()):
         if agent not in OTHERS:
@@ -115,7 +141,7 @@ class RealAgents:
         script = self.world.folder / f"{uuid.uuid4()}.json"
         log = script.with_suffix(".requests")
         script.write_text(json.dumps({"steps": list(steps), "rules": list(rules)}))
-        runner = [sys.executable, Path(__file__).with_name("offline.py"), script, log, str(PORT)]
+        runner = [sys.executable, Path(__file__).with_name("offline.py"), script, log, str(PORT), str(NEVER)]
         self.result = subprocess.run(
             [*UNSHARE, *runner, *command], cwd=cwd, env=self.env | (env or {}),
             stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False,

@@ -40,7 +40,16 @@ class Postgres:
 
     def start(self):
         self._run(
-            "pg_ctl", "start", "-D", "data", "-l", "log", "-o", f"-k {self.folder} -c listen_addresses="
+            "pg_ctl",
+            "start",
+            "-t",
+            str(PATIENCE),
+            "-D",
+            "data",
+            "-l",
+            "log",
+            "-o",
+            f"-k {self.folder} -c listen_addresses=",
         )
 
     def crash(self):
