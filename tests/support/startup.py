@@ -1,6 +1,6 @@
 """What runs first in each process of the tests' installation, where it stands in for the ``byheart`` package.
 
-It imports only what the hook does anyway, so that tests can tell what the hook loads.
+Unless coverage is measured, it imports only what the hook does anyway, so that tests can tell what the hook loads.
 """
 
 import fcntl
@@ -16,11 +16,10 @@ def start(settings):
     world = os.path.dirname(os.environ.get("HOME", ""))
     if settings["DEPENDENCIES"] not in sys.path:  # the hook runs without site
         sys.path.append(settings["DEPENDENCIES"])
-    if settings["COVERAGE_FILE"] and not os.path.exists(f"{world}/unmeasured"):
-        measure_coverage(settings["CHECKOUT"], settings["COVERAGE_FILE"])
-
     sys.path.insert(0, f"{settings['CHECKOUT']}/src")
     del sys.modules["byheart"]
+    if settings["COVERAGE_FILE"] and not os.path.exists(f"{world}/unmeasured"):
+        measure_coverage(settings["CHECKOUT"], settings["COVERAGE_FILE"])
     from byheart import deadlines
 
     del sys.path[0]
@@ -35,9 +34,28 @@ def start(settings):
 
 
 def measure_coverage(checkout, data_file):
+    import _thread
+    import threading
+
     import coverage
 
-    coverage.Coverage(data_file, config_file=f"{checkout}/pyproject.toml", auto_data=True).start()
+    measurement = coverage.Coverage(
+        data_file,
+        data_suffix=True,
+        auto_data=True,
+        branch=True,
+        config_file=False,
+        include=f"{checkout}/src/*",
+    )
+    measurement.set_option("run:patch", ["_exit"])  # the hook ends with os._exit
+    measurement.set_option("run:disable_warnings", ["no-data-collected"])
+    measurement.start()
+
+    # The hook starts threads without the threading module, and the tool wouldn't follow them.
+    def start_new_thread(function, arguments):
+        threading.Thread(target=function, args=arguments, daemon=True).start()
+
+    _thread.start_new_thread = start_new_thread
 
 
 def mark_as_running(path):
