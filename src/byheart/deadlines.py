@@ -26,6 +26,8 @@ WORK_TREE_GIT = 120
 SYNC_GIT = 120
 # Waiting for an agent's own database, which it has locked.
 AGENT_DATABASE = 2
+# Waiting for another process's transaction in the archive.
+ARCHIVE = 30
 # Waiting for an import to end, in order to read a library that has changed.
 WRITE_LOCK = 20
 # Waiting for another program to finish writing to the library.

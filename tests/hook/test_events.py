@@ -152,3 +152,14 @@ def test_every_payload_of_the_real_clis_is_understood(world, ledger, shared_data
     }
     assert answered == {"SessionStart", "SubagentStart"}
     assert world.errors() == ""
+
+
+def test_an_agent_that_does_not_start_again_after_compaction_is_told_at_the_next_prompt(world, ledger):
+    def ask():
+        return world.hook("BeforeAgent", "gemini-cli", prompt="Go on", cwd=ledger)
+
+    assert "This folder's project" in world.hook("SessionStart", "gemini-cli", cwd=ledger)
+    assert ask() == ""
+    world.hook("PreCompress", "gemini-cli", trigger="manual", cwd=ledger)
+    assert "This folder's project" in ask()
+    assert ask() == ""

@@ -150,3 +150,84 @@ def test_an_emptied_archive_is_damage(world, owner):
     assert "has been emptied" in owner.run("doctor", status=1)
     owner.run("doctor", "--repair", status=1)
     assert len(world.messages()) == 144
+
+
+def changed_copy(world, change):
+    """Of b.zip, with a sound ZIP structure. ``change`` edits its members' bytes, and the listing of them."""
+    with zipfile.ZipFile(world.home / "b.zip") as backup:
+        members = {name: backup.read(name) for name in backup.namelist()}
+    listing = json.loads(members.pop("backup.json"))
+    change(members, listing)
+    with zipfile.ZipFile(world.home / "changed.zip", "w") as copy:
+        for name, content in (members | {"backup.json": json.dumps(listing)}).items():
+            copy.writestr(name, content)
+    return "changed.zip"
+
+
+def of_a_later_format(members, listing):
+    listing["format"] = 999
+
+
+def without_the_archive(members, listing):
+    del members["archive.db"], listing["files"]["archive.db"]
+
+
+def with_a_changed_member(members, listing):
+    members["archive.db"] += b"\0"
+
+
+def of_a_damaged_archive(members, listing):
+    whole = members["archive.db"]
+    members["archive.db"] = whole[:-8192] + b"\xff" * 8192
+    listing["files"]["archive.db"]["sha256"] = hashlib.sha256(members["archive.db"]).hexdigest()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (of_a_later_format, "newer byheart"),
+        (without_the_archive, "has no archive"),
+        (with_a_changed_member, "fails its checksum"),
+        (of_a_damaged_archive, "Nothing was changed"),
+    ],
+)
+def test_a_backup_that_cannot_be_trusted_replaces_nothing(world, owner, change, cause):
+    owner.run("backup", "b.zip")
+    owner.run("remember", "Later.", "--about", "ledger-sync")
+    before = world.messages()
+    owner.run("restore", changed_copy(world, change), "--yes", status=1)
+    assert cause in owner.said
+    assert "Later." in world.card("ledger-sync")
+    assert world.messages() == before
+    assert not (world.home / ".byheart-set-aside").exists()
+
+
+def test_a_damaged_archive_doesnt_replace_a_sound_backup(world, owner):
+    owner.run("backup", "b.zip")
+    sound = (world.home / "b.zip").read_bytes()
+    archive = world.store / "archive.db"
+    archive.write_bytes(archive.read_bytes()[:-8192] + b"\xff" * 8192)
+    owner.run("backup", "b.zip", status=1)
+    assert "damaged" in owner.said
+    assert (world.home / "b.zip").read_bytes() == sound
+
+
+def test_a_backup_is_not_kept_in_the_folder_that_a_restore_replaces(world, owner):
+    owner.run("backup", world.store / "b.zip", status=1)
+    assert not (world.store / "b.zip").exists()
+
+
+def test_what_was_switched_off_since_the_backup_stays_unrecorded(world, owner):
+    owner.run("backup", "b.zip")
+    conversation = world.claude(world.project("code/app")).turn("Tune the xylophone")
+    world.ask("Tune the xylophone", session_id=conversation.id, env={"BYHEART_OFF": "1"})
+    owner.run("restore", "b.zip", "--yes")
+    world.ingest()
+    assert b"xylophone" not in world.stored_bytes()
+
+
+def test_access_that_was_lowered_since_the_backup_stays_so(world, owner):
+    owner.run("backup", "b.zip")
+    world.config('access = "public"')
+    owner.run("restore", "b.zip", "--yes")
+    assert world.ask("What is ledger-sync?") == world.errors() == ""

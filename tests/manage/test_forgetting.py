@@ -1,12 +1,16 @@
 import os
 import re
 import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from byheart import log
+from byheart import deadlines, log
 from byheart.privacy import forgotten, redaction
 from byheart.privacy.forgotten import Forgotten
 from tests.support.library import in_process, shelve
@@ -245,3 +249,36 @@ def test_a_forgotten_phrase_comes_back_by_no_route(world, owner):
     owner.run("export")
     assert {"ledger-sync", "osprey", "tern", "heron"} <= set(world.names())
     assert holding(world, "zanzibarq") == []
+
+
+def test_what_was_forgotten_cannot_be_remembered_again(world, owner):
+    world.claude(world.project("code/nightjar")).turn("Bill Zanzibar Quokka")
+    world.ingest()
+    owner.run("forget", "--text", "Zanzibar Quokka", "--yes")
+    owner.run("forget", "nightjar", "--yes")
+    for arguments in (["Zanzibar Quokka pays late."], ["It is back.", "--about", "NightJar"]):
+        owner.run("remember", *arguments, status=1)
+        assert "--lift" in owner.said
+    assert holding(world, "quokka", "nightjar") == []
+
+
+def test_a_file_that_a_killed_writer_left_goes_too(world, owner):
+    world.claude(world.project("code/app")).turn("Tune the xylophone")
+    world.ingest()
+    dying = "import os, sys; from byheart.files import write_atomic; os.replace = lambda *_: os._exit(0); write_atomic(*sys.argv[1:])"
+    subprocess.run([sys.executable, "-c", dying, world.note("app", "Mine."), "A xylophone."], check=True)
+    assert any(name.endswith(".tmp") for name, _ in holding(world, "xylophone"))
+    owner.run("forget", "--text", "xylophone", "--yes")
+    assert holding(world, "xylophone") == []
+
+
+def test_forgetting_says_so_while_a_reader_keeps_the_text_on_disk(world, owner, monkeypatch):
+    world.claude(world.project("code/app")).turn("Tune the xylophone")
+    world.ingest()
+    monkeypatch.setattr(deadlines, "ARCHIVE", 0.01)
+    with closing(sqlite3.connect(world.locations.archive)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM message").fetchall()
+        owner.run("forget", "--text", "xylophone", "--yes", status=1)
+    world.ingest()
+    assert holding(world, "xylophone") == []

@@ -72,6 +72,7 @@ def test_a_bad_field_costs_that_field(world):
         "visibility: private\naliases: [open",
         "tags: [Financial]\nvisibility: public",
         "tags: #nda",
+        "private: true",
     ],
 )
 def test_a_note_that_may_mean_private_is_taken_so(world, ledger, header):
@@ -127,3 +128,9 @@ def test_a_card_does_not_repeat_its_summary_as_a_note(world, correction):
 def test_a_folder_that_is_no_overlay_is_refused(world, ledger):
     assert "has no PROJECTS/ or LOG/" in world.run("ingest", "--overlay", ledger, status=1).stderr
     assert "is not a folder" in world.run("ingest", "--overlay", "missing", status=1).stderr
+
+
+def test_a_note_that_cannot_be_read_keeps_its_subject_private(world, ledger):
+    note = world.note("ledger-sync", "Too long. " * 1_000_000)
+    assert [problem.path for problem in world.ingest().problems] == [str(note)]
+    assert world.names() == []

@@ -1,9 +1,11 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from byheart.privacy.forgotten import NOTHING_FORGOTTEN
-from byheart.privacy.redaction import OUTPUT_HEAD, OUTPUT_TAIL, redact_output, redact_secrets
+from byheart.privacy.redaction import OUTPUT_HEAD, OUTPUT_TAIL, redact_output, redact_secrets, redact_state
 from tests.support.secrets import PEM, SECRETS
 
 
@@ -88,3 +90,18 @@ def test_any_text_comes_out_storable_and_without_the_secret(noise, planted):
     result = redact_secrets(f"{noise}\n\n{planted[0]}\n\n{noise}")
     assert planted[1].encode() not in result.encode()
     assert "\x1b" not in result
+
+
+def test_a_readers_saved_state_loses_its_secrets_and_stays_json():
+    token, secret = SECRETS[2]
+    state = json.dumps({"token": 5, "folder": f"/code/{token}", "calls": [token]})
+    redacted = redact_state(state, NOTHING_FORGOTTEN)
+    assert secret not in redacted
+    assert json.loads(redacted) == {"token": 5, "folder": "/code/[redacted]", "calls": ["[redacted]"]}
+
+
+def test_output_that_is_short_without_its_private_keys_loses_its_other_secrets_too():
+    token, secret = SECRETS[2]
+    redacted = redact_output(f"{PEM}\n" * 40 + token, NOTHING_FORGOTTEN)
+    assert secret not in redacted
+    assert redacted.endswith("[redacted]")

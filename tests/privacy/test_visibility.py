@@ -1,4 +1,9 @@
+import errno
+import os
+
 import pytest
+
+from tests.support.library import in_process, shelve
 
 
 @pytest.fixture
@@ -121,6 +126,9 @@ def test_access_can_be_lowered(world, projects):
         ("private = [", "Fix "),
         ("exclude = 5", "exclude must be a list"),
         ('access = "private"', "access must be"),
+        ("retention_days = -1", "retention_days must be"),
+        ("retention_days = true", "retention_days must be"),
+        ('[roles]\ncodex = "Tester."\nprivate = "~/personal"', "private stands under [roles]"),
     ],
 )
 def test_a_config_that_cannot_be_understood_stops_the_import(world, projects, config, cause):
@@ -130,3 +138,64 @@ def test_a_config_that_cannot_be_understood_stops_the_import(world, projects, co
     assert str(path) in error
     assert error.count("\n") == 1
     assert b"nannounced" not in world.stored_bytes()
+
+
+def found(world, word, *flags, cwd=None):
+    world.ingest()
+    return bool(world.json("search", word, *flags, cwd=cwd))
+
+
+def test_a_conversation_that_spans_two_isolated_groups_is_known_in_neither(world):
+    world.config('isolate = ["~/clients/acme", "~/clients/globex"]')
+    acme, globex = world.project("clients/acme"), world.project("clients/globex")
+    world.claude(acme).turn("Plan the marimba")
+    world.claude(acme).user("Copy the xylophone").edit(globex / "a.py").assistant("Copied.")
+    assert found(world, "marimba", cwd=acme)
+    assert [found(world, "xylophone", cwd=folder) for folder in (acme, globex, world.home)] == [False] * 3
+    assert found(world, "xylophone", "--access", "private")
+
+
+def test_a_conversation_without_a_folder_is_private_while_any_folder_is_restricted(world):
+    world.write(
+        ".claude/projects/x/1.jsonl", '{"type": "user", "message": {"content": "Tune the xylophone"}}\n'
+    )
+    assert found(world, "xylophone")
+    world.config('private = ["~/personal"]')
+    assert not found(world, "xylophone")
+    assert found(world, "xylophone", "--access", "private")
+
+
+def test_excluding_a_folder_later_hides_the_agents_memory_of_it(world):
+    conversation = world.claude(world.project("personal/diary")).turn()
+    world.write(conversation.path.parent / "memory/MEMORY.md", "The xylophone is tuned.")
+    assert found(world, "xylophone")
+    world.config('exclude = ["~/personal"]')
+    assert not found(world, "xylophone", "--access", "private")
+
+
+def test_a_private_successor_is_left_out_of_another_programs_row(world):
+    world.note("nightjar", "---\nvisibility: private\n---\n")
+    shelve(world, "clyde", [{"name": "quillon", "superseded_by": "nightjar"}])
+    with in_process(world) as server:
+        (row,) = server.resource("agents/clyde/memory")["known_entities"]
+    assert row["name"] == "quillon"
+    assert "superseded_by" not in row
+
+
+def test_a_policy_that_cannot_be_understood_hides_its_rows(world):
+    shelve(world, "clyde", [{"name": "quillon"}], visibility_policy="private")
+    assert world.names() == []
+
+
+def test_the_hook_says_nothing_if_making_a_project_private_fails_half_way(world, projects, monkeypatch):
+    world.ingest()
+    replace = os.replace
+
+    def full_for_the_index(source, target):
+        if str(target) == world.locations.index:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", full_for_the_index)
+    assert "No space" in world.run("edit", "night-jar", "--visibility", "private", status=1).stderr
+    assert world.ask("What is night-jar?") == ""

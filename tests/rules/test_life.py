@@ -13,6 +13,7 @@ from byheart.rules.lifecycle import checked
 from byheart.rules.rule import Rule
 from tests.support.library import in_process
 from tests.support.rules import FULL, Repo
+from tests.support.secrets import SECRETS
 
 BY_HAND = "---\nStrength: Hard\ndomain: UI/UX  # mine\npaths: [src/**, '*.{a,b}']\ndeny-command: git push\n---\n\nKeep it plain.\n\n## Rationale\nBecause.\n"
 
@@ -331,3 +332,27 @@ def test_a_list_of_things_not_to_do_keeps_its_not(world, repo):
         "Run make lint",
         "Use tabs",
     ]
+
+
+def test_a_record_of_trust_that_cannot_be_read_trusts_nothing(world, repo):
+    repo.add("It runs.", "--verify", "touch RAN")
+    (trust,) = world.store.glob("repositories/*/trust.json")
+    trust.write_text("{")
+    repo.run("task", "verify", status=1)
+    assert not (repo.folder / "RAN").exists()
+    assert repo.in_force() == []
+    assert "rules trust makes it anew" in repo.said
+
+
+def test_a_repositorys_rule_file_is_not_followed_out_of_it(world, repo):
+    repo.add("Keep it short.")
+    repo.file("linked").symlink_to(world.write("diary.md", BY_HAND))
+    assert "Keep it plain" not in repo.run("rules", "list", "--all")
+    assert "it is a link" in repo.said
+
+
+def test_a_check_with_a_secret_in_it_is_refused(repo):
+    token, _ = SECRETS[2]
+    repo.run("rules", "add", "It deploys.", "--domain", "workflow", "--verify", f"deploy {token}", status=1)
+    assert "looks like a secret" in repo.said
+    assert not (repo.folder / ".byheart").exists()

@@ -1,4 +1,5 @@
 import json
+import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
@@ -283,3 +284,40 @@ def test_a_note_is_its_writers_account(world, server):
         "codex": "Reconciles Stripe payouts.",
         "clyde": "It is late.",
     }
+
+
+@pytest.mark.parametrize("name", ["withheld/clyde.l5.yaml", "withheld/masked/clyde.json"])
+def test_a_commit_never_overwrites_withheld_rows_that_it_cannot_read(world, server, name):
+    world.ingest()
+    path = world.write(world.store / name, "a: [")
+    assert (
+        "Fix it" in server.commit(entities=[OSPREY, {"name": "nightjar", "visibility": "private"}])["error"]
+    )
+    assert path.read_text() == "a: ["
+
+
+def test_a_commit_goes_beside_another_programs_file(world, server):
+    world.codex(world.project("code/ledger-sync")).turn()
+    theirs = shelve(world, "codex", [OSPREY])
+    before = theirs.read_bytes()
+    world.ingest()
+    server.commit("codex", entities=[{"name": "quillon"}])
+    assert theirs.read_bytes() == before
+    assert "quillon" in [row["name"] for row in on_shelf(world, "byheart-codex")["known_entities"]]
+
+
+def test_a_full_manifest_refuses_more_entities_and_drops_none(world, server):
+    path = shelve(world, "clyde", [{"name": f"thing-{number}"} for number in range(1000)])
+    before = path.read_bytes()
+    assert "at most 1,000" in server.commit(entities=[OSPREY])["error"]
+    assert path.read_bytes() == before
+
+
+def test_the_text_of_an_unexpected_error_reaches_the_log_and_not_the_agent(world, server, monkeypatch):
+    def fail(*arguments, **options):
+        raise KeyError("nightjar")
+
+    world.ingest()
+    monkeypatch.setattr(sqlite3, "connect", fail)
+    assert "nightjar" not in server.call("list_recent_work")["error"]
+    assert "KeyError" in world.errors()

@@ -431,3 +431,22 @@ def test_a_token_is_not_carried_across_a_redirect(world, owner):
         and "redirects" in owner.said
         and "hush" not in owner.run("remote", "list", "--json")
     )
+
+
+def test_choosing_an_entity_without_a_folder_sends_only_that_one(world, bare, owner):
+    with in_process(world) as server:
+        server.commit(entities=[{"name": "osprey-relay"}, {"name": "quillon"}])
+    owner.run("remote", "add", "team", bare, "--project", "osprey-relay")
+    owner.run("sync")
+    assert names_there(world, bare) == ["osprey-relay"]
+
+
+def test_a_project_that_is_forgotten_leaves_what_was_received_before(world, bare, owner):
+    teammate(world, bare, "src/tallybook", "--conversations")
+    owner.run("remote", "add", "team", bare)
+    owner.run("sync")
+    assert b"xylophone" in world.stored_bytes()
+    owner.run("forget", "ledger-sync", "--yes")
+    assert b"xylophone" not in world.stored_bytes()
+    owner.run("sync")
+    assert b"xylophone" not in world.stored_bytes()

@@ -70,7 +70,9 @@ def writing(locations: Locations) -> Iterator[Archive]:
         ):
             raise Damaged(locations.archive, "it has been emptied; a backup may have what it held")
         os.close(os.open(locations.archive, os.O_RDWR | os.O_CREAT, 0o600))
-        with closing(sqlite3.connect(locations.archive, timeout=30, isolation_level="IMMEDIATE")) as db:
+        with closing(
+            sqlite3.connect(locations.archive, timeout=deadlines.ARCHIVE, isolation_level="IMMEDIATE")
+        ) as db:
             schema.migrate(db, locations.archive)
             db.execute("PRAGMA synchronous = FULL")
             db.execute("PRAGMA cache_size = -32000")
@@ -86,7 +88,10 @@ def reading(locations: Locations) -> Iterator[Archive]:
         with writing(locations):
             pass
     uri = read_only_uri(locations.archive)
-    with explained(locations.archive), closing(sqlite3.connect(uri, uri=True, timeout=30)) as db:
+    with (
+        explained(locations.archive),
+        closing(sqlite3.connect(uri, uri=True, timeout=deadlines.ARCHIVE)) as db,
+    ):
         if schema.version_of(db, locations.archive) < len(schema.MIGRATIONS):
             with writing(locations):
                 pass
