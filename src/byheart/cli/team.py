@@ -9,33 +9,35 @@ from byheart.api.reader import Reader
 from byheart.cli.output import note, print_json, print_table
 from byheart.errors import ByheartError
 from byheart.locations import Locations
-from byheart.privacy.filter import PrivacyFilter
 from byheart.privacy.visibility import TEAM
 from byheart.sync.remotes import is_loopback
+from byheart.team import audit as audit_log
 from byheart.team import members
-from byheart.team.opening import opened
-from byheart.team.queries import Library, TeamQueries
+from byheart.team.backends import open_library
+from byheart.team.folder_library import HostPrivacy
+from byheart.team.library import TeamLibrary
+from byheart.team.queries import TeamQueries
 from byheart.text.plurals import count
 
 DEFAULT_PORT, DEFAULT_RATE = 8765, 1200
 
 
-def _library(options: Namespace, *, may_create: bool = False) -> AbstractContextManager[Library]:
+def _library(options: Namespace, *, may_create: bool = False) -> AbstractContextManager[TeamLibrary]:
     locations = Locations()
     own, reader = locations.library(settings.load(locations).library), Reader(locations)
     folder = locations.expand(options.library) if options.library else own
 
-    def hosts_screen() -> tuple[str, PrivacyFilter] | None:
+    def host_privacy() -> HostPrivacy | None:
         """What is private on this machine stays out of its own library when that is served."""
         if os.path.realpath(folder) != os.path.realpath(own) or not os.path.exists(locations.archive):
             return None
         view = reader.view()
-        return view.settings.privacy_version, view.privacy_filter()
+        return HostPrivacy(view.settings.privacy_version, view.privacy_filter())
 
     url = options.database or ("" if options.library else locations.environ.get("BYHEART_DATABASE", ""))
     if options.library and not (may_create or os.path.isdir(folder)):
         raise ByheartError(f"There is no library at {folder}.")
-    return opened(url, folder, hosts_screen)
+    return open_library(url, folder, host_privacy)
 
 
 def serve(options: Namespace) -> None:
@@ -96,14 +98,14 @@ def revoke(options: Namespace) -> None:
             ]
             for name in own if options.erase else ():
                 library.delete(db, options.name, name)
-                members.audit(db, members.OPERATOR, "delete", f"{options.name}/{name}")
+                audit_log.record(db, audit_log.OPERATOR, "delete", f"{options.name}/{name}")
     fate = "erased" if options.erase else "kept; --erase removes them"
     print(f"{options.name} is revoked." + (f" {count(len(own), 'manifest')}: {fate}." if own else ""))
 
 
 def audit(options: Namespace) -> None:
     with _library(options) as library:
-        entries = members.log(library.database, options.name or "", options.limit)
+        entries = audit_log.latest(library.database, options.name or "", options.limit)
     if options.json:
         print_json([each._asdict() for each in entries])
     else:

@@ -58,6 +58,13 @@ def date_of(row: object) -> str:
     return str(row.get("date") or row.get("last_touched") or "")
 
 
+def names_of(row: dict[str, Any]) -> list[str]:
+    """The name and the aliases of a readable row. A session or a note has none."""
+    if "name" not in row:
+        return []
+    return [row["name"], *row.get("aliases", ())]
+
+
 def stated_agent(manifest: Mapping[str, Any]) -> dict[str, Any]:
     """A manifest's "agent", which a person may have written as a bare id."""
     agent = manifest.get("agent")

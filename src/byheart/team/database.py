@@ -1,14 +1,13 @@
-"""The two databases that a library can be in. The SQL is the same for both, but for what this module spells out."""
+"""The tables of a team's library, and what a database has to offer to hold them.
 
-import os
-import sqlite3
-import threading
+The SQL is the same for SQLite and PostgreSQL, but for what ``Dialect`` spells out.
+"""
+
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from typing import Any, Protocol
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, Protocol
 
-from byheart import deadlines
 from byheart.errors import ByheartError
 
 # A released migration is never edited: a change is a new one at the end.
@@ -43,12 +42,19 @@ MIGRATIONS = (
 )
 
 
-class Unavailable(ByheartError):
-    """The database can't be reached just now. The request may be repeated."""
+class Dialect(NamedTuple):
+    """The pieces of SQL that differ between the databases."""
+
+    id_type: str  # of a key column that numbers itself
+    terms_type: str  # of the column for a row's terms
+    search_index: str  # the statements that make those terms searchable
+    terms_value: str  # the parameter for that column
+    among: str  # after a column: it is in the JSON array of texts that the parameter gives
+    matching: str  # the row r of byheart_row fits the parameter, which ``Database.search_query`` makes
 
 
 class Session(Protocol):
-    """Parameters are spelled "?"."""
+    """A connection. Parameters are spelled "?"."""
 
     def run(self, query: str, *values: object) -> list[Any]: ...
 
@@ -56,27 +62,27 @@ class Session(Protocol):
 
 
 class Database(ABC):
-    dialect: dict[str, str]  # for the migrations
-    among: str  # after a column: it is in the JSON array of texts that the parameter gives
-    matching: str  # a row of byheart_row r has the terms that ``query`` spells
-    terms_value: str  # the parameter for a row's terms
+    """Its sessions and transactions raise ``Unavailable`` when it can't be reached."""
+
+    dialect: Dialect
 
     @abstractmethod
-    def query(self, groups: list[list[str]]) -> str:
-        """For the rows that have all the terms of any group."""
+    def search_query(self, groups: Sequence[Sequence[str]]) -> str:
+        """A full-text query for the rows that have all the terms of any one group."""
 
     @abstractmethod
     def session(self) -> AbstractContextManager[Session]:
-        """Each statement commits by itself, and a crash of the database may lose the last."""
+        """A session in which each statement commits by itself. A crash of the database may lose the last."""
 
     @abstractmethod
     def transaction(self, lock: str) -> AbstractContextManager[Session]:
-        """Durable once it ends. Those with the same ``lock`` take turns, in all processes."""
+        """A session that is durable once it ends. Those with the same ``lock`` take turns, in all processes."""
 
     @abstractmethod
     def close(self) -> None: ...
 
     def migrate(self) -> None:
+        """Apply the migrations that are missing. Raises ``ByheartError`` for a library of a newer byheart."""
         with self.transaction("migration") as db:
             db.run("CREATE TABLE IF NOT EXISTS byheart_migration (number BIGINT PRIMARY KEY)")
             ((version,),) = db.run("SELECT count(*) FROM byheart_migration")
@@ -85,62 +91,11 @@ class Database(ABC):
                     f"The library has format {version}, from a newer byheart. Upgrade byheart. Nothing was changed."
                 )
             for number, script in enumerate(MIGRATIONS[version:], version + 1):
-                for statement in filter(str.strip, script.format(**self.dialect).split(";\n")):
+                for statement in self._statements(script):
                     db.run(statement)
                 db.run("INSERT INTO byheart_migration VALUES (?)", number)
 
-
-class _SqliteSession:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
-
-    def run(self, query: str, *values: object) -> list[Any]:
-        return self._db.execute(query, values).fetchall()
-
-    def many(self, query: str, rows: Sequence[Sequence[object]]) -> None:
-        self._db.executemany(query, rows)
-
-
-class Sqlite(Database):
-    """With a rollback journal: some releases can corrupt a write-ahead log that two processes write."""
-
-    among = "IN (SELECT value FROM json_each(?))"
-    matching = "r.id IN (SELECT rowid FROM byheart_search WHERE byheart_search MATCH ?)"
-    terms_value = "?"
-
-    def __init__(self, path: str) -> None:
-        self.dialect = {
-            "id": "INTEGER PRIMARY KEY",
-            "terms": "TEXT",
-            "search": """CREATE VIRTUAL TABLE byheart_search USING fts5 (terms, content = '', tokenize = "ascii tokenchars '+#'", detail = none);
-                CREATE TRIGGER added AFTER INSERT ON byheart_row BEGIN INSERT INTO byheart_search (rowid, terms) VALUES (new.id, new.terms); END;
-                CREATE TRIGGER removed AFTER DELETE ON byheart_row BEGIN INSERT INTO byheart_search (byheart_search, rowid, terms) VALUES ('delete', old.id, old.terms); END""",
-        }
-        os.close(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
-        self._path, self._lock = path, threading.RLock()
-        self._db = sqlite3.connect(
-            path, timeout=deadlines.TEAM_FOLDER, isolation_level=None, check_same_thread=False
-        )
-        self._db.execute("PRAGMA secure_delete = ON")
-
-    def query(self, groups: list[list[str]]) -> str:
-        return " OR ".join(
-            "(" + " ".join('"' + term.replace('"', '""') + '"' for term in each) + ")" for each in groups
-        )
-
-    @contextmanager
-    def session(self) -> Iterator[Session]:
-        try:
-            with self._lock:
-                yield _SqliteSession(self._db)
-        except sqlite3.DatabaseError as error:
-            raise Unavailable(f"Can't use {self._path}: {error}.") from error
-
-    @contextmanager
-    def transaction(self, lock: str) -> Iterator[Session]:
-        with self.session() as session, self._db:
-            session.run("BEGIN IMMEDIATE")
-            yield session
-
-    def close(self) -> None:
-        self._db.close()
+    def _statements(self, script: str) -> list[str]:
+        dialect = self.dialect
+        sql = script.format(id=dialect.id_type, terms=dialect.terms_type, search=dialect.search_index)
+        return [statement for statement in sql.split(";\n") if statement.strip()]

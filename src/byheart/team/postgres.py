@@ -10,7 +10,8 @@ from psycopg_pool import ConnectionPool
 
 from byheart import deadlines
 from byheart.errors import ByheartError
-from byheart.team.database import Database, Session, Unavailable
+from byheart.team.database import Database, Dialect, Session
+from byheart.team.errors import Unavailable
 
 _CONNECTIONS = 8
 
@@ -32,46 +33,48 @@ def _configure(connection: psycopg.Connection[Any]) -> None:
     connection.execute("SET synchronous_commit = off; SET jit = off; SET plan_cache_mode = force_custom_plan")
 
 
+def _check_reachable(url: str) -> None:
+    """Connect once without the pool, which would only say that it timed out."""
+    try:
+        with psycopg.connect(url, connect_timeout=deadlines.POSTGRES_START) as connection:
+            encoding = connection.info.parameter_status("server_encoding")
+    except psycopg.Error as error:
+        raise ByheartError(f"Can't connect to PostgreSQL: {error}") from error
+    if encoding not in ("UTF8", "SQL_ASCII"):
+        raise ByheartError("The database must be in UTF-8. Make it with createdb --encoding UTF8.")
+
+
+def _quoted(term: str) -> str:
+    return "'" + term.replace("\\", "\\\\").replace("'", "''") + "'"
+
+
 class Postgres(Database):
-    among = "= ANY(ARRAY(SELECT jsonb_array_elements_text(?::jsonb)))"
-    matching = "r.terms @@ ?::tsquery"
-    terms_value = "array_to_tsvector(string_to_array(?, ' '))"
+    dialect = Dialect(
+        id_type="BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+        terms_type="TSVECTOR",
+        search_index="CREATE INDEX byheart_search ON byheart_row USING gin (terms)",
+        terms_value="array_to_tsvector(string_to_array(?, ' '))",
+        among="= ANY(ARRAY(SELECT jsonb_array_elements_text(?::jsonb)))",
+        matching="r.terms @@ ?::tsquery",
+    )
 
     def __init__(self, url: str) -> None:
-        self.dialect = {
-            "id": "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
-            "terms": "TSVECTOR",
-            "search": "CREATE INDEX byheart_search ON byheart_row USING gin (terms)",
-        }
-        options = {"autocommit": True, "connect_timeout": deadlines.POSTGRES, "client_encoding": "UTF8"}
-        try:
-            with psycopg.connect(
-                url, connect_timeout=deadlines.POSTGRES_START
-            ) as first:  # the pool would only say that it timed out
-                if first.info.parameter_status("server_encoding") not in ("UTF8", "SQL_ASCII"):
-                    raise ByheartError(
-                        "The database must be in UTF-8. Make it with createdb --encoding UTF8."
-                    )
-        except psycopg.Error as error:
-            raise ByheartError(f"Can't connect to PostgreSQL: {error}") from error
+        _check_reachable(url)
         logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
-        # A short reconnect_timeout keeps the pool from backing off for minutes: the next request tries again.
         self._pool = ConnectionPool(
             url,
             min_size=1,
             max_size=_CONNECTIONS,
-            kwargs=options,
+            kwargs={"autocommit": True, "connect_timeout": deadlines.POSTGRES, "client_encoding": "UTF8"},
             configure=_configure,
             timeout=deadlines.POSTGRES,
-            reconnect_timeout=2,
+            reconnect_timeout=2,  # or the pool would back off for minutes; the next request tries again
             open=True,
         )
 
-    def query(self, groups: list[list[str]]) -> str:
-        def quoted(term: str) -> str:
-            return "'" + term.replace("\\", "\\\\").replace("'", "''") + "'"
-
-        return " | ".join(f"({' & '.join(map(quoted, each))})" for each in groups)
+    def search_query(self, groups: Sequence[Sequence[str]]) -> str:
+        alternatives = [" & ".join(map(_quoted, terms)) for terms in groups]
+        return " | ".join(f"({alternative})" for alternative in alternatives)
 
     @contextmanager
     def _connection(self) -> Iterator[psycopg.Connection[Any]]:
