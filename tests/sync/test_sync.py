@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from byheart.library.remote_manifests import keyed_rows, vet
 from byheart.manifest import validate_manifest
 from byheart.privacy.forgotten import NOTHING_FORGOTTEN
-from byheart.sync.paths import without_paths
+from byheart.sync.scrubbing import without_paths
 from tests.support.library import in_process, manifest, on_shelf
 from tests.support.rules import Repo
 from tests.support.world import World

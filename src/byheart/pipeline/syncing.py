@@ -6,7 +6,6 @@ from byheart.archive import store
 from byheart.errors import ByheartError
 from byheart.locations import Locations, digest
 from byheart.locks import Lock
-from byheart.manifest.records import now
 from byheart.pipeline import exporting
 from byheart.pipeline.refresh import refreshing, run_steps
 from byheart.pipeline.workspace import load_workspace
@@ -15,7 +14,7 @@ from byheart.privacy.redaction import redact_secrets
 from byheart.sync import remotes
 from byheart.sync.exchange import Exchange, Held
 from byheart.sync.git_remote import GitRemote
-from byheart.sync.inbox import Inbox, State
+from byheart.sync.inbox import Inbox
 from byheart.sync.outgoing import Outgoing
 from byheart.sync.remotes import Remote
 from byheart.sync.server_remote import ServerRemote
@@ -97,11 +96,11 @@ def _sync_one(locations: Locations, parcel: Parcel, *, may_ask: bool) -> Synced:
         exchange = exchange_with(locations, remote, parcel.manifests, parcel.machine, held, may_ask=may_ask)
     except ByheartError as error:
         cause = redact_secrets(str(error)).rstrip(".")
-        inbox.save(inbox.state()._replace(failure=cause, head=""))
+        inbox.record_failure(cause)
         return Synced(remote.name, problems=tuple(parcel.warnings), error=cause)
     with store.writing(locations) as archive:
         removed, problems = inbox.take(exchange, forgotten.load(locations.forgotten))
-        inbox.save(State(exchange.listed, exchange.head, sending, now()))
+        inbox.record_success(exchange, sending)
         if removed or exchange.fetched:
             run_steps(load_workspace(locations, archive), agents=[])
     return Synced(

@@ -1,199 +1,188 @@
 """The manifests that a remote is sent. Only what was learned or committed here is in them, and only what was chosen."""
 
-import glob
 import json
-import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 from byheart import folders
 from byheart.index import library_rows
-from byheart.library import export_rows, sync_fields
+from byheart.index.library_rows import Row
+from byheart.library.export_rows import entity_row, fact_rows, fit, session_row
 from byheart.library.index_records import library_of
+from byheart.library.rows import Rows, date_of, most_rows
+from byheart.library.sync_fields import REPOSITORY, TIME, repository_id
 from byheart.locations import digest
 from byheart.manifest.records import SPEC_VERSION
-from byheart.manifest.rows import COMMITTED, ENTITIES, NOTES, SESSIONS, WORKSTREAMS
-from byheart.manifest.validation import most_items
-from byheart.model import FIRST_REQUEST, Entity, day, subjects_of
-from byheart.privacy import visibility
-from byheart.privacy.boundaries import Boundaries
-from byheart.privacy.masking import is_distinctive, masked
-from byheart.privacy.redaction import map_strings
+from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, NOTES, SESSIONS
+from byheart.model import FIRST_REQUEST, Entity, Episode, day, subjects_of
+from byheart.privacy.visibility import TEAM, Audience
 from byheart.search.history import History
-from byheart.sync.paths import without_paths
-from byheart.sync.remotes import Chosen, Remote
-from byheart.text.name_finder import NameFinder
+from byheart.sync.remotes import Remote
+from byheart.sync.scrubbing import Scrubber, name_keys
 from byheart.text.spelling import name_key
 
-OWNER = "notes"  # the writer of what no agent has worked on
-
-
-def is_chosen(entity: Entity, chosen: Chosen) -> bool:
-    if chosen.path:
-        return chosen.path in entity.folders and not chosen.is_replaced_by(entity)
-    return not entity.folders and name_key(chosen.name) in map(name_key, (entity.name, *entity.aliases))
-
-
-def _can_be_masked(name: str) -> bool:
-    return is_distinctive(name) or bool(re.search(r"[^\W_][-_.][^\W_]|[a-z][A-Z]|[^\W\d]\d", name))
-
-
-def _restricted_names(boundaries: Boundaries) -> Iterator[str]:
-    """An excluded folder is no entity, and nor is a private one in which no agent has worked."""
-    isolated = (each for _, group in boundaries.isolate for each in group)
-    for pattern in (*boundaries.exclude, *boundaries.private, *isolated):
-        last = pattern.removesuffix("/**")
-        matches = glob.iglob(last) if os.path.isabs(last) and "**" not in last else ()
-        yield from map(folders.name, filter(os.path.isdir, islice(matches, 1000)))
-        if not glob.has_magic(folders.name(last)):
-            yield folders.name(last)
+_OWNER = "notes"  # the writer of what no agent has worked on
 
 
 class Outgoing:
+    """What this machine has for one remote."""
+
     def __init__(
         self, remote: Remote, machine: str, history: History, local: list[Entity], roles: dict[str, str]
     ) -> None:
         """``history`` is as the team sees it, from outside every isolated group."""
-        self._remote, self._machine, self._history, self._roles = remote, machine, history, roles
-        self._audience, masker = visibility.Audience(remote.level), history.view.privacy_rules().masker()
-        leaving = [
-            each
-            for each in local
-            if self._audience.sees(each.visibility, each.group)
-            and (each.agents or each.summary or each.folders)
-            if remote.everything or any(is_chosen(each, chosen) for chosen in remote.projects)
-        ]
-        self.entities = sorted(map(masker.entity, leaving), key=lambda each: (-each.last_touched, each.name))
-        ids = {each.id for each in leaving}
-        self._repositories = {each.id: sync_fields.repository_id(each.remote) for each in leaving}
-        kept = {name_key(name) for each in leaving for name in (each.name, *each.aliases)}
-        staying = [name for each in local if each.id not in ids for name in (each.name, *each.aliases)]
-        staying += _restricted_names(history.privacy.boundaries)
-        self._others = NameFinder(set(map(name_key, filter(_can_be_masked, staying))) - kept)
-        self._staying = {name_key(each.name) for each in local if each.id not in ids} - kept
-        self._folders = sorted(
-            {folder for each in local for folder in each.folders} | {history.view.settings.user_home},
-            key=len,
-            reverse=True,
+        self._remote = remote
+        self._machine = machine
+        self._history = history
+        self._roles = roles
+        self._audience = Audience(remote.level)
+
+        leaving = [entity for entity in local if self._leaves(entity)]
+        leaving_ids = {entity.id for entity in leaving}
+        staying = [entity for entity in local if entity.id not in leaving_ids]
+        masker = history.view.privacy_rules().masker()
+        self._entities = sorted(
+            map(masker.entity, leaving), key=lambda entity: (-entity.last_touched, entity.name)
         )
-        self._elsewhere = [folder for each in local if each.id not in ids for folder in each.folders]
+        # From the remotes as they are before masking.
+        self._repository_ids = {entity.id: repository_id(entity.remote) for entity in leaving}
+        self._leaving_keys = name_keys(self._entities)
+        self._leaving_keys.update(name_key(project.name) for project in remote.projects if not project.path)
+        self._staying_keys = {name_key(entity.name) for entity in staying} - name_keys(leaving)
+        self._staying_folders = [folder for entity in staying for folder in entity.folders]
+        self._scrubber = Scrubber(
+            history.privacy,
+            leaving=leaving,
+            staying=staying,
+            user_home=history.view.settings.user_home,
+            allows_paths=remote.conversations,
+        )
+
+    def _leaves(self, entity: Entity) -> bool:
+        if not self._audience.sees(entity.visibility, entity.group):
+            return False
+        if not (entity.agents or entity.summary or entity.folders):
+            return False
+        return self._remote.everything or any(project.covers(entity) for project in self._remote.projects)
 
     def manifests(self) -> dict[str, bytes]:
-        """By id. The same memory gives the same bytes, so a remote's copy tells whether there is anything to send."""
-        committed: dict[str, dict[str, list[dict[str, Any]]]] = {}
-        for row in self._committed():
-            committed.setdefault(re.sub("[^a-z0-9_-]", "-", row.agent)[:50], {}).setdefault(
-                row.family, []
-            ).append(row.fields)
-        found = {}
-        for agent in dict.fromkeys(
-            [*(agent for each in self.entities for agent in each.agents or [OWNER]), *committed]
-        ):
-            own = [each for each in self.entities if agent in (each.agents or [OWNER])]
-            listed = {
-                ENTITIES: [self._entity(each, agent) for each in own],
-                SESSIONS: [],
-                WORKSTREAMS: [],
-                NOTES: [],
-            }
-            if self._remote.conversations:
-                listed[SESSIONS] = list(islice(self._sessions(agent), most_items(SESSIONS)))
-                listed[NOTES] = list(
-                    export_rows.fact_rows([each for each in own if agent == (each.agents or [OWNER])[0]])
-                )
-            for family, theirs in committed.get(agent, {}).items():
-                listed[family] += theirs
-            listed = {
-                family: [self._screened(row) for row in each if self._history.privacy.admits(row)]
-                for family, each in listed.items()
-            }
-            if any(listed.values()):
-                found[f"{agent}-{self._machine}"] = export_rows.fit(
-                    self._header(agent, listed) | listed, {}, as_json=False
-                )[1]
-        return found
+        """One for each agent, by its id.
 
-    def _header(self, agent: str, listed: dict[str, list[dict[str, Any]]]) -> dict[str, Any]:
-        newest = max(
-            row.get("last_touched") or row.get("date") or "1970-01-01"
-            for each in listed.values()
-            for row in each
-        )
-        role = self._screened({"role": self._roles.get(agent, "")})["role"][:500]
+        The same memory gives the same bytes, so a remote's copy tells whether there is anything to send.
+        """
+        committed = self._committed_by_agent()
+        agents = [agent for entity in self._entities for agent in _writers(entity)]
+        manifests = {}
+        for agent in dict.fromkeys([*agents, *committed]):
+            rows = self._learned_rows(agent)
+            for row in committed.get(agent, ()):
+                rows[row.family].append(row.fields)
+            rows = {family: self._scrubbed(listed) for family, listed in rows.items()}
+            if any(rows.values()):
+                manifests[self._manifest_id(agent)] = fit(self._header(agent, rows) | rows, {}).data
+        return manifests
+
+    def _manifest_id(self, agent: str) -> str:
+        return f"{agent}-{self._machine}"
+
+    def _scrubbed(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return [self._scrubber.row(row) for row in rows if self._history.privacy.admits(row)]
+
+    def _header(self, agent: str, rows: Rows) -> dict[str, Any]:
+        newest = max(date_of(row) or "1970-01-01" for listed in rows.values() for row in listed)
+        role = self._scrubber.text(self._roles.get(agent, ""))[:500]
         return {
             "spec_version": SPEC_VERSION,
             "agent": {
-                "id": f"{agent}-{self._machine}",
+                "id": self._manifest_id(agent),
                 "type": "code-assistant" if agent in self._roles else "other",
                 "instance": self._remote.label,
                 "role_narrative": role or None,
             },
             "last_updated": f"{newest}T00:00:00Z",
-            "visibility_policy": {"default": visibility.TEAM},
+            "visibility_policy": {"default": TEAM},
         }
 
-    def _entity(self, entity: Entity, agent: str) -> dict[str, Any]:
-        """Its date is of this agent's own last work."""
+    # What was learned here.
+
+    def _learned_rows(self, agent: str) -> Rows:
+        entities = [entity for entity in self._entities if agent in _writers(entity)]
+        rows: Rows = {family: [] for family in FAMILIES}
+        rows[ENTITIES] = [self._entity_row(entity, agent) for entity in entities]
+        if self._remote.conversations:
+            rows[SESSIONS] = list(islice(self._session_rows(agent), most_rows(SESSIONS)))
+            # Each fact is sent once, by the agent that last worked on its entity.
+            rows[NOTES] = list(fact_rows([entity for entity in entities if agent == _writers(entity)[0]]))
+        return rows
+
+    def _entity_row(self, entity: Entity, agent: str) -> dict[str, Any]:
+        quotes_the_user = entity.summary and entity.summary.source == FIRST_REQUEST
+        if quotes_the_user and not self._remote.conversations:
+            entity = entity._replace(summary=None)
+        row = entity_row(entity)
+        last_work = self._last_work(entity, agent)
+        if last_work > 1:
+            row["last_touched"] = day(last_work)
+        if entity.remote:
+            row[REPOSITORY] = self._repository_ids[entity.id]
+        return row
+
+    def _last_work(self, entity: Entity, agent: str) -> int:
+        """When this agent last worked on the entity, where the team may see it; 0 or 1 if that is unknown."""
         query = "SELECT max(time) FROM verdict WHERE uid = ? AND agent = ? AND level != 'private' AND isolated = ''"
         (latest,) = self._history.view.db.execute(query, (digest(entity.id), agent)).fetchone()
-        if entity.summary and entity.summary.source == FIRST_REQUEST and not self._remote.conversations:
-            entity = entity._replace(summary=None)
-        row = export_rows.entity_row(entity) | (
-            {"last_touched": day(latest)} if latest and latest > 1 else {}
-        )
-        return row | ({sync_fields.REPOSITORY: self._repositories[entity.id]} if entity.remote else {})
+        return int(latest or 0)
 
-    def _sessions(self, agent: str) -> Iterator[dict[str, Any]]:
-        history, uids = self._history, {digest(each.id) for each in self.entities}
-        for talk in history.listed(agents=[agent]):
-            origin = history.origin(talk.id) if talk.worked else None
-            if (
-                origin
-                and (origin.uid in uids or (self._remote.everything and not origin.uid))
-                and (episode := history.episode(talk.id))
-            ):
-                files = tuple(
-                    each
-                    for each in episode.files
-                    if self._remote.everything
-                    or not any(folders.inside(each, other) for other in self._elsewhere)
-                )
-                yield export_rows.session_row(episode._replace(files=files)) | {
-                    sync_fields.TIME: episode.time
-                }
+    def _session_rows(self, agent: str) -> Iterator[dict[str, Any]]:
+        uids = {digest(entity.id) for entity in self._entities}
+        if self._remote.everything:
+            uids.add("")  # the conversations that belong to no entity
+        for conversation in self._history.listed(agents=[agent]):
+            if not conversation.worked:
+                continue
+            origin = self._history.origin(conversation.id)
+            if not origin or origin.uid not in uids:
+                continue
+            episode = self._history.episode(conversation.id)
+            if episode:
+                yield session_row(self._without_staying_files(episode)) | {TIME: episode.time}
 
-    def _committed(self) -> Iterator[library_rows.Row]:
+    def _without_staying_files(self, episode: Episode) -> Episode:
+        def stays(file: str) -> bool:
+            return any(folders.inside(file, folder) for folder in self._staying_folders)
+
+        if self._remote.everything:
+            return episode
+        return episode._replace(files=tuple(file for file in episode.files if not stays(file)))
+
+    # What was committed here.
+
+    def _committed_by_agent(self) -> dict[str, list[Row]]:
         view = self._history.view
         library = library_of(view)
-        wanted = {name_key(name) for each in self.entities for name in (each.name, *each.aliases)}
-        wanted |= {name_key(each.name) for each in self._remote.projects if not each.path}
-        # Only a manifest that has a ledger was committed to through this memory.
-        ours = [library.path(manifest_id) for manifest_id in library.committed_ids()]
-        for row in library_rows.visible(
-            view, library_rows.select(view.db, "path IN (SELECT value FROM json_each(?))", json.dumps(ours))
-        ):
-            fields = {key: value for key, value in row.fields.items() if key != "origin"}
-            about = {row.key} if row.key else set(map(name_key, subjects_of(fields)))
-            if (
-                row.fields.get("origin") == COMMITTED
-                and self._audience.sees(row.level)
-                and (row.family == ENTITIES or self._remote.conversations)
-                and about.isdisjoint(self._staying)
-                and (self._remote.everything or (about and about <= wanted))
-            ):
-                yield row._replace(fields=fields)
+        paths = [library.path(manifest_id) for manifest_id in library.committed_ids()]
+        rows = library_rows.select(view.db, "path IN (SELECT value FROM json_each(?))", json.dumps(paths))
+        by_agent: dict[str, list[Row]] = {}
+        for row in library_rows.visible(view, rows):
+            if row.fields.get("origin") == COMMITTED and self._row_leaves(row):
+                agent = re.sub("[^a-z0-9_-]", "-", row.agent)[:50]
+                fields = {field: value for field, value in row.fields.items() if field != "origin"}
+                by_agent.setdefault(agent, []).append(row._replace(fields=fields))
+        return by_agent
 
-    def _screened(self, row: dict[str, Any]) -> dict[str, Any]:
-        """Without hidden names, those of projects that stay here, and local paths."""
-        own = sync_fields.valid_fields(row)
-        screened: dict[str, Any] = masked(self._others, self._history.privacy.mask_row(row))
-        for field in ("aliases", "tags", "supersedes"):
-            if field in screened:
-                screened[field] = [each for each in screened[field] if each in row[field]]
-        screened = map_strings(screened, lambda text: without_paths(text, self._folders, self._may_leave))
-        return {field: export_rows.within_limit(field, value) for field, value in screened.items()} | own
+    def _row_leaves(self, row: Row) -> bool:
+        if not self._audience.sees(row.level):
+            return False
+        if row.family != ENTITIES and not self._remote.conversations:
+            return False
+        about = {row.key} if row.key else set(map(name_key, subjects_of(row.fields)))
+        if about & self._staying_keys:
+            return False
+        return self._remote.everything or (bool(about) and about <= self._leaving_keys)
 
-    def _may_leave(self, path: str) -> bool:
-        return self._remote.conversations and self._history.privacy.admits_folders([path.rstrip(".,;:")])
+
+def _writers(entity: Entity) -> Sequence[str]:
+    """The agents in whose manifests an entity goes, latest first."""
+    return entity.agents or [_OWNER]

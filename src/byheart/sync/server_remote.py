@@ -1,4 +1,4 @@
-"""Syncing with a library server. Every request can be repeated, so one that meets a restart is tried again."""
+"""Syncing with a team's server. Every request can be repeated, so one that meets a restart is tried again."""
 
 import hashlib
 import http.client
@@ -6,6 +6,7 @@ import json
 import time
 import urllib.error
 import urllib.request
+from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 import msgspec
@@ -13,25 +14,102 @@ import msgspec
 from byheart import deadlines
 from byheart.errors import ByheartError
 from byheart.manifest.writing import MAX_SHARED_BYTES
-from byheart.sync.exchange import MAX_MANIFESTS, Exchange, Fetched, Held
+from byheart.sync.exchange import Exchange, Fetched, Held, check_manifest_count
 from byheart.sync.remotes import Remote, is_loopback
 from byheart.text.quoting import one_line
 
-# How long to keep trying: offline is told at once, and a server that has answered is waited for.
-_AT_FIRST, _WHEN_LIMITED = 1.5, 130
-_PASSING = (502, 503, 504)
+# How many seconds to keep trying. Being offline is told at once; once a server has answered, its outage is waited out.
+_PATIENCE_AT_FIRST = 1.5
+_PATIENCE_WHEN_LIMITED = 130
+_PASSING_STATUSES = (502, 503, 504)
+_MOST_BYTES = 2 * MAX_SHARED_BYTES  # of an answer
 
 
-class Entry(msgspec.Struct):
+class _Entry(msgspec.Struct):
     member: str
     name: str
     version: str
     upload: str = ""  # of the caller's own: the SHA-256 of what was sent
 
 
-class Listing(msgspec.Struct):
-    member: str
-    manifests: list[Entry]
+class _Listing(msgspec.Struct):
+    member: str  # whose token we have
+    manifests: list[_Entry]
+
+
+class _Answer(NamedTuple):
+    status: int
+    body: bytes
+    headers: http.client.HTTPMessage
+
+
+class ServerRemote:
+    def __init__(self, remote: Remote) -> None:
+        self._client = _Client(remote)
+
+    def exchange(self, ours: dict[str, bytes], machine: str, held: Held) -> Exchange:
+        """Make ``ours`` this machine's manifests on the server, and fetch the others' that are new to us."""
+        conditions = {"If-None-Match": held.head} if held.head else {}
+        answer = self._client.request("GET", "", headers=conditions)
+        if answer.status == 304:
+            return Exchange.unchanged(held)
+        listing = _parse_listing(answer.body)
+        from_here = [entry for entry in listing.manifests if entry.name.endswith(f"-{machine}")]
+        from_others = [entry for entry in listing.manifests if not entry.name.endswith(f"-{machine}")]
+
+        uploads = {entry.name: entry.upload for entry in from_here if entry.member == listing.member}
+        withdrawn = sorted(uploads.keys() - ours.keys())
+        for name in withdrawn:
+            self._client.request("DELETE", _path(listing.member, name))
+        sent = [name for name, data in ours.items() if hashlib.sha256(data).hexdigest() != uploads.get(name)]
+        for name in sent:
+            self._client.request("PUT", _path(listing.member, name), ours[name])
+
+        listed = {}
+        fetched = {}
+        for entry in from_others:
+            name = f"{entry.member}.{entry.name}"
+            if held.versions.get(name) != entry.version:
+                manifest = self._fetch(entry)
+                if manifest is None:
+                    continue
+                fetched[name] = manifest
+            listed[name] = entry.version
+
+        problems = _left_behind(from_here, listing.member)
+        # Our own changes have outdated the listing's tag, and a problem has to be reported again next time.
+        head = "" if sent or withdrawn or problems else answer.headers.get("ETag", "")
+        return Exchange(sent, withdrawn, listed, fetched, head, problems)
+
+    def _fetch(self, entry: _Entry) -> Fetched | None:
+        """None if it was withdrawn just now."""
+        answer = self._client.request("GET", _path(entry.member, entry.name))
+        if answer.status == 404:
+            return None
+        return Fetched(entry.version, answer.body, entry.member.strip("-"))  # "-" is the host, and no member
+
+
+def _parse_listing(body: bytes) -> _Listing:
+    try:
+        listing = msgspec.json.decode(body, type=_Listing)
+    except (msgspec.DecodeError, ValueError):
+        raise ByheartError("That address isn't a byheart server's") from None
+    check_manifest_count(len(listing.manifests))
+    return listing
+
+
+def _left_behind(from_here: list[_Entry], member: str) -> tuple[str, ...]:
+    """A warning for each other member whose token this machine has used."""
+    former = {entry.member for entry in from_here} - {member}
+    return tuple(
+        f"what this machine sent as the member {name} is still there, "
+        f"and only their token or byheart member revoke {name} --erase withdraws it"
+        for name in sorted(one_line(other)[:64] for other in former)
+    )
+
+
+def _path(member: str, name: str) -> str:
+    return f"/{quote(member, safe='')}/{quote(name, safe='')}"
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -39,101 +117,76 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
         return None
 
 
-class ServerRemote:
+class _Client:
+    """Makes requests to a server's routes for manifests."""
+
     def __init__(self, remote: Remote) -> None:
-        self._remote, self._patience = remote, _AT_FIRST
-        direct = [urllib.request.ProxyHandler({})] if is_loopback(urlsplit(remote.url).hostname or "") else []
-        self._opener = urllib.request.build_opener(_NoRedirects, *direct)
+        self._base_url = remote.url.rstrip("/").removesuffix("/mcp") + "/v1/manifests"
+        self._token = remote.token
+        self._outage_patience: float = _PATIENCE_AT_FIRST
+        handlers: list[urllib.request.BaseHandler] = [_NoRedirects()]
+        if is_loopback(urlsplit(remote.url).hostname or ""):
+            handlers.append(urllib.request.ProxyHandler({}))  # that is, through no proxy
+        self._opener = urllib.request.build_opener(*handlers)
 
-    def exchange(self, ours: dict[str, bytes], machine: str, held: Held) -> Exchange:
-        status, body, head = self._ask("GET", "", headers={"If-None-Match": held.head} if held.head else {})
-        if status == 304:
-            return Exchange([], [], held.versions, {}, held.head)
-        try:
-            listing = msgspec.json.decode(body, type=Listing)
-        except (msgspec.DecodeError, ValueError):
-            raise ByheartError("That address isn't a byheart server's") from None
-        if len(listing.manifests) > MAX_MANIFESTS:
-            raise ByheartError(f"It has over {MAX_MANIFESTS:,} manifests, which is the limit")
-        mine = {
-            each.name: each.upload
-            for each in listing.manifests
-            if each.member == listing.member and each.name.endswith(f"-{machine}")
-        }
-        withdrawn = sorted(mine.keys() - ours.keys())
-        sent = [name for name, data in ours.items() if hashlib.sha256(data).hexdigest() != mine.get(name)]
-        for name in withdrawn:
-            self._ask("DELETE", _path(listing.member, name))
-        for name in sent:
-            self._ask("PUT", _path(listing.member, name), ours[name])
-        listed, fetched = {}, {}
-        for each in (each for each in listing.manifests if not each.name.endswith(f"-{machine}")):
-            if held.versions.get(key := f"{each.member}.{each.name}") != each.version:
-                status, body, _ = self._ask("GET", _path(each.member, each.name))
-                if status == 404:
-                    continue  # withdrawn just now
-                fetched[key] = Fetched(each.version, body, each.member.strip("-"))
-            listed[key] = each.version
-        former = {each.member for each in listing.manifests if each.name.endswith(f"-{machine}")} - {
-            listing.member
-        }
-        problems = tuple(
-            f"what this machine sent as the member {name} is still there, and only their token or byheart member revoke {name} --erase withdraws it"
-            for name in sorted(one_line(each)[:64] for each in former)
-        )
-        return Exchange(
-            sent, withdrawn, listed, fetched, "" if sent or withdrawn or problems else head, problems
-        )
-
-    def _ask(
+    def request(
         self, method: str, path: str, data: bytes | None = None, headers: dict[str, str] | None = None
-    ) -> tuple[int, bytes, str]:
-        """The status, the body and the ETag."""
-        url = f"{self._remote.url.rstrip('/').removesuffix('/mcp')}/v1/manifests{path}"
-        request = urllib.request.Request(
-            url, data, {"Content-Type": "application/yaml", **(headers or {})}, method=method
-        )
-        request.add_unredirected_header("Authorization", f"Bearer {self._remote.token}")
-        started, pause = time.monotonic(), 0.1
+    ) -> _Answer:
+        """Repeat a request until it succeeds, or a manifest turns out not to be there. Raises ``ByheartError``."""
+        all_headers = {"Content-Type": "application/yaml"} | (headers or {})
+        request = urllib.request.Request(self._base_url + path, data, all_headers, method=method)
+        request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        may_be_missing = bool(path) and method != "PUT"
+        started = time.monotonic()
+        pause = 0.1
         while True:
             try:
-                status, body, answer = self._once(request)
-                cause = _cause(status, body)
+                answer = self._send(request)
             except (OSError, http.client.HTTPException) as error:
-                status, cause = 0, f"Can't reach it: {getattr(error, 'reason', error)}"
-            self._patience = deadlines.SERVER_OUTAGE if status else self._patience
-            if status in (200, 204, 304) or (status == 404 and path and method != "PUT"):
-                return status, body, answer.get("ETag", "")
-            if status == 429 and answer.get("Retry-After", "").isdecimal():
-                pause = min(int(answer["Retry-After"][:4]), 60)
-            patience = _WHEN_LIMITED if status == 429 else self._patience if status in (0, *_PASSING) else 0
+                cause = f"Can't reach it: {getattr(error, 'reason', error)}"
+                patience = self._outage_patience
+            else:
+                self._outage_patience = deadlines.SERVER_OUTAGE
+                if answer.status in (200, 204, 304) or (answer.status == 404 and may_be_missing):
+                    return answer
+                cause = _cause(answer)
+                patience = self._patience_after(answer.status)
+                retry_after = answer.headers.get("Retry-After", "")
+                if answer.status == 429 and retry_after.isdecimal():
+                    pause = min(int(retry_after[:4]), 60)
             if time.monotonic() + pause > started + patience:
                 raise ByheartError(cause)
             time.sleep(pause)
             pause = min(2 * pause, 2)
 
-    def _once(self, request: urllib.request.Request) -> tuple[int, bytes, http.client.HTTPMessage]:
+    def _patience_after(self, status: int) -> float:
+        if status == 429:
+            return _PATIENCE_WHEN_LIMITED
+        if status in _PASSING_STATUSES:
+            return self._outage_patience
+        return 0
+
+    def _send(self, request: urllib.request.Request) -> _Answer:
         try:
-            answer = self._opener.open(request, timeout=deadlines.SERVER_ANSWER)
+            response = self._opener.open(request, timeout=deadlines.SERVER_ANSWER)
         except urllib.error.HTTPError as refusal:
-            answer = refusal
-        with answer:
-            body = answer.read(2 * MAX_SHARED_BYTES)
-            if len(body) < min(int(answer.headers.get("Content-Length") or 0), 2 * MAX_SHARED_BYTES):
+            response = refusal
+        with response:
+            body = response.read(_MOST_BYTES)
+            announced = int(response.headers.get("Content-Length") or 0)
+            if len(body) < min(announced, _MOST_BYTES):
                 raise http.client.IncompleteRead(b"")
-            return answer.status, body, answer.headers
+            return _Answer(response.status, body, response.headers)
 
 
-def _path(member: str, name: str) -> str:
-    return f"/{quote(member, safe='')}/{quote(name, safe='')}"
-
-
-def _cause(status: int, body: bytes) -> str:
-    if 300 <= status < 400:
+def _cause(answer: _Answer) -> str:
+    """Why a request failed, for the user."""
+    if answer.status < 300:
+        return ""
+    if answer.status < 400:
         return "It redirects, and a token is never carried across that. Add the remote by its final address"
     try:
-        return (
-            f"It answered {status}: {one_line(str(json.loads(body)['error']))[:400]}" if status >= 400 else ""
-        )
+        message = str(json.loads(answer.body)["error"])
     except (ValueError, TypeError, KeyError):
-        return f"It answered {status}"
+        return f"It answered {answer.status}"
+    return f"It answered {answer.status}: {one_line(message)[:400]}"
