@@ -1,12 +1,20 @@
 """A search from a person's words for its filters."""
 
+from typing import NamedTuple
+
 from byheart import periods
 from byheart.api.reader import Reader
 from byheart.errors import ByheartError
 from byheart.index.reader import View
+from byheart.search.excerpts import Excerpt, excerpt
 from byheart.search.history import ALWAYS
 from byheart.search.query import Query
 from byheart.search.searching import Filters, Passage
+
+
+class Found(NamedTuple):
+    passage: Passage
+    excerpt: Excerpt  # the part of it that has the query's words
 
 
 def filters(
@@ -30,3 +38,11 @@ def find(reader: Reader, view: View, text: str, narrowed: Filters, limit: int) -
     with reader.history(view) as history, reader.search(history) as search:
         query = search.query(text)
         return query, search.run(query, narrowed, max(limit, 0))
+
+
+def find_with_excerpts(
+    reader: Reader, view: View, text: str, narrowed: Filters, *, limit: int, width: int, skip: int = 0
+) -> list[Found]:
+    """Find up to ``limit`` passages after the best ``skip``, each with an excerpt of about ``width`` characters."""
+    query, passages = find(reader, view, text, narrowed, skip + limit)
+    return [Found(passage, excerpt(passage.text, query.weights, width)) for passage in passages[skip:]]

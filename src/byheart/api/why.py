@@ -8,7 +8,16 @@ from byheart import log
 from byheart.api import trace
 from byheart.index.reader import View
 from byheart.locations import Locations
+from byheart.search import recall_policy
 
+# What each decision on recall says of the prompt.
+DECISIONS = {
+    recall_policy.WORK: "asks nothing of the memory",
+    recall_policy.CARD: "asks what a card says",
+    recall_policy.SPECIFIC: "asks for specifics",
+    recall_policy.PAST: "asks about the past",
+    recall_policy.HANDOFF: "asks to carry on",
+}
 _LISTS = ("recognised", "passed_over", "hydrated")
 
 

@@ -1,41 +1,52 @@
-"""The ``byheart`` command. Each command's module is imported only when it is run."""
+"""The ``byheart`` command. It parses arguments, calls ``api``, ``manage`` or ``install``, and prints.
+
+Each command's module is imported only when that command is run.
+"""
 
 import gc
 import io
 import os
 import sys
+from argparse import Namespace
 from importlib import import_module
 
+from byheart.cli.parsing import parse
 from byheart.errors import ByheartError
 
 
 def main(arguments: list[str] | None = None) -> None:
-    from byheart.cli.arguments import parse
-
     gc.set_threshold(50_000)  # an import makes many records and no cycles
-
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     options = parse(sys.argv[1:] if arguments is None else arguments)
-    module, _, function = options.run.partition(":")
+    sys.exit(_run(options))
+
+
+def _run(options: Namespace) -> int:
+    """Run a command, and return the exit status. A command that returns nothing has succeeded."""
+    module_name, _, function_name = options.run.partition(":")
     try:
-        status = getattr(import_module(f"byheart.cli.{module}"), function)(options)
+        command = getattr(import_module(f"byheart.cli.{module_name}"), function_name)
+        status: int | None = command(options)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains at exit
-        status = 0
+        return 0
     except KeyboardInterrupt:
         print("\nbyheart: stopped. Nothing is lost; run it again to go on.", file=sys.stderr)
-        status = 130
-    except (ByheartError, OSError) as error:
-        from byheart.privacy.redaction import redact_secrets
+        return 130
+    except ByheartError as error:
+        _print_error(error)
+        return 1
+    except OSError as error:
+        _print_error(error, advice=". Check that path, its permissions and the free space.")
+        return 1
+    return status or 0
 
-        advice = (
-            ""
-            if isinstance(error, ByheartError)
-            else ". Check that path, its permissions and the free space."
-        )
-        print(f"byheart: {' '.join(redact_secrets(str(error)).split())}{advice}", file=sys.stderr)
-        status = 1
-    sys.exit(status or 0)
+
+def _print_error(error: Exception, advice: str = "") -> None:
+    from byheart.privacy.redaction import redact_secrets  # --help doesn't need its patterns
+
+    message = " ".join(redact_secrets(str(error)).split())
+    print(f"byheart: {message}{advice}", file=sys.stderr)

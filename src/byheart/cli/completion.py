@@ -1,44 +1,33 @@
 """Tab completion, of commands and flags and of the names that the memory knows."""
 
-import argparse
-from contextlib import closing
-from typing import Any
+from argparse import ArgumentParser, Namespace
 
 import argcomplete
 
-from byheart.index.reader import Index, StaleIndex
+from byheart.api.entities import names_starting_with
 from byheart.locations import Locations
 
-_NAMED = ("name", "about", "project", "merge")
-_MOST = 200
+_TAKE_A_NAME = ("name", "about", "project", "merge")  # as argparse calls the arguments
 
 
-def completion(options: argparse.Namespace) -> None:
+def completion(options: Namespace) -> None:
     print(argcomplete.shellcode(["byheart"], shell=options.shell))
 
 
-def complete(parser: argparse.ArgumentParser) -> None:
-    """Answers the shell, and exits."""
+def complete(parser: ArgumentParser) -> None:
+    """Answer the shell, and exit."""
     _offer_names(parser)
     argcomplete.autocomplete(parser)
 
 
-def _offer_names(parser: argparse.ArgumentParser) -> None:
+def _offer_names(parser: ArgumentParser) -> None:
     for action in parser._actions:
         if isinstance(action.choices, dict):
-            for each in action.choices.values():
-                _offer_names(each)
-        elif action.dest in _NAMED:
-            action.completer = _names  # type: ignore[attr-defined]
+            for command in action.choices.values():
+                _offer_names(command)
+        elif action.dest in _TAKE_A_NAME:
+            action.completer = _complete_name  # type: ignore[attr-defined]
 
 
-def _names(prefix: str, **_: Any) -> list[str]:
-    """From the index as it is: a tab must never wait for an import."""
-    try:
-        with closing(Index.open(Locations())) as index:
-            return [
-                card.name
-                for card in index.view().page("substr(name, 1, ?) = ?", [len(prefix), prefix], 0, _MOST)
-            ]
-    except StaleIndex:
-        return []
+def _complete_name(prefix: str, **_: object) -> list[str]:
+    return names_starting_with(Locations(), prefix)

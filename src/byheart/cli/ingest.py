@@ -1,13 +1,10 @@
-import os
+"""``byheart ingest``. It is alone in its file, so that one that finds nothing new loads as little as it can."""
+
 from argparse import Namespace
 
 from byheart.cli.output import note, print_json, print_problems, progress_bar
-from byheart.errors import ByheartError
 from byheart.locations import Locations
-from byheart.locks import Lock
-from byheart.notes import overlay
-from byheart.pipeline.refresh import Report, refresh
-from byheart.settings import add_overlay
+from byheart.manage.importing import ImportSummary, import_new, register_overlay
 from byheart.text.plurals import count
 
 
@@ -15,42 +12,32 @@ def ingest(options: Namespace) -> None:
     locations = Locations()
     if options.overlay:
         folder = locations.expand(options.overlay)
-        if not os.path.isdir(folder):
-            raise ByheartError(
-                f"{folder} is not a folder. Give --overlay the one that holds PROJECTS/ and LOG/."
-            )
-        if not overlay.is_overlay(folder):
-            raise ByheartError(
-                f"{folder} has no PROJECTS/ or LOG/. Give --overlay the folder that holds them."
-            )
-        locations.create()
-        with Lock(locations.write_lock):
-            add_overlay(locations, folder)
+        register_overlay(locations, folder)
         note(f"{folder} is registered in {locations.config}, and is read at every import.")
-    report = run_import(locations, options.agent)
+    summary = run_import(locations, options.agent)
     if options.json:
-        problems = [{"path": each.path, "reason": each.reason} for each in report.problems]
-        print_json(
-            {
-                "conversations": report.conversations,
-                "messages": report.messages,
-                "manifests": report.manifests,
-                "problems": problems,
-            }
-        )
+        problems = [{"path": problem.path, "reason": problem.reason} for problem in summary.problems]
+        print_json(summary._asdict() | {"problems": problems})
     else:
-        print(import_summary(report))
+        print_summary(summary)
 
 
-def run_import(locations: Locations, agents: list[str] | None) -> Report:
+def run_import(locations: Locations, agents: list[str] | None) -> ImportSummary:
+    """Import with a progress bar, and print the problems."""
     with progress_bar() as advance:
-        report = refresh(locations, agents, advance)
-    print_problems(report.problems)
-    return report
+        summary = import_new(locations, agents, advance)
+    print_problems(summary.problems)
+    return summary
 
 
-def import_summary(report: Report) -> str:
-    library = f" Read {count(report.manifests, 'manifest')} from the library." if report.manifests else ""
-    if not report.messages:
-        return f"No new messages.{library or ' The memory is up to date.'}"
-    return f"Imported {count(report.messages, 'message')} from {count(report.conversations, 'conversation')}.{library}"
+def print_summary(summary: ImportSummary) -> None:
+    if summary.messages:
+        conversations = count(summary.conversations, "conversation")
+        sentences = [f"Imported {count(summary.messages, 'message')} from {conversations}."]
+    else:
+        sentences = ["No new messages."]
+    if summary.manifests:
+        sentences.append(f"Read {count(summary.manifests, 'manifest')} from the library.")
+    elif not summary.messages:
+        sentences.append("The memory is up to date.")
+    print(" ".join(sentences))

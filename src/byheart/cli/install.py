@@ -10,7 +10,7 @@ from functools import partial
 
 from byheart.api.answering import answer_like_the_hook
 from byheart.api.reader import Reader
-from byheart.cli.ingest import import_summary, run_import
+from byheart.cli.ingest import print_summary, run_import
 from byheart.cli.look import print_entities
 from byheart.cli.output import confirm, note, print_json, styled, tilde
 from byheart.errors import ByheartError
@@ -43,7 +43,7 @@ def setup(options: Namespace) -> int:
         return 0
     wiring.create_home(locations)
     applied = _apply(plan.changes, partial(wiring.wire, locations))
-    print(import_summary(run_import(locations, options.agent)))
+    print_summary(run_import(locations, options.agent))
     _print_next_steps(locations, applied)
     return 0 if len(applied) == len(plan.changes) else 1
 
@@ -184,7 +184,8 @@ def demo(options: Namespace) -> None:
         locations = Locations(environ={"HOME": home, "USERPROFILE": home})
         write_history(home)
         print("This is a made-up history of Claude Code and Codex, in a temp folder. Yours isn't touched.")
-        print(import_summary(run_import(locations, None)), end="\n\n")
+        print_summary(run_import(locations, None))
+        print()
         with closing(Index.open(locations)) as index:
             view = index.view(home)
             print_entities(list(view.all_cards()), locations)

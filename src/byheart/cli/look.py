@@ -1,45 +1,40 @@
-"""The commands that show what is known."""
+"""The commands that show what is known: ``list``, ``show``, ``recognize``, ``context``, ``why`` and ``agents``."""
 
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from typing import Any
 
+from byheart.api.agents import AgentSummary, summaries
 from byheart.api.answering import answer_like_the_hook
 from byheart.api.context_files import write_context_files
-from byheart.api.reader import Reader
+from byheart.api.entities import facts_as_of, known_to
 from byheart.api.results import described, sentence
+from byheart.api.starting import start_context
 from byheart.api.validity import was_active
-from byheart.cards.start import room_for_rules, start_text
-from byheart.cli.output import note, print_json, print_table, tilde
-from byheart.errors import ByheartError
-from byheart.index.reader import CardRow, View
+from byheart.api.why import DECISIONS, decisions
+from byheart.cli.options import as_of_day, open_view
+from byheart.cli.output import note, print_json, print_table, styled, tilde
+from byheart.index.details import EntityDetails
+from byheart.index.reader import CardRow
 from byheart.locations import Locations
 from byheart.model import Fact
-from byheart.periods import written_day
-from byheart.rules import attaching, inforce
-from byheart.rules.places import repository_at
+from byheart.privacy.visibility import PRIVATE
 from byheart.text.budget import clip, tokens
 from byheart.text.plurals import count
 from byheart.text.quoting import one_line, quoted
 
-
-def open_view(options: Namespace) -> tuple[Reader, View]:
-    reader = Reader(Locations())
-    try:
-        cwd = reader.locations.expand(getattr(options, "cwd", None) or ".")
-    except FileNotFoundError:  # the current folder has been deleted
-        cwd = ""
-    return reader, reader.view(cwd, options.access, owner=True)
+_SUMMARY_TOKENS = 30
+_SHOWN_NAMES = 3
 
 
 def list_entities(options: Namespace) -> None:
     reader, view = open_view(options)
-    cards = [
-        card for card in view.all_cards() if not options.agent or {*options.agent} & {*card.details.agents}
-    ]
-    known = bool(cards)
+    known = known_to(view, options.agent)
+    cards = known
     if options.active:
-        cards = [card for card in cards if was_active(view, card, options.active)]
+        cards = [card for card in known if was_active(view, card, options.active)]
     if options.json:
         print_json([card.details.as_json() for card in cards])
     elif cards:
@@ -55,114 +50,199 @@ def list_entities(options: Namespace) -> None:
 def print_entities(cards: list[CardRow], locations: Locations) -> None:
     rows = []
     for card in cards:
-        entity = card.details.as_json()
-        marks = [
-            entity["status"],
-            *(["private"] if card.level == "private" else ["isolated"] if card.group else []),
-            *["muted"] * card.muted,
-        ]
-        where = (
-            tilde(entity["path"], locations)
-            if entity["path"]
-            else f"({entity.get('type', 'entity')}{_machines(entity['agents'])})"
-        )
-        cells = [
-            card.name,
-            ", ".join(marks),
-            entity.get("last_touched", ""),
-            where,
-            clip(entity.get("summary", ""), 30),
-        ]
+        entity = card.details
+        summary = clip(entity.summary, _SUMMARY_TOKENS)
+        cells = [card.name, _status(card), entity.last_touched, _where(entity, locations), summary]
         rows.append([one_line(cell) for cell in cells])
     print_table(["NAME", "STATUS", "LAST WORK", "WHERE", "WHAT"], rows)
 
 
-def _machines(writers: list[str]) -> str:
-    names = list(dict.fromkeys(each.partition("@")[2] for each in writers if "@" in each))
-    return f" on {names[0]}{f' and {len(names) - 1} more' if names[1:] else ''}" if names else ""
+def _status(card: CardRow) -> str:
+    marks = [card.details.status]
+    if card.level == PRIVATE:
+        marks.append("private")
+    elif card.group:
+        marks.append("isolated")
+    if card.muted:
+        marks.append("muted")
+    return ", ".join(marks)
+
+
+def _where(entity: EntityDetails, locations: Locations) -> str:
+    """The entity's folder; without one, its type and the other machines that know it."""
+    if entity.path:
+        return tilde(entity.path, locations)
+    text = entity.type or "entity"
+    machines = list(dict.fromkeys(agent.partition("@")[2] for agent in entity.agents if "@" in agent))
+    if machines:
+        text += f" on {_first_few(machines, 1)}"
+    return f"({text})"
+
+
+def _first_few(names: list[str], most: int) -> str:
+    text = ", ".join(names[:most])
+    if len(names) > most:
+        text += f" and {len(names) - most} more"
+    return text
 
 
 def show(options: Namespace) -> None:
     reader, view = open_view(options)
     cards = reader.find(view, " ".join(options.name))
-    try:
-        as_of = options.as_of and written_day(options.as_of)
-    except ValueError as error:
-        raise ByheartError(f"--as-of is {error}.") from None
-
-    def facts(card: CardRow) -> list[Fact]:
-        return [
-            each for each in card.details.facts if not as_of or each.date <= as_of < (each.replaced_on or "~")
-        ]
-
+    as_of = as_of_day(options)
     if options.json:
-        first, *others = (
-            {
-                **card.details.as_json(),
-                "card": card.text,
-                "sources": card.details.sources,
-                "facts": [each._asdict() for each in facts(card)],
-            }
-            for card in cards
-        )
-        print_json({**first, "namesakes": others} if others else first)
-        return
-    for card in cards:
-        listed = "".join(
-            f"\n- {each.id}  {each.date}{each.replaced_on and f' until {each.replaced_on}'}  {quoted(each.text)} ({each.source()})"
-            for each in facts(card)
-        )
-        sources = "".join(f"\n- {one_line(source)}" for source in card.details.sources)
-        parts = (
-            [f"{card.name}, as of {as_of}:{listed or ' no fact was recorded.'}"]
-            if as_of
-            else [card.text, listed and f"Facts:{listed}", sources and f"Sources:{sources}"]
-        )
-        print("\n" * (card is not cards[0]) + "\n\n".join(filter(None, parts)))
+        shown = _card_json(cards[0], as_of)
+        if len(cards) > 1:
+            shown["namesakes"] = [_card_json(card, as_of) for card in cards[1:]]
+        print_json(shown)
+    elif as_of:
+        print("\n\n".join(_facts_as_of_text(card, as_of) for card in cards))
+    else:
+        print("\n\n".join(_card_with_sources(card) for card in cards))
+
+
+def _card_json(card: CardRow, as_of: str) -> dict[str, Any]:
+    facts = [fact._asdict() for fact in facts_as_of(card, as_of)]
+    return card.details.as_json() | {"card": card.text, "sources": card.details.sources, "facts": facts}
+
+
+def _card_with_sources(card: CardRow) -> str:
+    sections = [card.text]
+    if card.details.facts:
+        sections.append(_bulleted("Facts:", [_fact_line(fact) for fact in card.details.facts]))
+    if card.details.sources:
+        sections.append(_bulleted("Sources:", [one_line(source) for source in card.details.sources]))
+    return "\n\n".join(sections)
+
+
+def _facts_as_of_text(card: CardRow, day: str) -> str:
+    heading = f"{card.name}, as of {day}:"
+    facts = facts_as_of(card, day)
+    if not facts:
+        return f"{heading} no fact was recorded."
+    return _bulleted(heading, [_fact_line(fact) for fact in facts])
+
+
+def _fact_line(fact: Fact) -> str:
+    dates = f"{fact.date} until {fact.replaced_on}" if fact.replaced_on else fact.date
+    return f"{fact.id}  {dates}  {quoted(fact.text)} ({fact.source()})"
+
+
+def _bulleted(heading: str, items: list[str]) -> str:
+    return heading + "".join(f"\n- {item}" for item in items)
 
 
 def recognize(options: Namespace) -> None:
-    reader, view = open_view(options)
+    reader, view = open_view(options, options.cwd)
     prompt = sys.stdin.read() if options.prompt == ["-"] else " ".join(options.prompt)
-    outcome = answer_like_the_hook(reader.locations, view, prompt)
-    entities = [described(each) for each in outcome.matches]
-    text = outcome.text
+    answer = answer_like_the_hook(reader.locations, view, prompt)
     if options.json:
         passed_over = [
-            {"name": each.card.name, "matched": each.words, "reason": each.reason}
-            for each in outcome.passed_over
+            {"name": match.card.name, "matched": match.words, "reason": match.reason}
+            for match in answer.passed_over
         ]
         print_json(
             {
-                "recognition": sentence(outcome.matches),
-                "matched_entities": entities,
+                "recognition": sentence(answer.matches),
+                "matched_entities": [described(match) for match in answer.matches],
                 "passed_over": passed_over,
-                "context": text,
+                "context": answer.text,
             }
         )
-        return
-    if text:
-        print(text)
+    elif answer.text:
+        print(answer.text)
     else:
         note("Nothing was recognised, so the hook would stay silent.")
-        for each in outcome.passed_over:
-            note(f"Passed over {each.card.name}: {each.reason}.")
+        for match in answer.passed_over:
+            note(f"Passed over {match.card.name}: {match.reason}.")
 
 
 def context(options: Namespace) -> None:
-    reader, view = open_view(options)
-    book = inforce.load(reader.locations, repository_at(view.cwd, reader.locations))
-    applying = [rule for rule, _ in attaching.ranked(book, attaching.Signs(), {})]
-    text = start_text(view, attaching.section(applying, 0, room_for_rules(view))[0])
-    written = (
-        write_context_files(view, text, reader.locations.expand(options.out_dir)) if options.out_dir else []
-    )
+    reader, view = open_view(options, options.cwd)
+    text = start_context(reader.locations, view)
+    written = []
+    if options.out_dir:
+        written = write_context_files(view, text, reader.locations.expand(options.out_dir))
     if options.json:
         cards = [{"name": card.name, "card": card.text} for card in view.all_cards()]
         print_json({"l0": text, "l0_tokens": tokens(text), "l1": cards})
     elif written:
-        print(f"Wrote l0.md and {count(len(written) - 1, 'card')} in {os.path.dirname(written[0])}")
+        l0_path, *card_paths = written
+        print(f"Wrote l0.md and {count(len(card_paths), 'card')} in {os.path.dirname(l0_path)}")
     elif text:
         print(text)
     else:
         note("There is nothing to tell a new conversation in this folder.")
+
+
+def why(options: Namespace) -> None:
+    reader, view = open_view(options)
+    entries = decisions(reader.locations, view, options.agent, options.limit)
+    if options.json:
+        print_json(entries)
+    elif entries:
+        print("\n\n".join(_explained(entry) for entry in entries))
+    else:
+        note("The hook has seen no prompt yet. byheart recognize PROMPT shows what it would say to one.")
+
+
+def _explained(entry: dict[str, Any]) -> str:
+    time = entry["time"][:19].replace("T", " ")
+    heading = f"{time}  {entry['agent']}  {one_line(entry['session_id'])}"
+    lines = [styled(heading.rstrip(), "bold")]
+    lines += [f"  {label:<13}{text}" for label, text in _labelled_steps(entry)]
+    return "\n".join(lines)
+
+
+def _labelled_steps(entry: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for match in entry["recognised"]:
+        label = "Guessed" if match["guess"] else "Recognised"
+        yield label, f"{_cause(match)} ({match['confidence']:.2f}). Card: {match['card']}."
+    if not entry["recognised"]:
+        yield "Recognised", "nothing"
+    for match in entry["passed_over"]:
+        yield "Passed over", _cause(match)
+    descent = entry["descent"]
+    if descent:
+        yield "Descent", f"the prompt {DECISIONS[descent['decision']]}. Sent: {descent['sent']}."
+    for recalled in entry["hydrated"]:
+        yield "Hydrated", ": ".join(part for part in (recalled["name"], recalled["reason"]) if part)
+    if not entry["hydrated"]:
+        yield "Hydrated", "nothing"
+    yield "Archive", "searched" if entry["searched"] else "not searched"
+    costs = [f"{stage['stage']} {stage['ms']:.1f} ms, {stage['tokens']} tokens" for stage in entry["stages"]]
+    yield "Cost", "; ".join(costs)
+
+
+def _cause(match: dict[str, Any]) -> str:
+    return f"{match['name']}, from {quoted(match['matched'])}: {match['reason']}"
+
+
+def agents(options: Namespace) -> None:
+    _, view = open_view(options)
+    found = summaries(view, options.about)
+    has_topic = options.about is not None
+    if options.json:
+        print_json([_agent_json(agent, has_topic=has_topic) for agent in found])
+    elif found:
+        header = ["AGENT", "FROM", "KNOWS" if has_topic else "ENTITIES", "ROLE"]
+        print_table(header, [_agent_row(agent, has_topic=has_topic) for agent in found])
+    elif has_topic:
+        note("No agent knows of that.")
+    else:
+        note("No agent is known yet. Run byheart setup.")
+
+
+def _agent_json(agent: AgentSummary, *, has_topic: bool) -> dict[str, Any]:
+    fields = agent._asdict()
+    if not has_topic:
+        del fields["knows"]
+    return fields
+
+
+def _agent_row(agent: AgentSummary, *, has_topic: bool) -> list[str]:
+    origin = "this machine" if agent.local else "the library"
+    knowledge = f"{agent.entities:,}"
+    if has_topic:
+        knowledge = _first_few(agent.knows, _SHOWN_NAMES) or "(by its role)"
+    return [one_line(cell) for cell in (agent.id, origin, knowledge, agent.role_narrative)]

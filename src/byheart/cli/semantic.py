@@ -1,50 +1,36 @@
-import shutil
+"""``byheart semantic``."""
+
 from argparse import Namespace
 
 from byheart.cli.output import note, print_json, progress_bar
-from byheart.errors import ByheartError
-from byheart.hook.detached import request_refresh
 from byheart.locations import Locations
-from byheart.search.meaning import model, vectors
+from byheart.manage.semantic import SemanticStatus, encode_archive, install, remove, status
 
 
 def semantic(options: Namespace) -> None:
     locations = Locations()
     if options.action == "install":
-        note(f"Getting {options.model or model.DEFAULT} ...")
-        model.install(locations, options.model or model.DEFAULT)
+        install(locations, options.model, note, encode_later=not options.wait)
     elif options.action == "remove":
-        shutil.rmtree(locations.model, ignore_errors=True)
-        vectors.discard(locations)
+        remove(locations)
     if options.action == "build" or (options.action == "install" and options.wait):
-        model.require_the_extra()
-        if not model.installed(locations.model):
-            raise ByheartError("There is no model yet. Run byheart semantic install.")
         with progress_bar() as advance:
-            vectors.build(locations, advance)
-    elif options.action == "install":
-        request_refresh(locations)
-    _print_status(locations, options)
+            encode_archive(locations, advance)
 
-
-def _print_status(locations: Locations, options: Namespace) -> None:
-    about = model.installed(locations.model)
-    done, total = vectors.progress(locations) if about else (0, 0)
+    current = status(locations, must_be_usable=not options.json)
     if options.json:
-        print_json(
-            {
-                "model": about and about["name"],
-                "usable": bool(about) and model.is_available(),
-                "encoded": done,
-                "messages": total,
-            }
-        )
-    elif not about:
-        print("Search goes by words alone. byheart semantic install adds meaning.")
+        print_json(current._asdict())
     else:
-        model.require_the_extra()
-        print(
-            f"Search goes by words and by meaning, with {about['name']}. {done:,} of {total:,} messages are encoded."
-        )
-        if done < total:
-            print("The rest follow in the background, newest first; byheart semantic build does them now.")
+        _print_status(current)
+
+
+def _print_status(current: SemanticStatus) -> None:
+    if current.model is None:
+        print("Search goes by words alone. byheart semantic install adds meaning.")
+        return
+    print(
+        f"Search goes by words and by meaning, with {current.model}."
+        f" {current.encoded:,} of {current.messages:,} messages are encoded."
+    )
+    if current.encoded < current.messages:
+        print("The rest follow in the background, newest first; byheart semantic build does them now.")

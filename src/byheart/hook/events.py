@@ -164,7 +164,7 @@ class Handler:
         return self._rule_hook is not None and self._rule_hook.wants_refresh
 
     def _request_refresh(self) -> None:
-        from byheart.hook.detached import request_refresh
+        from byheart.detached import request_refresh
 
         try:
             request_refresh(self._locations)

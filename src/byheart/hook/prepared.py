@@ -7,7 +7,7 @@ import os
 import time
 
 from byheart import fastjson
-from byheart.hook.detached import spawn_module
+from byheart.detached import spawn_module
 from byheart.index.reader import View
 from byheart.locations import Locations
 from byheart.search import recall_policy

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from byheart import log
 from byheart.agents.base import Agent, Check
+from byheart.api.remotes import statuses
 from byheart.archive import store
 from byheart.errors import ByheartError
 from byheart.install import wiring
@@ -17,8 +18,6 @@ from byheart.pipeline.refresh import refresh
 from byheart.privacy.redaction import redact_secrets
 from byheart.rules.book import Book
 from byheart.rules.places import repository_at
-from byheart.sync import remotes
-from byheart.sync.inbox import Inbox
 from byheart.text.plurals import count
 
 _RECENT_DAYS = 7
@@ -125,21 +124,20 @@ def _check_rules(locations: Locations) -> Iterator[Check]:
 def _check_remotes(locations: Locations) -> Iterator[Check]:
     """Tell how the last sync with each remote went. Doctor uses no network."""
     try:
-        names = list(remotes.load(locations))
+        known = statuses(locations)
     except ByheartError as error:
         yield _problem_from("Remotes", error)
         return
-    for name in names:
-        state = Inbox(locations, name).state()
-        subject = f"Remote {name}"
-        remedy = f"Run byheart sync {name}."
-        if state.failure:
-            finding = f"the last sync failed: {state.failure}"
-            if state.synced:
-                finding += f"; the last that worked was at {state.synced}"
+    for remote in known:
+        subject = f"Remote {remote.name}"
+        remedy = f"Run byheart sync {remote.name}."
+        if remote.failure:
+            finding = f"the last sync failed: {remote.failure}"
+            if remote.synced:
+                finding += f"; the last that worked was at {remote.synced}"
             yield Check("problem", subject, finding, remedy)
-        elif state.synced:
-            yield Check("ok", subject, f"synced at {state.synced}")
+        elif remote.synced:
+            yield Check("ok", subject, f"synced at {remote.synced}")
         else:
             yield Check("warning", subject, "it was never synced", remedy)
 

@@ -1,0 +1,54 @@
+"""Exporting manifests at the owner's request: to the library, to a file, or as text."""
+
+from typing import NamedTuple
+
+from byheart.errors import ByheartError
+from byheart.library.export import Written
+from byheart.locations import Locations
+from byheart.model import Problem
+from byheart.pipeline import exporting
+from byheart.pipeline.refresh import Progress, refreshing
+
+AS_TEXT = "-"
+
+
+class Exported(NamedTuple):
+    agents: list[str]  # that were found
+    written: list[Written]
+    problems: list[Problem]  # of the import that came first
+    text: str = ""  # the manifest, if it was asked for as text
+
+
+def export(
+    locations: Locations, only: list[str] | None, out: str | None, progress: Progress | None = None
+) -> Exported:
+    """Import, and write the manifests of all agents, or ``only`` some, to the library.
+
+    With ``out``, which is a path or ``AS_TEXT``, one agent's goes there instead. Raises ``ByheartError``.
+    """
+    with refreshing(locations, only, progress) as refreshed:
+        workspace, knowledge = refreshed.workspace, refreshed.knowledge
+        problems = refreshed.report.problems
+        agents = _chosen_agents(refreshed.present_agents, only)
+        if not agents:
+            return Exported(agents, [], problems)
+        if not out:
+            return Exported(agents, exporting.export(workspace, knowledge, only), problems)
+        if len(agents) > 1:
+            raise ByheartError(
+                f"--out takes one agent's manifest. Add --agent {' or --agent '.join(agents)}."
+            )
+        with exporting.team_history(workspace) as history:
+            exporter = exporting.make_exporter(workspace, knowledge, history)
+            if out == AS_TEXT:
+                return Exported(agents, [], problems, exporter.text(agents[0]))
+            return Exported(agents, [exporter.to_file(agents[0], locations.expand(out))], problems)
+
+
+def _chosen_agents(present: list[str], only: list[str] | None) -> list[str]:
+    if not only:
+        return present
+    for agent in only:
+        if agent not in present:
+            raise ByheartError(f"{agent} has no folder and no history here. Use it once, then export.")
+    return [agent for agent in present if agent in only]
