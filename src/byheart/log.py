@@ -45,11 +45,11 @@ def failure(locations: Locations, origin: str, cause: BaseException | str) -> No
     from byheart.privacy.redaction import redact
 
     try:
-        gone = forgotten.load(locations.forgotten)
+        listed = forgotten.load(locations.forgotten)
     except ByheartError:
-        gone = forgotten.NOTHING_FORGOTTEN  # that may be the very failure
+        listed = forgotten.NOTHING_FORGOTTEN  # that may be the very failure
     text = cause if isinstance(cause, str) else f"{type(cause).__name__}: {cause}"
-    record(locations, origin, " ".join(redact(text, gone).split())[:400])
+    record(locations, origin, " ".join(redact(text, listed).split())[:400])
 
 
 def record(locations: Locations, origin: str, reason: str) -> None:

@@ -1,4 +1,7 @@
-"""What the owner has had forgotten. It is recognised by salted hashes, so that the list doesn't hold it."""
+"""What the owner has had forgotten. It is recognised by salted hashes, so that the list doesn't hold it.
+
+The hook loads this to redact an error, so it uses the standard library only.
+"""
 
 import json
 import os
@@ -13,132 +16,185 @@ from byheart.files import UnreadableFile, read_utf8, write_atomic
 from byheart.locations import digest
 
 MARK = "(forgotten)"  # it needs no quoting in YAML, JSON or Markdown
-SESSION, FOLDER, TREE, REMOTE, NAME, NOTE, TEXT, WORD = (
-    "session folder tree remote name note text word".split()
-)
+
+# The kinds of tombstone.
+SESSION = "session"
+FOLDER = "folder"  # without the folders in it
+TREE = "tree"  # a folder with all that is in it
+REMOTE = "remote"
+NAME = "name"
+NOTE = "note"
+TEXT = "text"  # a phrase, wherever it is
+WORD = "word"  # a phrase, where it is no part of a longer name
+
 _FORMAT = 1
-_BY_FREQUENCY = " etaoinsrhldcumfpgwybv./-_"
+_MOST_BYTES = 1 << 28
+_LONGEST_ANCHOR = 3
+_BY_FREQUENCY = " etaoinsrhldcumfpgwybv./-_"  # the commonest character first
+_UNLISTED_RARITY = 29
 _BETWEEN_WORDS = r"[*`]*\s[\s*`]*"
 
 
 class Tombstone(NamedTuple):
+    """One forgotten thing. The file holds these fields in this order, and ``version`` depends on their names."""
+
     kind: str
     hash: str
     salt: str  # the same for all of one memory's; a restored backup may bring another
     request: str  # the hash of what the owner named, by which it can be lifted
-    # Of a phrase: three of its characters to look for, and how many come before them and in all.
+    # Of a phrase: up to three of its characters to look for, and how many come before them and in all.
     anchor: str = ""
     offset: int = 0
     length: int = 0
-    time: int = 0  # when it was asked for
-
-
-def plainly(text: str) -> str:
-    """Whatever its letter case, line breaks and emphasis."""
-    return re.sub(_BETWEEN_WORDS, " ", _lower(text))
-
-
-def _lower(text: str) -> str:
-    """With every position kept."""
-    return text.lower() if text.isascii() else text.replace("İ", "i").lower().replace("ς", "σ")
-
-
-def _hash(salt: str, kind: str, value: str) -> str:
-    return digest(f"{salt}\0{kind}\0{value}")
+    time: int = 0  # when it was asked for; a phrase's has none
 
 
 class Forgotten:
+    """The list of tombstones, ready for look-ups."""
+
     def __init__(self, tombstones: Iterable[Tombstone] = ()) -> None:
         self.tombstones = list(dict.fromkeys(tombstones))
-        self._hashes = {each.hash for each in self.tombstones}
-        self._salts = list({each.salt: None for each in self.tombstones})
-        self._salt = next(iter(self._salts), os.urandom(16).hex())
-        self._phrases = list({each.hash: each for each in self.tombstones if each.anchor}.values())
-        self.has_projects = any(each.kind in (FOLDER, TREE) for each in self.tombstones)
-
-    def without(self, request: str) -> "Forgotten":
-        lifted = {
-            each.hash for each in self.tombstones if each.request == _hash(each.salt, "request", request)
-        }
-        return Forgotten(each for each in self.tombstones if each.hash not in lifted)
+        self.has_projects = any(tombstone.kind in (FOLDER, TREE) for tombstone in self.tombstones)
+        self._hashes = {tombstone.hash for tombstone in self.tombstones}
+        self._salts = list(dict.fromkeys(tombstone.salt for tombstone in self.tombstones))
+        self._new_salt = self._salts[0] if self._salts else os.urandom(16).hex()  # for new tombstones
+        phrases = {tombstone.hash: tombstone for tombstone in self.tombstones if tombstone.anchor}
+        self._phrases = list(phrases.values())
 
     def tombstone(self, kind: str, value: str, request: str) -> Tombstone:
-        """A WORD is a phrase that counts only where it is no part of a longer name."""
-        salt, request = self._salt, _hash(self._salt, "request", request)
+        """Make a tombstone that goes with this list. ``request`` is what the owner named."""
+        salt = self._new_salt
+        request_hash = _hash(salt, "request", request)
         if kind not in (TEXT, WORD):
-            return Tombstone(kind, _hash(salt, kind, value), salt, request, time=int(time.time() * 1000))
+            return Tombstone(kind, _hash(salt, kind, value), salt, request_hash, time=int(time.time() * 1000))
         phrase = plainly(value.strip())
-        width = min(3, max(map(len, phrase.split())), len(phrase) // 2)
-
-        def rarity(at: int) -> int:
-            part = phrase[at : at + width]
-            return -1 if " " in part else sum(_BY_FREQUENCY.find(char) % 30 for char in part)
-
-        at = max(range(len(phrase) - width + 1), key=rarity)
+        anchor = _rarest_part(phrase)
         return Tombstone(
-            kind, _hash(salt, kind, phrase), salt, request, phrase[at : at + width], at, len(phrase)
+            kind,
+            _hash(salt, kind, phrase),
+            salt,
+            request_hash,
+            anchor=anchor,
+            offset=phrase.find(anchor),
+            length=len(phrase),
         )
+
+    def without(self, request: str) -> "Forgotten":
+        """This list without what was forgotten at that request, even where another request has it too."""
+        lifted = {
+            tombstone.hash
+            for tombstone in self.tombstones
+            if tombstone.request == _hash(tombstone.salt, "request", request)
+        }
+        return Forgotten(tombstone for tombstone in self.tombstones if tombstone.hash not in lifted)
 
     def has(self, kind: str, value: str) -> bool:
         return any(_hash(salt, kind, value) in self._hashes for salt in self._salts)
 
     def when(self, kind: str, value: str) -> int:
-        """0 if it isn't forgotten."""
+        """The time at which it was last forgotten; 0 if it isn't."""
         hashes = {_hash(salt, kind, value) for salt in self._salts}
-        return max((each.time for each in self.tombstones if each.hash in hashes), default=0)
+        return max((tombstone.time for tombstone in self.tombstones if tombstone.hash in hashes), default=0)
 
     def has_session(self, agent: str, session_id: str) -> bool:
         return self.has(SESSION, f"{agent}\0{session_id}")
 
     def has_project(self, folder: str, checkout: str = "", root: str = "", remote: str = "") -> bool:
-        return self.has_projects and (
-            any(self.has(FOLDER, each) for each in (folder, checkout, root))
-            or any(self.has(TREE, each) for each in folders.lineage(folder))
-            or self.has(REMOTE, remote.lower())
-        )
+        """Whether a folder belongs to a forgotten project, by its path or by its repository's."""
+        if not self.has_projects:
+            return False
+        if any(self.has(FOLDER, path) for path in (folder, checkout, root)):
+            return True
+        if any(self.has(TREE, above) for above in folders.lineage(folder)):
+            return True
+        return self.has(REMOTE, remote.lower())
 
     def scrub(self, text: str) -> str:
         """``text`` with ``MARK`` in place of each forgotten phrase."""
         if not self._phrases:
             return text
         lowered = _lower(text)
-        for each in self._phrases:
-            if each.anchor in lowered and (phrase := self._phrase_in(lowered, each)):
-                pattern = _BETWEEN_WORDS.join(map(re.escape, phrase.split(" ")))
-                pattern = rf"(?<![^\W_])(?:{pattern})(?![\w-])" if each.kind == WORD else pattern
-                spans = [found.span() for found in re.finditer(pattern, lowered)]
-                for start, end in reversed(spans):
-                    text = text[:start] + MARK + text[end:]
-                lowered = _lower(text)
+        for tombstone in self._phrases:
+            if tombstone.anchor not in lowered:
+                continue
+            phrase = _find_phrase(tombstone, lowered)
+            if not phrase:
+                continue
+            matches = list(re.finditer(_pattern(phrase, tombstone.kind), lowered))
+            for match in reversed(matches):
+                text = text[: match.start()] + MARK + text[match.end() :]
+            lowered = _lower(text)
         return text
 
-    def _phrase_in(self, lowered: str, tombstone: Tombstone) -> str:
-        before, rest = tombstone.offset, tombstone.length - tombstone.offset
-        at = lowered.find(tombstone.anchor)
-        while at >= 0:
-            left = plainly(lowered[max(at - 2 * before - 40, 0) : at])[-before:] if before else ""
-            phrase = left + plainly(lowered[at : at + 2 * rest + 40])[:rest]
-            if _hash(tombstone.salt, tombstone.kind, phrase) == tombstone.hash:
-                return phrase
-            at = lowered.find(tombstone.anchor, at + 1)
-        return ""
-
     def version(self) -> str:
+        """Changes with the list. What was stored under another is purged again."""
         return digest(repr(self.tombstones))
 
 
 NOTHING_FORGOTTEN = Forgotten()
 
 
+def plainly(text: str) -> str:
+    """The form in which phrases are compared: in lower case, without line breaks or emphasis between words."""
+    return re.sub(_BETWEEN_WORDS, " ", _lower(text))
+
+
+def _lower(text: str) -> str:
+    """Like ``str.lower``, but each character stays in its position, and doesn't depend on its neighbours."""
+    if text.isascii():
+        return text.lower()
+    return text.replace("İ", "i").lower().replace("ς", "σ")
+
+
+def _hash(salt: str, kind: str, value: str) -> str:
+    return digest(f"{salt}\0{kind}\0{value}")
+
+
+def _rarest_part(phrase: str) -> str:
+    """A few characters of a phrase that other text is unlikely to have. They are never more than half of it."""
+    longest_word = max(map(len, phrase.split()))
+    width = min(_LONGEST_ANCHOR, longest_word, len(phrase) // 2)
+    parts = [phrase[start : start + width] for start in range(len(phrase) - width + 1)]
+    return max((part for part in parts if " " not in part), key=lambda part: sum(map(_rarity, part)))
+
+
+def _rarity(char: str) -> int:
+    return _BY_FREQUENCY.index(char) if char in _BY_FREQUENCY else _UNLISTED_RARITY
+
+
+def _find_phrase(tombstone: Tombstone, lowered: str) -> str:
+    """The tombstone's phrase if the text has it, else "". What lies around each anchor is tried against the hash."""
+    before = tombstone.offset
+    rest = tombstone.length - before
+    position = lowered.find(tombstone.anchor)
+    while position >= 0:
+        # Line breaks and emphasis make a phrase longer, so more is taken than is needed, and cut afterwards.
+        phrase = plainly(lowered[position : position + 2 * rest + 40])[:rest]
+        if before:
+            start = max(position - 2 * before - 40, 0)
+            phrase = plainly(lowered[start:position])[-before:] + phrase
+        if _hash(tombstone.salt, tombstone.kind, phrase) == tombstone.hash:
+            return phrase
+        position = lowered.find(tombstone.anchor, position + 1)
+    return ""
+
+
+def _pattern(phrase: str, kind: str) -> str:
+    pattern = _BETWEEN_WORDS.join(map(re.escape, phrase.split(" ")))
+    if kind == WORD:
+        return rf"(?<![^\W_])(?:{pattern})(?![\w-])"
+    return pattern
+
+
 def load(path: str) -> Forgotten:
-    """Raises ``ByheartError``: without the list, an import would bring everything back."""
+    """Read the list. Raises ``ByheartError`` if it is damaged: without it, an import would bring everything back."""
     if not os.path.lexists(path):
         return Forgotten()
     try:
-        stored = json.loads(read_utf8(path, 1 << 28))
+        stored = json.loads(read_utf8(path, _MOST_BYTES))
         if stored["format"] != _FORMAT:
             raise ValueError("it is from a newer byheart")
-        return Forgotten(Tombstone(*each) for each in stored["tombstones"])
+        return Forgotten(Tombstone(*fields) for fields in stored["tombstones"])
     except (UnreadableFile, ValueError, TypeError, KeyError) as error:
         raise ByheartError(
             f"Can't read {path}: {error}. Restore it from a backup; if you delete it, what was forgotten is imported again."

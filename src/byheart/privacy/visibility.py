@@ -1,34 +1,44 @@
-"""The one door for visibility: what level a row has, and who may see it."""
+"""The levels of visibility: which one a row has, and who may see it.
 
-PUBLIC, TEAM, PRIVATE = LEVELS = ("public", "team", "private")
+Every hook loads this, so it imports nothing.
+"""
+
+PUBLIC = "public"
+TEAM = "team"
+PRIVATE = "private"
+LEVELS = (PUBLIC, TEAM, PRIVATE)
 
 HIDDEN = "hidden"  # in place of a level that can't be understood
 # In the index, for the public part of an entity that the team sees more of.
 PUBLIC_ONLY = "public-only"
 
+# A row with one of these tags is private, whatever else it says.
 PRIVATE_TAGS = frozenset(
-    (
-        *("personal", "financial", "credential", "secret", "health", "family", "legal", "private"),
-        *("client-confidential", "confidential", "nda", "patent-pending"),
-    )
+    "personal financial credential secret health family legal private "
+    "client-confidential confidential nda patent-pending".split()
 )
 
 
 def rank(level: str) -> int:
+    """A level's place in the order, in which public is lowest."""
     return LEVELS.index(level)
 
 
 def lower(level: str, other: str) -> str:
+    """Of two audiences' levels, the one that sees less."""
     return min(level, other, key=rank)
 
 
 def stricter(level: str, other: str) -> str:
+    """Of two rows' levels, the one that fewer may see."""
     return max(level, other, key=rank)
 
 
 def parse(value: object) -> str | None:
     """The level that ``value`` spells, or None."""
-    level = value.strip().lower() if isinstance(value, str) else None
+    if not isinstance(value, str):
+        return None
+    level = value.strip().lower()
     return level if level in LEVELS else None
 
 
@@ -37,21 +47,25 @@ def level_of(visibility: object, tags: object = None, policy: object = None) -> 
 
     Private tags come first, then the explicit value, then team tags, then the policy's default.
     """
-    policy = {} if policy is None else policy
+    if policy is None:
+        policy = {}
     if not isinstance(policy, dict):
         return None
-    own, private, team = _tags(tags), _tags(policy.get("private_tags")), _tags(policy.get("team_tags"))
+    row_tags = _tags(tags)
+    private_tags = _tags(policy.get("private_tags"))
+    team_tags = _tags(policy.get("team_tags"))
     default = PUBLIC if policy.get("default") is None else parse(policy["default"])
-    if own is None or private is None or team is None or default is None:
+    if row_tags is None or private_tags is None or team_tags is None or default is None:
         return None
-    if own & PRIVATE_TAGS or own & private:
+    if row_tags & PRIVATE_TAGS or row_tags & private_tags:
         return PRIVATE
     if visibility is not None:
         return parse(visibility)
-    return TEAM if own & team else default
+    return TEAM if row_tags & team_tags else default
 
 
 def _tags(value: object) -> set[str] | None:
+    """None if ``value`` is no list of tags."""
     if value is None:
         return set()
     if isinstance(value, list | tuple) and all(isinstance(tag, str) for tag in value):
@@ -67,6 +81,7 @@ class Audience:
         self.groups = frozenset(groups)
 
     def sees(self, level: str, group: str = "") -> bool:
+        """Whether they may see something of this level, which may belong to an isolated group."""
         if level == PUBLIC_ONLY:
             return self.level == PUBLIC
         if self.level == PRIVATE:
