@@ -4,16 +4,24 @@ import json
 import sqlite3
 from contextlib import closing
 
+from byheart.agents.reading import Checkpoint
+from byheart.agents.registry import load_agent
+
 ASKED = ("Add retries to the importer", "Now document it")
 ANSWERED = ("Retries are in.", "It is documented.")
 INJECTED = "[byheart]\nINJECTED\n[/byheart]"
+EXPECTED = [("user", ASKED[0]), ("assistant", ANSWERED[0]), ("user", ASKED[1]), ("assistant", ANSWERED[1])]
+OPENCODE_TABLES = """CREATE TABLE IF NOT EXISTS session (id PRIMARY KEY, parent_id, directory, title, time_updated);
+    CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, data);
+    CREATE TABLE IF NOT EXISTS part (id PRIMARY KEY, message_id, session_id, time_created, data);"""
 
 
 def append(world, path, *records):
     path = world.home / path
     world.write(
         path,
-        (path.read_text() if path.exists() else "") + "".join(json.dumps(each) + "\n" for each in records),
+        (path.read_text() if path.exists() else "")
+        + "".join(json.dumps(record) + "\n" for record in records),
     )
     return path
 
@@ -64,7 +72,7 @@ def codex(world, folder, turn):
     return append(
         world,
         ".codex/sessions/2026/06/01/rollout-s.jsonl",
-        *({"timestamp": time(turn), "type": kind, "payload": each} for kind, each in lines),
+        *({"timestamp": time(turn), "type": kind, "payload": payload} for kind, payload in lines),
     )
 
 
@@ -89,7 +97,7 @@ def gemini_cli(world, folder, turn):
 
 def gemini_cli__older(world, folder, turn):
     world.write(".gemini/tmp/p/.project_root", str(folder))
-    messages = [each for number in range(turn + 1) for each in gemini_messages(number)]
+    messages = [message for number in range(turn + 1) for message in gemini_messages(number)]
     return world.write(
         ".gemini/tmp/p/chats/session-s.json", json.dumps({"sessionId": "s", "messages": messages})
     )
@@ -111,9 +119,6 @@ def copilot_cli(world, folder, turn):
 
 
 def opencode(world, folder, turn):
-    script = """CREATE TABLE IF NOT EXISTS session (id PRIMARY KEY, parent_id, directory, title, time_updated);
-        CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, data);
-        CREATE TABLE IF NOT EXISTS part (id PRIMARY KEY, message_id, session_id, time_created, data);"""
     rows = [("REPLACE INTO session VALUES ('s', NULL, ?, 'Retries', 1)", [str(folder)])]
     for at, (role, text) in enumerate(
         [("user", ASKED[turn]), ("user", INJECTED), ("assistant", ANSWERED[turn])]
@@ -123,7 +128,7 @@ def opencode(world, folder, turn):
             ("INSERT INTO message VALUES (?, ?)", [f"{turn}{at}", json.dumps({"role": role})]),
             ("INSERT INTO part VALUES (?, ?, 's', 1780000000000, ?)", [f"{turn}{at}", f"{turn}{at}", part]),
         ]
-    return database(world, ".local/share/opencode/opencode.db", script, *rows)
+    return database(world, ".local/share/opencode/opencode.db", OPENCODE_TABLES, *rows)
 
 
 def cursor(world, folder, turn):
@@ -180,8 +185,8 @@ def cline(world, folder, turn):
 def aider(world, folder, turn):
     world.project(".aider")
     turns = "".join(
-        f"\n> Added INJECTED to the chat  \n\n#### {ASKED[each]}  \n\n{ANSWERED[each]}\n"
-        for each in range(turn + 1)
+        f"\n> Added INJECTED to the chat  \n\n#### {ASKED[number]}  \n\n{ANSWERED[number]}\n"
+        for number in range(turn + 1)
     )
     return world.write(
         folder / ".aider.chat.history.md", f"\n# aider chat started at 2026-06-01 10:00:00\n{turns}"
@@ -204,3 +209,22 @@ WRITERS = (
 
 def agent_of(writer):
     return writer.__name__.partition("__")[0].replace("_", "-")
+
+
+def read(world, agent_id, path, state=""):
+    """Read a file with the agent's own reader. Returns the events, and the state that would be stored."""
+    agent = load_agent(agent_id)
+    reader = agent.reader(str(path), state)
+    if reader:
+        return read_lines(reader, path), reader.save()
+    events = []
+    for event in agent.read(str(path), state, world.locations):
+        if isinstance(event, Checkpoint):
+            state = event.state
+        else:
+            events.append(event)
+    return events, state
+
+
+def read_lines(reader, path):
+    return [event for line in path.read_bytes().splitlines() for event in reader.read(line)]

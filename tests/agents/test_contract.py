@@ -4,7 +4,6 @@ import json
 import os
 import random
 import re
-import shutil
 import sqlite3
 from contextlib import closing
 
@@ -15,11 +14,10 @@ from byheart.agents.discovery import agent_ids
 from byheart.agents.registry import load_agent
 from byheart.install import doctor, launching
 from tests.agents import samples
-from tests.agents.samples import ANSWERED, ASKED, WRITERS, agent_of
+from tests.agents.samples import EXPECTED, WRITERS, agent_of
 from tests.support.rules import Repo
 from tests.support.world import CHECKOUT
 
-EXPECTED = [each for turn in (0, 1) for each in (("user", ASKED[turn]), ("assistant", ANSWERED[turn]))]
 every_history = pytest.mark.parametrize("write", WRITERS)
 
 
@@ -28,45 +26,74 @@ def folder(world):
     return world.project("code/ledger-sync", git=True)
 
 
-def test_every_agent_with_a_history_has_a_sample_and_every_agent_is_in_the_docs():
-    agents = [*map(load_agent, agent_ids())]
-    readers = {
-        each.id for each in agents if (type(each).reader, type(each).read) != (Agent.reader, Agent.read)
-    }
-    assert readers == set(map(agent_of, WRITERS))
-    assert [
-        each.id for each in agents if f"`{each.id}`" not in (CHECKOUT / "docs/agents.md").read_text()
-    ] == []
+def test_every_agent_with_a_history_has_a_sample():
+    with_history = set()
+    for agent in map(load_agent, agent_ids()):
+        if type(agent).reader is not Agent.reader or type(agent).read is not Agent.read:
+            with_history.add(agent.id)
+    assert with_history == set(map(agent_of, WRITERS))
+
+
+def test_every_agent_is_in_the_docs():
+    page = (CHECKOUT / "docs/agents.md").read_text()
+    assert [agent_id for agent_id in agent_ids() if f"`{agent_id}`" not in page] == []
 
 
 @every_history
-def test_only_what_was_said_is_read_and_reading_in_steps_equals_reading_at_once(world, folder, write):
+def test_only_what_was_said_is_stored(world, folder, write):
+    write(world, folder, 0)
+    write(world, folder, 1)
+    assert world.messages() == EXPECTED
+    assert b"INJECTED" not in world.stored_bytes()
+
+
+@every_history
+def test_a_history_that_grows_is_read_in_steps(world, folder, write):
     write(world, folder, 0)
     assert world.messages() == EXPECTED[:2]
-    path = write(world, folder, 1)
-    before = (path.read_bytes(), sorted(os.listdir(path.parent)))
-    assert world.messages() == EXPECTED and b"INJECTED" not in world.stored_bytes()
-    shutil.rmtree(world.store)
+    write(world, folder, 1)
     assert world.messages() == EXPECTED
-    assert [(each["name"], each["agents"]) for each in world.entities()] == [
-        ("ledger-sync", [agent_of(write)])
-    ]
-    assert (path.read_bytes(), sorted(os.listdir(path.parent))) == before
 
 
 @every_history
-def test_a_truncated_or_damaged_file_loses_nothing(world, folder, write):
+def test_a_history_tells_its_project_and_its_agent(world, folder, write):
     write(world, folder, 0)
-    path, chance = write(world, folder, 1), random.Random(7)
+    (entity,) = world.entities()
+    assert (entity["name"], entity["agents"]) == ("ledger-sync", [agent_of(write)])
+
+
+@every_history
+def test_reading_leaves_the_agents_files_as_they_were(world, folder, write):
+    path = write(world, folder, 0)
+    content = path.read_bytes()
+    neighbours = sorted(os.listdir(path.parent))
+    assert world.messages() == EXPECTED[:2]
+    assert path.read_bytes() == content
+    assert sorted(os.listdir(path.parent)) == neighbours
+
+
+@every_history
+def test_a_half_written_file_is_read_once_it_is_whole(world, folder, write):
+    write(world, folder, 0)
+    path = write(world, folder, 1)
     whole = path.read_bytes()
     path.write_bytes(whole[: len(whole) * 2 // 3])
     world.ingest()
     path.write_bytes(whole)
     assert world.messages() == EXPECTED
+
+
+@every_history
+def test_damage_to_a_file_loses_nothing_that_was_read(world, folder, write):
+    write(world, folder, 0)
+    path = write(world, folder, 1)
+    whole = path.read_bytes()
+    world.ingest()
+    chance = random.Random(7)
     for _ in range(6):
         at = chance.randrange(len(whole))
         path.write_bytes(whole[:at] + chance.randbytes(40) + whole[at + chance.randrange(80) :])
-        assert [each for each in world.messages() if each in EXPECTED][:4] == EXPECTED
+        assert [message for message in world.messages() if message in EXPECTED][:4] == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -90,8 +117,8 @@ def test_doctor_reports_an_unknown_format(world, folder, write, content):
         with closing(sqlite3.connect(path)) as db:
             db.execute("CREATE TABLE chats_v9 (data)")
     world.ingest()
-    found = [each.finding for each in doctor.examine(world.locations) if each.level == "problem"]
-    assert any(str(path) in each and "format is unknown" in each for each in found)
+    findings = [check.finding for check in doctor.examine(world.locations) if check.level == "problem"]
+    assert any(str(path) in finding and "format is unknown" in finding for finding in findings)
 
 
 def test_a_database_in_use_is_read_without_waiting(world, folder):
@@ -103,6 +130,18 @@ def test_a_database_in_use_is_read_without_waiting(world, folder):
         assert world.messages() == EXPECTED
 
 
+def write_users_settings(world, agent, home):
+    by_suffix = {
+        ".json": '{\r\n\t// mine\r\n\t"theme": "é"\r\n}',
+        ".toml": "# mine\na = 1\n",
+        ".yml": "read: a.md # mine\n",
+    }
+    for edit in agent.edits(home, world.locations, launching.commands(agent, world.locations)):
+        name, suffix = os.path.splitext(os.path.basename(edit.path))
+        if name != "byheart" and suffix in by_suffix:
+            world.write(edit.path, by_suffix[suffix])
+
+
 def settings_in(world):
     files = (path for path in world.home.rglob("*") if path.is_file())
     return {path: path.read_bytes() for path in files if not {".byheart", "agent-library"} & set(path.parts)}
@@ -111,33 +150,33 @@ def settings_in(world):
 @pytest.mark.parametrize("has_settings", [False, True])
 @pytest.mark.parametrize("agent_id", agent_ids())
 def test_setup_twice_then_uninstall_restores_the_settings(world, agent_id, has_settings):
-    agent, commands = load_agent(agent_id), Repo(world, "", new=False)
+    agent = load_agent(agent_id)
     home = str(world.project(agent.home(world.locations)))
-    for edit in agent.edits(home, world.locations, launching.commands(agent, world.locations)) * has_settings:
-        theirs = {
-            ".json": '{\r\n\t// mine\r\n\t"theme": "é"\r\n}',
-            ".toml": "# mine\na = 1\n",
-            ".yml": "read: a.md # mine\n",
-        }
-        if "byheart" not in os.path.basename(edit.path) and (
-            text := theirs.get(os.path.splitext(edit.path)[1])
-        ):
-            world.write(edit.path, text)
+    if has_settings:
+        write_users_settings(world, agent, home)
     before = settings_in(world)
-    commands.run("setup", "--yes")
+    world.run("setup", "--yes")
     wired = settings_in(world)
-    commands.run("setup", "--yes")
-    assert before != settings_in(world) == wired
-    commands.run("export")
-    assert [path.name for path in world.home.glob("agent-library/agents/*.yaml")] == [f"{agent_id}.l5.yaml"]
-    if not has_settings:
-        assert [
-            each
-            for each in doctor.examine(world.locations)
-            if each.level != "ok" and "trusted" not in each.finding
-        ] == []
-    commands.run("uninstall", "--yes")
+    assert wired != before
+    world.run("setup", "--yes")
+    assert settings_in(world) == wired
+    world.run("uninstall", "--yes")
     assert settings_in(world) == before
+
+
+@pytest.mark.parametrize("agent_id", agent_ids())
+def test_doctor_is_content_after_setup(world, agent_id):
+    world.project(load_agent(agent_id).home(world.locations))
+    world.run("setup", "--yes")
+    findings = [check.finding for check in doctor.examine(world.locations) if check.level != "ok"]
+    assert [finding for finding in findings if "trusted" not in finding] == []
+
+
+@pytest.mark.parametrize("agent_id", agent_ids())
+def test_only_an_agent_that_is_present_gets_a_manifest(world, agent_id):
+    world.project(load_agent(agent_id).home(world.locations))
+    world.run("export")
+    assert [path.name for path in world.home.glob("agent-library/agents/*.yaml")] == [f"{agent_id}.l5.yaml"]
 
 
 @pytest.mark.parametrize("agent_id", ["claude-code", "codex", "gemini-cli", "opencode", "copilot-cli"])
@@ -146,7 +185,7 @@ def test_what_the_real_programs_wrote(world, shared_data, agent_id):
     for dump in world.home.rglob("opencode.db.sql"):
         samples.database(world, dump.with_suffix(""), dump.read_text())
     said = [text for kind, text in world.messages() if kind == "user"]
-    assert said and [each for each in said if re.search("CTX_|USERMSG_|_REASON|<[a-z_-]+>", each)] == []
+    assert said and [text for text in said if re.search("CTX_|USERMSG_|_REASON|<[a-z_-]+>", text)] == []
     assert world.ingest().earlier_problems == []
 
 
@@ -157,8 +196,8 @@ def test_the_real_programs_payloads(world, shared_data, agent_id):
     )
     world.ingest()
     lines = (shared_data / "hosts" / agent_id / "hook-stdin.jsonl").read_text().splitlines()
-    payloads = [each.get("stdin", each) for each in map(json.loads, lines)]
-    replies = json.dumps([world.run_hook(json.dumps(each).encode(), agent_id) for each in payloads])
+    payloads = [record.get("stdin", record) for record in map(json.loads, lines)]
+    replies = json.dumps([world.run_hook(json.dumps(payload).encode(), agent_id) for payload in payloads])
     assert "additionalContext" in replies and '"deny"' in replies and world.errors() == ""
 
 

@@ -6,6 +6,8 @@ import subprocess
 import sys
 import tomllib
 
+import pytest
+
 from byheart.agents.formats.hook_settings import our_hooks
 from tests.support.world import CHECKOUT
 
@@ -32,36 +34,49 @@ def install(world, code):
     world.write(".quill/chats/one.jsonl", "\n".join(map(json.dumps, rows)))
 
 
-def test_a_plugin_is_read_wired_and_exported(world):
+def test_a_plugins_hook_answers_from_its_history(world):
     install(world, PLUGIN)
     world.spawn("setup", "--yes")
-    world.spawn("doctor")
-    world.spawn("export")
-    command = next(our_hooks(json.loads((world.home / ".quill/settings.json").read_text()))).entry["command"]
+    (hook, *_) = our_hooks(json.loads((world.home / ".quill/settings.json").read_text()))
     payload = '{"hook_event_name": "UserPromptSubmit", "prompt": "What is tidepool?"}'
-    reply = subprocess.run(
-        command, shell=True, input=payload, capture_output=True, text=True, check=True
-    ).stdout
+    reply = subprocess.check_output(hook.entry["command"], shell=True, input=payload, text=True)
     assert "Quill said" in reply and "They are charted." in reply
+    world.spawn("doctor")
+
+
+def test_a_plugin_gets_a_manifest(world):
+    install(world, PLUGIN)
+    world.spawn("export")
     assert (world.home / "agent-library/agents/quill.l5.yaml").exists()
+
+
+def test_uninstall_removes_the_hooks_of_a_plugin_that_is_gone(world):
+    install(world, PLUGIN)
+    world.spawn("setup", "--yes")
+    assert (world.home / ".quill/settings.json").exists()
     del world.env["PYTHONPATH"]
     world.spawn("uninstall", "--yes")
     assert not (world.home / ".quill/settings.json").exists()
 
 
-def test_a_broken_plugin_is_reported_and_skipped(world):
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        pytest.param("import nothing_such", "nothing_such", id="can't be imported"),
+        pytest.param(PLUGIN.replace('"cwd"', '"folder"'), "KeyError", id="fails to read"),
+        pytest.param(PLUGIN.replace("glob.glob", "glob.nope"), "nope", id="fails to list"),
+        pytest.param(
+            PLUGIN.replace('row["milliseconds"]', '"2026-01-01"'), "Expected `int`", id="wrong type"
+        ),
+        pytest.param(f"{PLUGIN}    hook_file = None", "not callable", id="can't be wired"),
+    ],
+)
+def test_a_broken_plugin_is_reported_and_skipped(world, code, cause):
     world.claude(world.project("code/ledger-sync")).turn()
-    for code, cause in (
-        ("import nothing_such", "nothing_such"),
-        (PLUGIN.replace('"cwd"', '"folder"'), "KeyError"),
-        (PLUGIN.replace("glob.glob", "glob.nope"), "nope"),
-        (PLUGIN.replace('row["milliseconds"]', '"2026-01-01"'), "Expected `int`"),
-        (f"{PLUGIN}    hook_file = None", "not callable"),
-    ):
-        install(world, code)
-        world.spawn("ingest")
-        assert cause in world.spawn("doctor", status=1).stdout
-        assert [each["name"] for each in world.spawn_json("list")] == ["ledger-sync"]
+    install(world, code)
+    world.spawn("ingest")
+    assert cause in world.spawn("doctor", status=1).stdout
+    assert [entity["name"] for entity in world.spawn_json("list")] == ["ledger-sync"]
 
 
 def test_a_home_made_assistant(world):

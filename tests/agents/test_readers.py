@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 
 import pytest
@@ -20,21 +21,24 @@ else:
 
 
 @pytest.fixture(params=["claude", "codex", "older codex"])
-def talk(request, world):
+def conversation(request, world):
     folder = world.project("code/app")
-    return (
-        world.claude(folder)
-        if request.param == "claude"
-        else world.codex(folder, paginated=request.param == "codex")
-    )
+    if request.param == "claude":
+        return world.claude(folder)
+    return world.codex(folder, paginated=request.param == "codex")
 
 
-def test_a_conversation_is_kept_whole(world, talk):
+@pytest.fixture
+def claude(world):
+    return world.claude(world.project("code/app"))
+
+
+def test_a_conversation_is_kept_whole(world, conversation):
     long_answer = "All of it. " * 5000 + "End."
-    talk.user("Fix the build").command("make", "error: no rule", 2).command("make all", "built").edit(
+    conversation.user("Fix the build").command("make", "error: no rule", 2).command("make all", "built").edit(
         "/x/Makefile"
     )
-    talk.todos(Fix="completed", Release="pending").assistant(long_answer).title("Build fix")
+    conversation.todos(Fix="completed", Release="pending").assistant(long_answer).title("Build fix")
     assert world.messages("kind, text, ok, exit_code") == [
         ("user", "Fix the build", None, None),
         ("command", "make", 0, 2),
@@ -43,63 +47,80 @@ def test_a_conversation_is_kept_whole(world, talk):
         ("todos", "[x] Fix\n[ ] Release", None, None),
         ("assistant", long_answer, None, None),
     ]
-    assert world.query("SELECT session_id, title FROM conversation") == [(talk.id, "Build fix")]
+    assert world.query("SELECT session_id, title FROM conversation") == [(conversation.id, "Build fix")]
     assert "error: no rule" in world.messages("output")[1][0]
 
 
-def test_the_same_words_said_twice_are_kept_twice(world, talk):
-    talk.turn("again", "Done.").turn("again", "Done.")
+def test_the_same_words_said_twice_are_kept_twice(world, conversation):
+    conversation.turn("again", "Done.").turn("again", "Done.")
     assert len(world.messages()) == 4
 
 
-def test_claude_bookkeeping_is_not_the_users_words(world):
-    talk = world.claude(world.project("code/app"))
-    talk.user("Stop hook feedback: NOISE", isMeta=True).user(
-        "<local-command-stdout>NOISE</local-command-stdout>"
-    )
-    talk.user("<command-name>/model</command-name><command-args>NOISE</command-args>")
-    talk.user("<task-notification>NOISE</task-notification>\nRead the NOISE file").user(
-        "[Request interrupted by user]"
-    )
-    talk.user(
-        [
-            {"type": "text", "text": "<system-reminder>NOISE</system-reminder>"},
-            {"type": "text", "text": "mine"},
-        ]
-    )
-    talk.user("<ide_opened_file>NOISE</ide_opened_file> and <b>this</b>").assistant(
-        "NOISE", isApiErrorMessage=True
-    )
-    talk.append(
-        {"type": "attachment", "attachment": {"type": "hook_additional_context", "content": ["NOISE"]}}
-    )
-    talk.append(
-        {
-            "type": "attachment",
-            "sessionId": talk.id,
-            "attachment": {"type": "queued_command", "prompt": "queued"},
-        }
-    )
-    talk.user("<command-name>/review</command-name><command-args>the login flow</command-args>")
-    talk.user("What happened so far", isCompactSummary=True)
-    assert world.messages() == [
-        ("user", "mine"),
-        ("user", "and <b>this</b>"),
-        ("user", "queued"),
-        ("user", "/review the login flow"),
-        ("summary", "What happened so far"),
-    ]
+@pytest.mark.parametrize(
+    ("content", "fields"),
+    [
+        ("Stop hook feedback: NOISE", {"isMeta": True}),
+        ("<local-command-stdout>NOISE</local-command-stdout>", {}),
+        ("<command-name>/model</command-name><command-args>NOISE</command-args>", {}),
+        ("<task-notification>NOISE</task-notification>\nRead the NOISE file", {}),
+        ("[Request interrupted by user]", {}),
+    ],
+)
+def test_claude_bookkeeping_is_not_the_users_words(world, claude, content, fields):
+    claude.user(content, **fields).user("mine")
+    assert world.messages() == [("user", "mine")]
+
+
+@pytest.mark.parametrize(
+    ("content", "typed"),
+    [
+        (
+            [
+                {"type": "text", "text": "<system-reminder>NOISE</system-reminder>"},
+                {"type": "text", "text": "mine"},
+            ],
+            "mine",
+        ),
+        ("<ide_opened_file>NOISE</ide_opened_file> and <b>this</b>", "and <b>this</b>"),
+        (
+            "<command-name>/review</command-name><command-args>the login flow</command-args>",
+            "/review the login flow",
+        ),
+    ],
+)
+def test_a_claude_prompt_is_kept_as_it_was_typed(world, claude, content, typed):
+    claude.user(content)
+    assert world.messages() == [("user", typed)]
+
+
+def test_an_api_error_is_not_claudes_answer(world, claude):
+    claude.user("mine").assistant("NOISE", isApiErrorMessage=True)
+    assert world.messages() == [("user", "mine")]
+
+
+def test_of_claudes_attachments_only_a_queued_prompt_is_kept(world, claude):
+    for attachment in (
+        {"type": "hook_additional_context", "content": ["NOISE"]},
+        {"type": "queued_command", "prompt": "queued"},
+    ):
+        claude.append({"type": "attachment", "sessionId": claude.id, "attachment": attachment})
+    assert world.messages() == [("user", "queued")]
+
+
+def test_claudes_compaction_summary_is_kept_as_one(world, claude):
+    claude.user("What happened so far", isCompactSummary=True)
+    assert world.messages() == [("summary", "What happened so far")]
 
 
 @pytest.mark.parametrize("paginated", [True, False])
 def test_codex_preambles_are_not_the_users_words(world, paginated):
-    talk = world.codex(world.project("code/app"), paginated=paginated)
-    talk.sent("developer", "NOISE").sent("user", "# AGENTS.md instructions for /x\n\nNOISE")
-    talk.sent("user", "<environment_context>NOISE</environment_context>").sent(
+    conversation = world.codex(world.project("code/app"), paginated=paginated)
+    conversation.sent("developer", "NOISE").sent("user", "# AGENTS.md instructions for /x\n\nNOISE")
+    conversation.sent("user", "<environment_context>NOISE</environment_context>").sent(
         "user", "<new_thing a=1>NOISE</new_thing>"
     )
-    talk.user("# Context from my IDE setup:\n\nNOISE\n\n## My request for Codex:\nmine")
-    talk.line("compacted", message="What happened so far")
+    conversation.user("# Context from my IDE setup:\n\nNOISE\n\n## My request for Codex:\nmine")
+    conversation.line("compacted", message="What happened so far")
     assert world.messages() == [("user", "mine"), ("summary", "What happened so far")]
 
 
@@ -150,25 +171,30 @@ def test_a_plan_set_from_code_mode(world):
 
 
 def test_claude_tasks_become_open_to_dos(world):
-    talk = world.claude(world.project("code/app")).user("Plan the release")
+    conversation = world.claude(world.project("code/app")).user("Plan the release")
     for number, subject in enumerate(["Tag it", "Announce it"], 1):
-        talk.call("TaskCreate", subject=subject).result(f"Task #{number} created successfully: {subject}")
-    talk.call("TaskUpdate", taskId="1", status="completed").result()
+        conversation.call("TaskCreate", subject=subject).result(
+            f"Task #{number} created successfully: {subject}"
+        )
+    conversation.call("TaskUpdate", taskId="1", status="completed").result()
     assert '- Open to-dos: "Announce it"' in world.card("app").splitlines()
 
 
 def test_a_rollout_that_is_archived_and_then_compressed_is_stored_once(world):
-    talk = world.codex(world.project("code/app")).turn()
+    conversation = world.codex(world.project("code/app")).turn()
     before = world.messages()
-    talk.turn("One more thing", "Done too.")
-    world.write(f".codex/archived_sessions/{talk.path.name}.zst", zstd.compress(talk.path.read_bytes()))
-    talk.path.unlink()
+    conversation.turn("One more thing", "Done too.")
+    world.write(
+        f".codex/archived_sessions/{conversation.path.name}.zst",
+        zstd.compress(conversation.path.read_bytes()),
+    )
+    conversation.path.unlink()
     assert world.messages() == [*before, ("user", "One more thing"), ("assistant", "Done too.")]
 
 
 def test_a_damaged_zstd_rollout_is_reported_and_the_rest_imported(world):
-    talk = world.codex(world.project("code/app")).turn()
-    world.write(".codex/sessions/rollout-cut.jsonl.zst", zstd.compress(talk.path.read_bytes())[:-20])
+    conversation = world.codex(world.project("code/app")).turn()
+    world.write(".codex/sessions/rollout-cut.jsonl.zst", zstd.compress(conversation.path.read_bytes())[:-20])
     (problem,) = world.ingest().problems
     assert problem.path.endswith("rollout-cut.jsonl.zst")
     assert "can't be unpacked" in problem.reason
@@ -188,17 +214,20 @@ def test_home_overrides(world):
     assert world.names() == ["one", "two"]
 
 
-def test_what_the_real_clis_wrote(world, shared_data):
+@pytest.fixture
+def real_histories(world, shared_data):
     for agent in ("claude-code", "codex"):
         world.copy_home(shared_data / "hosts" / agent / "home")
     assert world.ingest().problems == []
-    said = {text for kind, text in world.messages() if kind == "user"}
-    assert {"Fix the typo in app.py", "hello from the TUI", "Check with a sub-agent"} <= said
-    assert not [
-        text
-        for text in said
-        if any(mark in text for mark in ("CTX_", "USERMSG_", "_REASON", "MEM_", "SUBTASK", "<"))
-    ]
+
+
+def test_the_real_clis_prompts_are_kept_without_what_was_added(world, real_histories):
+    prompts = {text for kind, text in world.messages() if kind == "user"}
+    assert {"Fix the typo in app.py", "hello from the TUI", "Check with a sub-agent"} <= prompts
+    assert [text for text in prompts if re.search("CTX_|USERMSG_|_REASON|MEM_|SUBTASK|<", text)] == []
+
+
+def test_the_real_clis_sub_agents_are_attached_to_their_parents(world, real_histories):
     subagents = world.query(
         """SELECT child.agent, group_concat(kind) FROM conversation child
            JOIN conversation parent ON parent.session_id = child.parent
@@ -206,7 +235,13 @@ def test_what_the_real_clis_wrote(world, shared_data):
     )
     assert [agent for agent, _ in subagents] == ["claude-code", "codex"]
     assert all("delegation" in kinds and "user" not in kinds for _, kinds in subagents)
+
+
+def test_the_real_clis_compaction_summaries_are_kept(world, real_histories):
     assert world.query("SELECT count(*) FROM message WHERE kind = 'summary'") == [(2,)]
+
+
+def test_the_real_claude_codes_memory_is_on_the_card(world, real_histories):
     assert "Check spelling before finishing." in world.card("proj")
 
 
@@ -219,15 +254,16 @@ SHAPES = st.recursive(
 )
 
 
-def test_no_damaged_record_crashes_a_reader(world, talk):
-    talk.turn().command("make", "ok").edit("/x").todos(One="pending").title("Title")
-    real = [json.loads(line) for line in talk.path.read_text().splitlines()]
-    agent = load_agent("codex" if "rollout" in talk.path.name else "claude-code")
+def test_no_damaged_record_crashes_a_reader(world, conversation):
+    conversation.turn().command("make", "ok").edit("/x").todos(One="pending").title("Title")
+    real = [json.loads(line) for line in conversation.path.read_text().splitlines()]
+    agent = load_agent("codex" if "rollout" in conversation.path.name else "claude-code")
 
     def slots(value):
-        for key in (
-            list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
-        ):
+        if not isinstance(value, dict | list):
+            return
+        keys = list(value) if isinstance(value, dict) else range(len(value))
+        for key in keys:
             yield value, key
             yield from slots(value[key])
 
@@ -237,7 +273,7 @@ def test_no_damaged_record_crashes_a_reader(world, talk):
         for _ in range(4):
             container, key = data.draw(st.sampled_from(list(slots(records))))
             container[key] = data.draw(SHAPES)
-        reader, writer = agent.reader(str(talk.path), ""), MessageWriter(archive)
+        reader, writer = agent.reader(str(conversation.path), ""), MessageWriter(archive)
         recorder = Recorder(
             agent.id, writer, ImportGate(world.locations, (), NOTHING_FORGOTTEN, sites=None), ""
         )
@@ -248,7 +284,7 @@ def test_no_damaged_record_crashes_a_reader(world, talk):
             except BadLine:
                 continue
         writer.flush()
-        assert agent.reader(str(talk.path), reader.save()).save() == reader.save()
+        assert agent.reader(str(conversation.path), reader.save()).save() == reader.save()
 
     with store.writing(world.locations) as archive:
         damage()

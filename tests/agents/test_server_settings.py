@@ -51,20 +51,26 @@ def test_json(text):
     assert edit.undone(wired).split() == text.split()
 
 
-def test_setup_registers_a_server_that_runs_and_uninstall_leaves_no_trace(world):
+def test_setup_registers_a_server_that_runs(world):
     world.codex(world.project("code/ledger-sync")).turn()
+    world.project(".claude")
+    world.run("setup", "--yes", env={"BYHEART_HOME": str(world.home / "else where")})
+    claudes = json.loads((world.home / ".claude.json").read_text())["mcpServers"]["byheart"]
+    codexs = tomllib.loads((world.home / ".codex/config.toml").read_text())["mcp_servers"]["byheart"]
+    for entry in (claudes, codexs):
+        start = StdioServerParameters(
+            command=entry["command"], args=entry["args"], env=world.env | entry["env"]
+        )
+        with connected(start) as server:
+            assert server.found("ledger-sync")
+
+
+def test_uninstall_leaves_no_trace_of_a_server_with_a_moved_home(world):
     world.project(".claude")
     config = world.write(".codex/config.toml", 'model = "a" # mine')
     moved = {"BYHEART_HOME": str(world.home / "else where")}
     world.run("setup", "--yes", env=moved)
-    entries = (
-        json.loads((world.home / ".claude.json").read_text())["mcpServers"],
-        tomllib.loads(config.read_text())["mcp_servers"],
-    )
-    for entry in (servers["byheart"] for servers in entries):
-        with connected(
-            StdioServerParameters(command=entry["command"], args=entry["args"], env=world.env | entry["env"])
-        ) as server:
-            assert server.found("ledger-sync")
+    assert "else where" in config.read_text()
     world.run("uninstall", "--yes", env=moved)
-    assert (config.read_text(), list(world.home.glob(".claude.json*"))) == ('model = "a" # mine', [])
+    assert config.read_text() == 'model = "a" # mine'
+    assert list(world.home.glob(".claude.json*")) == []
