@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from byheart import ByheartError, Memory
 from byheart.archive import store
-from byheart.search import dates, head_start, ranking, word_indexer
+from byheart.search import dates, indexing_helper, ranking, word_indexer
 from byheart.search.excerpts import excerpt
 from byheart.search.terms import terms
 from byheart.text.stemming import stem
@@ -70,13 +70,13 @@ def test_stems_agree_with_sqlites_porter_on_regular_words():
 
 def test_a_hit_is_a_whole_message_and_an_answer_is_found_by_its_question(world, ledger):
     long_answer = "Filler. " * 5000 + "It is kept in the vault."
-    talk = world.codex(ledger).turn("Where does the signing certificate live?", long_answer)
+    conversation = world.codex(ledger).turn("Where does the signing certificate live?", long_answer)
     world.ingest()
     first, second = Memory().search("signing certificate")
     assert (second.text, second.agent, second.session_id, second.project) == (
         long_answer,
         "codex",
-        talk.id,
+        conversation.id,
         "ledger-sync",
     )
     assert first.score > second.score and datetime.fromisoformat(first.time).tzinfo
@@ -134,8 +134,8 @@ def test_times_in_a_question(words, first, last):
 
 
 def test_notes_memories_and_manifests_are_searched(world, ledger):
-    talk = world.claude(ledger).turn()
-    world.write(talk.path.parent / "memory/ops.md", "The walrus job runs at midnight.")
+    conversation = world.claude(ledger).turn()
+    world.write(conversation.path.parent / "memory/ops.md", "The walrus job runs at midnight.")
     note = world.note("ledger-sync", "Reconciles payouts.\n\nThe walrus key is with Ana.")
     shelve(
         world,
@@ -170,9 +170,9 @@ def test_common_words_and_filters_work_past_the_budget(world, ledger, monkeypatc
 
 
 def test_a_result_that_comes_late_is_found_and_the_index_heals(world, ledger):
-    talk = world.claude(ledger).user("Build it").call("Bash", command="make")
+    conversation = world.claude(ledger).user("Build it").call("Bash", command="make")
     world.ingest()
-    talk.result("undefined symbol: frobnicate")
+    conversation.result("undefined symbol: frobnicate")
     expected = ["make\nundefined symbol: frobnicate"]
     assert found(world, "frobnicate") == found(world, "make") == expected
     world.write(world.locations.word_index, "junk" * 2000)
@@ -182,30 +182,30 @@ def test_a_result_that_comes_late_is_found_and_the_index_heals(world, ledger):
 
 
 def test_the_words_are_paged_and_outlive_the_transcript(world, ledger):
-    talk = world.claude(ledger)
+    conversation = world.claude(ledger)
     for number in range(30):
-        talk.turn(f"Question {number}", f"Answer {number}" + " walrus" * 6000 * (number == 20))
-    talk.command("make", "No rule.", 2)
+        conversation.turn(f"Question {number}", f"Answer {number}" + " walrus" * 6000 * (number == 20))
+    conversation.command("make", "No rule.", 2)
     world.ingest()
-    talk.path.unlink()
+    conversation.path.unlink()
     world.ingest()
     hit = Memory().search("walrus")[0]
-    page = world.json("read", talk.id[:8], "--around", hit.message_id, "--limit", 4)
+    page = world.json("read", conversation.id[:8], "--around", hit.message_id, "--limit", 4)
     assert [each["text"][:11] for each in page["messages"]] == [
         "Answer 19",
         "Question 20",
         "Answer 20 w",
         "Question 21",
     ]
-    assert "failed, exit 2\n  make\n" in world.run("read", talk.id, "--offset", -1).stdout
-    assert "--offset 40" in world.run("read", talk.id).stderr
+    assert "failed, exit 2\n  make\n" in world.run("read", conversation.id, "--offset", -1).stdout
+    assert "--offset 40" in world.run("read", conversation.id).stderr
     assert "No conversation" in world.run("read", "nothing", status=1).stderr
     with in_process(world) as server:
         page, texts = {"next_offset": 0}, {}
         while page["next_offset"] is not None:
             page = server.call(
                 "read_conversation",
-                session_id=talk.id,
+                session_id=conversation.id,
                 offset=page["next_offset"],
                 start=page.get("next_start"),
             )
@@ -216,9 +216,9 @@ def test_the_words_are_paged_and_outlive_the_transcript(world, ledger):
 
 
 def test_a_large_import_is_indexed_the_same_with_a_helper_as_without(world):
-    talk = world.claude(world.project("code/tidepool"))
+    conversation = world.claude(world.project("code/tidepool"))
     for number in range(word_indexer.MANY // 2 + 1):
-        talk.user(f"Request {number}").assistant(f"The gauge{number} is set.")
+        conversation.user(f"Request {number}").assistant(f"The gauge{number} is set.")
 
     def indexed():
         with closing(sqlite3.connect(world.locations.word_index)) as db:
@@ -228,10 +228,10 @@ def test_a_large_import_is_indexed_the_same_with_a_helper_as_without(world):
 
     world.run("ingest")
     helped = indexed()
-    word_indexer.discard(world.locations)
-    with store.writing(world.locations), head_start.indexing(world.locations):
+    word_indexer.discard_search_indexes(world.locations)
+    with store.writing(world.locations), indexing_helper.running(world.locations):
         pass
     alone = indexed()
-    word_indexer.discard(world.locations)
+    word_indexer.discard_search_indexes(world.locations)
     world.run("ingest")
     assert helped == alone == indexed() and len(alone[0]) > word_indexer.MANY

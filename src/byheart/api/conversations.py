@@ -1,7 +1,7 @@
 """Reading past conversations: the latest ones in brief, a handoff, and their own words."""
 
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from byheart.api.reader import Reader
 from byheart.errors import ByheartError
@@ -47,7 +47,7 @@ def read_page(
     limit: int,
     start: int = 0,
     most_characters: int | None = None,
-) -> dict[str, Any]:
+) -> transcript.Page:
     """Open the archive and read one page of a conversation, as ``search.transcript.read`` describes."""
     with reader.history(view) as history:
         return transcript.read(

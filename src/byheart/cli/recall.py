@@ -15,6 +15,7 @@ from byheart.cli.options import open_view
 from byheart.cli.output import note, print_json, styled, tilde
 from byheart.locations import Locations
 from byheart.model import Episode, day
+from byheart.search.transcript import Page, PageMessage
 from byheart.text.quoting import one_line
 
 _EPISODE_TOKENS = 420
@@ -101,33 +102,33 @@ def read(options: Namespace) -> None:
         reader, view, options.session, around=options.around, offset=options.offset, limit=options.limit
     )
     if options.json:
-        print_json(page)
+        print_json(page.as_json())
         return
     print(styled(_page_heading(page), "bold"))
-    for message in page["messages"]:
-        style = "bold yellow" if message["message_id"] == options.around else "bold"
+    for message in page.messages:
+        style = "bold yellow" if message.id == options.around else "bold"
         print("\n" + styled(_message_heading(message), style))
-        for line in message["text"].rstrip().split("\n"):
+        for line in message.text.rstrip().split("\n"):
             print(f"  {line}")
-    if page["next_offset"] is not None:
-        note(f"\nMore: byheart read {page['session_id']} --offset {page['next_offset']}")
-    if page.get("sub_agents"):
-        note(f"Its sub-agents: {', '.join(page['sub_agents'])}")
+    if page.next_offset is not None:
+        note(f"\nMore: byheart read {page.session_id} --offset {page.next_offset}")
+    if page.sub_agents:
+        note(f"Its sub-agents: {', '.join(page.sub_agents)}")
 
 
-def _page_heading(page: dict[str, Any]) -> str:
+def _page_heading(page: Page) -> str:
     shown = "past the last"
-    if page["messages"]:
-        shown = f"messages {page['offset'] + 1} to {page['offset'] + len(page['messages'])}"
-    parts = (page["project"], page["agent"], page["session_id"], page["title"], f"{shown} of {page['total']}")
+    if page.messages:
+        shown = f"messages {page.offset + 1} to {page.offset + len(page.messages)}"
+    parts = (page.project, page.agent, page.session_id, page.title, f"{shown} of {page.total}")
     return one_line(", ".join(part for part in parts if part))
 
 
-def _message_heading(message: dict[str, Any]) -> str:
-    time = message["time"][:19].replace("T", " ")
-    heading = f"[{message['message_id']}] {message['kind']}  {time}"
-    if not message.get("ok", True):
+def _message_heading(message: PageMessage) -> str:
+    time = message.time[:19].replace("T", " ")
+    heading = f"[{message.id}] {message.kind}  {time}"
+    if message.ok is False:
         heading += "  failed"
-        if message["exit_code"]:
-            heading += f", exit {message['exit_code']}"
+        if message.exit_code:
+            heading += f", exit {message.exit_code}"
     return heading

@@ -17,7 +17,7 @@ from byheart.model import Problem, subjects_of
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 from byheart.privacy.visibility import HIDDEN, PRIVATE
-from byheart.search.documents import passage, row_text
+from byheart.search.documents import passage_terms, row_text
 from byheart.text.quoting import one_line
 from byheart.text.spelling import name_key
 
@@ -151,4 +151,4 @@ def _stored_row(family: str, row: dict[str, Any], forgotten: Forgotten) -> Store
     date = row.get("date") or row.get("last_touched", "")
     level = HIDDEN if HIDDEN in row else row["visibility"]
     subjects = tuple(filter(None, map(name_key, subjects_of(row))))
-    return StoredRow(family, key, date, level, json.dumps(row), subjects, passage(row_text(row)))
+    return StoredRow(family, key, date, level, json.dumps(row), subjects, passage_terms(row_text(row)))

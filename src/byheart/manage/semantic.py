@@ -28,7 +28,7 @@ def status(locations: Locations, *, must_be_usable: bool) -> SemanticStatus:
     if must_be_usable:
         model.require_the_extra()
     encoded, messages = vectors.progress(locations)
-    return SemanticStatus(installed["name"], model.is_available(), encoded, messages)
+    return SemanticStatus(installed.name, model.is_available(), encoded, messages)
 
 
 def install(

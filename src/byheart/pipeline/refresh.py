@@ -138,9 +138,9 @@ def _words_on_a_second_core(locations: Locations, committed_messages: int) -> Ab
     """Start on the word index in a helper process, if there are enough new messages to pay for one."""
     if committed_messages <= word_indexer.MANY or (os.cpu_count() or 1) == 1:
         return nullcontext()
-    from byheart.search import head_start  # it loads subprocess, which most refreshes don't need
+    from byheart.search import indexing_helper  # it loads subprocess, which most refreshes don't need
 
-    return head_start.indexing(locations)
+    return indexing_helper.running(locations)
 
 
 def _build_knowledge(workspace: Workspace, gate: ImportGate) -> Knowledge:

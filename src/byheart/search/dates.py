@@ -3,7 +3,7 @@
 import re
 from datetime import date, timedelta
 
-from byheart.periods import MONTHS, Period, month_number, months
+from byheart.periods import MONTHS, Period, month_number, months, one_day
 
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _COUNTS = {
@@ -18,98 +18,134 @@ _COUNTS = {
     "five": 5,
     "six": 6,
 }
-_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
+_DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
+_COUNT = "|".join(_COUNTS).replace(" ", "[ ]")
 _MONTH = "|".join(f"{name}|{name[:3]}" for name in MONTHS) + "|sept"
 _NTH = r"(?:st|nd|rd|th)?"
 _YEAR = r"(?:19|20)\d\d"
 _TIMES = rf"""(?ix)\b(?:
     (?P<iso>{_YEAR}-\d\d(?:-\d\d)?)
   | (?P<near>today|yesterday|this\ morning|last\ night|the\ other\ day)
-  | (?P<count>\d{{1,3}}|{"|".join(_COUNTS).replace(" ", r"[ ]")})\ (?P<ago>day|week|month|year)s?\ ago
-  | (?:last|past)\ (?P<span>\d{{1,3}}|two|three|few)\ (?P<spans>day|week|month)s
+  | (?P<count_ago>\d{{1,3}}|{_COUNT})\ (?P<unit_ago>day|week|month|year)s?\ ago
+  | (?:last|past)\ (?P<count_past>\d{{1,3}}|two|three|few)\ (?P<unit_past>day|week|month)s
   | (?P<which>last|this|past)\ (?P<unit>week(?:end)?|month|year)(?!\ of)
   | (?:last|on)\ (?P<weekday>{"|".join(_WEEKDAYS)})
   | (?P<lead>(?:in|during|of|last|early|late|mid|since|from|on)[ -])?
-    (?:(?P<before>\d\d?){_NTH}\ (?:of\ )?)?(?P<month>{_MONTH})\b\.?
-    (?:\ (?P<after>\d\d?){_NTH}\b)?(?:,?\ ?(?P<year>{_YEAR}))?
+    (?:(?P<day_before>\d\d?){_NTH}\ (?:of\ )?)?(?P<month>{_MONTH})\b\.?
+    (?:\ (?P<day_after>\d\d?){_NTH}\b)?(?:,?\ ?(?P<year>{_YEAR}))?
   | (?:in|during|of|summer|spring|autumn|fall|winter)\ (?P<lone_year>{_YEAR})
 )\b"""
-_YEARS_BACK = 10
+_YEARS_BACK = 10  # for a month without a year
 
 
 def find(text: str, today: date) -> tuple[list[Period], str]:
-    """The periods, and the text without the words that only say when."""
+    """The periods that ``text`` names, and the text without the words that only say when."""
     periods: list[Period] = []
 
-    def take(found: re.Match[str]) -> str:
+    def take_out(found: re.Match[str]) -> str:
         try:
             named = _periods(found, today)
         except (ValueError, OverflowError):
             named = []
+        if not named:
+            return found[0]
         periods.extend(named)
         # A month or a date may be what was talked about, and not only when.
-        return found[0] if not named else f" {found['month'] or found['iso'] or found['lone_year'] or ''} "
+        kept = found["month"] or found["iso"] or found["lone_year"] or ""
+        return f" {kept} "
 
-    rest = re.sub(_TIMES, take, text)
+    rest = re.sub(_TIMES, take_out, text)
     return periods, rest
 
 
 def _periods(found: re.Match[str], today: date) -> list[Period]:
-    part = {name: value.lower() for name, value in found.groupdict("").items()}
+    """What one match of ``_TIMES`` may mean, the latest first."""
+    groups = {name: value.lower() for name, value in found.groupdict("").items()}
+    if groups["iso"]:
+        return [_iso(groups["iso"])]
+    if groups["near"]:
+        return [_near(groups["near"], today)]
+    if groups["unit_ago"]:
+        return [_ago(groups["count_ago"], groups["unit_ago"], today)]
+    if groups["unit_past"]:
+        days = _count(groups["count_past"]) * _DAYS_IN[groups["unit_past"]]
+        return [_days_back(today, days, 0)]
+    if groups["weekday"]:
+        days = (today.weekday() - _WEEKDAYS.index(groups["weekday"])) % 7 or 7
+        return [_days_back(today, days, days)]
+    if groups["unit"]:
+        return [_by_the_calendar(groups["which"], groups["unit"], today)]
+    if groups["lone_year"]:
+        return [months(int(groups["lone_year"]), 1, 12)]
+    day = groups["day_before"] or groups["day_after"]
+    return _in_a_month(groups["lead"], day, month_number(groups["month"]), groups["year"], today)
 
-    def back(most: int, least: int) -> list[Period]:
-        return [Period(today - timedelta(most), today - timedelta(least))]
 
-    if part["iso"]:
-        year, month, *day = map(int, part["iso"].split("-"))
-        return [Period(*[date(year, month, *day)] * 2) if day else months(year, month, month)]
-    if part["near"]:
-        return back(
-            *{"yesterday": (1, 1), "last night": (1, 0), "the other day": (10, 1)}.get(part["near"], (0, 0))
-        )
-    if part["ago"]:
-        unit = _DAYS[part["ago"]]
-        days, vagueness = _count(part["count"]) * unit, unit * (2 if "few" in part["count"] else 1) // 2
-        return back(days + vagueness, max(days - vagueness, 0))
-    if part["spans"]:
-        return back(_count(part["span"]) * _DAYS[part["spans"]], 0)
-    if part["weekday"]:
-        return back(*[(today.weekday() - _WEEKDAYS.index(part["weekday"])) % 7 or 7] * 2)
-    if part["unit"]:
-        return [_calendar(part["which"], part["unit"], today)]
-    if part["lone_year"]:
-        return [months(int(part["lone_year"]), 1, 12)]
-    day_of_month = part["before"] or part["after"]
-    if not (part["lead"] or day_of_month or part["year"]):
-        return []  # "may" and "march" are words too
-    month = month_number(part["month"])
-    latest = today.year - (month > today.month)
-    years = (
-        [int(part["year"])]
-        if part["year"]
-        else range(latest, latest - (1 if "last" in part["lead"] else _YEARS_BACK), -1)
-    )
-    if day_of_month:
-        return [Period(*[date(year, month, 1) + timedelta(int(day_of_month) - 1)] * 2) for year in years]
-    return [months(year, month, month) for year in years]
+def _days_back(today: date, most: int, least: int) -> Period:
+    return Period(today - timedelta(most), today - timedelta(least))
 
 
 def _count(text: str) -> int:
     return int(text) if text.isdecimal() else _COUNTS[text]
 
 
-def _calendar(which: str, unit: str, today: date) -> Period:
-    def start(day: date) -> date:
-        return (
-            day - timedelta(day.weekday())
-            if "week" in unit
-            else day.replace(day=1, month=1 if unit == "year" else day.month)
-        )
+def _iso(text: str) -> Period:
+    year, month, day = text[:4], text[5:7], text[8:]
+    if day:
+        return one_day(date(int(year), int(month), int(day)))
+    return months(int(year), int(month), int(month))
 
+
+def _near(words: str, today: date) -> Period:
+    if words == "yesterday":
+        return _days_back(today, 1, 1)
+    if words == "last night":
+        return _days_back(today, 1, 0)
+    if words == "the other day":
+        return _days_back(today, 10, 1)
+    return one_day(today)
+
+
+def _ago(count: str, unit: str, today: date) -> Period:
+    """As "two weeks ago": give or take half a week, or a whole one for "a few"."""
+    days = _count(count) * _DAYS_IN[unit]
+    vagueness = _DAYS_IN[unit] if "few" in count else _DAYS_IN[unit] // 2
+    return _days_back(today, days + vagueness, max(days - vagueness, 0))
+
+
+def _by_the_calendar(which: str, unit: str, today: date) -> Period:
+    """As "this month", "the past year" and "last week"."""
     if which == "this":
-        return Period(start(today), today)
+        return Period(_start_of(unit, today), today)
     if which == "past":
-        return Period(today - timedelta(_DAYS.get(unit, 7)), today)
-    end = start(today) - timedelta(1)
-    # People call five days ago "last week", whatever the weekday.
-    return Period(start(end), max(end, today - timedelta(5)) if unit == "week" else end)
+        return _days_back(today, _DAYS_IN.get(unit, _DAYS_IN["week"]), 0)
+    last = _start_of(unit, today) - timedelta(1)
+    first = _start_of(unit, last)
+    if unit == "week":  # people call five days ago "last week", whatever the weekday
+        last = max(last, today - timedelta(5))
+    return Period(first, last)
+
+
+def _start_of(unit: str, day: date) -> date:
+    if "week" in unit:
+        return day - timedelta(day.weekday())
+    if unit == "year":
+        return day.replace(month=1, day=1)
+    return day.replace(day=1)
+
+
+def _in_a_month(lead: str, day: str, month: int, year: str, today: date) -> list[Period]:
+    """As "in March" and "7 May 2023". Without a year, it may be in any of the last few."""
+    if not (lead or day or year):
+        return []  # "may" and "march" are words too
+    latest = today.year if month <= today.month else today.year - 1
+    if year:
+        years = [int(year)]
+    elif "last" in lead:
+        years = [latest]
+    else:
+        years = [latest - back for back in range(_YEARS_BACK)]
+    whole_months = [months(number, month, month) for number in years]
+    if day:
+        return [one_day(period.first + timedelta(int(day) - 1)) for period in whole_months]
+    return whole_months

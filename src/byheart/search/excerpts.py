@@ -1,92 +1,142 @@
-"""The part of a text that has most of a query's terms."""
+"""Showing where a text has a query's terms: the part that has most of them, and marks on the words."""
 
 import re
 from collections import Counter
 from collections.abc import Collection
-from itertools import pairwise
 from typing import NamedTuple
 
 from byheart.search.terms import terms
 
+_UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 # Text without spaces is looked at two characters at a time.
-_WORD = r"(?=([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]{1,2}))|[^\W\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]+(?:['’]t)?[+#]*"
-_MOST_SCANNED = 30_000
-_MOST_MARKS = 300
+_WORD = rf"(?=(?P<pair>[{_UNSPACED}]{{1,2}}))|[^\W{_UNSPACED}]+(?:['’]t)?[+#]*"
+_MOST_SCANNED = 30_000  # characters
+_MOST_HITS = 300
+_COUNTED_WIDTH = 0.7  # of an excerpt's, from its first hit
+
+
+class Mark(NamedTuple):
+    start: int
+    end: int
+
+
+class Piece(NamedTuple):
+    text: str
+    is_marked: bool
 
 
 class Excerpt(NamedTuple):
-    text: str  # on one line
-    marks: list[tuple[int, int]]  # where the terms are in it
+    text: str
+    marks: list[Mark]  # where the terms are in it
 
-    def pieces(self) -> list[tuple[str, bool]]:
-        """The text in runs, each with whether it is marked."""
-        bounds = [0, *(at for mark in self.marks for at in mark), len(self.text)]
-        return [(self.text[start:end], bool(at % 2)) for at, (start, end) in enumerate(pairwise(bounds))]
+    def pieces(self) -> list[Piece]:
+        """The text in runs, which are plain and marked by turns."""
+        pieces = []
+        done = 0
+        for mark in self.marks:
+            pieces.append(Piece(self.text[done : mark.start], is_marked=False))
+            pieces.append(Piece(self.text[mark.start : mark.end], is_marked=True))
+            done = mark.end
+        pieces.append(Piece(self.text[done:], is_marked=False))
+        return pieces
 
     def marked(self, before: str, after: str) -> str:
+        """The text with ``before`` and ``after`` around each mark."""
         return "".join(f"{before}{text}{after}" if is_marked else text for text, is_marked in self.pieces())
 
 
-def highlighted(text: str, wanted: Collection[str]) -> list[tuple[str, bool]]:
-    """All of ``text`` as it is laid out, like ``Excerpt.pieces``."""
-    marks: list[tuple[int, int]] = []
-    for first, last, _ in _found(text, wanted, 0) if wanted else ():
-        marks.append((marks.pop()[0] if marks and first <= marks[-1][1] else first, last))
-    return Excerpt(text, marks).pieces()
+class _Hit(NamedTuple):
+    """A word that has one of the wanted terms."""
+
+    start: int
+    end: int
+    term: str
+
+
+def highlighted(text: str, wanted: Collection[str]) -> list[Piece]:
+    """All of ``text`` as it is laid out, with the ``wanted`` terms marked."""
+    hits = _hits(text, wanted, 0) if wanted else []
+    return Excerpt(text, _marks(hits, 0)).pieces()
 
 
 def excerpt(text: str, wanted: Collection[str], width: int) -> Excerpt:
-    whole = " ".join(text.split())
-    # In a very long text, begin near the first sign of the longest term.
-    sign = (
-        whole.lower().find(max(wanted, key=len)[:-1] or " ") if wanted and len(whole) > _MOST_SCANNED else 0
-    )
-    offset = max(sign - _MOST_SCANNED // 2, 0)
-    found = _found(whole, wanted, offset)
-    start = _window(whole, found, width) if len(whole) > width else 0
-    end = (
-        len(whole)
-        if len(whole) - start <= width
-        else max(whole.rfind(" ", start, start + width), start + width * 3 // 4)
-    )
-    lead = "…" if start else ""
-    marks: list[tuple[int, int]] = []
-    for first, last, _ in found:
-        if start <= first and last <= end:
-            first, last = first - start + len(lead), last - start + len(lead)  # noqa: PLW2901
-            marks.append((marks.pop()[0] if marks and first <= marks[-1][1] else first, last))
-    return Excerpt(lead + whole[start:end] + ("…" if end < len(whole) else ""), marks)
+    """The ``width`` characters of ``text`` that have most of the ``wanted`` terms, on one line."""
+    line = " ".join(text.split())
+    hits = _hits(line, wanted, _scan_start(line, wanted))
+    start = _best_start(line, hits, width)
+    end = _end(line, start, width)
+    opening = "…" if start > 0 else ""
+    closing = "…" if end < len(line) else ""
+    shown = [hit for hit in hits if start <= hit.start and hit.end <= end]
+    return Excerpt(opening + line[start:end] + closing, _marks(shown, len(opening) - start))
 
 
-def _found(whole: str, wanted: Collection[str], offset: int) -> list[tuple[int, int, str]]:
-    found: list[tuple[int, int, str]] = []
-    for word in re.finditer(_WORD, whole[offset : offset + _MOST_SCANNED]):
-        spelled = word[1] or word[0]
-        if term := next((each for each in terms(spelled)[: 2 if word[1] else None] if each in wanted), ""):
-            found.append(
-                (offset + word.start(), offset + word.start() + len(term if word[1] else spelled), term)
-            )
-            if len(found) == _MOST_MARKS:
+def _scan_start(line: str, wanted: Collection[str]) -> int:
+    """Where to begin looking. In a very long text, that is some way before the first sign of the longest term."""
+    if len(line) <= _MOST_SCANNED or not wanted:
+        return 0
+    longest = max(wanted, key=len)
+    sign = line.lower().find(longest[:-1] or " ")  # a stem's last letter may not be the word's
+    return max(sign - _MOST_SCANNED // 2, 0)
+
+
+def _hits(text: str, wanted: Collection[str], scan_start: int) -> list[_Hit]:
+    hits = []
+    for word in re.finditer(_WORD, text[scan_start : scan_start + _MOST_SCANNED]):
+        pair = word["pair"]
+        # A pair's second character has its own turn.
+        own_terms = terms(pair)[:2] if pair else terms(word[0])
+        for term in own_terms:
+            if term in wanted:
+                start = scan_start + word.start()
+                length = len(term) if pair else len(word[0])
+                hits.append(_Hit(start, start + length, term))
                 break
-    return found
+        if len(hits) == _MOST_HITS:
+            break
+    return hits
 
 
-def _window(text: str, found: list[tuple[int, int, str]], width: int) -> int:
-    counts = Counter(term for _, _, term in found)
+def _marks(hits: list[_Hit], shift: int) -> list[Mark]:
+    """The hits as marks, moved by ``shift``. Those that touch are joined."""
+    marks: list[Mark] = []
+    for hit in hits:
+        start = hit.start + shift
+        if marks and start <= marks[-1].end:
+            start = marks.pop().start
+        marks.append(Mark(start, hit.end + shift))
+    return marks
+
+
+def _best_start(line: str, hits: list[_Hit], width: int) -> int:
+    """A little before the best hit: at the start of a sentence if it can be, or else of a word."""
+    if len(line) <= width:
+        return 0
+    best = _best_hit(hits, width)
+    earliest = min(max(best - width // 4, 0), len(line) - width)
+    sentence_end = line.rfind(". ", earliest, best)
+    if sentence_end >= 0:
+        return sentence_end + 2
+    if earliest == 0:
+        return 0
+    space = line.find(" ", earliest, best)
+    return space + 1 if space >= 0 else earliest
+
+
+def _best_hit(hits: list[_Hit], width: int) -> int:
+    """The start of the hit that the most terms follow closely. A term that the text seldom has counts more."""
+    counts = Counter(hit.term for hit in hits)
 
     def worth(start: int) -> float:
-        return sum(
-            1 + 1 / counts[term]
-            for term in {term for first, _, term in found if start <= first < start + width * 0.7}
-        )
+        end = start + width * _COUNTED_WIDTH
+        close = {term for hit_start, _, term in hits if start <= hit_start < end}
+        return sum(1 + 1 / counts[term] for term in close)
 
-    best = max((first for first, _, _ in found), key=worth, default=0)
-    earliest = min(max(best - width // 4, 0), len(text) - width)
-    sentence = text.rfind(". ", earliest, best)
-    return (
-        sentence + 2
-        if sentence >= 0
-        else max(text.find(" ", earliest, best) + 1, earliest)
-        if earliest
-        else 0
-    )
+    return max((hit.start for hit in hits), key=worth, default=0)
+
+
+def _end(line: str, start: int, width: int) -> int:
+    """Between two words, unless that would lose more than a quarter."""
+    if len(line) - start <= width:
+        return len(line)
+    return max(line.rfind(" ", start, start + width), start + width * 3 // 4)

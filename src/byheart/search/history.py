@@ -1,6 +1,8 @@
-"""The archive, as one audience may see it."""
+"""The archive as one audience may see it: which conversations, and which words of their messages."""
 
+import re
 from collections.abc import Collection, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from byheart.archive import conversations
@@ -8,71 +10,76 @@ from byheart.archive.conversations import Listed, StoredMessage
 from byheart.archive.store import Archive
 from byheart.index.reader import View
 from byheart.knowledge.digests import digest_of
-from byheart.model import Episode
-from byheart.search import messages
+from byheart.model import Episode, Kind
 
-ALWAYS = (0, 1 << 62)
+ALWAYS = (0, 1 << 62)  # as a span of time
+TOOL_KINDS = frozenset((Kind.COMMAND.value, Kind.EDIT.value, Kind.TOOL.value))
+
+_RUNS_BYHEART = r"(?:^|[\s;&|(/])byheart\s+[a-z-]"
+# These hold what is private too.
+_BYHEARTS_FILES = r"\.byheart/(?!rules|domains)|\$\{?BYHEART_|\.l5\.ya?ml|agent-library"
+
+# How much of a call is searched for paths.
+_CALL_CHARACTERS = 4000
+_OUTPUT_CHARACTERS = 8000
+_MOST_WORDS = 40
+_MOST_PATHS = 80
+_MOST_FOLDERS = 3
 
 
 class Origin(NamedTuple):
+    """Whose a conversation is."""
+
     agent: str
     session_id: str  # for a sub-agent's conversation, its parent's
     uid: str  # of its project; empty if it has none
 
 
 class History:
+    """Reads the archive for the audience of ``view``. Projects are given by their uids."""
+
     def __init__(self, view: View, archive: Archive) -> None:
-        self.view, self.archive = view, archive
+        self.view = view
+        self.archive = archive
         self.privacy = view.privacy_filter()
-        self._names: dict[str, str] = {"": ""}
-        self._origins: dict[int, Origin | None] = {}
-        # A later message may be from a folder that the index hasn't heard of.
+        # The last message that may be read. A later one may be from a folder that the index hasn't heard of.
         self.horizon = view.last_message_id()
+        self._project_names = {"": ""}
+        self._origins: dict[int, Origin | None] = {}
+
+    # Conversations.
 
     def origin(self, conversation: int) -> Origin | None:
-        """None if the conversation may not be seen."""
+        """Whose a conversation is; None if it may not be seen."""
         if conversation not in self._origins:
-            query = "SELECT agent, session_id, parent FROM conversation WHERE id = ?"
-            agent, session_id, parent = self.archive.db.execute(query, (conversation,)).fetchone() or (
-                "",
-                "",
-                "",
-            )
-            uid = self.view.owner_of(conversation, session_id)
-            self._origins[conversation] = None if uid is None else Origin(agent, parent or session_id, uid)
+            self._origins[conversation] = self._read_origin(conversation)
         return self._origins[conversation]
 
-    def message(self, message_id: int) -> StoredMessage | None:
-        """Unmasked. The caller has checked its conversation's ``origin``."""
-        return conversations.message(self.archive, message_id) if message_id <= self.horizon else None
-
-    def shown(self, conversation: int, message: StoredMessage) -> str:
-        def places() -> list[str]:
-            talk = conversations.find(self.archive, conversation)
-            return [each.folder for each in talk.places] if talk else []
-
-        return messages.shown(message, self.privacy, places)
+    def _read_origin(self, conversation: int) -> Origin | None:
+        query = "SELECT agent, session_id, parent FROM conversation WHERE id = ?"
+        row = self.archive.db.execute(query, (conversation,)).fetchone()
+        if row is None:
+            return None
+        agent, session_id, parent = row
+        uid = self.view.owner_of(conversation, session_id)
+        if uid is None:
+            return None
+        return Origin(agent, parent or session_id, uid)
 
     def narrowed(
         self, projects: Collection[str], agents: Collection[str], span: tuple[int, int]
     ) -> list[int] | None:
         """The conversations that pass these filters, visible or not, oldest first; None if there is no filter."""
-        found = None
+        passing = None
         if agents or span != ALWAYS:
-            found = {
-                each
-                for each, agent in conversations.during(self.archive, *span)
-                if not agents or agent in agents
-            }
+            since, until = span
+            during = conversations.during(self.archive, since, until)
+            passing = {conversation for conversation, agent in during if not agents or agent in agents}
         if projects:
-            theirs = {
-                each
-                for (each,) in self.view.select(
-                    "SELECT conversation FROM verdict WHERE uid IN ({})", projects
-                )
-            }
-            found = theirs if found is None else found & theirs
-        return None if found is None else sorted(found)
+            rows = self.view.select("SELECT conversation FROM verdict WHERE uid IN ({})", projects)
+            in_projects = {conversation for (conversation,) in rows}
+            passing = in_projects if passing is None else passing & in_projects
+        return None if passing is None else sorted(passing)
 
     def listed(
         self,
@@ -80,25 +87,92 @@ class History:
         agents: Collection[str] = (),
         span: tuple[int, int] = ALWAYS,
     ) -> Iterator[Listed]:
-        """The user's conversations, newest first. ``projects`` are uids; an empty filter lets all through."""
-        for talk in conversations.newest_first(self.archive, *span):
-            if not agents or talk.agent in agents:
-                owner = self.view.owner_of(talk.id, talk.session_id)
-                if owner is not None and (not projects or owner in projects):
-                    yield talk
+        """The user's conversations, newest first. An empty filter lets all through."""
+        since, until = span
+        for conversation in conversations.newest_first(self.archive, since, until):
+            if agents and conversation.agent not in agents:
+                continue
+            uid = self.view.owner_of(conversation.id, conversation.session_id)
+            if uid is not None and (not projects or uid in projects):
+                yield conversation
 
     def episode(self, conversation_id: int) -> Episode | None:
-        talk = conversations.find(self.archive, conversation_id)
-        owner = self.view.owner_of(talk.id, talk.session_id) if talk else None
-        if talk is None or owner is None:
+        """What a conversation came to, masked; None if it may not be seen."""
+        conversation = conversations.find(self.archive, conversation_id)
+        if conversation is None:
             return None
-        episode: Episode = self.privacy.mask(digest_of(self.archive, talk).episode(talk))
-        return episode._replace(project=self.project_name(owner))
+        uid = self.view.owner_of(conversation.id, conversation.session_id)
+        if uid is None:
+            return None
+        episode = digest_of(self.archive, conversation).episode(conversation)
+        masked: Episode = self.privacy.mask(episode)
+        return masked._replace(project=self.project_name(uid))
 
-    def episodes(self, talks: Iterator[Listed]) -> Iterator[Episode]:
-        return (episode for talk in talks if (episode := self.episode(talk.id)))
+    def episodes(self, listed: Iterator[Listed]) -> Iterator[Episode]:
+        for conversation in listed:
+            episode = self.episode(conversation.id)
+            if episode:
+                yield episode
 
     def project_name(self, uid: str) -> str:
-        if uid not in self._names:
-            self._names[uid] = "".join(card.name for card in self.view.with_uids([uid]).values())
-        return self._names[uid]
+        """Empty if there is no such project, or it may not be seen."""
+        if uid not in self._project_names:
+            card = self.view.with_uids([uid]).get(uid)
+            self._project_names[uid] = card.name if card else ""
+        return self._project_names[uid]
+
+    # Messages.
+
+    def message(self, message_id: int) -> StoredMessage | None:
+        """A message, unmasked. The caller has checked its conversation's ``origin``."""
+        if message_id > self.horizon:
+            return None
+        return conversations.message(self.archive, message_id)
+
+    def shown(self, conversation: int, message: StoredMessage) -> str:
+        """A message's words, masked, and after them a call's output if that may be seen."""
+        text: str = self.privacy.mask(message.text)
+        # A call that names something hidden has probably read from it.
+        if not message.output or text != message.text or _reads_this_memory(message):
+            return text
+        if not self._stays_in_visible_folders(conversation, message):
+            return text
+        return f"{text}\n{self.privacy.mask(message.output)}"
+
+    def _stays_in_visible_folders(self, conversation_id: int, call: StoredMessage) -> bool:
+        """Whether the paths in a call may be seen, from each folder that they may be relative to."""
+        if not self.privacy.boundaries.restricts_anything():
+            return True
+        conversation = conversations.find(self.archive, conversation_id)
+        folders = [""]
+        if conversation and conversation.places:
+            folders = [place.folder for place in conversation.places[:_MOST_FOLDERS]]
+        paths = _possible_paths(call)
+        return all(self.privacy.admits_folders(paths, folder) for folder in folders)
+
+
+def calls_byheart(kind: str, label: str, text: str) -> bool:
+    """Whether a message is a call of byheart. What that gave is this memory, perhaps at another level, and no news."""
+    if kind == Kind.COMMAND:
+        return "byheart" in text and bool(re.search(_RUNS_BYHEART, text))
+    if kind == Kind.TOOL:
+        return "byheart" in label or "byheart__" in text or text.startswith("byheart ")
+    return False
+
+
+def _reads_this_memory(call: StoredMessage) -> bool:
+    if calls_byheart(call.kind, call.label, call.text):
+        return True
+    return bool(re.search(_BYHEARTS_FILES, call.text[:_CALL_CHARACTERS]))
+
+
+def _possible_paths(call: StoredMessage) -> list[str]:
+    """What may be paths in a call, or begin the lines of its output."""
+    line = call.text[:_CALL_CHARACTERS].replace('"/', "/")
+    line = re.sub(r"\$HOME\b|\$\{HOME\}", "~", line)
+    words = re.findall(r"[^\s'\";|&<>()=,]+", line)
+    likeliest_words = sorted(words, key=lambda word: "/" not in word)[:_MOST_WORDS]
+    in_output = re.findall(r"(?m)^[^\s:]*/", call.output[:_OUTPUT_CHARACTERS])
+    paths = list(dict.fromkeys(likeliest_words + in_output))[:_MOST_PATHS]
+    moved_to = [folder for word, folder in pairwise(words) if word in ("cd", "-C")][:_MOST_FOLDERS]
+    return paths + [f"{folder}/{path}" for folder in moved_to for path in paths]

@@ -1,4 +1,4 @@
-"""L3: the messages and documents that best answer a query, as one audience may see them."""
+"""The messages and documents that best answer a query, as one audience may see them."""
 
 import heapq
 from collections.abc import Callable, Collection, Iterator
@@ -6,25 +6,34 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from byheart.archive import conversations
+from byheart.archive.conversations import StoredMessage
 from byheart.model import Kind
-from byheart.search import documents, messages
-from byheart.search.history import ALWAYS, History
-from byheart.search.postings import CONVERSATION_SHIFT, LENGTH_BITS, Postings
+from byheart.search import documents
+from byheart.search.history import ALWAYS, TOOL_KINDS, History, Origin
+from byheart.search.postings import CONVERSATION_SHIFT, LENGTH_BITS, POSITION_SHIFT, Postings
 from byheart.search.query import STOP_TERMS, Query, parse
-from byheart.search.ranking import POSITION_SHIFT, Ranked, Ranker, Scope
+from byheart.search.ranking import Ranked, Ranker, Scope
 from byheart.search.terms import terms
 
-_REREAD = 60  # the best so many are also scored by their word order
+_MOST_QUERY_CHARACTERS = 4000
 _MOST_CANDIDATES = 5000
-_PHRASE, _PAIRS = 0.5, 0.2
-_ASKING = 0.85
-_READ_CHARACTERS = 20_000
+_MOST_TERMS_OF_A_PATH = 8
 
-# Adds meaning to the word scores. See ``semantic.fusion``.
+# The best so many are read again, and also scored by their word order.
+_REREAD = 60
+_REREAD_CHARACTERS = 20_000
+_PHRASE_BONUS = 0.5
+_PAIR_BONUS = 0.1
+_MOST_PAIRS = 2
+_QUESTION_WEIGHT = 0.85
+
+# Adds meaning to the word scores. See ``meaning.fusion``.
 Fuser = Callable[[Query, Ranked, Postings, Scope], Ranked]
 
 
 class Filters(NamedTuple):
+    """What a search is limited to. An empty field lets all through."""
+
     projects: Collection[str] = ()  # uids
     agents: Collection[str] = ()
     span: tuple[int, int] = ALWAYS
@@ -35,6 +44,8 @@ class Filters(NamedTuple):
 
 
 class Passage(NamedTuple):
+    """A message or a document that a search found, masked."""
+
     kind: str  # a message's, or "note", "memory" or "manifest"
     agent: str
     session_id: str  # for a sub-agent's message, of the conversation that started it
@@ -42,160 +53,216 @@ class Passage(NamedTuple):
     time: int
     text: str
     score: float
-    coverage: float = 0
+    coverage: float = 0  # how much of the query is in it or beside it, from 0 to 1
     message: int = 0
     conversation: int = 0
     source: str = ""  # the file, if it is no message
-    uid: str = ""
+    uid: str = ""  # of its project
 
 
 class Search:
+    """Searches one audience's history. Without a word index, it finds only documents."""
+
     def __init__(self, history: History, index: Postings | None, fuser: Fuser | None = None) -> None:
-        self._history, self._index, self._fuser = history, index, fuser
+        self._history = history
+        self._index = index
+        self._fuser = fuser
 
     def query(self, text: str, ignored: frozenset[str] = frozenset()) -> Query:
-        """Without hidden names: which messages have one is itself hidden."""
-        return parse(self._history.privacy.names.replace(text[:4000], " "), ignored)
+        """Make a query of ``text``, without hidden names: which messages have one is itself hidden."""
+        without_hidden = self._history.privacy.names.replace(text[:_MOST_QUERY_CHARACTERS], " ")
+        return parse(without_hidden, ignored)
 
     def run(self, query: Query, filters: Filters, limit: int) -> list[Passage]:
-        found: list[Passage] = []
-        weights: dict[str, float] = {}
-        if self._index and query.weights and filters.origin in ("", "conversation"):
-            scope = self._scope(self._index, filters)
-            ranker = Ranker(self._index, query, scope)
-            ranked, weights = ranker.rank(), ranker.weights if self._index.state.last_id else {}
-            if self._fuser:
-                ranked = self._fuser(query, ranked, self._index, scope)
-            found += islice(self._messages(self._index, ranked, filters), max(limit, _REREAD))
-        elif query.spans and not query.weights:
+        """Up to ``limit`` passages, best first."""
+        if query.spans and not query.weights:
             return list(islice(self._requests(query.spans[0], filters), limit))
-        found += islice(self._documents(query, weights, filters), max(limit, _REREAD))
-        rescored = [
-            each._replace(score=each.score * _order_bonus(query, each.text) * _substance(each))
-            for each in found
-        ]
-        return sorted(rescored, key=lambda each: (-each.score, -each.time))[:limit]
+        most = max(limit, _REREAD)
+        found: list[Passage] = []
+        archive_weights: dict[str, float] = {}
+        index = self._index
+        if index and query.weights and filters.origin in ("", "conversation"):
+            scope = self._scope(index, filters)
+            ranker = Ranker(index, query, scope)
+            ranked = ranker.rank()
+            if self._fuser:
+                ranked = self._fuser(query, ranked, index, scope)
+            found += islice(self._messages(index, ranked, filters), most)
+            if index.state.last_id:  # an empty archive says nothing of how rare a term is
+                archive_weights = ranker.weights
+        found += islice(self._documents(query, archive_weights, filters), most)
+        rescored = [_rescored(passage, query) for passage in found]
+        return sorted(rescored, key=lambda passage: (-passage.score, -passage.time))[:limit]
 
     def _scope(self, index: Postings, filters: Filters) -> Scope:
         history = self._history
         only = history.narrowed(filters.projects, filters.agents, filters.span)
         if filters.file:
-            touching = self._touching(index, filters.file)
-            only = sorted(touching if only is None else touching.intersection(only))
+            touching = self._conversations_touching(index, filters.file)
+            if only is not None:
+                touching.intersection_update(only)
+            only = sorted(touching)
 
         def admits(conversation: int) -> bool:
             origin = history.origin(conversation)
-            return origin is not None and not (
-                filters.not_session and origin.session_id == filters.not_session
-            )
+            if origin is None:
+                return False
+            return not filters.not_session or origin.session_id != filters.not_session
 
         preferred = history.narrowed(filters.preferred, (), ALWAYS) or ()
         return Scope(admits, only, frozenset(preferred))
 
-    def _touching(self, index: Postings, file: str) -> set[int]:
+    def _conversations_touching(self, index: Postings, file: str) -> set[int]:
         """The conversations that changed, read or ran a file whose path holds this."""
-        wanted = file.replace("\\", "/").removeprefix("./").lower()
-        found: set[int] = set()
-        for place in index.places(terms(wanted)[-8:], _MOST_CANDIDATES) if terms(wanted) else ():
-            entry = None if place >> CONVERSATION_SHIFT in found else index.entry(place >> LENGTH_BITS)
-            message = entry and self._history.message(entry.message)
-            if message and message.kind in messages.TOOL_KINDS:
-                if wanted in self._history.privacy.mask(message.text).replace("\\", "/").lower():
-                    found.add(place >> CONVERSATION_SHIFT)
-        return found
+        path = _comparable(file).removeprefix("./")
+        path_terms = terms(path)[-_MOST_TERMS_OF_A_PATH:]
+        if not path_terms:
+            return set()
+        touching: set[int] = set()
+        for place in index.places(path_terms, _MOST_CANDIDATES):
+            conversation = place >> CONVERSATION_SHIFT
+            if conversation in touching:
+                continue
+            entry = index.entry(place >> LENGTH_BITS)
+            message = self._history.message(entry.message) if entry else None
+            if message and message.kind in TOOL_KINDS:
+                if path in _comparable(self._history.privacy.mask(message.text)):
+                    touching.add(conversation)
+        return touching
 
     def _messages(self, index: Postings, ranked: Ranked, filters: Filters) -> Iterator[Passage]:
-        seen: set[object] = set()
+        """The ranked messages that may be seen, best first and each once."""
+        seen_messages: set[int] = set()
+        # A fork or a resumed conversation has copies of the same words.
+        seen_words: set[tuple[int, str]] = set()
+        scores = ranked.scores
         for position in heapq.nlargest(
-            _MOST_CANDIDATES, ranked.scores, key=lambda each: (ranked.scores[each], each)
+            _MOST_CANDIDATES, scores, key=lambda position: (scores[position], position)
         ):
             conversation = position >> POSITION_SHIFT
-            entry, origin = index.entry(position), self._history.origin(conversation)
-            if not (entry and origin and filters.span[0] <= entry.time < filters.span[1]):
+            entry = index.entry(position)
+            origin = self._history.origin(conversation)
+            if not entry or not origin or not _is_within(filters.span, entry.time):
                 continue
-            # A fork or a resumed conversation has copies of the same words.
-            identities = (entry.message, (entry.fingerprint, origin.uid))
-            message = self._history.message(entry.message) if seen.isdisjoint(identities) else None
-            seen.update(identities)
-            if message:
-                text = self._history.shown(conversation, message)
-                if message.output and "\n" not in text[len(message.text) :] and not _has_a_term(text, ranked):
-                    continue  # it matched by an output that is withheld
-                project = self._history.project_name(origin.uid)
-                score, coverage = ranked.scores[position], ranked.coverage.get(position, 0)
-                yield Passage(
-                    message.kind, origin.agent, origin.session_id, project, message.time, text, score, coverage,
-                    message.id, conversation, uid=origin.uid,
-                )  # fmt: skip
+            words = (entry.fingerprint, origin.uid)
+            is_repeat = entry.message in seen_messages or words in seen_words
+            seen_messages.add(entry.message)
+            seen_words.add(words)
+            message = None if is_repeat else self._history.message(entry.message)
+            if not message:
+                continue
+            text = self._history.shown(conversation, message)
+            if not _matched_by_withheld_output(message, text, ranked.terms):
+                passage = self._passage(conversation, origin, message, text)
+                yield passage._replace(score=scores[position], coverage=ranked.coverage.get(position, 0))
 
-    def _documents(self, query: Query, weights: dict[str, float], filters: Filters) -> Iterator[Passage]:
-        seen = set()
-        for each in documents.search(self._history.view, query, weights):
-            if (
-                (not filters.projects or any(uid in filters.projects for uid in each.uids))
-                and (not filters.agents or each.agent in filters.agents)
-                and filters.span[0] <= each.time < filters.span[1]
-                and filters.file.lower() in each.text.lower()
-                and filters.origin in ("", each.kind)
-                and each.text not in seen
-            ):
-                seen.add(each.text)
-                uid = next(iter(each.uids), "")
-                project = self._history.project_name(uid)
-                yield Passage(
-                    each.kind,
-                    each.agent,
-                    "",
-                    project,
-                    each.time,
-                    each.text,
-                    each.score,
-                    each.coverage,
-                    source=each.source,
-                    uid=uid,
-                )
-
-    def _requests(self, span: tuple[int, int], filters: Filters) -> Iterator[Passage]:
+    def _requests(self, named_span: tuple[int, int], filters: Filters) -> Iterator[Passage]:
         """For a query that only says when: what was asked then, newest first."""
-        span = (max(span[0], filters.span[0]), min(span[1], filters.span[1]))
-        for talk in self._history.listed(filters.projects, filters.agents, span):
-            origin = self._history.origin(talk.id)
-            said = conversations.messages(self._history.archive, talk.id)
-            first = next(
-                (each for each in said if each.kind == Kind.USER and span[0] <= each.time < span[1]), None
-            )
-            if origin and first and talk.worked and self._history.message(first.id):
-                text, project = self._history.privacy.mask(first.text), self._history.project_name(origin.uid)
-                yield Passage(
-                    first.kind,
-                    talk.agent,
-                    talk.session_id,
-                    project,
-                    first.time,
-                    text,
-                    1,
-                    1,
-                    first.id,
-                    talk.id,
-                    uid=origin.uid,
+        span = _overlap(named_span, filters.span)
+        for conversation in self._history.listed(filters.projects, filters.agents, span):
+            origin = self._history.origin(conversation.id)
+            if not origin or not conversation.worked:
+                continue
+            request = self._first_request(conversation.id, span)
+            if request:
+                yield self._passage(
+                    conversation.id, origin, request, self._history.privacy.mask(request.text)
                 )
 
+    def _first_request(self, conversation: int, span: tuple[int, int]) -> StoredMessage | None:
+        for message in conversations.messages(self._history.archive, conversation):
+            if message.kind == Kind.USER and _is_within(span, message.time):
+                return message if message.id <= self._history.horizon else None
+        return None
 
-def _has_a_term(text: str, ranked: Ranked) -> bool:
-    return not ranked.terms.isdisjoint(terms(text))
+    def _passage(self, conversation: int, origin: Origin, message: StoredMessage, text: str) -> Passage:
+        """A message as a passage that fits in full."""
+        return Passage(
+            kind=message.kind,
+            agent=origin.agent,
+            session_id=origin.session_id,
+            project=self._history.project_name(origin.uid),
+            time=message.time,
+            text=text,
+            score=1,
+            coverage=1,
+            message=message.id,
+            conversation=conversation,
+            uid=origin.uid,
+        )
+
+    def _documents(
+        self, query: Query, archive_weights: dict[str, float], filters: Filters
+    ) -> Iterator[Passage]:
+        """The documents that pass the filters, best first and each text once."""
+        seen_texts = set()
+        for found in documents.search(self._history.view, query, archive_weights):
+            if found.text in seen_texts or not _passes(found, filters):
+                continue
+            seen_texts.add(found.text)
+            uid = found.uids[0] if found.uids else ""
+            yield Passage(
+                kind=found.kind,
+                agent=found.agent,
+                session_id="",
+                project=self._history.project_name(uid),
+                time=found.time,
+                text=found.text,
+                score=found.score,
+                coverage=found.coverage,
+                source=found.source,
+                uid=uid,
+            )
 
 
-def _order_bonus(query: Query, text: str) -> float:
-    """For the query as typed, signs and all, and for its words side by side."""
+def _comparable(path: str) -> str:
+    return path.replace("\\", "/").lower()
+
+
+def _is_within(span: tuple[int, int], time: int) -> bool:
+    start, end = span
+    return start <= time < end
+
+
+def _overlap(span: tuple[int, int], other: tuple[int, int]) -> tuple[int, int]:
+    start, end = span
+    other_start, other_end = other
+    return max(start, other_start), min(end, other_end)
+
+
+def _passes(document: documents.Found, filters: Filters) -> bool:
+    if filters.projects and not any(uid in filters.projects for uid in document.uids):
+        return False
+    if filters.agents and document.agent not in filters.agents:
+        return False
+    if filters.origin and document.kind != filters.origin:
+        return False
+    return _is_within(filters.span, document.time) and filters.file.lower() in document.text.lower()
+
+
+def _matched_by_withheld_output(message: StoredMessage, shown: str, query_terms: frozenset[str]) -> bool:
+    output_is_shown = "\n" in shown[len(message.text) :]
+    if not message.output or output_is_shown:
+        return False
+    return query_terms.isdisjoint(terms(shown))
+
+
+def _rescored(passage: Passage, query: Query) -> Passage:
+    score = passage.score * _word_order_factor(query, passage.text[:_REREAD_CHARACTERS])
+    # A question seldom holds what is looked for, however well it matches.
+    if passage.text.rstrip().endswith(("?", "？")):
+        score *= _QUESTION_WEIGHT
+    return passage._replace(score=score)
+
+
+def _word_order_factor(query: Query, text: str) -> float:
+    """More than 1 for a text that has the query as typed, signs and all, or has its words side by side."""
     typed = " ".join(query.text.lower().split()).strip("\"'?")
     if typed.isalnum():
         return 1
-    text = text[:_READ_CHARACTERS]
-    wanted = set(pairwise(query.weights))
-    pairs = wanted.intersection(pairwise(term for term in terms(text) if term not in STOP_TERMS))
-    return 1 + _PHRASE * (typed in " ".join(text.lower().split())) + _PAIRS * min(len(pairs), 2) / 2
-
-
-def _substance(passage: Passage) -> float:
-    """A question seldom holds what is looked for, however well it matches."""
-    return _ASKING if passage.text.rstrip().endswith(("?", "？")) else 1
+    factor = 1.0
+    if typed in " ".join(text.lower().split()):
+        factor += _PHRASE_BONUS
+    own_terms = [term for term in terms(text) if term not in STOP_TERMS]
+    shared_pairs = set(pairwise(query.weights)).intersection(pairwise(own_terms))
+    return factor + _PAIR_BONUS * min(len(shared_pairs), _MOST_PAIRS)

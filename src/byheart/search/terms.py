@@ -1,83 +1,114 @@
 """What a text is indexed under: stems, identifiers whole and in parts, and pairs of characters in CJK."""
 
-from itertools import chain
+from collections.abc import Iterator
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 from byheart.text.spelling import CLASSES, UNSPACED, tokenize
 from byheart.text.stemming import stem
 
-_LONGEST = 48
-_REMEMBERED = 200_000
-_SPACES = bytes(
+_LONGEST_TERM = 48
+_LONGEST_ASCII_WORD = 200  # past this it is base64 or the like: slow to split, and nobody searches for it
+_LONGEST_REMEMBERED = 64
+_MOST_REMEMBERED = 200_000
+_NUMBERS_IN_A_HASH = 3
+_SIGNS_TO_SPACES = bytes(
     code if code > 127 or chr(code).isalnum() or chr(code) in "_-'+#" else 32 for code in range(256)
 )
 _CLITICS = ("s", "ll", "ve", "re", "d", "m")
 
 
-def analyse(word: str) -> tuple[list[str], list[str]]:
-    """The terms of a run of characters without spaces: wholes, and the parts of those that have parts."""
-    if word.isascii() and word.isalpha() and (word[1:].islower() or word.isupper()):
-        return [stem(word.lower()[:_LONGEST])], []
-    wholes: list[str] = []
-    parts: list[str] = []
-    group: list[str] = []
-    end, unspaced = 0, False
+class Analysis(NamedTuple):
+    """The terms of one word: "getUser" has the whole "getus", and the parts "get" and "user"."""
 
-    def close() -> None:
-        if unspaced and group[1:]:
-            wholes.extend(map(str.__add__, group, group[1:]))
-            parts.extend(group)
-        elif group:
-            wholes.append(stem("".join(group)[:_LONGEST]))
-            # The pieces of a hash mean nothing.
-            if group[1:] and sum(map(str.isdigit, group)) < 3:
-                parts.extend(stem(key[:_LONGEST]) for key in group)
-            elif group[1:]:
-                parts.extend(stem(key) for key in group if 3 < len(key) < _LONGEST)
-        group.clear()
-
-    for token in tokenize(word):
-        gap, key = word[end : token.start], token.key if token.key.isalnum() else _plain(token.key)
-        is_unspaced, end = CLASSES[word[token.start]] == UNSPACED, token.end
-        if group and gap in ("'", "’") and key in (*_CLITICS, "t"):
-            group[-1] += "t" * (key == "t")
-            continue
-        if is_unspaced != unspaced or (gap and (unspaced or gap.strip("_-"))):
-            close()
-        unspaced = is_unspaced
-        if key:
-            group.append(key)
-    close()
-    return wholes, parts
-
-
-def _plain(key: str) -> str:
-    """Folding can make signs of a letter, which FTS5 would split at."""
-    return "".join(char for char in key if char > "\x7f" or char.isalnum() or char in "+#")
-
-
-class _Terms(dict[bytes, tuple[str, ...]]):
-    def __missing__(self, word: bytes) -> tuple[str, ...]:
-        if len(self) > _REMEMBERED:
-            self.clear()
-        # Base64 and the like: slow to split, and nobody searches for a piece of it.
-        noise = len(word) > 200 and word.isascii()
-        terms = () if noise else tuple(chain(*analyse(word.decode("utf-8", "replace"))))
-        if len(word) <= 64:
-            self[word] = terms
-        return terms
-
-
-_TERMS = _Terms()
-
-
-def _words(text: str) -> list[bytes]:
-    return text.encode("utf-8", "replace").translate(_SPACES).split()
-
-
-def words(text: str) -> list[str]:
-    return [word.decode() for word in _words(text)]
+    wholes: list[str]
+    parts: list[str]
 
 
 def terms(text: str) -> list[str]:
-    """In order, with repeats."""
-    return list(chain.from_iterable(map(_TERMS.__getitem__, _words(text))))
+    """The terms of a text, in order and with repeats. An import passes every message through here."""
+    return list(chain.from_iterable(map(_TERMS_OF_WORD.__getitem__, _encoded_words(text))))
+
+
+def words(text: str) -> list[str]:
+    """Split a text at spaces, and at the signs that no word or identifier has."""
+    return [word.decode() for word in _encoded_words(text)]
+
+
+def _encoded_words(text: str) -> list[bytes]:
+    """As bytes, which are translated much faster."""
+    return text.encode("utf-8", "replace").translate(_SIGNS_TO_SPACES).split()
+
+
+class _TermsOfWord(dict[bytes, tuple[str, ...]]):
+    """The terms of each word, worked out when it is first met."""
+
+    def __missing__(self, word: bytes) -> tuple[str, ...]:
+        if len(word) > _LONGEST_ASCII_WORD and word.isascii():
+            return ()
+        wholes, parts = analyse(word.decode("utf-8", "replace"))
+        found = tuple(wholes + parts)
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        if len(word) <= _LONGEST_REMEMBERED:
+            self[word] = found
+        return found
+
+
+_TERMS_OF_WORD = _TermsOfWord()
+
+
+def analyse(word: str) -> Analysis:
+    """The terms of one of ``words``."""
+    if word.isascii() and word.isalpha() and (word[1:].islower() or word.isupper()):
+        return Analysis([stem(word.lower()[:_LONGEST_TERM])], [])
+    wholes: list[str] = []
+    parts: list[str] = []
+    for keys, unspaced in _compounds(word):
+        if len(keys) == 1:
+            wholes.append(stem(keys[0][:_LONGEST_TERM]))
+        elif unspaced:
+            wholes += [first + second for first, second in pairwise(keys)]
+            parts += keys
+        else:
+            wholes.append(stem("".join(keys)[:_LONGEST_TERM]))
+            parts += _parts_of_identifier(keys)
+    return Analysis(wholes, parts)
+
+
+def _compounds(word: str) -> Iterator[tuple[list[str], bool]]:
+    """The keys of each run of tokens that belong together, and whether its script is one without spaces."""
+    keys: list[str] = []
+    unspaced = False
+    end = 0
+    for token in tokenize(word):
+        gap = word[end : token.start]
+        end = token.end
+        key = token.key if token.key.isalnum() else _without_signs(token.key)
+        if keys and gap in ("'", "’"):
+            if key == "t":  # "can't" is another word than "can"
+                keys[-1] += key
+                continue
+            if key in _CLITICS:
+                continue
+        token_is_unspaced = CLASSES[word[token.start]] == UNSPACED
+        is_apart = gap != "" and (unspaced or gap.strip("_-") != "")
+        if keys and (is_apart or token_is_unspaced != unspaced):
+            yield keys, unspaced
+            keys = []
+        unspaced = token_is_unspaced
+        if key:
+            keys.append(key)
+    if keys:
+        yield keys, unspaced
+
+
+def _parts_of_identifier(keys: list[str]) -> list[str]:
+    if sum(map(str.isdigit, keys)) >= _NUMBERS_IN_A_HASH:  # whose short pieces mean nothing
+        return [stem(key) for key in keys if 3 < len(key) < _LONGEST_TERM]
+    return [stem(key[:_LONGEST_TERM]) for key in keys]
+
+
+def _without_signs(key: str) -> str:
+    """Folding can make signs of a letter, which FTS5 would split at."""
+    return "".join(char for char in key if not char.isascii() or char.isalnum() or char in "+#")

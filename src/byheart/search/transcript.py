@@ -1,14 +1,69 @@
-"""L4: a conversation's own words, a page at a time. They outlive the agent's transcript."""
+"""A conversation's own words, a page at a time. They outlive the agent's transcript."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from byheart.archive import conversations
 from byheart.errors import ByheartError
-from byheart.model import instant
+from byheart.model import Conversation, instant
 from byheart.search.history import History
 
 _SHORTEST_PREFIX = 4
+_LONGEST_SESSION_ID = 200
 _MOST_SUB_AGENTS = 30
+_UNLIMITED = 1 << 62
+_CHARACTERS_FOR_A_MESSAGE = 80  # what it takes in JSON besides its text
+
+
+class PageMessage(NamedTuple):
+    """A message on a page, masked. Its text may be only a part."""
+
+    id: int
+    kind: str
+    time: str  # in ISO 8601
+    text: str
+    ok: bool | None  # of a tool call that has a result
+    exit_code: int | None
+
+    def as_json(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {
+            "message_id": self.id,
+            "kind": self.kind,
+            "time": self.time,
+            "text": self.text,
+        }
+        if self.ok is not None:
+            fields |= {"ok": self.ok, "exit_code": self.exit_code}
+        return fields
+
+
+class Page(NamedTuple):
+    """Some messages of a conversation, and how to go on."""
+
+    agent: str
+    session_id: str
+    project: str
+    title: str
+    total: int  # messages in the conversation
+    offset: int
+    messages: list[PageMessage]
+    next_offset: int | None  # None on the last page
+    next_start: int  # within the message at ``next_offset``, if this page ends in its middle
+    parent: str  # of a sub-agent's conversation
+    sub_agents: list[str]  # their session ids
+
+    def as_json(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {
+            "agent": self.agent,
+            "session_id": self.session_id,
+            "project": self.project,
+            "title": self.title,
+            "total": self.total,
+            "offset": self.offset,
+            "messages": [message.as_json() for message in self.messages],
+            "next_offset": self.next_offset,
+        }
+        optional = {"next_start": self.next_start, "parent": self.parent, "sub_agents": self.sub_agents}
+        return fields | {key: value for key, value in optional.items() if value}
 
 
 def read(
@@ -20,94 +75,124 @@ def read(
     limit: int = 20,
     start: int = 0,
     most_characters: int | None = None,
-) -> dict[str, Any]:
-    """A page from ``offset``, or with the message ``around`` in it. Raises ``ByheartError``.
+) -> Page:
+    """Read the page that begins at ``offset``, or has the message ``around`` in it. Raises ``ByheartError``.
 
     With ``most_characters``, the page ends where they run out, even within a message; ``start`` goes on from there.
     """
-    conversation = find_conversation(history, session_id.strip())
-    talk = conversations.find(history.archive, conversation)
-    assert talk
-    children = [
-        each
-        for each in conversations.sub_agents(history.archive, talk.agent, talk.session_id)
-        if history.origin(each[0])
-    ]
-    ids = [
-        each for each in conversations.message_ids(history.archive, conversation) if each <= history.horizon
-    ]
-    if around is not None and around not in ids:
-        for child, child_id in children:
-            if around in conversations.message_ids(history.archive, child):
-                return read(
-                    history,
-                    child_id,
-                    around=around,
-                    offset=offset,
-                    limit=limit,
-                    start=start,
-                    most_characters=most_characters,
-                )
-        raise ByheartError(f"That conversation has no message {around}. Search gives both ids.")
+    conversation = _load(history, find_conversation(history, session_id.strip()))
+    if around is not None:
+        conversation = _holder_of(history, conversation, around)
+    message_ids = _readable_ids(history, conversation.id)
+    room = most_characters or _UNLIMITED
     if offset is None:
-        offset = 0 if around is None else _page_start(history, ids, ids.index(around), limit, most_characters)
-    offset = max(offset + len(ids) if offset < 0 else offset, 0)
-    page: list[dict[str, Any]] = []
-    room, next_start = most_characters or 1 << 62, 0
-    for message in filter(None, map(history.message, ids[offset : offset + limit])):
-        text = history.shown(conversation, message)[0 if page else start :]
-        if len(text) > room:
-            if page:
-                break
-            text, next_start = text[:room], start + room
-        room -= len(text) + 80
-        row = {"message_id": message.id, "kind": message.kind, "time": instant(message.time), "text": text}
-        page.append(
-            row | ({"ok": bool(message.ok), "exit_code": message.exit_code} if message.ok is not None else {})
-        )
-    following = offset + len(page) - bool(next_start)
-    origin = history.origin(conversation)
-    return {
-        "agent": talk.agent,
-        "session_id": talk.session_id,
-        "project": history.project_name(origin.uid) if origin else "",
-        "title": history.privacy.mask(talk.title),
-        "total": len(ids),
-        "offset": offset,
-        "messages": page,
-        "next_offset": following if following < len(ids) else None,
-        **({"next_start": next_start} if next_start else {}),
-        **({"parent": talk.parent} if talk.parent else {}),
-        **({"sub_agents": [each for _, each in children[:_MOST_SUB_AGENTS]]} if children else {}),
-    }
-
-
-def _page_start(history: History, ids: list[int], at: int, limit: int, most_characters: int | None) -> int:
-    """Up to half of the page comes before the message."""
-    room, first = (most_characters or 1 << 62) // 3, at
-    while first > max(at - limit // 2, 0) and (message := history.message(ids[first - 1])):
-        if (room := room - len(message.text) - len(message.output)) < 0:
-            break
-        first -= 1
-    return first
+        offset = 0 if around is None else _offset_around(history, message_ids, around, limit, room)
+    if offset < 0:
+        offset = max(len(message_ids) + offset, 0)
+    wanted = message_ids[offset : offset + limit]
+    messages, next_start = _fill_page(history, conversation.id, wanted, start, room)
+    next_offset = offset + len(messages)
+    if next_start:
+        next_offset -= 1
+    origin = history.origin(conversation.id)
+    return Page(
+        agent=conversation.agent,
+        session_id=conversation.session_id,
+        project=history.project_name(origin.uid) if origin else "",
+        title=history.privacy.mask(conversation.title),
+        total=len(message_ids),
+        offset=offset,
+        messages=messages,
+        next_offset=next_offset if next_offset < len(message_ids) else None,
+        next_start=next_start,
+        parent=conversation.parent,
+        sub_agents=list(_sub_agents(history, conversation).values())[:_MOST_SUB_AGENTS],
+    )
 
 
 def find_conversation(history: History, session_id: str) -> int:
-    """A hidden conversation is as unknown as one that never was."""
-    found = (
-        [
-            each
-            for each in conversations.with_session_id(history.archive, session_id[:200])
-            if history.origin(each[0])
-        ]
-        if session_id
-        else []
-    )
-    exact = [each for each in found if each[1] == session_id]
-    if not exact and len(session_id) >= _SHORTEST_PREFIX and found[1:]:
-        raise ByheartError(f"{len(found)} session ids begin like that. Give more of it.")
-    if not exact and (len(session_id) < _SHORTEST_PREFIX or not found):
+    """The id of the conversation whose session id is this, or begins so. Raises ``ByheartError``.
+
+    A hidden conversation is as unknown as one that never was.
+    """
+    beginning_so = []
+    if session_id:
+        for conversation, whole in conversations.with_session_id(
+            history.archive, session_id[:_LONGEST_SESSION_ID]
+        ):
+            if not history.origin(conversation):
+                continue
+            if whole == session_id:
+                return conversation
+            beginning_so.append(conversation)
+    if len(session_id) < _SHORTEST_PREFIX or not beginning_so:
         raise ByheartError(
             "No conversation with that session id is known here. See byheart recent or byheart search."
         )
-    return (exact or found)[0][0]
+    if len(beginning_so) > 1:
+        raise ByheartError(f"{len(beginning_so)} session ids begin like that. Give more of it.")
+    return beginning_so[0]
+
+
+def _load(history: History, conversation_id: int) -> Conversation:
+    conversation = conversations.find(history.archive, conversation_id)
+    assert conversation
+    return conversation
+
+
+def _readable_ids(history: History, conversation_id: int) -> list[int]:
+    message_ids = conversations.message_ids(history.archive, conversation_id)
+    return [message_id for message_id in message_ids if message_id <= history.horizon]
+
+
+def _sub_agents(history: History, parent: Conversation) -> dict[int, str]:
+    """The session ids of the sub-agents' conversations that may be seen, by their ids."""
+    children = conversations.sub_agents(history.archive, parent.agent, parent.session_id)
+    return {child: session_id for child, session_id in children if history.origin(child)}
+
+
+def _holder_of(history: History, conversation: Conversation, message_id: int) -> Conversation:
+    """The conversation that has a message: this one, or a sub-agent's, which search gives as its parent's."""
+    if message_id in _readable_ids(history, conversation.id):
+        return conversation
+    for child in _sub_agents(history, conversation):
+        if message_id in _readable_ids(history, child):
+            return _load(history, child)
+    raise ByheartError(f"That conversation has no message {message_id}. Search gives both ids.")
+
+
+def _offset_around(history: History, message_ids: list[int], around: int, limit: int, room: int) -> int:
+    """Where a page begins so that up to half of its messages, and a third of its room, come before ``around``."""
+    offset = message_ids.index(around)
+    earliest = max(offset - limit // 2, 0)
+    room //= 3
+    while offset > earliest:
+        message = history.message(message_ids[offset - 1])
+        if not message:
+            break
+        room -= len(message.text) + len(message.output)
+        if room < 0:
+            break
+        offset -= 1
+    return offset
+
+
+def _fill_page(
+    history: History, conversation_id: int, message_ids: list[int], start: int, room: int
+) -> tuple[list[PageMessage], int]:
+    """As many of the messages as fit, the first from ``start``; and where that one goes on, if it had to be cut."""
+    page: list[PageMessage] = []
+    next_start = 0
+    for message in filter(None, map(history.message, message_ids)):
+        text = history.shown(conversation_id, message)
+        if not page:
+            text = text[start:]
+            if len(text) > room:
+                text = text[:room]
+                next_start = start + room
+        elif len(text) > room:
+            break
+        room -= len(text) + _CHARACTERS_FOR_A_MESSAGE
+        ok = None if message.ok is None else bool(message.ok)
+        page.append(PageMessage(message.id, message.kind, instant(message.time), text, ok, message.exit_code))
+    return page, next_start

@@ -121,7 +121,7 @@ class ReadConversation(Tool):
             return transcript.read(
                 history, self.session_id, around=self.around, offset=self.offset, limit=min(max(self.limit, 1), 100),
                 start=max(self.start, 0), most_characters=_PAGE_CHARACTERS,
-            )  # fmt: skip
+            ).as_json()  # fmt: skip
 
 
 TOOLS: tuple[type[Tool], ...] = (GetDeeperContext, SearchFederation, ReadConversation)

@@ -117,8 +117,8 @@ def conversation(visit: Visit) -> Values:
         )
     wanted = parse(visit.text("q"), frozenset()).weights
     rows = [
-        (each, highlighted(each["text"][:_MOST_CHARACTERS], wanted), len(each["text"]) > _MOST_CHARACTERS)
-        for each in page["messages"]
+        (each, highlighted(each.text[:_MOST_CHARACTERS], wanted), len(each.text) > _MOST_CHARACTERS)
+        for each in page.messages
     ]
     return {"talk": page, "rows": rows, "size": _MESSAGES, "around": visit.number("around")}
 

@@ -1,25 +1,47 @@
-"""Adding meaning to the word scores. Ranks alone would lose how much better a hit is, so scores are standardised."""
+"""Adding meaning to the word scores. Ranks alone would lose how much better a hit is, so scores are standardised.
+
+numpy comes with an extra that may not be installed, so it is imported where it is used.
+"""
 
 import sqlite3
 from contextlib import closing, suppress
-from typing import Any
+from typing import NamedTuple
 
 from byheart import log
 from byheart.locations import Locations, read_only_uri
 from byheart.search.meaning import model, vectors
-from byheart.search.postings import Postings
+from byheart.search.meaning.model import Array
+from byheart.search.postings import POSITION_SHIFT, TOOL_POSITION, Postings
 from byheart.search.query import Query
-from byheart.search.ranking import NEIGHBOURS, POSITION_SHIFT, TOOL_POSITION, Ranked, Scope
+from byheart.search.ranking import NEIGHBOURS, Ranked, Scope
 
 _WEIGHT = 0.13  # of the best word score, for each standard deviation of likeness
 _BESIDE = 0.5  # how much of a neighbour's likeness counts, beside its share for words
-_AROUND, _FEW = 0.5, 3  # and how much that of the closest few in its conversation
+_AROUND = 0.5  # and how much that of the closest few in its conversation
+_CLOSEST_FEW = 3
 _MOST_BY_MEANING = 200
+_MOST_BY_MEANING_FILTERED = 5000  # since a filter may drop nearly all
 _MOST_BY_WORDS = 300
 _LEAST_LIKENESS = 0.2  # for a message that has no word of the query
 _SURE_LIKENESS = 0.55  # counts as having the query's words
-_BLOCK, _SAMPLE = 8192, 1000
-_CENTRED = 1.0
+_LEAST_SPREAD = 0.01
+_BLOCK_ROWS = 8192
+_CENTRE_SAMPLE = 1000
+
+
+class _Block(NamedTuple):
+    """Some of the stored vectors. A long message has several."""
+
+    messages: Array
+    vectors: Array
+    lengths: Array
+
+
+class _Likeness(NamedTuple):
+    """For each stored vector, its message and its cosine with the query."""
+
+    messages: Array
+    cosines: Array
 
 
 class Meaning:
@@ -28,100 +50,137 @@ class Meaning:
     def __init__(self, locations: Locations) -> None:
         self._locations = locations
         self._encoder: model.Encoder | None = None
-        self._forget()
-
-    def _forget(self) -> None:
-        self._blocks: list[
-            tuple[Any, Any, Any]
-        ] = []  # the messages, their vectors, and those vectors' lengths
-        self._last: tuple[Any, ...] = (0, 0)  # the id and message of the last row loaded
+        self._blocks: list[_Block] = []
+        # Of the last row loaded.
+        self._last_id = 0
+        self._last_message = 0
 
     def fuse(self, query: Query, ranked: Ranked, index: Postings, scope: Scope) -> Ranked:
-        """If anything is amiss, the words alone decide."""
+        """Add meaning to the scores. If anything is amiss, the words alone decide."""
         try:
             likeness = self._likeness(query) if model.is_available() else None
         except Exception as error:  # noqa: BLE001 - the runtime's errors have no common base
             log.failure(self._locations, "search by meaning", error)
-            likeness = None
-        return _fused(*likeness, ranked, index, scope) if likeness else ranked
+            return ranked
+        return _fused(likeness, ranked, index, scope) if likeness else ranked
 
-    def _likeness(self, query: Query) -> tuple[Any, Any] | None:
+    def _likeness(self, query: Query) -> _Likeness | None:
         import numpy as np
 
-        about = model.installed(self._locations.model)
-        if not about:
+        installed = model.installed(self._locations.model)
+        if not installed:
             return None
-        if not self._encoder or self._encoder.id != about["id"]:
+        if not self._encoder or self._encoder.id != installed.id:
             self._encoder = model.Encoder(self._locations.model)
-            self._forget()
-        wanted = self._encoder.encode([query.text], as_query=True)[0]
-        with (
-            suppress(sqlite3.OperationalError),
-            closing(sqlite3.connect(read_only_uri(self._locations.vectors), uri=True)) as db,
-        ):
-            if vectors.made_by(db) == about["id"]:
-                self._load(db, len(wanted))
+            self._unload()
+        (wanted,) = self._encoder.encode([query.text], as_query=True)
+        uri = read_only_uri(self._locations.vectors)
+        with suppress(sqlite3.OperationalError), closing(sqlite3.connect(uri, uri=True)) as db:
+            if vectors.made_by(db) == installed.id:
+                self._load_new_vectors(db, len(wanted))
         if not self._blocks:
             return None
-        wanted = wanted - _CENTRED * self._centre()
+        # What all the messages have in common says nothing of which one is meant.
+        wanted = wanted - self._centre()
         wanted /= np.linalg.norm(wanted)
-        cosines = [block.astype(np.float32) @ wanted / lengths for _, block, lengths in self._blocks]
-        return np.concatenate([messages for messages, _, _ in self._blocks]), np.concatenate(cosines)
+        messages = [block.messages for block in self._blocks]
+        cosines = [block.vectors.astype(np.float32) @ wanted / block.lengths for block in self._blocks]
+        return _Likeness(np.concatenate(messages), np.concatenate(cosines))
 
-    def _centre(self) -> Any:
-        """What all the messages have in common says nothing of which one is meant."""
-        _, block, lengths = self._blocks[0]
-        return (block[:_SAMPLE] / lengths[:_SAMPLE, None]).mean(axis=0)
+    def _centre(self) -> Array:
+        """The mean direction of the first vectors."""
+        block = self._blocks[0]
+        directions = block.vectors[:_CENTRE_SAMPLE] / block.lengths[:_CENTRE_SAMPLE, None]
+        return directions.mean(axis=0)
 
-    def _load(self, db: sqlite3.Connection, width: int) -> None:
+    def _unload(self) -> None:
+        self._blocks = []
+        self._last_id = 0
+        self._last_message = 0
+
+    def _load_new_vectors(self, db: sqlite3.Connection, width: int) -> None:
         import numpy as np
 
-        if db.execute("SELECT id, message FROM vector WHERE id = ?", self._last[:1]).fetchone() != self._last:
-            self._forget()
-        cursor = db.execute("SELECT id, message, bytes FROM vector WHERE id > ? ORDER BY id", self._last[:1])
-        while rows := cursor.fetchmany(_BLOCK):
-            block = np.frombuffer(b"".join(row[2] for row in rows), np.int8).reshape(-1, width)
-            messages = np.repeat([row[1] for row in rows], [len(row[2]) // width for row in rows])
-            self._blocks.append((messages, block, np.linalg.norm(block.astype(np.float32), axis=1)))
-            self._last = rows[-1][:2]
+        query = "SELECT 1 FROM vector WHERE id = ? AND message = ?"
+        if not db.execute(query, (self._last_id, self._last_message)).fetchone():
+            self._unload()  # the file was made again
+        cursor = db.execute(
+            "SELECT id, message, bytes FROM vector WHERE id > ? ORDER BY id", (self._last_id,)
+        )
+        while rows := cursor.fetchmany(_BLOCK_ROWS):
+            ids, messages, stored = zip(*rows, strict=True)
+            loaded = np.frombuffer(b"".join(stored), np.int8).reshape(-1, width)
+            block = _Block(
+                messages=np.repeat(messages, [len(data) // width for data in stored]),
+                vectors=loaded,
+                lengths=np.linalg.norm(loaded.astype(np.float32), axis=1),
+            )
+            self._blocks.append(block)
+            self._last_id = ids[-1]
+            self._last_message = messages[-1]
 
 
-def _fused(messages: Any, cosines: Any, ranked: Ranked, index: Postings, scope: Scope) -> Ranked:
-    import numpy as np
+class _Standings:
+    """How much more like the query some messages are than the usual one, in standard deviations."""
 
-    mean, spread = float(cosines.mean()), max(float(cosines.std()), 0.01)
+    def __init__(self, likeness: _Likeness, cosines: dict[int, float]) -> None:
+        mean = float(likeness.cosines.mean())
+        spread = max(float(likeness.cosines.std()), _LEAST_SPREAD)
+        self._own = {position: max((cosine - mean) / spread, 0) for position, cosine in cosines.items()}
+        self._by_conversation: dict[int, list[float]] = {}  # the best first
+        for position in sorted(cosines, key=cosines.__getitem__, reverse=True):
+            self._by_conversation.setdefault(position >> POSITION_SHIFT, []).append(self._own[position])
+
+    def with_surroundings(self, position: int) -> float:
+        """A message's standing, with shares of its neighbours' and its conversation's."""
+        beside = max(share * self._own.get(position - step, 0) for step, share in NEIGHBOURS)
+        closest = self._by_conversation.get(position >> POSITION_SHIFT, [])[:_CLOSEST_FEW]
+        return self._own.get(position, 0) + _BESIDE * beside + _AROUND * sum(closest) / _CLOSEST_FEW
+
+
+def _fused(likeness: _Likeness, ranked: Ranked, index: Postings, scope: Scope) -> Ranked:
     only = None if scope.only is None else set(scope.only)
-    by_words = sorted(ranked.scores, key=ranked.scores.__getitem__, reverse=True)[:_MOST_BY_WORDS]
-    most = min(_MOST_BY_MEANING * (1 if only is None else 25), len(cosines))
-    nearest = messages[np.argpartition(-cosines, most - 1)[:most]].tolist()
-    positions = index.positions(nearest) | {
-        entry.message: each for each in by_words if (entry := index.entry(each))
-    }
-    like: dict[int, float] = {}
-    for row in np.flatnonzero(np.isin(messages, list(positions))):
-        position = positions[int(messages[row])]
-        like[position] = max(like.get(position, -1), float(cosines[row]))
+    positions = _candidates(likeness, ranked, index, is_filtered=only is not None)
+    cosines = _best_cosines(likeness, positions)
+    standings = _Standings(likeness, cosines)
     unit = _WEIGHT * max(ranked.scores.values(), default=1)
-    scores, coverage = dict(ranked.scores), dict(ranked.coverage)
-
-    def standing(position: int) -> float:
-        return max((like.get(position, mean) - mean) / spread, 0)
-
-    closest: dict[int, list[float]] = {}
-    for position in sorted(like, key=like.__getitem__, reverse=True):
-        closest.setdefault(position >> POSITION_SHIFT, []).append(standing(position))
+    scores = dict(ranked.scores)
+    coverage = dict(ranked.coverage)
     for position in positions.values():
         conversation = position >> POSITION_SHIFT
-        if position not in scores and (
-            like.get(position, 0) < _LEAST_LIKENESS or (only is not None and conversation not in only)
-        ):
+        cosine = cosines.get(position, 0)
+        if position not in scores:  # it was found by meaning alone
+            if cosine < _LEAST_LIKENESS or (only is not None and conversation not in only):
+                continue
+        if position & TOOL_POSITION or not scope.admits(conversation):
             continue
-        if scope.admits(conversation) and not position & TOOL_POSITION:
-            beside = max(share * standing(position - step) for step, share in NEIGHBOURS)
-            scores[position] = scores.get(position, 0) + unit * (
-                standing(position)
-                + _BESIDE * beside
-                + _AROUND * sum(closest.get(conversation, ())[:_FEW]) / _FEW
-            )
-            coverage[position] = max(coverage.get(position, 0), like.get(position, 0) >= _SURE_LIKENESS)
+        scores[position] = scores.get(position, 0) + unit * standings.with_surroundings(position)
+        if cosine >= _SURE_LIKENESS:
+            coverage[position] = max(coverage.get(position, 0), 1)
     return ranked._replace(scores=scores, coverage=coverage)
+
+
+def _candidates(likeness: _Likeness, ranked: Ranked, index: Postings, is_filtered: bool) -> dict[int, int]:
+    """The positions of the messages that are nearest in meaning or best by words, by their ids."""
+    import numpy as np
+
+    most = _MOST_BY_MEANING_FILTERED if is_filtered else _MOST_BY_MEANING
+    most = min(most, len(likeness.cosines))
+    nearest_rows = np.argpartition(-likeness.cosines, most - 1)[:most]
+    positions = index.positions(likeness.messages[nearest_rows].tolist())
+    for position in sorted(ranked.scores, key=ranked.scores.__getitem__, reverse=True)[:_MOST_BY_WORDS]:
+        entry = index.entry(position)
+        if entry:
+            positions[entry.message] = position
+    return positions
+
+
+def _best_cosines(likeness: _Likeness, positions: dict[int, int]) -> dict[int, float]:
+    """For each of these messages that has vectors, the cosine of its nearest one, by position."""
+    import numpy as np
+
+    cosines: dict[int, float] = {}
+    for row in np.flatnonzero(np.isin(likeness.messages, list(positions))):
+        position = positions[int(likeness.messages[row])]
+        cosines[position] = max(cosines.get(position, -1), float(likeness.cosines[row]))
+    return cosines

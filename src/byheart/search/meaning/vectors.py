@@ -6,10 +6,10 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 from byheart.archive import store
-from byheart.archive.store import Archive
 from byheart.locations import Locations, read_only_uri
 from byheart.locks import Lock
 from byheart.search.meaning import model
+from byheart.search.word_indexer import delete_database
 
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -18,78 +18,64 @@ CREATE TABLE IF NOT EXISTS done (last INTEGER NOT NULL);  -- no message up to th
 CREATE TABLE IF NOT EXISTS vector (id INTEGER PRIMARY KEY, message INTEGER NOT NULL UNIQUE, bytes BLOB NOT NULL);
 """
 _PROSE = "kind IN ('user', 'assistant', 'summary', 'delegation') AND length(text) >= 12"
-_CHUNK, _MOST_CHUNKS = 900, 8
-_BATCH = 32
+_BATCH = 32  # messages
+
+# A long message is encoded in chunks of so many characters.
+_CHUNK = 900
+_SHORTEST_LAST_CHUNK = _CHUNK // 8
+_CHUNKS_FROM_THE_START = 6
+_CHUNKS_FROM_THE_END = 2
+
+# Called with what is being done, how much of it is done, and how much there is.
+Report = Callable[[str, int, int], None]
 
 
 def progress(locations: Locations) -> tuple[int, int]:
     """How many messages have vectors, and how many are to have them."""
     with store.reading(locations) as archive:
         (total,) = archive.db.execute(f"SELECT count(*) FROM message WHERE {_PROSE}").fetchone()
-    with suppress(sqlite3.Error), closing(sqlite3.connect(read_only_uri(locations.vectors), uri=True)) as db:
-        if made_by(db) == (model.installed(locations.model) or {}).get("id"):
-            return db.execute("SELECT count(*) FROM vector").fetchone()[0], total
-    return 0, total
+    encoded = 0
+    with suppress(sqlite3.Error), closing(_open_for_reading(locations)) as db:
+        if _is_installed(locations, made_by(db)):
+            (encoded,) = db.execute("SELECT count(*) FROM vector").fetchone()
+    return encoded, total
 
 
 def made_by(db: sqlite3.Connection) -> str:
-    return "".join(each for (each,) in db.execute("SELECT model FROM origin"))
+    """The id of the model that made these vectors; empty if the file has only just been created."""
+    row = db.execute("SELECT model FROM origin").fetchone()
+    return row[0] if row else ""
 
 
 def discard(locations: Locations) -> None:
-    for suffix in ("", "-wal", "-shm"):
-        with suppress(FileNotFoundError):
-            os.unlink(locations.vectors + suffix)
+    delete_database(locations.vectors)
 
 
-def build(locations: Locations, report: Callable[[str, int, int], None] | None = None) -> None:
+def build(locations: Locations, report: Report | None = None) -> None:
     """Encode what is missing. Without ``report`` it is in the background, and leaves the work to one that is at it."""
     lock = Lock(locations.vectors_lock)
-    if not lock.acquire(float("inf") if report else 0):
+    patience = float("inf") if report else 0
+    if not lock.acquire(patience):
         return
     try:
-        while (about := model.installed(locations.model)) and not _build(locations, about["id"], report):
-            pass
+        while True:
+            installed = model.installed(locations.model)
+            if not installed or _catch_up(locations, installed.id, report):
+                return
     finally:
         lock.release()
 
 
-def _build(locations: Locations, model_id: str, report: Callable[[str, int, int], None] | None) -> bool:
-    """False if the model or the file was changed meanwhile."""
-    encoder = None
-    with closing(_open(locations, model_id)) as db:
+def _catch_up(locations: Locations, model_id: str, report: Report | None) -> bool:
+    """Encode what is missing now. False if the model, the file or the archive was changed meanwhile."""
+    with closing(_open_for_writing(locations, model_id)) as db:
+        (done_up_to,) = db.execute("SELECT coalesce(max(last), 0) FROM done").fetchone()
         with store.reading(locations) as archive:
-            query = f"SELECT id FROM message WHERE id BETWEEN ? AND ? AND {_PROSE} AND id NOT IN (SELECT value FROM json_each(?))"
-            last, (settled,) = (
-                archive.last_message_id(),
-                db.execute("SELECT coalesce(max(last), 0) FROM done").fetchone(),
-            )
-            (have,) = db.execute(
-                "SELECT json_group_array(message) FROM vector WHERE message > ?", (settled,)
-            ).fetchone()
-            # By time: the order of ids is only the order in which files were read.
-            missing = [
-                each
-                for (each,) in archive.db.execute(
-                    f"{query} ORDER BY time DESC, id DESC", (settled + 1, last, have)
-                )
-            ]
-        for at in range(0, len(missing), _BATCH):
-            if (model.installed(locations.model) or {}).get("id") != model_id or not os.path.exists(
-                locations.vectors
-            ):
-                return False
-            encoder = encoder or model.Encoder(locations.model, threads=0 if report else 1)
-            with store.reading(locations) as archive:
-                texts = _texts(archive, missing[at : at + _BATCH])
-            db.executemany(
-                "INSERT INTO vector VALUES (NULL, ?, ?)",
-                [(message, _quantized(encoder, text)) for message, text in texts],
-            )
-            db.commit()
-            if report:
-                report("Encoding", at + len(texts), len(missing))
-        if last > settled:
+            last = archive.last_message_id()
+            missing = _missing(archive, db, done_up_to, last)
+        if not _encode(locations, db, model_id, missing, report):
+            return False
+        if last > done_up_to:
             db.execute("DELETE FROM done")
             db.execute("INSERT INTO done VALUES (?)", (last,))
             db.commit()
@@ -97,21 +83,57 @@ def _build(locations: Locations, model_id: str, report: Callable[[str, int, int]
         return archive.last_message_id() == last
 
 
-def _open(locations: Locations, model_id: str) -> sqlite3.Connection:
+def _missing(archive: store.Archive, db: sqlite3.Connection, after: int, last: int) -> list[int]:
+    """The messages that have no vectors yet, newest first. Their ids only tell in which order files were read."""
+    (encoded,) = db.execute(
+        "SELECT json_group_array(message) FROM vector WHERE message > ?", (after,)
+    ).fetchone()
+    query = f"""SELECT id FROM message
+                WHERE id BETWEEN ? AND ? AND {_PROSE} AND id NOT IN (SELECT value FROM json_each(?))
+                ORDER BY time DESC, id DESC"""
+    return [message_id for (message_id,) in archive.db.execute(query, (after + 1, last, encoded))]
+
+
+def _encode(
+    locations: Locations, db: sqlite3.Connection, model_id: str, message_ids: list[int], report: Report | None
+) -> bool:
+    """Store these messages' vectors. False if it had to stop, because the model or the file was changed."""
+    encoder = None
+    threads = model.ALL_THREADS if report else 1
+    for at in range(0, len(message_ids), _BATCH):
+        if not _is_installed(locations, model_id) or not os.path.exists(locations.vectors):
+            return False
+        encoder = encoder or model.Encoder(locations.model, threads)
+        texts = _read_texts(locations, message_ids[at : at + _BATCH])
+        rows = [(message_id, _quantized(encoder, text)) for message_id, text in texts.items()]
+        db.executemany("INSERT INTO vector VALUES (NULL, ?, ?)", rows)
+        db.commit()
+        if report:
+            report("Encoding", at + len(texts), len(message_ids))
+    return True
+
+
+def _is_installed(locations: Locations, model_id: str) -> bool:
+    installed = model.installed(locations.model)
+    return installed is not None and installed.id == model_id
+
+
+def _open_for_reading(locations: Locations) -> sqlite3.Connection:
+    return sqlite3.connect(read_only_uri(locations.vectors), uri=True)
+
+
+def _open_for_writing(locations: Locations, model_id: str) -> sqlite3.Connection:
+    """Open the file, making it anew unless it is of this model and this archive."""
     with store.reading(locations) as archive:
-        origin = (
-            model_id,
-            *(archive.db.execute("SELECT id, key FROM message ORDER BY id").fetchone() or (0, 0)),
-        )
+        first_message = archive.db.execute("SELECT id, key FROM message ORDER BY id").fetchone()
+    message_id, key = first_message or (0, 0)
+    origin = (model_id, message_id, key)
     locations.create(locations.cache)
-    with (
-        suppress(sqlite3.DatabaseError),
-        closing(sqlite3.connect(read_only_uri(locations.vectors), uri=True)) as db,
-    ):
-        if db.execute("SELECT * FROM origin").fetchall() == [origin]:
+    with suppress(sqlite3.DatabaseError), closing(_open_for_reading(locations)) as db:
+        if db.execute("SELECT model, message, key FROM origin").fetchall() == [origin]:
             return sqlite3.connect(locations.vectors, timeout=30)
     discard(locations)
-    os.close(os.open(locations.vectors, os.O_RDWR | os.O_CREAT, 0o600))
+    os.close(os.open(locations.vectors, os.O_RDWR | os.O_CREAT, 0o600))  # SQLite would let others read it
     db = sqlite3.connect(locations.vectors, timeout=30)
     db.executescript(_SCHEMA)
     db.execute("INSERT INTO origin VALUES (?, ?, ?)", origin)
@@ -119,16 +141,22 @@ def _open(locations: Locations, model_id: str) -> sqlite3.Connection:
     return db
 
 
-def _texts(archive: Archive, ids: list[int]) -> list[tuple[int, str]]:
+def _read_texts(locations: Locations, message_ids: list[int]) -> dict[int, str]:
+    """The texts of those of these messages that haven't been erased meanwhile."""
     query = "SELECT id, substr(text, 1, 200000) FROM message WHERE id = ?"
-    return [row for each in ids if (row := archive.db.execute(query, (each,)).fetchone())]
+    texts: dict[int, str] = {}
+    with store.reading(locations) as archive:
+        for message_id in message_ids:
+            texts.update(archive.db.execute(query, (message_id,)).fetchall())
+    return texts
 
 
 def _quantized(encoder: model.Encoder, text: str) -> bytes:
-    """The vectors of a long message's parts, one after another. Of a very long one, the start and the end."""
-    chunks = [text[at : at + _CHUNK] for at in range(0, max(len(text) - _CHUNK // 8, 1), _CHUNK)]
-    vectors = encoder.encode(
-        chunks if len(chunks) <= _MOST_CHUNKS else [*chunks[: _MOST_CHUNKS - 2], *chunks[-2:]]
-    )
-    data: bytes = (vectors * (127 / abs(vectors).max(axis=1, keepdims=True))).round().astype("int8").tobytes()
+    """The vectors of a message's chunks, one after another. Of a very long one, the start and the end."""
+    starts = range(0, max(len(text) - _SHORTEST_LAST_CHUNK, 1), _CHUNK)
+    chunks = [text[start : start + _CHUNK] for start in starts]
+    del chunks[_CHUNKS_FROM_THE_START:-_CHUNKS_FROM_THE_END]
+    vectors = encoder.encode(chunks)
+    scales = 127 / abs(vectors).max(axis=1, keepdims=True)
+    data: bytes = (vectors * scales).round().astype("int8").tobytes()
     return data

@@ -17,12 +17,13 @@ from byheart.search import word_indexer
 
 
 @contextmanager
-def indexing(locations: Locations) -> Iterator[None]:
-    """The messages are committed, and none is erased until this ends."""
+def running(locations: Locations) -> Iterator[None]:
+    """Run the helper during the block. The messages are committed, and none is erased until it ends."""
     command = [sys.executable, "-P", "-E", "-m", __name__, locations.home]
-    null = subprocess.DEVNULL
     try:
-        helper = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=null, stderr=null)
+        helper = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
     except OSError:
         yield
         return
@@ -37,23 +38,24 @@ def indexing(locations: Locations) -> Iterator[None]:
         helper.wait()
 
 
-def _help(locations: Locations) -> None:
-    """A byte on stdin says that the importer is waiting. The end of stdin says that it is gone."""
-    enough = threading.Event()
+def _index_words(locations: Locations) -> None:
+    """Be the helper. A byte on stdin says that the importer is waiting, and the end of stdin that it is gone."""
+    importer_is_waiting = threading.Event()
 
-    def watch() -> None:
+    def watch_importer() -> None:
         while os.read(0, 1):
-            enough.set()
+            importer_is_waiting.set()
         os._exit(0)
 
     def after_a_batch(done: int, total: int) -> None:
-        if enough.is_set() and total - done > word_indexer.MANY:  # the importer can show the progress
+        # With much left to do, the importer takes over, since it can show the progress.
+        if importer_is_waiting.is_set() and total - done > word_indexer.MANY:
             sys.exit()
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch_importer, daemon=True).start()
     with store.open_nonblocking(locations) as archive:
         word_indexer.update(locations, archive, after_a_batch)
 
 
 if __name__ == "__main__":
-    _help(Locations(sys.argv[1]))
+    _index_words(Locations(sys.argv[1]))
