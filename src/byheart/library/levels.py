@@ -12,6 +12,8 @@ from byheart.privacy.visibility import PRIVATE, PUBLIC, TEAM, Audience
 
 
 class LevelMerger:
+    """Divides a name's rows by who may see them, and has each part merged."""
+
     def __init__(self, rules: PrivacyRules, masker: Masker) -> None:
         self._rules = rules
         self._masker = masker
@@ -31,28 +33,22 @@ class LevelMerger:
 
         shared = merged_entity(entity_id, local, shared_named, shared_about)
         entities = [shared]
-        if shared.visibility != PUBLIC and not shared.group:
-            public = self._public_part(entity_id, local, shared_named, shared_about)
-            if public:
-                entities.append(public)
+        most_visible_about = shared_about
+
+        public_local = local if local and local.visibility == PUBLIC else None
+        public_named = [row for row in shared_named if row.level == PUBLIC]
+        if (public_local or public_named) and shared.visibility != PUBLIC and not shared.group:
+            public = self._filter(PUBLIC, "")
+            public_about = [row for row in shared_about if row.level == PUBLIC and public.admits(row.fields)]
+            public_part = merged_entity(entity_id, public_local, public_named, public_about)
+            entities.append(public_part._replace(id=f"{entity_id}\0public", public_only=True))
+            most_visible_about = public_about
+
         if len(shared_named) < len(named):
             other_named = [row for row in named if row not in shared_named]
-            other_about = [row for row in about if row not in shared_about]
+            other_about = [row for row in about if row not in most_visible_about]
             entities.append(_private_part(entity_id, other_named, other_about))
         return entities
-
-    def _public_part(
-        self, entity_id: str, local: Entity | None, named: list[Row], about: list[Row]
-    ) -> Entity | None:
-        """What the public may see of an entity that the team sees more of; None if that is nothing."""
-        public_local = local if local and local.visibility == PUBLIC else None
-        public_named = [row for row in named if row.level == PUBLIC]
-        if not public_local and not public_named:
-            return None
-        public = self._filter(PUBLIC, "")
-        public_about = [row for row in about if row.level == PUBLIC and public.admits(row.fields)]
-        entity = merged_entity(entity_id, public_local, public_named, public_about)
-        return entity._replace(id=f"{entity_id}\0public", public_only=True)
 
     def _filter(self, level: str, group: str) -> PrivacyFilter:
         if (level, group) not in self._filters:
