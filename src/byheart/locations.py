@@ -2,6 +2,11 @@
 
 import os
 
+try:
+    from _blake2 import blake2b  # hashlib would load OpenSSL
+except ImportError:
+    from hashlib import blake2b
+
 
 class Locations:
     """The folders of one user's memory, and the environment that named them."""
@@ -75,11 +80,12 @@ def conversation_key(agent: str, session_id: str) -> str:
 
 def digest(text: str) -> str:
     """A short fingerprint, safe as a file name whatever the text."""
-    try:
-        from _blake2 import blake2b  # hashlib would load OpenSSL
-    except ImportError:
-        from hashlib import blake2b
-    return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=12).hexdigest()
+    return hashed(text, 12).hex()
+
+
+def hashed(text: str, size: int) -> bytes:
+    """A hash of ``size`` bytes. These are stored, so it must never change."""
+    return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=size).digest()
 
 
 def stamp(path: str) -> str:
@@ -92,7 +98,8 @@ def stamp(path: str) -> str:
 
 
 def read_only_uri(path: str) -> str:
-    """For SQLite."""
+    """The URI with which SQLite opens a database for reading only."""
     escaped = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
-    escaped = "/" + escaped.replace("\\", "/") if os.name == "nt" else escaped
+    if os.name == "nt":
+        escaped = "/" + escaped.replace("\\", "/")
     return f"file://{escaped}?mode=ro"
