@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from byheart.agents.reading import BadLine
 from byheart.agents.registry import load_agent
 from byheart.archive import store
-from byheart.archive.conversations import MessageWriter
+from byheart.archive.message_writer import MessageWriter
 from byheart.ingest.gate import ImportGate
 from byheart.ingest.recorder import Recorder
 from byheart.privacy.forgotten import NOTHING_FORGOTTEN
@@ -274,9 +274,7 @@ def test_no_damaged_record_crashes_a_reader(world, conversation):
             container, key = data.draw(st.sampled_from(list(slots(records))))
             container[key] = data.draw(SHAPES)
         reader, writer = agent.reader(str(conversation.path), ""), MessageWriter(archive)
-        recorder = Recorder(
-            agent.id, writer, ImportGate(world.locations, (), NOTHING_FORGOTTEN, sites=None), ""
-        )
+        recorder = Recorder(agent.id, writer, ImportGate(world.locations, (), NOTHING_FORGOTTEN, sites=None))
         for record in records:
             try:
                 for event in reader.read(json.dumps(record).encode()):

@@ -1,1 +1,1 @@
-"""L4: the redacted words of every conversation, in SQLite. It is often the only copy."""
+"""The redacted words of every conversation, in SQLite. It is often the only copy."""

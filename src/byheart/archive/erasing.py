@@ -1,18 +1,18 @@
 """Taking things out of the archive for good."""
 
 import json
-import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import NamedTuple
 
-from byheart.archive.store import Archive
+from byheart.archive import conversations
+from byheart.archive.store import SITES, SURVEYS, Archive
 from byheart.errors import ByheartError
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact, redact_json, redact_state
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
-_TEXTS = {
+_AMONG_IDS = "IN (SELECT value FROM json_each(:ids))"
+_TEXT_COLUMNS = {
     "message": ("text", "output"),
     "conversation": ("title", "session_id", "parent", "forked_from"),
     "visit": ("folder", "branch", "remote"),
@@ -20,90 +20,157 @@ _TEXTS = {
 }
 _DAY = 86_400_000
 
+_SUB_AGENTS_AND_FORKS = f"""
+    SELECT other.id FROM conversation one
+    JOIN conversation other ON other.agent = one.agent AND one.session_id IN (other.parent, other.forked_from)
+    WHERE one.id {_AMONG_IDS}"""
+_WITH_COPIED_PROMPTS = f"""
+    SELECT conversation_id FROM message
+    WHERE kind = 'user'
+    AND (key, time, text) IN (
+        SELECT key, time, text FROM message WHERE kind = 'user' AND time > 0 AND conversation_id {_AMONG_IDS})
+    AND conversation_id IN (
+        SELECT id FROM conversation WHERE id NOT {_AMONG_IDS}
+        AND started >= (SELECT min(started) FROM conversation WHERE id {_AMONG_IDS}))"""
+
+
+class _ChangedRow(NamedTuple):
+    id: int
+    texts: list[str]  # for its table's text columns
+
 
 def expire(archive: Archive, days: int) -> bool:
-    """Erase the words of older conversations. Their folders stay, as they say who may see what is added to one."""
-    cutoff = (int(time.time() * 1000) // _DAY - days) * _DAY  # so that it is at most once a day
-    old = "SELECT id FROM conversation c WHERE ended BETWEEN 1 AND ? AND EXISTS (SELECT 1 FROM message WHERE conversation_id = c.id)"
-    ids = [each for (each,) in archive.db.execute(old, (cutoff,))]
-    if ids:
-        _erase_words(archive, ids)
-        archive.db.execute(f"UPDATE conversation SET title = '' WHERE id {_AMONG}", (json.dumps(ids),))
-    return bool(ids)
+    """Erase the words of conversations that are older than ``days``, and return whether there were any.
 
-
-def _erase_words(archive: Archive, ids: list[int]) -> None:
-    for table in ("message", "episode"):
-        archive.db.execute(f"DELETE FROM {table} WHERE conversation_id {_AMONG}", (json.dumps(ids),))
+    Their folders stay, as they say who may see what is added to one.
+    """
+    today = int(time.time() * 1000) // _DAY  # whole days, so that something expires at most once a day
+    rows = archive.db.execute(
+        """SELECT id FROM conversation c
+           WHERE ended BETWEEN 1 AND ? AND EXISTS (SELECT 1 FROM message WHERE conversation_id = c.id)""",
+        ((today - days) * _DAY,),
+    )
+    expired = [conversation_id for (conversation_id,) in rows]
+    if not expired:
+        return False
+    _erase_words(archive, expired)
+    archive.db.execute(f"UPDATE conversation SET title = '' WHERE id {_AMONG_IDS}", _ids(expired))
+    return True
 
 
 def relatives(archive: Archive, ids: Iterable[int]) -> set[int]:
     """These conversations with their sub-agents, their forks, and those that have copies of their prompts."""
-    query = f"""SELECT other.id FROM conversation one JOIN conversation other ON other.agent = one.agent
-                    AND one.session_id IN (other.parent, other.forked_from) WHERE one.id {_AMONG}
-                UNION SELECT conversation_id FROM message WHERE kind = 'user' AND (key, time, text) IN (
-                    SELECT key, time, text FROM message WHERE kind = 'user' AND time > 0 AND conversation_id {_AMONG})
-                AND conversation_id IN (
-                    SELECT id FROM conversation WHERE id NOT {_AMONG} AND started >= (
-                        SELECT min(started) FROM conversation WHERE id {_AMONG}))"""
-    found, new = set[int](), set(ids)
+    found: set[int] = set()
+    new = set(ids)
     while new:
         found |= new
-        new = {each for (each,) in archive.db.execute(query, [json.dumps(list(new))] * 4)} - found
+        rows = archive.db.execute(f"{_SUB_AGENTS_AND_FORKS} UNION {_WITH_COPIED_PROMPTS}", _ids(new))
+        new = {conversation_id for (conversation_id,) in rows} - found
     return found
 
 
-def forgotten_conversations(archive: Archive, gone: Forgotten) -> set[int]:
-    db = archive.db
-    named = db.execute("SELECT id, agent, session_id, parent, forked_from FROM conversation")
-    visits = db.execute("SELECT conversation_id, folder FROM visit") if gone.has_projects else ()
-    return {
-        each for each, agent, *ids in named if any(gone.has_session(agent, one) for one in ids if one)
-    } | {each for each, folder in visits if gone.has_project(folder)}
+def forgotten_conversations(archive: Archive, forgotten: Forgotten) -> set[int]:
+    """The conversations that are forgotten, stem from one that is, or were in a project that is."""
+    found = set()
+    rows = archive.db.execute("SELECT id, agent, session_id, parent, forked_from FROM conversation")
+    for conversation_id, agent, session_id, parent, forked_from in rows:
+        related = filter(None, (session_id, parent, forked_from))
+        if any(forgotten.has_session(agent, related_id) for related_id in related):
+            found.add(conversation_id)
+    if forgotten.has_projects:
+        for conversation_id, folder in archive.db.execute("SELECT conversation_id, folder FROM visit"):
+            if forgotten.has_project(folder):
+                found.add(conversation_id)
+    return found
 
 
-def erase(archive: Archive, gone: Forgotten) -> None:
+def messages_changed_by(archive: Archive, change: Callable[[str], str]) -> set[int]:
+    """The ids of the messages whose text or output ``change`` would alter."""
+    return {row.id for row in _changed_rows(archive, "message", change)}
+
+
+def erase(archive: Archive, forgotten: Forgotten) -> None:
     """Remove the forgotten conversations and projects, and redact the rest again. The caller commits."""
-    db, ids = archive.db, sorted(forgotten_conversations(archive, gone))
-    _erase_words(archive, ids)
-    db.execute(f"DELETE FROM visit WHERE conversation_id {_AMONG}", (json.dumps(ids),))
-    db.execute(f"DELETE FROM conversation WHERE id {_AMONG}", (json.dumps(ids),))
-    memories = [row for row in db.execute("SELECT id, folder FROM agent_memory") if gone.has_project(row[1])]
-    db.executemany("DELETE FROM agent_memory WHERE id = ?", (row[:1] for row in memories))
-    if ids or memories:
-        db.execute(
-            "DELETE FROM source"
-        )  # they name what is gone; reading the files again stores nothing twice
-    for table, columns in _TEXTS.items():
-        assignments = ", ".join(f"{column} = ?" for column in columns)
-        db.executemany(
-            f"UPDATE OR REPLACE {table} SET {assignments} WHERE id = ?",
-            list(changes(db, table, lambda text: redact(text, gone))),
-        )
-    db.execute("DELETE FROM episode")  # they are made again from the messages
-    for key, path, state in db.execute("SELECT key, path, state FROM source").fetchall():
-        db.execute(
-            "UPDATE source SET path = ?, state = ? WHERE key = ?",
-            (redact(path, gone), redact_state(state, gone), key),
-        )
-    for topic, key, value in db.execute("SELECT * FROM fact WHERE topic IN ('site', 'survey')").fetchall():
-        db.execute("DELETE FROM fact WHERE topic = ? AND key = ?", (topic, key))
-        if not gone.has_project(key):
-            archive.set_fact(topic, redact(key, gone), redact_json(json.loads(value), gone))
-
-
-def changes(db: sqlite3.Connection, table: str, change: Callable[[str], str]) -> Iterator[list[Any]]:
-    """The new texts, and the id, of each row that would change."""
-    for row_id, *texts in db.execute(f"SELECT id, {', '.join(_TEXTS[table])} FROM {table}"):
-        if (changed := [each and change(each) for each in texts]) != texts:
-            yield [*changed, row_id]
+    erased_conversations = _erase_conversations(archive, forgotten)
+    erased_memories = _erase_memories(archive, forgotten)
+    if erased_conversations or erased_memories:
+        # The sources name what is gone. Reading the files again stores nothing twice.
+        archive.db.execute("DELETE FROM source")
+    _redact_texts(archive, forgotten)
+    conversations.discard_episodes(archive)
+    _redact_sources(archive, forgotten)
+    _redact_folder_facts(archive, forgotten)
 
 
 def compact(archive: Archive) -> None:
     """Leave no trace of what was erased in the file or its log."""
     archive.commit()
     archive.db.execute("VACUUM")
-    if archive.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+    is_blocked, _, _ = archive.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    if is_blocked:
         raise ByheartError(
             "Another program is still reading the archive. Close it, and run byheart ingest to finish."
         )
+
+
+def _ids(ids: Iterable[int]) -> dict[str, str]:
+    """The parameter for ``_AMONG_IDS``."""
+    return {"ids": json.dumps(sorted(ids))}
+
+
+def _erase_words(archive: Archive, ids: Iterable[int]) -> None:
+    archive.db.execute(f"DELETE FROM message WHERE conversation_id {_AMONG_IDS}", _ids(ids))
+    archive.db.execute(f"DELETE FROM episode WHERE conversation_id {_AMONG_IDS}", _ids(ids))
+
+
+def _erase_conversations(archive: Archive, forgotten: Forgotten) -> int:
+    ids = forgotten_conversations(archive, forgotten)
+    _erase_words(archive, ids)
+    archive.db.execute(f"DELETE FROM visit WHERE conversation_id {_AMONG_IDS}", _ids(ids))
+    archive.db.execute(f"DELETE FROM conversation WHERE id {_AMONG_IDS}", _ids(ids))
+    return len(ids)
+
+
+def _erase_memories(archive: Archive, forgotten: Forgotten) -> int:
+    rows = archive.db.execute("SELECT id, folder FROM agent_memory")
+    ids = [memory_id for memory_id, folder in rows if forgotten.has_project(folder)]
+    archive.db.execute(f"DELETE FROM agent_memory WHERE id {_AMONG_IDS}", _ids(ids))
+    return len(ids)
+
+
+def _redact_texts(archive: Archive, forgotten: Forgotten) -> None:
+    for table, columns in _TEXT_COLUMNS.items():
+        changed = _changed_rows(archive, table, lambda text: redact(text, forgotten))
+        parameters = [(*row.texts, row.id) for row in changed]
+        assignments = ", ".join(f"{column} = ?" for column in columns)
+        # OR REPLACE: two rows that had to differ may be the same once they are redacted.
+        archive.db.executemany(f"UPDATE OR REPLACE {table} SET {assignments} WHERE id = ?", parameters)
+
+
+def _changed_rows(archive: Archive, table: str, change: Callable[[str], str]) -> Iterator[_ChangedRow]:
+    columns = ", ".join(_TEXT_COLUMNS[table])
+    for row_id, *texts in archive.db.execute(f"SELECT id, {columns} FROM {table}"):
+        changed = [change(text) if text else text for text in texts]
+        if changed != texts:
+            yield _ChangedRow(row_id, changed)
+
+
+def _redact_sources(archive: Archive, forgotten: Forgotten) -> None:
+    for key, path, state in archive.db.execute("SELECT key, path, state FROM source").fetchall():
+        archive.db.execute(
+            "UPDATE source SET path = ?, state = ? WHERE key = ?",
+            (redact(path, forgotten), redact_state(state, forgotten), key),
+        )
+
+
+def _redact_folder_facts(archive: Archive, forgotten: Forgotten) -> None:
+    for topic in (SITES, SURVEYS):
+        for folder, text in archive.fact_texts(topic).items():
+            archive.db.execute("DELETE FROM fact WHERE topic = ? AND key = ?", (topic, folder))
+            if forgotten.has_project(folder):
+                continue
+            try:
+                fact = json.loads(text)
+            except ValueError:
+                continue  # it is damaged, and will be made again
+            archive.set_fact(topic, redact(folder, forgotten), redact_json(fact, forgotten))

@@ -9,10 +9,23 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
-_PAGE = 4096  # SQLite's default, which byheart never changes
-_TABLE_LEAF = 13
-_INTEGER_BYTES = (0, 1, 2, 3, 4, 6, 8)
+UNKNOWN_AGENT = "unknown"  # of the conversations that stand in for lost ones
+
+_PAGE_BYTES = 4096  # SQLite's default, which byheart never changes
+_TABLE_LEAF = 13  # a page's first byte
+_LEAF_HEADER_BYTES = 8
+_PAGE_NUMBER_BYTES = 4
+# How much of a long row stays on its leaf page. The rest is on a chain of overflow pages.
+_MOST_ON_LEAF = _PAGE_BYTES - 35
+_LEAST_ON_LEAF = (_PAGE_BYTES - 12) * 32 // 255 - 23
+
+# By SQLite's "serial type": the values that take no bytes, and the sizes of the other integers.
+_CONSTANTS = {0: None, 8: 0, 9: 1}
+_INTEGER_BYTES = {1: 1, 2: 2, 3: 3, 4: 4, 5: 6, 6: 8}
+_EMPTY_TEXT = 13  # a text of n bytes has the type 13 + 2n
+
 # By table, each column's type: "t" is text, "i" an integer, "?" an integer or null, and "-" the row's id.
 _SHAPES = {
     "conversation": "-tttttiii",
@@ -20,16 +33,22 @@ _SHAPES = {
     "message": "-iititt??t",
     "agent_memory": "-tttitttti",
 }
-_ALLOWED = {"t": (str,), "i": (int,), "?": (int, type(None)), "-": (type(None),)}
-UNKNOWN_AGENT = "unknown"
+_COLUMN_TYPES = {"t": (str,), "i": (int,), "?": (int, type(None)), "-": (type(None),)}
 
 Value = str | int | None
 
 
+class SalvagedRow(NamedTuple):
+    table: str
+    values: list[Value]
+
+
 def salvage(path: str, into: sqlite3.Connection) -> None:
-    for table, row in rows(path):
-        with suppress(sqlite3.IntegrityError):
-            into.execute(f"INSERT INTO {table} VALUES ({','.join('?' * len(row))})", row)
+    """Copy what can be read of the archive at ``path`` into an empty one."""
+    for row in rows(path):
+        placeholders = ",".join("?" * len(row.values))
+        with suppress(sqlite3.IntegrityError):  # a free page may hold another copy of the row
+            into.execute(f"INSERT INTO {row.table} VALUES ({placeholders})", row.values)
     into.execute(
         """INSERT INTO conversation (id, agent, session_id, started, ended)
            SELECT conversation_id, ?, 'salvaged-' || conversation_id, min(time), max(time) FROM message
@@ -40,77 +59,123 @@ def salvage(path: str, into: sqlite3.Connection) -> None:
 
 
 def drop_duplicates(db: sqlite3.Connection) -> None:
-    """Messages that had lost their conversation, and have been imported again; and what stood in for it."""
-    strays = f"SELECT id FROM conversation WHERE agent = '{UNKNOWN_AGENT}'"
+    """Delete the messages that had lost their conversation and were imported again, and any stand-in left empty."""
+    stand_ins = f"SELECT id FROM conversation WHERE agent = '{UNKNOWN_AGENT}'"
     db.execute(
-        f"""DELETE FROM message WHERE conversation_id IN ({strays})
-            AND (key, text) IN (SELECT key, text FROM message WHERE conversation_id NOT IN ({strays}))"""
+        f"""DELETE FROM message WHERE conversation_id IN ({stand_ins})
+            AND (key, text) IN (SELECT key, text FROM message WHERE conversation_id NOT IN ({stand_ins}))"""
     )
-    db.execute(f"DELETE FROM episode WHERE conversation_id IN ({strays})")
-    emptied = f"{strays} AND id NOT IN (SELECT conversation_id FROM message)"
+    db.execute(f"DELETE FROM episode WHERE conversation_id IN ({stand_ins})")
+    emptied = f"{stand_ins} AND id NOT IN (SELECT conversation_id FROM message)"
     db.execute(f"DELETE FROM visit WHERE conversation_id IN ({emptied})")
     db.execute(f"DELETE FROM conversation WHERE id IN ({emptied})")
 
 
-def rows(path: str) -> Iterator[tuple[str, list[Value]]]:
-    if os.path.getsize(path) < _PAGE:
+def rows(path: str) -> Iterator[SalvagedRow]:
+    """Every whole row in the file that has the shape of one of our tables."""
+    if os.path.getsize(path) < _PAGE_BYTES:
         return
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        for start in range(_PAGE, len(data) - _PAGE + 1, _PAGE):
-            page = data[start : start + _PAGE]
-            cells = min(int.from_bytes(page[3:5]), _PAGE // 4) if page[0] == _TABLE_LEAF else 0
-            for at in range(8, 8 + 2 * cells, 2):
+        for number in range(2, len(data) // _PAGE_BYTES + 1):  # the first page has the schema
+            page = _page(data, number)
+            for offset in _cell_offsets(page):
                 try:
-                    row_id, payload = _cell(data, page, int.from_bytes(page[at : at + 2]))
-                    values = _record(payload)
+                    row_id, payload = _read_cell(data, page, offset)
+                    values = _read_record(payload)
                 except (IndexError, ValueError):
                     continue
-                for table, shape in _SHAPES.items():
-                    pairs = zip(values, shape, strict=True)
-                    if len(values) == len(shape) and all(
-                        isinstance(value, _ALLOWED[kind]) for value, kind in pairs
-                    ):
-                        yield table, [row_id, *values[1:]]
+                table = _table_of(values)
+                if table:
+                    values[0] = row_id  # the record has a null in its place
+                    yield SalvagedRow(table, values)
 
 
-def _varint(data: bytes, at: int) -> tuple[int, int]:
+def _page(data: mmap.mmap, number: int) -> bytes:
+    return data[(number - 1) * _PAGE_BYTES : number * _PAGE_BYTES]
+
+
+def _unsigned(data: bytes, offset: int, size: int) -> int:
+    return int.from_bytes(data[offset : offset + size])
+
+
+def _cell_offsets(page: bytes) -> list[int]:
+    """Where a page's rows begin; nowhere unless it is a leaf of a table."""
+    if page[0] != _TABLE_LEAF:
+        return []
+    count = min(_unsigned(page, 3, 2), _PAGE_BYTES // 4)
+    return [_unsigned(page, _LEAF_HEADER_BYTES + 2 * cell, 2) for cell in range(count)]
+
+
+def _read_varint(data: bytes, offset: int) -> tuple[int, int]:
+    """The number at ``offset``, and the offset after it."""
     value = 0
-    for end in range(at, at + 6):  # no size or id here needs more
-        value = value << 7 | data[end] & 127
-        if data[end] < 128:
-            return value, end + 1
+    for position in range(offset, offset + 6):  # no size or id here needs more bytes
+        value = (value << 7) | (data[position] & 0x7F)
+        if data[position] < 0x80:
+            return value, position + 1
     raise ValueError("too large")
 
 
-def _cell(data: mmap.mmap, page: bytes, at: int) -> tuple[int, bytes]:
-    size, at = _varint(page, at)
-    row_id, at = _varint(page, at)
-    most, least = _PAGE - 35, (_PAGE - 12) * 32 // 255 - 23
-    spread = least + (size - least) % (_PAGE - 4)
-    here = size if size <= most else spread if spread <= most else least
-    payload, following = bytearray(page[at : at + here]), int.from_bytes(page[at + here : at + here + 4])
-    while len(payload) < size <= len(data) and 1 < following <= len(data) // _PAGE:
-        overflow = data[(following - 1) * _PAGE : following * _PAGE]
-        payload += overflow[4:]
-        following = int.from_bytes(overflow[:4])
-    if len(payload) < size:
-        raise ValueError("cut short")
+def _read_cell(data: mmap.mmap, page: bytes, offset: int) -> tuple[int, bytes]:
+    """The id and the whole record of the row at ``offset``."""
+    size, offset = _read_varint(page, offset)
+    row_id, offset = _read_varint(page, offset)
+    if size > len(data):
+        raise ValueError("larger than the file")
+    end = offset + _bytes_on_leaf(size)
+    payload = bytearray(page[offset:end])
+    next_page = _unsigned(page, end, _PAGE_NUMBER_BYTES)
+    while len(payload) < size:
+        if not 1 < next_page <= len(data) // _PAGE_BYTES:
+            raise ValueError("cut short")
+        overflow = _page(data, next_page)
+        next_page = _unsigned(overflow, 0, _PAGE_NUMBER_BYTES)
+        payload += overflow[_PAGE_NUMBER_BYTES:]
     return row_id, bytes(payload[:size])
 
 
-def _record(payload: bytes) -> list[Value]:
-    body, at = _varint(payload, 0)
-    header_end, values = body, list[Value]()
-    while at < header_end:
-        kind, at = _varint(payload, at)
-        size = _INTEGER_BYTES[kind] if kind < 7 else max(kind - 13, 0) // 2
-        field, body = payload[body : body + size], body + size
-        if kind < 7 or kind in (8, 9):
-            values.append(kind - 8 if kind > 7 else int.from_bytes(field, signed=True) if kind else None)
-        elif kind > 12 and kind % 2 and b"\0" not in field:
-            values.append(field.decode())
-        else:
-            raise ValueError("of no type that the archive has")
-    if body != len(payload):
+def _bytes_on_leaf(size: int) -> int:
+    if size <= _MOST_ON_LEAF:
+        return size
+    # SQLite fills the overflow pages exactly, if what is left over fits on the leaf.
+    left_over = _LEAST_ON_LEAF + (size - _LEAST_ON_LEAF) % (_PAGE_BYTES - _PAGE_NUMBER_BYTES)
+    return left_over if left_over <= _MOST_ON_LEAF else _LEAST_ON_LEAF
+
+
+def _read_record(payload: bytes) -> list[Value]:
+    """A record's values. Its header lists their types, and their bytes follow it."""
+    header_end, in_header = _read_varint(payload, 0)
+    in_body = header_end
+    values = []
+    while in_header < header_end:
+        serial_type, in_header = _read_varint(payload, in_header)
+        value, in_body = _read_value(payload, in_body, serial_type)
+        values.append(value)
+    if in_body != len(payload):
         raise ValueError("of another length")
     return values
+
+
+def _read_value(payload: bytes, offset: int, serial_type: int) -> tuple[Value, int]:
+    """The value at ``offset``, and the offset after it."""
+    if serial_type in _CONSTANTS:
+        return _CONSTANTS[serial_type], offset
+    if serial_type in _INTEGER_BYTES:
+        end = offset + _INTEGER_BYTES[serial_type]
+        return int.from_bytes(payload[offset:end], signed=True), end
+    if serial_type >= _EMPTY_TEXT and serial_type % 2:
+        end = offset + (serial_type - _EMPTY_TEXT) // 2
+        text = payload[offset:end].decode()
+        if "\0" not in text:  # no text of ours has one, but a zeroed page does
+            return text, end
+    raise ValueError("of no type that the archive has")
+
+
+def _table_of(values: list[Value]) -> str:
+    """The table whose shape a record has; empty if there is none."""
+    for table, shape in _SHAPES.items():
+        if len(values) != len(shape):
+            continue
+        if all(isinstance(value, _COLUMN_TYPES[column]) for value, column in zip(values, shape, strict=True)):
+            return table
+    return ""

@@ -90,7 +90,7 @@ MIGRATIONS = (_FIRST,)
 
 
 def version_of(connection: sqlite3.Connection, path: str) -> int:
-    """Raises ``ByheartError`` for a format that this release doesn't know."""
+    """The archive's format. Raises ``ByheartError`` for one that this release doesn't know."""
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > len(MIGRATIONS):
         raise ByheartError(
@@ -98,6 +98,10 @@ def version_of(connection: sqlite3.Connection, path: str) -> int:
             f"{len(MIGRATIONS)}. Upgrade byheart. Nothing was changed."
         )
     return version
+
+
+def needs_migration(connection: sqlite3.Connection, path: str) -> bool:
+    return version_of(connection, path) < len(MIGRATIONS)
 
 
 def migrate(connection: sqlite3.Connection, path: str) -> None:

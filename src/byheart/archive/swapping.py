@@ -9,53 +9,75 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from byheart.files import entries, read_utf8, sync_folder, write_atomic
 from byheart.locations import Locations
 
-_PREPARING, _READY, _EMPTIED = "swap.preparing", "swap.ready", "swap.emptied"
+# The folder's names, in order.
+_PREPARING = "swap.preparing"
+_READY = "swap.ready"  # the new files are complete
+_EMPTIED = "swap.emptied"  # the old files are out of the way
 _PLAN = ".plan"  # the folder that the old files go to, then their names, a line each
 
 
+class SwapFolders(NamedTuple):
+    new: str  # to prepare the new files in
+    aside: str  # that the old files are moved to
+
+
 def is_pending(locations: Locations) -> bool:
-    return any(os.path.exists(os.path.join(locations.home, each)) for each in (_READY, _EMPTIED))
+    """Whether a swap was interrupted after the point of no return."""
+    return os.path.exists(_in_home(locations, _READY)) or os.path.exists(_in_home(locations, _EMPTIED))
 
 
 @contextmanager
-def swap(locations: Locations, old: list[str], reason: str) -> Iterator[tuple[str, str]]:
-    """Yield the folder to prepare in, and the one that the ``old`` names are moved to. The caller holds the lock."""
+def swap(locations: Locations, old: list[str], reason: str) -> Iterator[SwapFolders]:
+    """Put what the block prepares in the place of the names in ``old``. The caller holds the write lock."""
     finish(locations)
-    preparing = os.path.join(locations.home, _PREPARING)
-    aside = os.path.join(
-        locations.set_aside, f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.urandom(2).hex()}-{reason}"
-    )
+    preparing = _in_home(locations, _PREPARING)
+    now = time.strftime("%Y-%m-%d-%H%M%S")
+    aside = os.path.join(locations.set_aside, f"{now}-{os.urandom(2).hex()}-{reason}")
     os.mkdir(preparing, 0o700)
     try:
-        yield preparing, aside
+        yield SwapFolders(preparing, aside)
         if old:
-            for folder in (locations.set_aside, aside):
-                os.makedirs(folder, mode=0o700, exist_ok=True)
+            os.makedirs(locations.set_aside, mode=0o700, exist_ok=True)
+            os.makedirs(aside, mode=0o700, exist_ok=True)
         write_atomic(os.path.join(preparing, _PLAN), "\n".join([aside, *old]))
-        os.rename(preparing, os.path.join(locations.home, _READY))
+        os.rename(preparing, _in_home(locations, _READY))
     finally:
         finish(locations)
 
 
 def finish(locations: Locations) -> None:
-    preparing, ready, emptied = (
-        os.path.join(locations.home, each) for each in (_PREPARING, _READY, _EMPTIED)
-    )
-    shutil.rmtree(preparing, ignore_errors=True)
+    """Complete a swap whose files are ready, and drop one whose files aren't."""
+    ready = _in_home(locations, _READY)
+    emptied = _in_home(locations, _EMPTIED)
+    shutil.rmtree(_in_home(locations, _PREPARING), ignore_errors=True)
     if os.path.exists(ready):
-        shutil.rmtree(locations.cache, ignore_errors=True)
-        aside, *old = read_utf8(os.path.join(ready, _PLAN)).split("\n")
-        for name in old:
-            if os.path.lexists(path := os.path.join(locations.home, name)):
-                shutil.move(path, os.path.join(aside, name))
+        _move_old_files_aside(locations, plan=read_utf8(os.path.join(ready, _PLAN)))
         os.rename(ready, emptied)
     if os.path.exists(emptied):
-        for entry in entries(emptied):
-            if entry.name != _PLAN:
-                os.replace(entry, os.path.join(locations.home, entry.name))
-        sync_folder(locations.home)
+        _move_new_files_in(locations, emptied)
         shutil.rmtree(emptied)
+
+
+def _move_old_files_aside(locations: Locations, plan: str) -> None:
+    shutil.rmtree(locations.cache, ignore_errors=True)
+    aside, *old = plan.split("\n")
+    for name in old:
+        path = _in_home(locations, name)
+        if os.path.lexists(path):
+            shutil.move(path, os.path.join(aside, name))
+
+
+def _move_new_files_in(locations: Locations, folder: str) -> None:
+    for entry in entries(folder):
+        if entry.name != _PLAN:
+            os.replace(entry, _in_home(locations, entry.name))
+    sync_folder(locations.home)
+
+
+def _in_home(locations: Locations, name: str) -> str:
+    return os.path.join(locations.home, name)

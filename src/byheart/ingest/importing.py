@@ -1,7 +1,6 @@
 """One import: finding the agents' files, and storing what is new in them."""
 
 import os
-import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -10,12 +9,11 @@ from typing import NamedTuple
 from byheart import folders
 from byheart.agents.base import Agent
 from byheart.agents.places import folders_near
-from byheart.agents.registry import is_plugin
-from byheart.archive import conversations, sources
+from byheart.archive import agent_files, conversations
 from byheart.archive.store import Archive
 from byheart.ingest.agent_memory import import_memories
 from byheart.ingest.gate import ImportGate
-from byheart.ingest.transcripts import Progress, TranscriptImport, problem_of
+from byheart.ingest.transcripts import Progress, Transcript, TranscriptImport, is_plugins_fault, problem_of
 from byheart.locations import Locations
 from byheart.model import Problem
 from byheart.privacy.forgotten import Forgotten
@@ -39,52 +37,67 @@ def import_history(
         return [folder for folder in project_folders(archive, locations) if not gate.excludes_folder(folder)]
 
     homes = {agent.id: agent_homes(agent, locations, archive) for agent in agents}
-    transcripts = TranscriptImport(archive, locations, gate)
-    problems = transcripts.problems
-    files: list[tuple[Agent, str]] = []
+    problems: list[Problem] = []
+    transcripts = []
     for agent in agents:
-        with _guarded(agent, gate.forgotten, problems):
-            files += [(agent, path) for home in homes[agent.id] for path in agent.transcripts(home)]
-            files += [(agent, path) for path in agent.project_transcripts(locations, known_folders)]
-    transcripts.run(files, progress)
+        with _reporting_plugin_failure(agent, gate.forgotten, problems):
+            transcripts += [
+                Transcript(agent, path) for home in homes[agent.id] for path in agent.transcripts(home)
+            ]
+            transcripts += [
+                Transcript(agent, path) for path in agent.project_transcripts(locations, known_folders)
+            ]
+
+    transcript_import = TranscriptImport(archive, locations, gate, progress)
+    transcript_import.run(transcripts)
+    problems += transcript_import.problems
+
     for agent in agents:
-        with _guarded(agent, gate.forgotten, problems):
+        with _reporting_plugin_failure(agent, gate.forgotten, problems):
             problems += import_memories(archive, gate, agent, homes[agent.id])
-    writer = transcripts.writer
-    return Imported(len(writer.conversations), writer.added, problems, _earlier_problems(archive, problems))
+
+    return Imported(
+        conversations=len(transcript_import.writer.grown_conversations),
+        messages=transcript_import.writer.new_messages,
+        problems=problems,
+        earlier_problems=_earlier_problems(archive, problems),
+    )
+
+
+def agent_homes(agent: Agent, locations: Locations, archive: Archive) -> list[str]:
+    """The agent's homes that exist, with those that setup has wired: another agent's hook lacks its variables."""
+    wired = [home for home, agent_id in archive.facts("wired").items() if agent_id == agent.id]
+    homes = dict.fromkeys([*agent.homes(locations), *wired])
+    return [home for home in homes if os.path.exists(home)]
+
+
+def project_folders(archive: Archive, locations: Locations) -> list[str]:
+    """The folders that agents have worked in, the folders above them, and those found near the home."""
+    found: set[str] = set()
+    for visited in conversations.visited_folders(archive):
+        folder = visited
+        while folder.strip("/") and folder not in found:  # they share most of the folders above them
+            found.add(folder)
+            folder = folders.parent(folder)
+    found.update(folders_near(locations.user_home))
+    return sorted(found)
+
+
+@contextmanager
+def _reporting_plugin_failure(agent: Agent, forgotten: Forgotten, problems: list[Problem]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if not is_plugins_fault(agent, error):
+            raise
+        problems.append(Problem(f"the plugin {agent.id}", redact(repr(error), forgotten)[:300]))
 
 
 def _earlier_problems(archive: Archive, reported: list[Problem]) -> list[Problem]:
     reported_paths = {problem.path for problem in reported}
     earlier = []
-    for source in sources.with_bad_lines(archive):
+    for source in agent_files.sources_with_bad_lines(archive):
         problem = problem_of(source)
         if problem and source.path not in reported_paths and os.path.exists(source.path):
             earlier.append(problem)
     return earlier
-
-
-@contextmanager
-def _guarded(agent: Agent, forgotten: Forgotten, problems: list[Problem]) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        if not is_plugin(agent.id) or isinstance(error, sqlite3.Error):
-            raise
-        problems.append(Problem(f"the plugin {agent.id}", redact(repr(error), forgotten)[:300]))
-
-
-def project_folders(archive: Archive, locations: Locations) -> list[str]:
-    """Those that agents have worked in, with the folders above them, and those found near the home."""
-    visited: set[str] = set()
-    level = {each for each in conversations.visited_folders(archive) if each.strip("/")}
-    while level:  # they share most of the folders above them
-        visited |= level
-        level = set(filter(None, map(folders.parent, level))) - visited
-    return sorted(visited.union(folders_near(locations.user_home)))
-
-
-def agent_homes(agent: Agent, locations: Locations, archive: Archive) -> list[str]:
-    """Its home, and any other that setup has wired: one agent's hook doesn't see the other's variables."""
-    wired = [home for home, agent_id in archive.facts("wired").items() if agent_id == agent.id]
-    return [home for home in dict.fromkeys([*agent.homes(locations), *wired]) if os.path.exists(home)]

@@ -14,7 +14,7 @@ _CHECKED_BYTES = 8 * _BLOCK
 
 
 class TranscriptFile:
-    """Raises ``OSError`` for a file that can't be read, or can't be unpacked."""
+    """An open transcript, plain or compressed. Raises ``OSError`` if it can't be read or unpacked."""
 
     def __init__(self, path: str) -> None:
         if not stat.S_ISREG(os.stat(path).st_mode):
@@ -29,26 +29,35 @@ class TranscriptFile:
         self._file.close()
 
     def checksum(self, position: int) -> int:
-        """Of what lies before ``position``: if that is unchanged, the file was only appended to."""
+        """A checksum of what lies before ``position``. If that is unchanged, the file was only appended to."""
         size = os.fstat(self._file.fileno()).st_size
         if self.compressed:
-            position = size
+            position = size  # a position counts unpacked bytes, and says nothing about these
         elif size < position:
             return -1
-        resume_at, value = self._file.tell(), 0
-        head = min(position, _CHECKED_BYTES)
-        for start, end in ((0, head), (max(head, position - _CHECKED_BYTES), position)):
-            self._file.seek(start)
-            for at in range(start, end, _BLOCK):
-                value = zlib.crc32(self._file.read(min(_BLOCK, end - at)), value)
-        self._file.seek(resume_at)
-        return value
+        head_end = min(position, _CHECKED_BYTES)
+        tail_start = max(head_end, position - _CHECKED_BYTES)
+        reading_at = self._file.tell()
+        checksum = self._extend_checksum(0, 0, head_end)
+        checksum = self._extend_checksum(checksum, tail_start, position)
+        self._file.seek(reading_at)
+        return checksum
 
     def lines(self, position: int) -> Iterator[tuple[bytes | None, int]]:
         """Each line from ``position`` on, with its size. One that is over the limit comes as None."""
-        if not self.compressed:
-            yield from _lines(self._file, position)
-            return
+        if self.compressed:
+            return self._unpacked_lines(position)
+        return _lines(self._file, position)
+
+    def _extend_checksum(self, checksum: int, start: int, end: int) -> int:
+        self._file.seek(start)
+        for offset in range(start, end, _BLOCK):
+            block = self._file.read(min(_BLOCK, end - offset))
+            checksum = zlib.crc32(block, checksum)
+        return checksum
+
+    def _unpacked_lines(self, position: int) -> Iterator[tuple[bytes | None, int]]:
+        # Imported here because few imports meet a compressed file.
         if sys.version_info >= (3, 14):
             from compression import zstd
         else:
@@ -64,10 +73,19 @@ class TranscriptFile:
 def _lines(file: IO[bytes], position: int) -> Iterator[tuple[bytes | None, int]]:
     file.seek(position)
     while line := file.readline(MAX_LINE_BYTES + 1):
-        size = len(line)
-        if size <= MAX_LINE_BYTES:
-            yield line, size
-            continue
-        while not line.endswith(b"\n") and (line := file.readline(_BLOCK)):
-            size += len(line)
-        yield None, size
+        if len(line) <= MAX_LINE_BYTES:
+            yield line, len(line)
+        elif line.endswith(b"\n"):
+            yield None, len(line)
+        else:
+            yield None, len(line) + _skip_rest_of_line(file)
+
+
+def _skip_rest_of_line(file: IO[bytes]) -> int:
+    """Read past the next newline, without keeping what is read. Returns how many bytes that was."""
+    skipped = 0
+    while block := file.readline(_BLOCK):
+        skipped += len(block)
+        if block.endswith(b"\n"):
+            break
+    return skipped

@@ -1,148 +1,177 @@
-"""From a reader's events to rows in the archive. Every word passes the redactor here."""
+"""Turning a reader's events into rows in the archive. Every word passes the redactor here."""
 
 import json
-from hashlib import blake2b
-from typing import Any
+
+import msgspec
 
 from byheart import folders
-from byheart.archive.conversations import MessageWriter
+from byheart.archive.message_writer import CALL_KINDS, MessageWriter
 from byheart.ingest.gate import ImportGate
+from byheart.locations import hashed
 from byheart.model import Event, Kind, Message, Opened, Place, Title, ToolResult
 from byheart.privacy.redaction import redact, redact_output
 
 _MAX_TITLE = 300
+_MAX_EARLY_TITLES = 4
 _MAX_REPEATS_TRACKED = 1000
-_CALLS = (Kind.COMMAND, Kind.EDIT, Kind.TOOL)
+_MAY_BE_BLANK = (Kind.TOOL, Kind.TODOS)  # a call without arguments, and a list that was emptied
+
+
+class RecorderState(msgspec.Struct, frozen=True):
+    """What a recorder needs in order to go on in the middle of a transcript. It is stored as JSON."""
+
+    opened: Opened
+    conversation: int  # its id; 0 until it is stored
+    time: int  # of the latest message that had no id
+    repeats: tuple[tuple[int, int], ...]  # the key of each such message at that time, and how often it came
+
+    def to_stored(self) -> str:
+        return json.dumps(msgspec.structs.asdict(self))
+
+
+_AT_THE_START = RecorderState(Opened(""), conversation=0, time=0, repeats=())
 
 
 class Recorder:
-    """Follows one transcript."""
+    """Stores the events of one transcript, but for those that the gate keeps out."""
 
     def __init__(
-        self,
-        agent: str,
-        writer: MessageWriter,
-        gate: ImportGate,
-        state: str,
+        self, agent: str, writer: MessageWriter, gate: ImportGate, state: RecorderState | None = None
     ) -> None:
+        state = state or _AT_THE_START
         self._agent = agent
         self._writer = writer
         self._gate = gate
         self._forgotten = gate.forgotten
-        saved: dict[str, Any] = json.loads(state) if state else {}
-        session_id, parents, forked_from = saved.get("opened", ("", (), ""))
-        self._opened = Opened(session_id, tuple(parents), forked_from)
-        self._conversation: int = saved.get("conversation", 0)
-        self._muted: bool = self._is_off()
-        self._time: int = saved.get("time", 0)
-        self._repeats: dict[int, int] = dict(saved.get("repeats", ()))
-        self._early_titles: list[Title] = []
-        self.met_exclusion = False
-        self.met_silence = self._muted  # by an exclusion, or because a conversation is off or forgotten
+        self._opened = state.opened
+        self._conversation_id = state.conversation
+        self._repeats_time = state.time
+        self._repeats = dict(state.repeats)
+        self._early_titles: list[Title] = []  # that came before their conversation was stored
+        self._muted = self._is_off()  # nothing more of the open conversation is stored
+        self.met_exclusion = False  # a conversation went into an excluded folder
+        self.kept_something_out = self._muted  # for that reason, or because one is off or forgotten
 
-    def save(self) -> str:
-        return json.dumps(
-            {
-                "opened": self._opened,
-                "conversation": self._conversation,
-                "time": self._time,
-                "repeats": list(self._repeats.items()),
-            }
-        )
+    def state(self) -> RecorderState:
+        repeats = tuple(self._repeats.items())
+        return RecorderState(self._opened, self._conversation_id, self._repeats_time, repeats)
 
     def record(self, event: Event) -> None:
         if isinstance(event, Opened):
-            self._opened, self._conversation = event, 0
-            self._muted = self._is_off()
-            self.met_silence |= self._muted
+            self._begin(event)
         elif self._muted:
             return
         elif isinstance(event, Message):
-            self._add(event)
+            self._record_message(event)
         elif isinstance(event, ToolResult):
-            if self._conversation and event.call_id:
-                output = redact_output(event.output, self._forgotten)
-                self._writer.finish(
-                    self._conversation, _key(event.call_id), event.ok, event.exit_code, output
-                )
+            self._record_result(event)
         elif isinstance(event, Place):
-            self._visit(event)
+            self._record_place(event)
         elif isinstance(event, Title):
-            self._name(event)
-        elif self._conversation:
-            self._writer.mark_card_given(self._conversation)
+            self._record_title(event)
+        else:
+            self._record_card_given()
+
+    def _begin(self, opened: Opened) -> None:
+        self._opened = opened
+        self._conversation_id = 0
+        self._muted = False
+        if self._is_off():
+            self._mute()
 
     def _is_off(self) -> bool:
+        """Whether the open conversation, or one that it stems from, is never to be recorded."""
         opened = self._opened
         related = filter(None, (opened.session_id, *opened.parents, opened.forked_from))
-        return any(self._gate.excludes_conversation(self._agent, each) for each in related)
+        return any(self._gate.excludes_conversation(self._agent, session_id) for session_id in related)
 
-    def _open(self) -> int:
-        """Only now is the conversation stored: until its folder is known, it may be an excluded one."""
-        if not self._conversation:
-            session_id, parents, forked_from = self._opened
-            parent = redact(parents[0], self._forgotten) if parents else ""
-            self._conversation = self._writer.open(
-                self._agent, redact(session_id, self._forgotten), parent, redact(forked_from, self._forgotten)
-            )
-            titles, self._early_titles = self._early_titles, []
-            for title in titles:
-                self._name(title)
-        return self._conversation
+    def _mute(self) -> None:
+        self._muted = True
+        self.kept_something_out = True
 
-    def _visit(self, place: Place) -> None:
+    def _stored_conversation(self) -> int:
+        """The open conversation's id. It is stored only now: until its folder is known, it may be excluded."""
+        if self._conversation_id:
+            return self._conversation_id
+        opened = self._opened
+        parent = opened.parents[0] if opened.parents else ""
+        self._conversation_id = self._writer.open(
+            self._agent,
+            self._redact(opened.session_id),
+            self._redact(parent),
+            self._redact(opened.forked_from),
+        )
+        early_titles = self._early_titles
+        self._early_titles = []
+        for title in early_titles:
+            self._record_title(title)
+        return self._conversation_id
+
+    def _record_message(self, message: Message) -> None:
+        if message.kind is Kind.TOOL:
+            text = redact_output(message.text, self._forgotten)
+        else:
+            text = redact(message.text, self._forgotten)
+        if not text.strip() and message.kind not in _MAY_BE_BLANK:
+            return
+        label = message.label
+        if not (label.isalpha() and len(label) < 16):  # most are tools' names, which can hide no secret
+            label = redact(label, self._forgotten)
+        key = self._key_of(message)
+        self._writer.add(self._stored_conversation(), key, message.kind, message.time, text, label)
+
+    def _record_result(self, result: ToolResult) -> None:
+        if self._conversation_id and result.call_id:
+            output = redact_output(result.output, self._forgotten)
+            key = _key(result.call_id)
+            self._writer.add_result(self._conversation_id, key, result.ok, result.exit_code, output)
+
+    def _record_place(self, place: Place) -> None:
         folder = folders.normal(place.folder)
         if not folder:
             return
         if self._gate.excludes_folder(folder):
             # For good: whatever is said after a visit there may be about what was seen.
-            self._muted = self.met_exclusion = self.met_silence = True
-        else:
-            self._writer.visit(
-                self._open(),
-                Place(
-                    redact(folder, self._forgotten),
-                    redact(place.branch, self._forgotten),
-                    redact(place.remote, self._forgotten),
-                ),
-            )
-
-    def _name(self, title: Title) -> None:
-        conversation = self._writer.find(self._agent, redact(title.session_id, self._forgotten))
-        if conversation is None:
-            self._early_titles = [*self._early_titles[-3:], title]
-        elif title.text.strip() and not self._gate.excludes_conversation(self._agent, title.session_id):
-            self._writer.set_title(
-                conversation, redact(title.text, self._forgotten)[:_MAX_TITLE], title.by_user
-            )
-
-    def _add(self, message: Message) -> None:
-        kind, text = message.kind, message.text
-        stored = redact_output(text, self._forgotten) if kind is Kind.TOOL else redact(text, self._forgotten)
-        if not stored.strip() and kind not in (Kind.TOOL, Kind.TODOS):
+            self._mute()
+            self.met_exclusion = True
             return
-        if message.id:
-            # A call's key is all that its result has to find it by.
-            key = _key(message.id if kind in _CALLS else f"{message.id}\0{text}")
-        else:
-            key = self._key_without_id(message)
-        label = (
-            message.label
-            if message.label.isalpha() and len(message.label) < 16
-            else redact(message.label, self._forgotten)
-        )
-        self._writer.add(self._open(), key, kind, message.time, stored, label)
+        redacted = Place(self._redact(folder), self._redact(place.branch), self._redact(place.remote))
+        self._writer.visit(self._stored_conversation(), redacted)
+
+    def _record_title(self, title: Title) -> None:
+        conversation_id = self._writer.find(self._agent, self._redact(title.session_id))
+        if conversation_id is None:
+            self._early_titles.append(title)
+            del self._early_titles[:-_MAX_EARLY_TITLES]
+        elif title.text.strip() and not self._gate.excludes_conversation(self._agent, title.session_id):
+            self._writer.set_title(conversation_id, self._redact(title.text)[:_MAX_TITLE], title.by_user)
+
+    def _record_card_given(self) -> None:
+        if self._conversation_id:
+            self._writer.mark_card_given(self._conversation_id)
+
+    def _redact(self, text: str) -> str:
+        return redact(text, self._forgotten)
+
+    def _key_of(self, message: Message) -> int:
+        """A number that is the same whenever the same record is read again."""
+        if not message.id:
+            return self._key_without_id(message)
+        if message.kind in CALL_KINDS:
+            return _key(message.id)  # its id is all that its result has to find it by
+        return _key(f"{message.id}\0{message.text}")
 
     def _key_without_id(self, message: Message) -> int:
         """Equal words at one instant are told apart by counting them."""
-        if message.time != self._time or len(self._repeats) > _MAX_REPEATS_TRACKED:
-            self._time, self._repeats = message.time, {}
+        if message.time != self._repeats_time or len(self._repeats) > _MAX_REPEATS_TRACKED:
+            self._repeats_time = message.time
+            self._repeats = {}
         key = _key(f"{message.time}\0{message.kind}\0{message.text}")
-        count = self._repeats[key] = self._repeats.get(key, 0) + 1
+        count = self._repeats.get(key, 0) + 1
+        self._repeats[key] = count
         return key if count == 1 else _key(f"{key}\0{count}")
 
 
 def _key(identity: str) -> int:
-    return int.from_bytes(
-        blake2b(identity.encode("utf-8", "surrogatepass"), digest_size=8).digest(), signed=True
-    )
+    """A hash that fits SQLite's integers."""
+    return int.from_bytes(hashed(identity, 8), signed=True)

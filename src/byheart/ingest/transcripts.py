@@ -10,26 +10,34 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from byheart.agents.base import Agent
-from byheart.agents.reading import BadLine, Checkpoint, UnknownFormat
+from byheart.agents.reading import BadLine, Checkpoint, Reader, UnknownFormat
 from byheart.agents.registry import checked, is_plugin
-from byheart.archive import sources
-from byheart.archive.conversations import MessageWriter
-from byheart.archive.sources import Source
+from byheart.archive import agent_files, records
+from byheart.archive.agent_files import Source
+from byheart.archive.message_writer import MessageWriter
 from byheart.archive.store import Archive
 from byheart.files import UnreadableFile
 from byheart.ingest.gate import ImportGate
 from byheart.ingest.lines import MAX_LINE_BYTES, TranscriptFile
+from byheart.ingest.recorder import Recorder, RecorderState
 from byheart.locations import Locations, digest, stamp
 from byheart.model import Message, Problem
 from byheart.privacy.redaction import redact, redact_state
 
 # How much input is read between commits. This bounds memory, and the work that a kill can undo.
 BATCH_BYTES = 16 * 1024 * 1024
+_EVENT_BYTES = 200  # what an event counts as, beside its text, where there are no lines to measure
 
+# Called with the bytes that are done, and the bytes that there are.
 Progress = Callable[[int, int], None]
 
 
-class Changed(NamedTuple):
+class Transcript(NamedTuple):
+    agent: Agent
+    path: str
+
+
+class _ChangedFile(NamedTuple):
     agent: Agent
     path: str
     key: str
@@ -38,158 +46,219 @@ class Changed(NamedTuple):
 
 
 class TranscriptImport:
+    """One run over the transcripts. Afterwards ``writer`` has the counts, and ``problems`` what was skipped."""
+
     def __init__(
-        self,
-        archive: Archive,
-        locations: Locations,
-        gate: ImportGate,
+        self, archive: Archive, locations: Locations, gate: ImportGate, progress: Progress | None = None
     ) -> None:
         self._archive = archive
         self._locations = locations
         self._gate = gate
         self._exclusions = digest("\0".join(gate.excluded_globs))
-        self._progress: Progress = lambda done, total: None
-        self._done = self._total = self._uncommitted = 0
+        self._progress = progress
+        self._total_bytes = 0
+        self._finished_bytes = 0  # of the files that are done
+        self._uncommitted_bytes = 0
         self.writer = MessageWriter(archive)
         self.problems: list[Problem] = []
 
-    def run(self, files: Iterable[tuple[Agent, str]], progress: Progress | None = None) -> None:
-        settled = sources.settled(self._archive, self._exclusions)
-        changed = list(self._changed(files, settled))
-        self._total = sum(each.size for each in changed)
-        self._progress = progress or self._progress
-        for each in changed:
-            done = self._done + each.size
-            source = self._read(each)
-            sources.save(self._archive, source)
-            if problem := problem_of(source):
+    def run(self, transcripts: Iterable[Transcript]) -> None:
+        """Store and commit what is new in these transcripts."""
+        changed_files = self._find_changed(transcripts)
+        self._total_bytes = sum(changed.size for changed in changed_files)
+        for changed in changed_files:
+            source = self._import_file(changed)
+            agent_files.save_source(self._archive, source)
+            problem = problem_of(source)
+            if problem:
                 self.problems.append(problem)
-            self._done = done
-            if self._uncommitted >= BATCH_BYTES:
+            if self._uncommitted_bytes >= BATCH_BYTES:
                 self._commit()
-            self._progress(done, self._total)
-        if changed:
+            self._finished_bytes += changed.size
+            self._report_progress()
+        if changed_files:
             self._commit()
 
-    def _changed(self, files: Iterable[tuple[Agent, str]], settled: dict[str, str]) -> Iterable[Changed]:
-        for agent, path in files:
-            key, current = digest(path), stamp(path)
-            if current and not path.endswith(".jsonl"):
-                current += f":{stamp(path + '-wal')}"  # where a database in use has what is new
-            if settled.get(key) != current:
-                yield Changed(agent, path, key, current, int(current.split(":")[1]) if current else 0)
+    def _find_changed(self, transcripts: Iterable[Transcript]) -> list[_ChangedFile]:
+        settled = agent_files.settled_stamps(self._archive, self._exclusions)
+        changed_files = []
+        for agent, path in transcripts:
+            key = digest(path)
+            current_stamp = _stamp_of(path)
+            if settled.get(key) != current_stamp:
+                changed_files.append(_ChangedFile(agent, path, key, current_stamp, _size_of(path)))
+        return changed_files
+
+    def _import_file(self, changed: _ChangedFile) -> Source:
+        """Read what is new in one file. Returns how far that got, or why it failed."""
+        source = self._source_of(changed)
+        try:
+            return self._read_on_or_anew(changed, source)
+        except OSError as error:
+            if not os.path.lexists(changed.path):
+                return source  # its agent has just moved or deleted it
+            reason = self._redact(error.strerror or str(error))
+        except UnknownFormat as error:
+            detail = self._redact(str(error))[:200]
+            reason = f"its format is unknown ({detail}); it may need a newer byheart"
+        except (BadLine, UnreadableFile) as error:
+            reason = self._redact(str(error)) or "it is damaged, or still being written"
+        except Exception as error:
+            if not is_plugins_fault(changed.agent, error):
+                raise
+            reason = self._redact(f"the plugin {changed.agent.id} failed on it: {error!r}")[:300]
+        return source._replace(error=reason)
+
+    def _source_of(self, changed: _ChangedFile) -> Source:
+        """How far the file has been read. What other exclusions kept out has to be read again."""
+        source = agent_files.load_source(self._archive, changed.key)
+        if source and source.skipped_under in ("", self._exclusions):
+            return source._replace(path=self._redact(changed.path))
+        return self._unread(changed)
+
+    def _unread(self, changed: _ChangedFile) -> Source:
+        return Source(changed.key, self._redact(changed.path))
+
+    def _read_on_or_anew(self, changed: _ChangedFile, source: Source) -> Source:
+        try:
+            return self._read(changed, source)
+        except (ValueError, TypeError, LookupError):
+            if not source.state:
+                raise
+        # The saved state may be damaged, which only its reader can tell. Starting anew stores nothing twice.
+        return self._read(changed, self._unread(changed))
+
+    def _read(self, changed: _ChangedFile, source: Source) -> Source:
+        grows_by_lines = changed.agent.reader(changed.path, "") is not None
+        if not grows_by_lines:
+            return self._read_whole(changed, source)
+        with TranscriptFile(changed.path) as file:
+            recorder_text, _, reader_state = source.state.partition("\n")
+            recorder_state = records.decode(recorder_text, RecorderState)
+            can_go_on = recorder_state is not None and file.checksum(source.position) == source.checksum
+            if source.position and not can_go_on:
+                # Of a file that was rewritten, the rows that we have are kept.
+                return self._read_lines(changed, file, self._unread(changed), None, "")
+            return self._read_lines(changed, file, source, recorder_state, reader_state)
+
+    def _read_whole(self, changed: _ChangedFile, source: Source) -> Source:
+        """Read a database or a document. Its agent skips what lies before the last checkpoint."""
+        if not os.path.isfile(changed.path):
+            raise OSError("it is not a regular file")
+        recorder = Recorder(changed.agent.id, self.writer, self._gate)
+        from_plugin = is_plugin(changed.agent.id)
+        for event in changed.agent.read(changed.path, source.state, self._locations):
+            if isinstance(event, Checkpoint):
+                state = redact_state(event.state, self._gate.forgotten)
+                source = source._replace(state=state, stamp="", error="")
+            else:
+                recorder.record(checked(event) if from_plugin else event)
+                self._uncommitted_bytes += _EVENT_BYTES
+                if isinstance(event, Message):
+                    self._uncommitted_bytes += len(event.text)
+            if recorder.met_exclusion:
+                source = source._replace(skipped_under=self._exclusions)
+            if self._uncommitted_bytes >= BATCH_BYTES:
+                agent_files.save_source(self._archive, source)
+                self._commit()
+        return source._replace(stamp=changed.stamp, error="")
+
+    def _read_lines(
+        self,
+        changed: _ChangedFile,
+        file: TranscriptFile,
+        source: Source,
+        recorder_state: RecorderState | None,
+        reader_state: str,
+    ) -> Source:
+        """Read a file that grows by lines, from the position in ``source``."""
+        reader = changed.agent.reader(changed.path, reader_state)
+        assert reader
+        recorder = Recorder(changed.agent.id, self.writer, self._gate, recorder_state)
+        from_plugin = is_plugin(changed.agent.id)
+        position = source.position
+        bad_lines = source.bad_lines
+        for line, size in file.lines(position):
+            if line is None:
+                bad_lines += 1
+            elif not _record_line(line, reader, recorder, from_plugin):
+                if not line.endswith(b"\n") and not file.compressed:
+                    break  # it is still being written
+                if line.strip():
+                    bad_lines += 1
+            if recorder.kept_something_out and not from_plugin:
+                break  # a built-in agent's file is one conversation
+            position += size
+            self._uncommitted_bytes += size
+            if self._uncommitted_bytes >= BATCH_BYTES:
+                reached = source._replace(position=position, bad_lines=bad_lines, stamp="")
+                agent_files.save_source(self._archive, self._with_state(reached, file, reader, recorder))
+                self._commit()
+                self._report_progress(min(position, changed.size))
+        reached = source._replace(position=position, bad_lines=bad_lines, stamp=changed.stamp)
+        return self._with_state(reached, file, reader, recorder)
+
+    def _with_state(self, source: Source, file: TranscriptFile, reader: Reader, recorder: Recorder) -> Source:
+        """Add what a later import needs in order to go on from the source's position."""
+        skipped_under = self._exclusions if recorder.met_exclusion else source.skipped_under
+        if recorder.kept_something_out:  # its path and its state would name what is to stay out
+            return Source(source.key, path="", stamp=source.stamp, skipped_under=skipped_under)
+        state = f"{recorder.state().to_stored()}\n{reader.save()}"
+        return source._replace(
+            checksum=file.checksum(source.position),
+            state=redact_state(state, self._gate.forgotten),
+            skipped_under=skipped_under,
+            error="",
+        )
 
     def _commit(self) -> None:
         self.writer.flush()
         self._archive.commit()
-        self._uncommitted = 0
+        self._uncommitted_bytes = 0
 
-    def _read(self, changed: Changed) -> Source:
-        unread = Source(changed.key, redact(changed.path, self._gate.forgotten))
-        source = sources.load(self._archive, changed.key) or unread
-        source = (
-            source._replace(path=unread.path) if source.skipped_under in ("", self._exclusions) else unread
-        )
-        try:
-            if changed.agent.reader(changed.path, "") is None:
-                return self._take_whole(changed, source)
-            with TranscriptFile(changed.path) as file:
-                # Of a file that was rewritten, the rows that we have are kept.
-                rewritten = source.position and file.checksum(source.position) != source.checksum
-                return self._follow(changed, file, unread if rewritten else source)
-        except OSError as error:
-            if not os.path.lexists(changed.path):
-                return source  # its agent has just moved or deleted it
-            return source._replace(error=redact(error.strerror or str(error), self._gate.forgotten))
-        except UnknownFormat as error:
-            return source._replace(
-                error=f"its format is unknown ({redact(str(error), self._gate.forgotten)[:200]}); it may need a newer byheart"
-            )
-        except (BadLine, UnreadableFile) as error:
-            return source._replace(
-                error=redact(str(error), self._gate.forgotten) or "it is damaged, or still being written"
-            )
-        except Exception as error:
-            if not is_plugin(changed.agent.id) or isinstance(error, sqlite3.Error):
-                raise
-            return source._replace(
-                error=redact(f"the plugin {changed.agent.id} failed on it: {error!r}", self._gate.forgotten)[
-                    :300
-                ]
-            )
+    def _report_progress(self, bytes_of_open_file: int = 0) -> None:
+        if self._progress:
+            self._progress(self._finished_bytes + bytes_of_open_file, self._total_bytes)
 
-    def _take_whole(self, changed: Changed, source: Source) -> Source:
-        from byheart.ingest.recorder import Recorder
-
-        if not os.path.isfile(changed.path):
-            raise OSError("it is not a regular file")
-        recorder = Recorder(changed.agent.id, self.writer, self._gate, "")
-        is_foreign = is_plugin(changed.agent.id)
-        for event in changed.agent.read(changed.path, source.state, self._locations):
-            if not isinstance(event, Checkpoint):
-                recorder.record(checked(event) if is_foreign else event)
-                self._uncommitted += len(event.text) + 200 if isinstance(event, Message) else 200
-            else:
-                source = source._replace(
-                    state=redact_state(event.state, self._gate.forgotten), stamp="", error=""
-                )
-            if recorder.met_exclusion:
-                source = source._replace(skipped_under=self._exclusions)
-            if self._uncommitted >= BATCH_BYTES:
-                sources.save(self._archive, source)
-                self._commit()
-        return source._replace(stamp=changed.stamp, error="")
-
-    def _follow(self, changed: Changed, file: TranscriptFile, source: Source) -> Source:
-        from byheart.ingest.recorder import Recorder
-
-        recorder_state, _, reader_state = source.state.partition("\n")
-        reader = changed.agent.reader(changed.path, reader_state)
-        assert reader
-        recorder = Recorder(changed.agent.id, self.writer, self._gate, recorder_state)
-        position, bad_lines, is_foreign = source.position, source.bad_lines, is_plugin(changed.agent.id)
-
-        def reached() -> Source:
-            skipped_under = self._exclusions if recorder.met_exclusion else source.skipped_under
-            if recorder.met_silence:  # its path and its state would name what is to stay out
-                return Source(source.key, "", skipped_under=skipped_under)
-            return source._replace(
-                stamp="",
-                position=position,
-                checksum=file.checksum(position),
-                state=redact_state(f"{recorder.save()}\n{reader.save()}", self._gate.forgotten),
-                skipped_under=skipped_under,
-                bad_lines=bad_lines,
-                error="",
-            )
-
-        for line, size in file.lines(position):
-            try:
-                if line is None:
-                    raise BadLine
-                for event in reader.read(line):
-                    recorder.record(checked(event) if is_foreign else event)
-            except BadLine:
-                if line is not None and not line.endswith(b"\n") and not file.compressed:
-                    break  # still being written
-                bad_lines += line is None or bool(line.strip())
-            if recorder.met_silence and not is_foreign:
-                break  # a built-in agent's file is one conversation
-            position += size
-            self._uncommitted += size
-            if self._uncommitted >= BATCH_BYTES:
-                sources.save(self._archive, reached())
-                self._commit()
-                self._progress(self._done + min(position, changed.size), self._total)
-        return reached()._replace(stamp=changed.stamp)
+    def _redact(self, text: str) -> str:
+        return redact(text, self._gate.forgotten)
 
 
 def problem_of(source: Source) -> Problem | None:
+    """What the user should know about a file, if anything."""
     if source.error:
         return Problem(source.path, source.error)
-    if source.bad_lines:
-        count = f"{source.bad_lines:,} bad line{'s' if source.bad_lines > 1 else ''}"
-        return Problem(
-            source.path, f"{count} skipped (not a record, or over {MAX_LINE_BYTES >> 20} MiB)", False
-        )
-    return None
+    if not source.bad_lines:
+        return None
+    lines = "line" if source.bad_lines == 1 else "lines"
+    reason = f"{source.bad_lines:,} bad {lines} skipped (not a record, or over {MAX_LINE_BYTES >> 20} MiB)"
+    return Problem(source.path, reason, whole_file=False)
+
+
+def is_plugins_fault(agent: Agent, error: Exception) -> bool:
+    """Whether an unexpected error is only reported. Our own bugs, and the archive's troubles, end the import."""
+    return is_plugin(agent.id) and not isinstance(error, sqlite3.Error)
+
+
+def _record_line(line: bytes, reader: Reader, recorder: Recorder, from_plugin: bool) -> bool:
+    """Record a line's events. Returns False if it isn't a record."""
+    try:
+        for event in reader.read(line):
+            recorder.record(checked(event) if from_plugin else event)
+    except BadLine:
+        return False
+    return True
+
+
+def _stamp_of(path: str) -> str:
+    file_stamp = stamp(path)
+    if not file_stamp or path.endswith(".jsonl"):
+        return file_stamp
+    return f"{file_stamp}:{stamp(path + '-wal')}"  # a database in use has what is new in its log
+
+
+def _size_of(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except (OSError, ValueError):
+        return 0

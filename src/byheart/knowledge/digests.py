@@ -1,36 +1,112 @@
-"""A conversation in brief, as it is stored. ``ingest.episodes`` fills it in."""
+"""A conversation in brief, as it is stored. ``episode_builder`` fills it in.
+
+The hook reads digests when it recalls something, so this uses only the standard library.
+"""
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
-from byheart.archive import episodes
+from byheart.archive import conversations
 from byheart.archive.store import Archive
 from byheart.model import Command, Conversation, Episode, Quote
 
 
+class DamagedDigest(Exception):
+    """A stored digest can't be read. It can be made again from the messages."""
+
+
+# These records are stored as JSON arrays, so their fields keep their order.
+
+
+class Task(NamedTuple):
+    text: str
+    is_open: bool
+
+
+class Said(NamedTuple):
+    """Who said a sentence, and when."""
+
+    speaker: str  # "user" or "assistant"
+    time: int
+
+
+class CommandResult(NamedTuple):
+    ok: bool
+    exit_code: int | None
+
+
+class Readme(NamedTuple):
+    """The start of the project's README, as a tool showed it."""
+
+    text: str
+    time: int
+
+
+class Statement(NamedTuple):
+    """A sentence that says what something is."""
+
+    sentence: str
+    speaker: str
+    time: int
+
+
 class Digest:
-    def __init__(self, saved: str) -> None:
-        state: dict[str, Any] = json.loads(saved) if saved else {}
-        self.spoken: bool = state.get("spoken", False)
-        self.time: int = state.get("time", 0)
-        self.chatting: bool = state.get("chatting", False)
-        self.opening: str = state.get("opening", "")  # the first prompt, even if it was small talk
-        self.request: str = state.get("request", "")
-        self.last_request: str = state.get("last_request", "")
-        self.outcome: str = state.get("outcome", "")
-        self.todos: list[str] = state.get("todos", [])
-        self.tasks: dict[str, list[Any]] = state.get("tasks", {})
-        self.files: list[str] = state.get("files", [])
-        self.commits: dict[str, int] = state.get("commits", {})
-        self.decisions: dict[str, list[Any]] = state.get("decisions", {})  # by sentence: who, and when
-        self.corrections: dict[str, list[Any]] = state.get("corrections", {})
-        self.commands: dict[str, list[Any]] = state.get("commands", {})  # by line: ok, and the exit code
-        self.readme: list[Any] = state.get("readme", [])
-        self.statements: dict[str, list[Any]] = state.get("statements", {})
+    """What is kept of one conversation. It is stored as a JSON object of the attributes that aren't empty."""
+
+    def __init__(self) -> None:
+        self.spoken = False  # the user said something
+        self.time = 0  # of the last real work: 0 if there was none, and 1 if its time is unknown
+        self.chatting = False  # the latest turn is small talk, or a question put to this memory
+        self.opening = ""  # the first prompt, even if it was small talk
+        self.request = ""  # the first prompt that asked for work
+        self.last_request = ""  # if there was a later one
+        self.outcome = ""  # the latest answer to a request
+        self.todos: list[str] = []  # the open items of the latest list
+        self.tasks: dict[str, Task] = {}  # by id
+        self.files: list[str] = []  # that were edited
+        self.commits: dict[str, int] = {}  # each one's time, by subject
+        self.decisions: dict[str, Said] = {}  # by sentence
+        self.corrections: dict[str, Said] = {}
+        self.commands: dict[str, CommandResult] = {}  # by command line
+        self.readme: Readme | None = None
+        self.statements: dict[str, Statement] = {}  # by the name key of their subject
+
+    def to_stored(self) -> str:
+        return json.dumps({name: value for name, value in vars(self).items() if value})
+
+    @classmethod
+    def from_stored(cls, text: str) -> "Digest":
+        """Raises ``DamagedDigest``."""
+        digest = cls()
+        try:
+            digest._restore(json.loads(text))
+        except (ValueError, TypeError, AttributeError) as error:
+            raise DamagedDigest from error
+        return digest
+
+    def _restore(self, stored: dict[str, Any]) -> None:
+        self.spoken = _field(stored, "spoken", bool)
+        self.time = _field(stored, "time", int)
+        self.chatting = _field(stored, "chatting", bool)
+        self.opening = _field(stored, "opening", str)
+        self.request = _field(stored, "request", str)
+        self.last_request = _field(stored, "last_request", str)
+        self.outcome = _field(stored, "outcome", str)
+        self.todos = _field(stored, "todos", list)
+        self.tasks = _records(stored, "tasks", Task)
+        self.files = _field(stored, "files", list)
+        self.commits = _field(stored, "commits", dict)
+        self.decisions = _records(stored, "decisions", Said)
+        self.corrections = _records(stored, "corrections", Said)
+        self.commands = _records(stored, "commands", CommandResult)
+        if "readme" in stored:
+            self.readme = Readme._make(stored["readme"])
+        self.statements = _records(stored, "statements", Statement)
 
     def episode(self, conversation: Conversation) -> Episode:
-        tasks = [text for text, is_open in self.tasks.values() if is_open and text]
+        open_tasks = [task.text for task in self.tasks.values() if task.is_open and task.text]
         branches = [place.branch for place in conversation.places if place.branch]
+        commands = [Command(line, result.ok, result.exit_code) for line, result in self.commands.items()]
         return Episode(
             agent=conversation.agent,
             session_id=conversation.session_id,
@@ -40,18 +116,56 @@ class Digest:
             request=self.request or self.opening,
             last_request=self.last_request,
             outcome=self.outcome,
-            todos=tuple(dict.fromkeys([*self.todos, *tasks])),
+            todos=tuple(dict.fromkeys(self.todos + open_tasks)),
             files=tuple(self.files),
             folder=conversation.places[0].folder if conversation.places else "",
             commits=tuple(self.commits),
-            decisions=tuple(Quote(text, *said) for text, said in self.decisions.items()),
-            corrections=tuple(Quote(text, *said) for text, said in self.corrections.items()),
-            commands=tuple(Command(line, *ending) for line, ending in self.commands.items()),
+            decisions=_quotes(self.decisions),
+            corrections=_quotes(self.corrections),
+            commands=tuple(commands),
         )
 
     def commit_quotes(self) -> list[Quote]:
         return [Quote(subject, "commit", time) for subject, time in self.commits.items()]
 
 
+def load_digest(archive: Archive, conversation: Conversation) -> Digest:
+    """A conversation's digest, for the refresh, which can make it again. Raises ``DamagedDigest``."""
+    return Digest.from_stored(conversations.stored_digest(archive, conversation.id))
+
+
 def digest_of(archive: Archive, conversation: Conversation) -> Digest:
-    return Digest(episodes.digest(archive, conversation.id))
+    """A conversation's digest, for a reader. A damaged one is empty, so the conversation can still be listed."""
+    try:
+        return load_digest(archive, conversation)
+    except DamagedDigest:
+        return Digest()
+
+
+def edited_files(archive: Archive) -> dict[int, list[str]]:
+    """The files that each conversation edited, by its id. Raises ``DamagedDigest``."""
+    edited = {}
+    for conversation_id, text in conversations.stored_file_lists(archive).items():
+        try:
+            files = json.loads(text)
+        except (ValueError, TypeError) as error:
+            raise DamagedDigest from error
+        if not isinstance(files, list):
+            raise DamagedDigest
+        edited[conversation_id] = files
+    return edited
+
+
+def _field(stored: dict[str, Any], name: str, field_type: type) -> Any:
+    value = stored.get(name) or field_type()
+    if not isinstance(value, field_type):
+        raise TypeError(f"{name} is no {field_type.__name__}")
+    return value
+
+
+def _records(stored: dict[str, Any], name: str, record_type: Any) -> dict[str, Any]:
+    return {key: record_type._make(fields) for key, fields in stored.get(name, {}).items()}
+
+
+def _quotes(sentences: dict[str, Said]) -> tuple[Quote, ...]:
+    return tuple(Quote(sentence, said.speaker, said.time) for sentence, said in sentences.items())

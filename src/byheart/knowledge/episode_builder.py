@@ -1,160 +1,221 @@
-"""A conversation in brief, made without a model: what was asked, how it ended, and what is open.
+"""Making a conversation's digest, without a model: what was asked, how it ended, and what is open.
 
-The digest is folded over the messages, and goes on from the user's last prompt when more arrive.
-Folding a turn again must therefore change nothing.
+The messages are added one by one. When more arrive, that goes on from the user's last prompt, because the
+results of that turn's calls may have come in since. So adding a turn again must change nothing.
 """
 
-import json
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import TypeVar
 
 from byheart import folders
-from byheart.archive import conversations, episodes
-from byheart.archive.conversations import StoredMessage
+from byheart.archive import conversations
+from byheart.archive.conversations import EpisodeRow, OutdatedDigest, StoredMessage
 from byheart.archive.store import Archive
-from byheart.knowledge import statements, turning_points
-from byheart.knowledge.digests import Digest
+from byheart.knowledge import small_talk, statements, turning_points
+from byheart.knowledge.digests import CommandResult, DamagedDigest, Digest, Readme, Said, Statement, Task
 from byheart.model import Kind
 
 # Raise this when the digest changes: all are then made again from the archive.
 VERSION = 2
 
 _KEPT_CHARACTERS = 700
+_KEPT_LINE = 200
+_KEPT_TODOS = 50
 _KEPT_FILES = 50
 _KEPT_COMMITS = 5
 _KEPT_QUOTES = 8
 _KEPT_COMMANDS = 12
 
-# Prompts that start no work: greetings, thanks, pings, and questions put to this memory. The
-# answer to such a question is our own card, which must not come back as news.
-_SMALL_TALK = r"""(?ix)\W*(?:
-    (?: hi|hello|hey|yo|test(?:ing)?|ping|thanks?|thank\ you|thx|great|nice|cool|perfect|bye|exit|quit
-      | nothing|never\ ?mind|that'?s\ all|ls|pwd|there|a\ lot|so\ much|ok(?:ay)?(?=\W+\w) )\b\W*
-  ){1,4}$
-  | \W*(?: (?:reply|respond|answer)\ (?:with\ )?(?:exactly|only|just)\b.{0,90} | say\ \w+(?:\ \w+)?\W* )$
-  | \W*(?: what\ do\ (?:you|we)\ (?:know|remember)\ about | remind\ me\ (?:what|where|about) | tell\ me\ about
-         | where\ (?:were\ we|did\ (?:we|i|work)\ (?:leave|stop)) | what(?:'s|\ is)\ the\ (?:status|state)\ of
-         | do\ you\ (?:know|remember) )\b.{0,60}$
-  | \W*what(?:'s|\ is|\ was)\ \S+(?:\ \S+)?\W*$
-"""
-_GO_ON = r"""(?ix)\W*(?:(?:
-    y|yes|yep|yeah|no|ok|okay|sure|please|continue|go\ on|go\ ahead|proceed|do\ it|keep\ going|carry\ on
-  | next|again|try\ again|lgtm|looks\ good|sounds\ good|\d{1,2}
-)\b\W*){1,3}$"""
-_COMMITTED = r"(?m)^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] (.+)$"
+_OPEN_BOX = "[ ] "  # before an item of a to-do list; "[x] " is as long
+_COMMITTED = r"(?m)^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] (.+)$"  # as git commit reports it
+
+# Tells whether a prompt is just a question to this memory, and so starts no work.
+OnlyRecalls = Callable[[str], bool]
+_Value = TypeVar("_Value")
 
 
-class EpisodeBuilder(Digest):
-    def __init__(self, saved: str, only_recalls: Callable[[str], bool]) -> None:
-        super().__init__(saved)
+def update(archive: Archive, only_recalls: OnlyRecalls) -> None:
+    """Bring every conversation's digest up to date."""
+    for outdated in conversations.outdated_digests(archive, VERSION):
+        conversations.save_episode(archive, _updated(archive, outdated, only_recalls))
+
+
+def rebuild(archive: Archive, only_recalls: OnlyRecalls) -> None:
+    """Make every digest again from the start."""
+    conversations.discard_episodes(archive)
+    update(archive, only_recalls)
+
+
+def _updated(archive: Archive, outdated: OutdatedDigest, only_recalls: OnlyRecalls) -> EpisodeRow:
+    try:
+        digest = Digest.from_stored(outdated.digest)
+        settled_id = outdated.last_message_id
+    except DamagedDigest:  # or there is none yet
+        digest = Digest()
+        settled_id = 0
+    builder = EpisodeBuilder(digest, folders.normal(outdated.folder), only_recalls)
+    for message in conversations.messages(archive, outdated.conversation_id, after=settled_id):
+        builder.add(message)
+        if message.kind == Kind.USER:
+            settled_id = message.id - 1
+    return EpisodeRow(
+        conversation_id=outdated.conversation_id,
+        version=VERSION,
+        last_message_id=settled_id,
+        spoken=digest.spoken,
+        time=digest.time,
+        has_milestones=bool(digest.files or digest.commits),
+        has_description=bool(digest.readme or digest.statements),
+        digest=digest.to_stored(),
+    )
+
+
+class EpisodeBuilder:
+    """Adds messages to the digest of a conversation that began in ``folder``."""
+
+    def __init__(self, digest: Digest, folder: str, only_recalls: OnlyRecalls) -> None:
+        self._digest = digest
+        self._folder = folder
         self._only_recalls = only_recalls
 
-    def fold(self, message: StoredMessage, folder: str) -> None:
-        kind = message.kind
-        if kind == Kind.USER:
-            self._prompted(message, folder)
-        elif kind == Kind.ASSISTANT:
-            if not self.chatting:
-                self._note_statements(message, folder)
-            if not self.chatting or not self.time:
-                self.outcome = _ends_of(message.text)
-        elif kind == Kind.TODOS:
-            self.todos = [line[4:200] for line in message.text.split("\n") if line.startswith("[ ] ")][:50]
-        elif kind == Kind.TASK:
-            text = message.text[4:200] or self.tasks.get(message.label, [""])[0]
-            self.tasks[message.label] = [text, message.text.startswith("[ ]")]
-        elif kind in (Kind.EDIT, Kind.COMMAND, Kind.TOOL) and message.ok != 0:
-            self._acted(message, folder)
-        if kind == Kind.COMMAND and message.ok is not None and turning_points.is_worth_keeping(message.text):
-            _keep(
-                self.commands,
-                " ".join(message.text.split()),
-                [bool(message.ok), message.exit_code],
-                _KEPT_COMMANDS,
-            )
-        if not self.chatting and kind != Kind.SUMMARY:
-            self.time = max(self.time, message.time, 1)
+    def add(self, message: StoredMessage) -> None:
+        match message.kind:
+            case Kind.USER:
+                self._add_prompt(message)
+            case Kind.ASSISTANT:
+                self._add_answer(message)
+            case Kind.COMMAND:
+                self._add_command(message)
+            case Kind.TOOL:
+                self._add_tool_call(message)
+            case Kind.EDIT:
+                self._add_edit(message)
+            case Kind.TODOS:
+                self._add_todo_list(message)
+            case Kind.TASK:
+                self._add_task(message)
+            case Kind.SUMMARY:
+                return  # compacting a conversation isn't work
+        if not self._digest.chatting:
+            self._digest.time = max(self._digest.time, message.time, 1)
 
-    def _prompted(self, message: StoredMessage, folder: str) -> None:
-        text = message.text.strip()
-        self.spoken = True
-        self.opening = self.opening or text[:200]
-        short = len(text) < 120
-        self.chatting = (short and bool(re.match(_SMALL_TALK, text))) or self._only_recalls(text)
-        if short and re.match(_GO_ON, text):
-            self.chatting = not self.time
-        elif not self.chatting:
-            self._note_statements(message, folder)
-            self.outcome = ""
-            self.request = self.request or text[:_KEPT_CHARACTERS]
-            self.last_request = "" if text[:_KEPT_CHARACTERS] == self.request else text[:_KEPT_CHARACTERS]
+    def _add_prompt(self, message: StoredMessage) -> None:
+        digest = self._digest
+        prompt = message.text.strip()
+        digest.spoken = True
+        digest.opening = digest.opening or prompt[:_KEPT_LINE]
+        if small_talk.only_says_go_on(prompt):
+            digest.chatting = not digest.time  # it is work only if there is work to go on with
+            return
+        digest.chatting = small_talk.is_small_talk(prompt) or self._only_recalls(prompt)
+        if digest.chatting:
+            return
+        request = prompt[:_KEPT_CHARACTERS]
+        digest.request = digest.request or request
+        is_first_request = request == digest.request  # also when the first turn is added again
+        digest.last_request = "" if is_first_request else request
+        digest.outcome = ""
+        self._note_sentences(message, is_first_request=is_first_request)
 
-    def _acted(self, message: StoredMessage, folder: str) -> None:
-        if message.kind == Kind.EDIT:
-            self.chatting = False
-            self.files = list(dict.fromkeys([*self.files, *message.text.split("\n")]))[-_KEPT_FILES:]
-        elif message.kind == Kind.COMMAND and "commit" in message.text and "git" in message.text:
-            for subject in re.findall(_COMMITTED, message.output):
-                self.chatting = False
-                self.commits[subject[:200]] = message.time
-            self.commits = dict(list(self.commits.items())[-_KEPT_COMMITS:])
-        elif len(message.text) < 500 and "readme" in message.text.lower() and message.output:
-            if text := statements.readme_shown(message.text, message.output, folder):
-                self.readme = [text, message.time]
+    def _add_answer(self, message: StoredMessage) -> None:
+        digest = self._digest
+        if not digest.chatting:
+            self._note_sentences(message, is_first_request=False)
+        # An answer to small talk is kept only for want of any other.
+        if not digest.chatting or not digest.time:
+            digest.outcome = _ends_of(message.text)
 
-    def _note_statements(self, message: StoredMessage, folder: str) -> None:
-        # Also when the first turn is folded again.
-        opening = message.kind == Kind.USER and self.request in ("", message.text.strip()[:_KEPT_CHARACTERS])
-        for subject, sentence in statements.find(message.text, folder, opening):
-            self.statements[subject] = [sentence, message.kind, message.time]
-        said = [message.kind, message.time]
-        corrections = list(
-            turning_points.corrections(message.text, by_user=message.kind == Kind.USER, opening=opening)
-        )
+    def _add_command(self, message: StoredMessage) -> None:
+        line = message.text
+        if not _has_failed(message):
+            if "commit" in line and "git" in line:
+                self._note_commits(message)
+            else:
+                self._note_readme(message)
+        if message.ok is not None and turning_points.is_worth_keeping(line):
+            result = CommandResult(bool(message.ok), message.exit_code)
+            _keep_latest(self._digest.commands, " ".join(line.split()), result, _KEPT_COMMANDS)
+
+    def _add_tool_call(self, message: StoredMessage) -> None:
+        if not _has_failed(message):
+            self._note_readme(message)
+
+    def _add_edit(self, message: StoredMessage) -> None:
+        if _has_failed(message):
+            return
+        digest = self._digest
+        digest.chatting = False  # whatever the prompt looked like
+        files = dict.fromkeys(digest.files + message.text.split("\n"))
+        digest.files = list(files)[-_KEPT_FILES:]
+
+    def _add_todo_list(self, message: StoredMessage) -> None:
+        open_items = [_item_text(line) for line in message.text.split("\n") if line.startswith(_OPEN_BOX)]
+        self._digest.todos = open_items[:_KEPT_TODOS]
+
+    def _add_task(self, message: StoredMessage) -> None:
+        tasks = self._digest.tasks
+        task_id = message.label
+        text = _item_text(message.text)
+        if not text and task_id in tasks:  # only its status has changed
+            text = tasks[task_id].text
+        tasks[task_id] = Task(text, is_open=message.text.startswith("[ ]"))
+
+    def _note_commits(self, message: StoredMessage) -> None:
+        digest = self._digest
+        for subject in re.findall(_COMMITTED, message.output):
+            digest.chatting = False
+            digest.commits[subject[:_KEPT_LINE]] = message.time
+        latest = list(digest.commits.items())[-_KEPT_COMMITS:]
+        digest.commits = dict(latest)
+
+    def _note_readme(self, call: StoredMessage) -> None:
+        text = statements.readme_shown(call.text, call.output, self._folder)
+        if text:
+            self._digest.readme = Readme(text, call.time)
+
+    def _note_sentences(self, message: StoredMessage, *, is_first_request: bool) -> None:
+        """Keep the sentences that say what the project is, correct something or decide something."""
+        digest = self._digest
+        said = Said(message.kind, message.time)
+        for subject, sentence in statements.find(message.text, self._folder, opening=is_first_request):
+            digest.statements[subject] = Statement(sentence, said.speaker, said.time)
+        if message.kind == Kind.USER:
+            corrections = turning_points.users_corrections(message.text, opening=is_first_request)
+        else:
+            corrections = turning_points.agents_retractions(message.text)
         for sentence in corrections:
-            _keep(self.corrections, sentence, said, _KEPT_QUOTES)
+            _keep_latest(digest.corrections, sentence, said, _KEPT_QUOTES)
         for sentence in turning_points.decisions(message.text):
             if sentence not in corrections:
-                _keep(self.decisions, sentence, said, _KEPT_QUOTES)
+                _keep_latest(digest.decisions, sentence, said, _KEPT_QUOTES)
 
 
-def _keep(latest: dict[str, list[Any]], key: str, value: list[Any], most: int) -> None:
+def _has_failed(call: StoredMessage) -> bool:
+    """A call whose result is unknown hasn't failed."""
+    return call.ok == 0
+
+
+def _item_text(line: str) -> str:
+    return line[len(_OPEN_BOX) : _KEPT_LINE]
+
+
+def _keep_latest(latest: dict[str, _Value], key: str, value: _Value, most: int) -> None:
+    """Put an entry last, and drop the oldest if that makes too many."""
     latest.pop(key, None)
     latest[key] = value
     if len(latest) > most:
         del latest[next(iter(latest))]
 
 
-def _ends_of(text: str) -> str:
-    """An answer opens with what was done and closes with what is next."""
-    if len(text) <= 3 * _KEPT_CHARACTERS:
-        return text
-    head = text[: 2 * _KEPT_CHARACTERS]
-    closing = text.rstrip().rpartition("\n\n")[2]
-    fence = "\n```" if head.count("```") % 2 else ""
-    return f"{head}{fence}\n\n{closing if len(closing) <= _KEPT_CHARACTERS and '```' not in closing else ''}"
-
-
-def update(archive: Archive, only_recalls: Callable[[str], bool]) -> None:
-    """Bring every conversation's digest up to date.
-
-    ``only_recalls`` tells whether a prompt is just a question to this memory, and so starts no work.
-    """
-    for conversation, folder, saved, folded in episodes.outdated(archive, VERSION):
-        digest, settled = EpisodeBuilder(saved, only_recalls), folded
-        for message in conversations.messages(archive, conversation, after=folded):
-            digest.fold(message, folders.normal(folder))
-            if message.kind == Kind.USER:
-                settled = message.id - 1  # results of this turn's calls may still arrive
-        stored = episodes.StoredEpisode(
-            conversation,
-            VERSION,
-            last_message_id=settled,
-            spoken=digest.spoken,
-            time=digest.time,
-            has_milestones=bool(digest.files or digest.commits),
-            has_description=bool(digest.readme or digest.statements),
-            digest=json.dumps({key: value for key, value in vars(digest).items() if value and key[0] != "_"}),
-        )
-        episodes.save(archive, stored)
+def _ends_of(answer: str) -> str:
+    """Shorten an answer to its ends: it opens with what was done, and closes with what is next."""
+    if len(answer) <= 3 * _KEPT_CHARACTERS:
+        return answer
+    start = answer[: 2 * _KEPT_CHARACTERS]
+    if start.count("```") % 2:
+        start += "\n```"
+    last_paragraph = answer.rstrip().rpartition("\n\n")[2]
+    if len(last_paragraph) > _KEPT_CHARACTERS or "```" in last_paragraph:
+        last_paragraph = ""
+    return f"{start}\n\n{last_paragraph}"

@@ -1,7 +1,6 @@
 """The sentences in which something was decided or put right, and the commands worth remembering."""
 
 import re
-from collections.abc import Iterator
 
 from byheart.text import prose
 
@@ -9,31 +8,9 @@ _SCANNED = 6000
 _LONGEST = 300
 # Any decision has one of these, and they are quicker to look for than the pattern.
 _HINTS = (
-    *(
-        "deci",
-        "chose",
-        "go with",
-        "going with",
-        "went with",
-        "stick",
-        "settled",
-        "opted",
-        "agreed",
-        "instead",
-    ),
-    *(
-        "rather than",
-        "let's",
-        "lets ",
-        "'ll use",
-        "will use",
-        "switch",
-        "from now on",
-        "going forward",
-        "picked",
-    ),
-    *("'ll keep", "will keep", "should use", "because"),
-)
+    "deci|chose|go with|going with|went with|stick|settled|opted|agreed|instead|rather than|let's|lets |'ll use"
+    "|will use|switch|from now on|going forward|picked|'ll keep|will keep|should use|because"
+).split("|")
 _DECIDED = r"""(?ix)
     \b(?: (?:we|i)(?:'ve|\ have)?\ (?:decided|chose|chosen|picked|agreed|opted|settled\ on|went\ with|switched\ to)
         | (?:let'?s|we(?:'ll|\ will|\ should|'re)|i(?:'ll|\ will|'m))\ (?:go(?:ing)?\ with|stick(?:ing)?\ (?:with|to)|switch(?:ing)?\ to)
@@ -57,49 +34,66 @@ _LOOKING = r"""(?x)(?:cd\ \S+\ *(?:&&|;)\ *)?(?:
   | git\ (?:-C\ \S+\ )?(?:status|diff|log|show|branch|add|commit|rev-parse|ls-files) )\b"""
 
 
-def decisions(text: str) -> Iterator[str]:
+def decisions(text: str) -> list[str]:
+    """The sentences in which something is decided."""
     text = _ends(text)
     lowered = text.lower().replace("’", "'")
-    if any(hint in lowered for hint in _HINTS):
-        sentences = _sentences(text)
-        for at, sentence in enumerate(sentences):
-            if sentence[-1] != "?" and re.search(_DECIDED, sentence.replace("’", "'")):
-                yield _with_next(sentences, at)
+    if not any(hint in lowered for hint in _HINTS):
+        return []
+    sentences = _sentences(text)
+    return [
+        _with_reason(sentences, position)
+        for position, sentence in enumerate(sentences)
+        if not sentence.endswith("?") and re.search(_DECIDED, sentence.replace("’", "'"))
+    ]
 
 
-def corrections(text: str, *, by_user: bool, opening: bool) -> Iterator[str]:
-    """``opening``: nothing has been said yet that could be corrected, so "don't" is only part of the task."""
-    if not by_user:
-        lowered = text[:1000].lower()
-        if "wrong" in lowered or "mis" in lowered or "correct" in lowered:
-            sentences = _sentences(text[:1000])
-            yield from (
-                _with_next(sentences, at)
-                for at, each in enumerate(sentences)
-                if re.search(_AGENT_RETRACTS, each)
-            )
-        return
-    sentences = [each.replace("’", "'") for each in _sentences(text[:1500])]
-    for at, sentence in enumerate(sentences):
-        corrects = re.search(_USER_CORRECTS, sentence) or (
-            not (opening or at) and re.match(_USER_FORBIDS, sentence)
-        )
-        if (corrects and sentence[-1] != "?") or (
-            not at and sentences[1:] and sentence.lower() in ("no.", "no!")
-        ):
-            yield _with_next(sentences, at)
+def agents_retractions(answer: str) -> list[str]:
+    """The sentences in which an agent takes something back."""
+    start = answer[:1000]
+    lowered = start.lower()
+    if not ("wrong" in lowered or "mis" in lowered or "correct" in lowered):
+        return []
+    sentences = _sentences(start)
+    return [
+        _with_reason(sentences, position)
+        for position, sentence in enumerate(sentences)
+        if re.search(_AGENT_RETRACTS, sentence)
+    ]
+
+
+def users_corrections(prompt: str, *, opening: bool) -> list[str]:
+    """The sentences in which the user puts the agent right.
+
+    In the ``opening`` request there is nothing to correct yet, so "don't" is only part of the task.
+    """
+    sentences = [sentence.replace("’", "'") for sentence in _sentences(prompt[:1500])]
+    found = []
+    for position, sentence in enumerate(sentences):
+        if sentence.endswith("?"):
+            continue
+        is_first = position == 0
+        forbids = is_first and not opening and re.match(_USER_FORBIDS, sentence)
+        refuses = is_first and len(sentences) > 1 and sentence.lower() in ("no.", "no!")
+        if forbids or refuses or re.search(_USER_CORRECTS, sentence):
+            found.append(_with_reason(sentences, position))
+    return found
 
 
 def is_worth_keeping(command: str) -> bool:
-    """Not one that only looks around."""
+    """Whether a command is short, and does more than look around."""
     return len(command) < 400 and not re.match(_LOOKING, command)
 
 
 def _ends(text: str) -> str:
-    return text if len(text) <= _SCANNED else f"{text[: _SCANNED // 2]}\n\n{text[-_SCANNED // 2 :]}"
+    if len(text) <= _SCANNED:
+        return text
+    half = _SCANNED // 2
+    return f"{text[:half]}\n\n{text[-half:]}"
 
 
 def _sentences(text: str) -> list[str]:
+    """The sentences outside code blocks, without Markdown's marks."""
     lines = re.sub(r"(?s)```.*?(?:```|$)", "", text).replace("**", "").split("\n")
     return [
         sentence.strip()
@@ -109,9 +103,9 @@ def _sentences(text: str) -> list[str]:
     ]
 
 
-def _with_next(sentences: list[str], at: int) -> str:
-    """A short verdict is usually followed by its reason."""
-    text = " ".join(
-        sentences[at : at + (2 if len(sentences[at]) < 70 and "because" not in sentences[at] else 1)]
-    )
+def _with_reason(sentences: list[str], position: int) -> str:
+    """A sentence, with the next one if it is short: a short verdict is usually followed by its reason."""
+    text = sentences[position]
+    if len(text) < 70 and "because" not in text:
+        text = " ".join(sentences[position : position + 2])
     return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"

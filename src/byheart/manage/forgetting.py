@@ -149,7 +149,7 @@ def _count_mentions(archive: Archive, added: Forgotten, erased_ids: set[int]) ->
     has_phrases = any(tombstone.anchor for tombstone in added.tombstones)
     if not has_phrases:
         return 0
-    changed_ids = {row[-1] for row in erasing.changes(archive.db, "message", added.scrub)}
+    changed_ids = erasing.messages_changed_by(archive, added.scrub)
     return len(changed_ids - erased_ids)
 
 

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from byheart import folders
-from byheart.archive import conversations, episodes, memories
+from byheart.archive import agent_files, conversations
 from byheart.archive.store import Archive
+from byheart.knowledge import digests
 from byheart.locations import Locations, digest
 from byheart.model import (
     ACTIVE_DAYS,
@@ -107,7 +108,7 @@ class EntityBuilder:
         boundaries = Boundaries(
             settings.exclude, settings.private, tuple(settings.isolate.items()), tuple(restricted)
         )
-        edited = episodes.edited_files(self._archive) if boundaries.restricts_anything() else {}
+        edited = digests.edited_files(self._archive) if boundaries.restricts_anything() else {}
         documents += verdicts.memory_documents(
             self._memories,
             boundaries,
@@ -119,7 +120,7 @@ class EntityBuilder:
 
     def _infer(self) -> list[Entity]:
         talks = conversations.load(self._archive)
-        current = memories.current(self._archive)
+        current = agent_files.current_memories(self._archive)
         remembered = [memory for memory in current if memory.folder]
         places = [Place(memory.folder) for memory in remembered] + [
             place for talk in talks for place in talk.places

@@ -1,0 +1,80 @@
+"""What the archive keeps of the agents' files: how far each was read, and what their memory files say."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from byheart.archive.store import Archive
+from byheart.model import AgentMemory, StoredMemory
+
+
+class Source(NamedTuple):
+    """How far one transcript or memory file has been read."""
+
+    key: str  # a digest of the path, which is stored only redacted
+    path: str
+    stamp: str = ""  # of the file when it was read to its end
+    position: int = 0
+    checksum: int = 0  # of what lies before the position
+    state: str = ""  # what is needed to go on from there
+    skipped_under: str = ""  # a digest of the exclusions that kept part of it out, if any did
+    bad_lines: int = 0
+    error: str = ""
+
+
+def load_source(archive: Archive, key: str) -> Source | None:
+    row = archive.db.execute("SELECT * FROM source WHERE key = ?", (key,)).fetchone()
+    return Source._make(row) if row else None
+
+
+def save_source(archive: Archive, source: Source) -> None:
+    archive.db.execute("REPLACE INTO source VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", source)
+
+
+def settled_stamps(archive: Archive, exclusions: str) -> dict[str, str]:
+    """By key, the stamp of each file that needn't be read again while it keeps that stamp."""
+    query = "SELECT key, stamp FROM source WHERE error = '' AND skipped_under IN ('', ?)"
+    return dict(archive.db.execute(query, (exclusions,)))
+
+
+def sources_with_bad_lines(archive: Archive) -> list[Source]:
+    rows = archive.db.execute("SELECT * FROM source WHERE bad_lines AND error = ''")
+    return [Source._make(row) for row in rows]
+
+
+def replace_memories(
+    archive: Archive, source: Source, agent: str, time: int, passages: Iterable[AgentMemory]
+) -> None:
+    """Store a memory file's passages in place of its earlier ones."""
+    archive.db.execute("DELETE FROM agent_memory WHERE source_key = ?", (source.key,))
+    rows = [
+        (
+            source.key,
+            agent,
+            source.path,
+            time,
+            passage.folder,
+            passage.topic,
+            passage.description,
+            passage.text,
+        )
+        for passage in passages
+    ]
+    archive.db.executemany("INSERT INTO agent_memory VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 1)", rows)
+
+
+def retire_memories(archive: Archive, agent: str, present_keys: set[str]) -> None:
+    """Take the memories whose files are gone off the cards. They stay in the archive."""
+    query = "SELECT DISTINCT source_key FROM agent_memory WHERE agent = ? AND current"
+    for (key,) in archive.db.execute(query, (agent,)).fetchall():
+        if key not in present_keys:
+            archive.db.execute("UPDATE agent_memory SET current = 0 WHERE source_key = ?", (key,))
+            archive.db.execute("DELETE FROM source WHERE key = ?", (key,))
+
+
+def current_memories(archive: Archive) -> list[StoredMemory]:
+    """The memories that aren't retired, newest first, each cut to what every refresh can afford to read."""
+    rows = archive.db.execute(
+        """SELECT agent, file, time, folder, topic, description, substr(text, 1, 20000)
+           FROM agent_memory WHERE current ORDER BY time DESC, file, id"""
+    )
+    return [StoredMemory._make(row) for row in rows]
