@@ -30,7 +30,7 @@ def has_run(world):
 
 
 def subjects(folder):
-    return [commit.text for commit in recent_commits(checkout_at(str(folder)), 5, NOTHING_FORGOTTEN)]
+    return [commit.subject for commit in recent_commits(checkout_at(str(folder)), 5, NOTHING_FORGOTTEN)]
 
 
 def filter_readme(world, folder, command, *scope, name="own"):

@@ -14,6 +14,7 @@ from byheart.files import entries
 from byheart.ingest.gate import ImportGate
 from byheart.ingest.importing import Imported, agent_homes, import_history
 from byheart.knowledge import episode_builder
+from byheart.knowledge.digests import DamagedDigest
 from byheart.locations import Locations
 from byheart.model import Problem
 from byheart.pipeline import exporting, publishing, purging, standing_context
@@ -152,7 +153,11 @@ def _build_knowledge(workspace: Workspace, gate: ImportGate) -> Knowledge:
         gate.sites,
         gate.excludes_folder,
     )
-    return builder.build(workspace.agent_names())
+    try:
+        return builder.build(workspace.agent_names())
+    except DamagedDigest:
+        episode_builder.rebuild(workspace.archive, recall_policy.only_recalls)
+        return builder.build(workspace.agent_names())
 
 
 def _report(workspace: Workspace, imported: Imported, knowledge: Knowledge, published: Published) -> Report:

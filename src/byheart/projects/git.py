@@ -1,6 +1,7 @@
 """What a project's repository says about it: its remote, its branch and its commits, all redacted."""
 
 import re
+from typing import NamedTuple
 
 from byheart import deadlines, folders
 from byheart.git_files import REFTABLE_BRANCH, Checkout
@@ -13,6 +14,17 @@ from byheart.privacy.redaction import redact
 _AFTER_HOST = r":\d+/(?=.*/)|[:/]+"
 _MAX_SUBJECT = 200
 _MAX_TIME_DIGITS = 11  # a commit may claim any time, and a later one can't be shown as a date
+
+
+class Commit(NamedTuple):
+    """A commit in a survey. It is stored as a JSON array, so the fields keep their order."""
+
+    subject: str
+    source: str
+    time: int
+
+    def quote(self) -> Quote:
+        return Quote(self.subject, self.source, self.time)
 
 
 def remote_identity(url: str, forgotten: Forgotten) -> str:
@@ -33,6 +45,11 @@ def remote_identity(url: str, forgotten: Forgotten) -> str:
     return redact(f"{host}/{path}", forgotten) if path else ""
 
 
+def repository_name(remote: str) -> str:
+    """The last part of a remote's identity."""
+    return folders.name(remote).removesuffix(".git")
+
+
 def branch_of(checkout: Checkout, forgotten: Forgotten) -> str:
     branch = checkout.branch()
     return "" if branch == REFTABLE_BRANCH else redact(branch, forgotten)
@@ -43,8 +60,8 @@ def history_stamp(checkout: Checkout) -> str:
     return " ".join(stamp(path) for path in checkout.history_files())
 
 
-def recent_commits(checkout: Checkout, count: int, forgotten: Forgotten) -> list[Quote]:
-    """The subjects of the latest commits on any branch, newest first."""
+def recent_commits(checkout: Checkout, count: int, forgotten: Forgotten) -> list[Commit]:
+    """The latest commits on any branch, newest first."""
     log = _ask(
         checkout, "log", "--branches", "--no-merges", f"-{count}", "--format=%at %s", "--encoding=UTF-8"
     )
@@ -52,7 +69,7 @@ def recent_commits(checkout: Checkout, count: int, forgotten: Forgotten) -> list
     for line in log.split("\n"):
         seconds, _, subject = line.partition(" ")
         if seconds.isdecimal() and len(seconds) <= _MAX_TIME_DIGITS:
-            commits.append(Quote(redact(subject, forgotten)[:_MAX_SUBJECT], "commit", int(seconds) * 1000))
+            commits.append(Commit(redact(subject, forgotten)[:_MAX_SUBJECT], "commit", int(seconds) * 1000))
     return commits
 
 

@@ -1,10 +1,9 @@
 """Which folders are one project.
 
-Each recorded folder is led to its root (``sites``). Roots that lie in another, or that share a
+Each recorded folder is led to its root (``roots``). Roots that lie in another, or that share a
 remote or a history, are then joined. Names alone never join two: many folders are called ``api``.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from byheart.model import Place
 from byheart.privacy.forgotten import Forgotten
 from byheart.projects import git, landmarks
 from byheart.projects.landmarks import Landmarks
+from byheart.projects.roots import Root, find_roots
 from byheart.projects.sites import Sites, has_package_file
 from byheart.text.spelling import name_key
 
@@ -20,259 +20,236 @@ from byheart.text.spelling import name_key
 _NAMELESS = frozenset(("main", "master", "trunk", "repo", "src", "source", "code", "checkout", "current"))
 
 
-class Root:
-    def __init__(self, folder: str, exists: bool) -> None:
-        self.folder = folder
-        self.exists = exists
-        self.seen_as_repository = False
-        self.remote = ""  # the latest
-        self.remotes: dict[str, None] = {}
-        self.branches: set[str] = set()
-        self.checkouts: dict[str, None] = {}
-        self.visited: list[str] = []
-        self.visits = 0
-        self.joined_to: Root | None = None
-        self.is_clone = True  # and not a part or a worktree of the root that it is joined to
-
-    @property
-    def repository(self) -> bool:
-        return self.seen_as_repository or bool(self.remote or self.branches)
-
-    def leader(self) -> "Root":
-        return self.joined_to.leader() if self.joined_to else self
-
-    def join(self, other: "Root") -> None:
-        if self.leader() is not other.leader():
-            self.leader().joined_to = other.leader()
-
-
 class Project(NamedTuple):
     name: str
-    root: str
+    root: str  # the clone that stands for it
     exists: bool
     remote: str
     other_names: tuple[str, ...]  # of its clones and remotes, earlier ones too
     clones: tuple[str, ...]
-    checkouts: tuple[str, ...]
-    visited: tuple[str, ...]
+    checkouts: tuple[str, ...]  # its clones, worktrees and parts
+    visited: tuple[str, ...]  # the recorded folders that lead to it
 
 
-def find(
-    places: Iterable[Place],
-    sites: Sites,
-    marks: Landmarks,
-    forgotten: Forgotten,
-    first_commit: Callable[[str], str],
+def find_projects(
+    places: Iterable[Place], sites: Sites, forgotten: Forgotten, first_commit_of: Callable[[str], str]
 ) -> list[Project]:
     """The projects among ``places``, which come oldest first."""
-    roots = _roots(places, sites, marks, forgotten)
+    marks = sites.landmarks
+    roots = find_roots(places, sites, forgotten)
     _join_parts(roots, marks)
-    whole = [root for root in roots.values() if root.is_clone and not marks.is_never_a_project(root.folder)]
-    _join_by_remote(whole, roots)
-    _join_lost_worktrees(whole, sites)
-    _join_moved(whole, first_commit)
-    groups: dict[str, list[Root]] = {}
+    clones = [root for root in roots.values() if root.is_clone and not marks.is_never_a_project(root.folder)]
+    _join_by_remote(clones, roots)
+    _join_lost_worktrees(clones, sites)
+    _join_moved(clones, first_commit_of)
+
+    groups: dict[Root, list[Root]] = {}
     for root in roots.values():
-        groups.setdefault(root.leader().folder, []).append(root)
-    return [project for group in groups.values() if (project := _project(group, marks))]
-
-
-def _roots(places: Iterable[Place], sites: Sites, marks: Landmarks, forgotten: Forgotten) -> dict[str, Root]:
-    recorded: dict[str, dict[str, None]] = {}
-    branches: dict[str, set[str]] = {}
-    visits: Counter[str] = Counter()
-    identities = {"": ""}
-    for folder, branch, url in places:
-        if url not in identities:
-            identities[url] = git.remote_identity(url, forgotten)
-        remotes = recorded[folder] = recorded.pop(folder, {})  # so that the latest comes last
-        if remote := identities[url]:
-            remotes[remote] = remotes.pop(remote, None)
-        if branch:
-            branches.setdefault(folder, set()).add(branch)
-        visits[folder] += 1
-
-    roots: dict[str, Root] = {}
-    for folder, remotes in recorded.items():
-        site, remote = sites.site_of(folder), next(reversed(remotes), "")
-        if not sites.exists(folder):
-            guessed = site.repository and site.checkout == site.root != folder and not sites.is_known(folder)
-            if guessed and remote and site.remote and remote.lower() != site.remote.lower():
-                site = site._replace(checkout=folder, root=folder, remote="", repository=False)
-            if not site.repository and site.root == folder:
-                top = _lost_top(folder, remote, marks)
-                site = site._replace(checkout=top, root=top)
-        root = roots.get(site.root) or roots.setdefault(site.root, Root(site.root, sites.exists(site.root)))
-        root.remotes |= remotes | ({site.remote: None} if site.remote else {})
-        if site.repository and (sites.exists(folder) or not root.seen_as_repository):
-            root.remote = site.remote or remote
-        elif not root.seen_as_repository:
-            root.remote = remote or root.remote
-        root.seen_as_repository |= site.repository
-        root.branches |= branches.get(folder, set())
-        root.checkouts[site.checkout] = None
-        root.visited.append(folder)
-        root.visits += visits[folder]
-    return roots
-
-
-def _lost_top(folder: str, remote: str, marks: Landmarks) -> str:
-    """The top of a project that is gone, when only a folder inside it was recorded."""
-    repository = name_key(_remote_name(remote))
-    for outer in folders.lineage(folder) if repository else ():
-        if marks.is_never_a_project(outer):
-            break
-        if name_key(folders.name(outer)) == repository:
-            return outer
-    while folders.name(folder) in landmarks.PARTS:
-        outer = folders.parent(folder)
-        if marks.is_never_a_project(outer) or marks.is_shelf(outer):
-            break
-        folder = outer
-    return folder
+        groups.setdefault(root.leader(), []).append(root)
+    projects = [_project_of(group, marks) for group in groups.values()]
+    return [project for project in projects if project]
 
 
 def _join_parts(roots: dict[str, Root], marks: Landmarks) -> None:
-    for root in sorted(roots.values(), key=lambda each: len(each.folder)):
-        for folder in folders.lineage(root.folder)[1:]:
+    """Join each root to the nearest one above it that it is a part of."""
+    for root in sorted(roots.values(), key=lambda root: len(root.folder)):
+        for folder in folders.lineage(folders.parent(root.folder)):
             outer = roots.get(folder)
             if outer and not marks.is_never_a_project(folder) and _is_part(root, outer, marks):
-                root.is_clone = False
-                root.join(outer)
+                root.join_as_part(outer)
                 break
 
 
-def _is_part(root: Root, outer: Root, marks: Landmarks) -> bool:
-    if root.remote and root.remote.lower() not in map(str.lower, outer.remotes):
+def _is_part(inner: Root, outer: Root, marks: Landmarks) -> bool:
+    """Whether a root that lies in another is a part of it, and not a project of its own."""
+    outer_is_shelf = marks.is_shelf(outer.folder)
+    if inner.remote and inner.remote.lower() not in map(str.lower, outer.remotes):
         # A Claude Code conversation records no remote, so the outer folder's may just be unknown.
-        return outer.repository and not (
-            outer.remotes or outer.exists or root.seen_as_repository or marks.is_shelf(outer.folder)
-        )
-    if root.seen_as_repository:
-        return outer.repository and "/." in root.folder[len(outer.folder) :]  # a scratch repository
-    if outer.repository:
-        return outer.seen_as_repository or bool(outer.remote) or not marks.is_shelf(outer.folder)
-    if outer.exists and has_package_file(outer.folder):
+        may_share_it = outer.is_repository and not outer.remotes and not outer.exists
+        return may_share_it and not inner.seen_as_repository and not outer_is_shelf
+    if inner.seen_as_repository:
+        is_in_hidden_folder = "/." in inner.folder.removeprefix(outer.folder)  # a scratch repository
+        return outer.is_repository and is_in_hidden_folder
+    if outer.is_repository:
+        return outer.seen_as_repository or bool(outer.remote) or not outer_is_shelf
+    if _is_package(outer):
         return True
-    return not (
-        root.repository or marks.is_shelf(outer.folder) or (root.exists and has_package_file(root.folder))
-    )
+    return not (inner.is_repository or outer_is_shelf or _is_package(inner))
 
 
-def _join_by_remote(whole: list[Root], roots: dict[str, Root]) -> None:
-    by_remote: dict[str, Root] = {}
-    for root in whole:
-        if root.remote:
-            root.join(by_remote.setdefault(root.remote.lower(), root))
-            if source := roots.get(folders.spellings(root.remote)[-1]):
-                root.join(source)  # cloned from a folder
-    # A repository that was renamed: what is gone still has the old remote. Several claims to one
-    # old remote mean that it was a template, and join nothing.
-    claims: dict[str, set[Root]] = {}
-    for root in whole:
-        for remote in root.remotes.keys() - {root.remote}:
-            claims.setdefault(remote.lower(), set()).add(root.leader())
-    for remote, claimants in claims.items():
-        stale = by_remote.get(remote)
-        if stale and len(claimants) == 1 and not any(r.exists for r in whole if r.remote.lower() == remote):
-            stale.join(claimants.pop())
+def _is_package(root: Root) -> bool:
+    return root.exists and has_package_file(root.folder)
 
 
-def _join_lost_worktrees(whole: list[Root], sites: Sites) -> None:
-    lost = {
-        root.folder: root for root in whole if not (root.exists or root.remote or root.seen_as_repository)
-    }
+def _join_by_remote(clones: list[Root], roots: dict[str, Root]) -> None:
+    first_with_remote: dict[str, Root] = {}
+    for clone in clones:
+        if not clone.remote:
+            continue
+        clone.join(first_with_remote.setdefault(clone.remote.lower(), clone))
+        cloned_from = roots.get(folders.resolved(clone.remote))
+        if cloned_from:
+            clone.join(cloned_from)
+    _join_renamed(clones, first_with_remote)
+
+
+def _join_renamed(clones: list[Root], first_with_remote: dict[str, Root]) -> None:
+    """Join the clones that are gone, and so still have a renamed repository's old remote.
+
+    If several projects once had a remote, it was a template, and joins nothing.
+    """
+    former_users: dict[str, set[Root]] = {}
+    for clone in clones:
+        for remote in clone.remotes:
+            if remote != clone.remote:
+                former_users.setdefault(remote.lower(), set()).add(clone.leader())
+    in_use = {clone.remote.lower() for clone in clones if clone.exists}
+    for remote, projects in former_users.items():
+        if len(projects) == 1 and remote in first_with_remote and remote not in in_use:
+            first_with_remote[remote].join(projects.pop())
+
+
+def _join_lost_worktrees(clones: list[Root], sites: Sites) -> None:
+    """Join the worktrees that were gone before we could look at them."""
+    lost = [root for root in clones if not (root.exists or root.remote or root.seen_as_repository)]
     if not lost:
         return
-    repositories = {root.folder: root for root in whole if root.repository}
-    owners: dict[str, Root] = {}
+    repositories = {root.folder: root for root in clones if root.is_repository}
+    listed_by = _worktrees_that_git_lists(repositories.values(), sites)
     by_name: dict[str, list[Root]] = {}
-    for root in repositories.values():
-        if root.exists and (checkout := sites.checkout_of(root.folder)):
-            owners |= dict.fromkeys(checkout.worktrees(), root)
-        if not landmarks.managed_worktree(root.folder):
-            by_name.setdefault(folders.name(root.folder), []).append(root)
-    for root in lost.values():
-        owner = next((owners[folder] for folder in folders.lineage(root.folder) if folder in owners), None)
-        if managed := landmarks.managed_worktree(root.folder):
-            namesakes = by_name.setdefault(managed[1], [root])
-            owner = owner or (namesakes[0] if len(namesakes) == 1 else None)
-        owner = owner or _beside_its_repository(root, repositories)
-        if owner and owner is not root:
-            root.is_clone = False
-            root.join(owner)
+    for repository in repositories.values():
+        if not landmarks.managed_worktree(repository.folder):
+            by_name.setdefault(folders.name(repository.folder), []).append(repository)
+    for root in lost:
+        listing = _repository_that_lists(root, listed_by)
+        namesake = _repository_named_by(root, by_name)
+        repository_of_root = listing or namesake or _repository_beside(root, repositories)
+        if repository_of_root and repository_of_root is not root:
+            root.join_as_part(repository_of_root)
 
 
-def _beside_its_repository(root: Root, repositories: dict[str, Root]) -> Root | None:
-    """``app-fix-login`` on the branch ``fix/login``, beside ``app``, was a worktree of it."""
-    branches = [name_key(branch) for branch in root.branches - {"main", "master"}]
-    for at in range(len(root.folder) - 1, len(folders.parent(root.folder)) + 1, -1) if branches else ():
-        if root.folder[at] in "-_." and root.folder[:at] in repositories:
-            suffix = name_key(root.folder[at:].removeprefix("-wt").removeprefix("-worktree"))
-            if suffix and any(branch.endswith(suffix) or branch.startswith(suffix) for branch in branches):
-                return repositories[root.folder[:at]]
+def _worktrees_that_git_lists(repositories: Iterable[Root], sites: Sites) -> dict[str, Root]:
+    """Each worktree's repository, by the worktree's folder."""
+    listed_by = {}
+    for repository in repositories:
+        checkout = sites.checkout_of(repository.folder) if repository.exists else None
+        if checkout:
+            for worktree in checkout.worktrees():
+                listed_by[worktree] = repository
+    return listed_by
+
+
+def _repository_that_lists(root: Root, listed_by: dict[str, Root]) -> Root | None:
+    for folder in folders.lineage(root.folder):
+        if folder in listed_by:
+            return listed_by[folder]
     return None
 
 
-def _join_moved(whole: list[Root], first_commit: Callable[[str], str]) -> None:
-    """A repository without a remote that was moved or renamed still has its first commit."""
-    gone = [root for root in whole if root.seen_as_repository and not root.exists and not root.remote]
-    present: dict[str, list[Root]] = {}
-    for root in whole if gone else ():
-        if root.exists and root.seen_as_repository and (commit := first_commit(root.folder)):
-            present.setdefault(commit, []).append(root)
+def _repository_named_by(root: Root, by_name: dict[str, list[Root]]) -> Root | None:
+    """The one repository that has the name in a managed worktree's path.
+
+    If none is known, the first such worktree is entered in ``by_name`` and stands for it.
+    """
+    managed = landmarks.managed_worktree(root.folder)
+    if not managed:
+        return None
+    namesakes = by_name.setdefault(managed.repository_name, [root])
+    return namesakes[0] if len(namesakes) == 1 else None
+
+
+def _repository_beside(root: Root, repositories: dict[str, Root]) -> Root | None:
+    """The repository that a folder is named after, with its branch: ``app`` for ``app-fix-login``."""
+    branch_keys = [name_key(branch) for branch in root.branches - {"main", "master"}]
+    parent = folders.parent(root.folder)
+    name = folders.name(root.folder)
+    for cut in reversed(range(1, len(name))):
+        repository = repositories.get(f"{parent}/{name[:cut]}") if name[cut] in "-_." else None
+        if not repository:
+            continue
+        suffix = name_key(name[cut:].removeprefix("-wt").removeprefix("-worktree"))
+        if suffix and any(key.endswith(suffix) or key.startswith(suffix) for key in branch_keys):
+            return repository
+    return None
+
+
+def _join_moved(clones: list[Root], first_commit_of: Callable[[str], str]) -> None:
+    """Join a repository without a remote to where it was moved: it still has its first commit."""
+    repositories = [root for root in clones if root.seen_as_repository]
+    gone = [root for root in repositories if not root.exists and not root.remote]
+    if not gone:
+        return
+    by_first_commit: dict[str, list[Root]] = {}
+    for root in repositories:
+        commit = first_commit_of(root.folder) if root.exists else ""
+        if commit:
+            by_first_commit.setdefault(commit, []).append(root)
     for root in gone:
-        heirs = present.get(first_commit(root.folder), [])
+        heirs = by_first_commit.get(first_commit_of(root.folder), [])
         if len({heir.leader() for heir in heirs}) == 1:
             root.join(heirs[0])
 
 
-def _project(group: list[Root], marks: Landmarks) -> Project | None:
+def _project_of(group: list[Root], marks: Landmarks) -> Project | None:
+    """The project that joined roots are; None if none of them can be a project's top."""
     clones = [root for root in group if root.is_clone and _can_be_a_project(root, marks)]
     if not clones:
         return None
-    remotes = [remote for root in group for remote in root.remotes]
-    repository_names = {name_key(_remote_name(root.remote)) for root in group}
-    main = max(
-        clones,
-        key=lambda root: (
-            root.exists,
-            not landmarks.managed_worktree(root.folder),
-            name_key(_folder_name(root)) in repository_names,
-            not folders.normal(root.remote),
-            root.visits,
-            -len(root.folder),
-        ),
-    )
-    remote = main.remote or next(reversed(remotes), "")
-    name = _folder_name(main)
-    if name.lower() in _NAMELESS or landmarks.is_placeholder(name):
-        name = _remote_name(remote) or name
-    other_names = [*map(_remote_name, remotes), *(_folder_name(root) for root in clones)]
+    remotes: list[str] = []
+    checkouts: list[str] = []
+    visited: list[str] = []
+    for root in group:
+        remotes += root.remotes
+        checkouts.append(root.folder)
+        checkouts += root.checkouts
+        visited += root.visited
+    main = _main_clone(clones, group)
+    remote = main.remote
+    if not remote and remotes:
+        remote = remotes[-1]
+    other_names = [git.repository_name(remote) for remote in remotes]
+    other_names += [_folder_name(clone) for clone in clones]
     return Project(
-        name=name,
+        name=_project_name(main, remote),
         root=main.folder,
         exists=main.exists,
         remote=remote,
-        other_names=tuple(each for each in other_names if each.lower() not in _NAMELESS),
-        clones=tuple(root.folder for root in clones),
-        checkouts=tuple(dict.fromkeys(each for root in group for each in (root.folder, *root.checkouts))),
-        visited=tuple(folder for root in group for folder in root.visited),
+        other_names=tuple(name for name in other_names if name.lower() not in _NAMELESS),
+        clones=tuple(clone.folder for clone in clones),
+        checkouts=tuple(dict.fromkeys(checkouts)),
+        visited=tuple(visited),
     )
 
 
 def _can_be_a_project(root: Root, marks: Landmarks) -> bool:
     if marks.is_never_a_project(root.folder) or marks.is_throwaway(root.folder):
         return False
-    if root.seen_as_repository or root.remote or (root.exists and has_package_file(root.folder)):
+    if root.seen_as_repository or root.remote or _is_package(root):
         return True
     return not (marks.is_shelf(root.folder) or landmarks.is_placeholder(folders.name(root.folder)))
 
 
+def _main_clone(clones: list[Root], group: list[Root]) -> Root:
+    repository_keys = {name_key(git.repository_name(root.remote)) for root in group}
+
+    def rank(clone: Root) -> tuple[int, ...]:
+        is_the_users = not landmarks.managed_worktree(clone.folder)
+        has_repositorys_name = name_key(_folder_name(clone)) in repository_keys
+        is_original = not folders.normal(clone.remote)  # and not cloned from another folder
+        return clone.exists, is_the_users, has_repositorys_name, is_original, clone.visits, -len(clone.folder)
+
+    return max(clones, key=rank)
+
+
+def _project_name(main: Root, remote: str) -> str:
+    name = _folder_name(main)
+    if name.lower() in _NAMELESS or landmarks.is_placeholder(name):
+        return git.repository_name(remote) or name
+    return name
+
+
 def _folder_name(root: Root) -> str:
     managed = landmarks.managed_worktree(root.folder)
-    return managed[1] if managed else folders.name(root.folder).removesuffix(".git")
-
-
-def _remote_name(remote: str) -> str:
-    return folders.name(remote).removesuffix(".git")
+    if managed:
+        return managed.repository_name
+    return folders.name(root.folder).removesuffix(".git")

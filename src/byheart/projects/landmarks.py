@@ -1,6 +1,10 @@
-"""What a folder's path alone says: that it is a home, a temp folder, a worktree, or a shelf of projects."""
+"""What a folder's path alone says: that it is a home, a temp folder, a worktree, or a shelf.
+
+A shelf is a folder like ``~/code``, which holds projects and is none itself.
+"""
 
 import re
+from typing import NamedTuple
 
 from byheart import folders
 from byheart.locations import Locations
@@ -29,12 +33,13 @@ _USER_FOLDERS = frozenset(
     "downloads download desktop documents dropbox onedrive library pictures music movies videos"
     " .config .local .cache .ssh téléchargements descargas scaricati загрузки 下载 ダウンロード".split()
 )
-# These hold projects, unless one is itself a repository.
+# Shelves: folders that hold projects, unless one is itself a repository.
 _SHELVES = frozenset(
     "code coding projects project src source sources dev development developer work workspace workspaces"
     " repos repositories git github gitlab sites apps clients personal archive playground experiments"
     " ideaprojects pycharmprojects".split()
 )
+_ARCHIVE_FOLDERS = ("archive", "archived", "archives", "attic")
 _PLACEHOLDER = re.compile(
     r"(?i)(?:new[ _-]?)?(?:project|folder|untitled|tmp|temp|test|scratch|sandbox|cwd)[ _(-]*\d*\)?"
 )
@@ -42,51 +47,85 @@ _PLACEHOLDER = re.compile(
 PARTS = frozenset("src lib libs test tests doc cmd pkg internal dist target node_modules".split())
 
 
+class ManagedWorktree(NamedTuple):
+    """A worktree that an agent keeps in its own home."""
+
+    top: str
+    repository_name: str
+
+
+class NestedWorktree(NamedTuple):
+    """A worktree that is kept in or beside its repository, by a common convention."""
+
+    top: str
+    repository: str
+
+
 class Landmarks:
+    """Knows the folders that are special on this machine, beside those that are on any."""
+
     def __init__(self, locations: Locations, agent_homes: list[str], earlier_homes: list[str]) -> None:
-        self._homes = [*folders.spellings(folders.normal(locations.user_home)), *earlier_homes]
-        named = (locations.environ.get(variable, "") for variable in ("TMPDIR", "TEMP", "TMP"))
-        self._temp = [
-            *_TEMP_FOLDERS,
-            *(each for path in named if path for each in folders.spellings(folders.normal(path))),
-        ]
-        self._tools = [folders.normal(path) for path in (*agent_homes, locations.home)]
-        self._downloads = folders.normal(locations.environ.get("XDG_DOWNLOAD_DIR", ""))
+        self._homes = folders.spellings(folders.normal(locations.user_home)) + earlier_homes
+        self._temp_folders: list[str] = list(_TEMP_FOLDERS)
+        for variable in ("TMPDIR", "TEMP", "TMP"):
+            named = locations.environ.get(variable)
+            if named:
+                self._temp_folders += folders.spellings(folders.normal(named))
+        self._tool_homes = [folders.normal(path) for path in (*agent_homes, locations.home)]
+        downloads = folders.normal(locations.environ.get("XDG_DOWNLOAD_DIR", ""))
+        self._system_folders = {"/", "/home", "/Users", downloads}.union(self._temp_folders)
 
     def is_home(self, folder: str) -> bool:
         return folder in self._homes or bool(_ANY_HOME.fullmatch(folder))
 
     def is_never_a_project(self, folder: str) -> bool:
-        """A home, a folder above one, or one that the system made in it."""
-        if self.is_home(folder) or any(folders.inside(home, folder) for home in self._homes):
+        """Whether it is a home, a folder above one, or one that the system made."""
+        if folder in self._system_folders or self.is_home(folder):
             return True
-        in_home = self.is_home(folders.parent(folder)) and folders.name(folder).lower() in _USER_FOLDERS
-        return in_home or folder in ("/", "/home", "/Users", self._downloads, *self._temp)
+        if any(folders.inside(home, folder) for home in self._homes):
+            return True
+        return folders.name(folder).lower() in _USER_FOLDERS and self.is_home(folders.parent(folder))
 
     def is_shelf(self, folder: str) -> bool:
         return folders.name(folder).lower() in _SHELVES or bool(_SYSTEM.fullmatch(folder))
 
+    def is_above_projects(self, folder: str) -> bool:
+        """Whether a search upwards for a project's top has gone too far at this folder."""
+        return self.is_never_a_project(folder) or self.is_shelf(folder)
+
     def is_throwaway(self, folder: str) -> bool:
-        """In the temp folder, or in an agent's own. Work there can belong to a project, but makes none."""
+        """Whether it is in a temp folder, or in an agent's own. Work there can belong to a project, but makes none."""
         if _WINDOWS_TEMP.search(folder):
             return True
-        if any(folders.inside(folder, tool) for tool in self._tools):
+        if any(folders.inside(folder, tool_home) for tool_home in self._tool_homes):
             return not managed_worktree(folder)
-        in_temp = any(folders.inside(folder, temp) for temp in self._temp if temp.strip("/"))
-        return in_temp and not any(folders.inside(folder, home) for home in self._homes)
+        if any(folders.inside(folder, home) for home in self._homes):
+            return False  # even if the home is in a temp folder
+        return any(folders.inside(folder, temp) for temp in self._temp_folders if temp.strip("/"))
 
 
 def is_placeholder(name: str) -> bool:
+    """Whether a folder's name is like "New folder (2)"."""
     return bool(_PLACEHOLDER.fullmatch(name))
 
 
-def managed_worktree(folder: str) -> tuple[str, str] | None:
-    """A worktree that an agent keeps in its own home: its top folder, and its repository's name."""
-    found = _MANAGED_WORKTREE.match(folder) if "worktrees/" in folder else None
-    return (found[0], found[1] or found[2]) if found else None
+def is_put_away(folder: str) -> bool:
+    """Whether the folder lies directly in one with a name like "archive"."""
+    parent_name = folders.name(folders.parent(folder))
+    return parent_name.lower().strip("_.") in _ARCHIVE_FOLDERS
 
 
-def nested_worktree(folder: str) -> tuple[str, str] | None:
-    """A worktree kept in or beside its repository by convention: its top folder, and the repository's."""
-    found = _NESTED_WORKTREE.match(folder) if "trees/" in folder else None
-    return (found[0], found[1]) if found else None
+def managed_worktree(folder: str) -> ManagedWorktree | None:
+    """The worktree in an agent's home that holds ``folder``, if there is one."""
+    if "worktrees/" not in folder:  # much quicker than the pattern
+        return None
+    found = _MANAGED_WORKTREE.match(folder)
+    return ManagedWorktree(found[0], found[1] or found[2]) if found else None
+
+
+def nested_worktree(folder: str) -> NestedWorktree | None:
+    """The worktree that holds ``folder``, if its path follows a convention like ``app/.worktrees/fix``."""
+    if "trees/" not in folder:
+        return None
+    found = _NESTED_WORKTREE.match(folder)
+    return NestedWorktree(found[0], found[1]) if found else None

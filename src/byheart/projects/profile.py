@@ -1,14 +1,16 @@
-"""A project's entity: what it is and where work stopped, from its folder, conversations and agents' memory."""
+"""Choosing what a project's card says: what it is and where work stopped.
+
+That comes from its folder, its conversations and the agents' memory.
+"""
 
 import os
 from collections.abc import Callable
 from itertools import islice
 
-from byheart import folders
 from byheart.archive.store import Archive
 from byheart.knowledge import statements
-from byheart.knowledge.digests import digest_of
-from byheart.model import FIRST_REQUEST, Conversation, Entity, Episode, Quote, StoredMemory
+from byheart.knowledge.digests import Digest, load_digest
+from byheart.model import FIRST_REQUEST, Conversation, Entity, Episode, Kind, Quote, StoredMemory
 from byheart.projects import metadata
 from byheart.projects.survey import Survey
 from byheart.text.prose import opening, prose
@@ -23,153 +25,193 @@ _TERSE = 70
 
 class Profiler:
     def __init__(self, archive: Archive, agent_names: dict[str, str]) -> None:
-        self._archive, self._agent_names = archive, agent_names
+        self._archive = archive
+        self._agent_names = agent_names
 
     def complete(
         self,
         entity: Entity,
         survey: Survey,
-        talks: list[Conversation],
+        conversations: list[Conversation],
         memories: list[StoredMemory],
         may_show: Callable[[Episode], bool],
     ) -> Entity:
-        """Add all that the archive knows. ``talks`` and ``memories`` come newest first."""
-        own = [talk for talk in talks if not talk.parent]
-        # A greeting, or a question put to this memory, is not where work stopped.
-        worked = sorted((talk for talk in own if talk.worked), key=lambda talk: -talk.worked) or own
-        candidates = (digest_of(self._archive, talk).episode(talk) for talk in worked)
+        """Add what the records say, which come newest first. Raises ``DamagedDigest``."""
+        the_users = [conversation for conversation in conversations if not conversation.parent]
+        worked = _by_latest_work(the_users)
+        candidates = (self._digest(conversation).episode(conversation) for conversation in worked)
         episodes = tuple(islice(filter(may_show, candidates), _EPISODES))
-        remembered = [quote for memory in memories[:20] if (quote := self._from_memory(memory))]
-        descriptions = self._descriptions(entity, survey, own, memories)
-        summary, more = next(iter(descriptions), None), descriptions[1:]
-        said = summary.text if summary else ""
-        context = [
-            quote
-            for quote in [*more, *remembered]
-            if not (said and said in quote.text and len(quote.text) < len(said) + 20)
-        ]
-        sources = [f"{entity.path}/{survey.summary_file}"] if survey.summary_file else []
-        sources += [f"{self._name(each.agent)} conversation {each.session_id}" for each in episodes[:1]]
-        sources += [memory.file for memory in memories[:_MEMORIES]]
+        descriptions = self._descriptions(entity, survey, the_users, memories)
+        summary = descriptions[0] if descriptions else None
+        context = descriptions[1:] + self._memory_quotes(memories)
+        if summary:
+            context = [quote for quote in context if not _repeats(quote, summary)]
         return entity._replace(
             summary=entity.summary or summary,
-            branch=survey.branch
-            if survey.branch and not entity.gone
-            else episodes[0].branch
-            if episodes
-            else "",
+            branch=_current_branch(entity, survey, episodes),
             episodes=episodes,
-            context=(*entity.context, *context[:_MEMORIES]),
-            milestones=self._milestones(entity, survey, talks, worked, episodes, may_show),
-            sources=tuple(
-                dict.fromkeys([*entity.sources, *sources, *(["git log"] if survey.commits else [])])
-            ),
+            context=entity.context + tuple(context[:_MEMORIES]),
+            milestones=self._milestones(entity, survey, conversations, worked, episodes, may_show),
+            sources=self._sources(entity, survey, episodes, memories),
         )
+
+    def _digest(self, conversation: Conversation) -> Digest:
+        return load_digest(self._archive, conversation)
 
     def _name(self, agent: str) -> str:
         return self._agent_names.get(agent, agent)
 
-    def _from_memory(self, memory: StoredMemory) -> Quote | None:
-        is_index = os.path.basename(memory.file) == "MEMORY.md" and "](" in memory.text
-        text = prose(memory.text[:1000]) or memory.description
-        if is_index or memory.topic == "user" or not text:
-            return None
+    def _quote_memory(self, text: str, memory: StoredMemory) -> Quote:
         return Quote(text, f"{self._name(memory.agent)}'s memory", memory.time, memory.file)
 
+    def _memory_quotes(self, memories: list[StoredMemory]) -> list[Quote]:
+        quotes = []
+        for memory in memories[:20]:
+            is_index = os.path.basename(memory.file) == "MEMORY.md" and "](" in memory.text
+            if is_index or memory.topic == "user":
+                continue
+            text = prose(memory.text[:1000]) or memory.description
+            if text:
+                quotes.append(self._quote_memory(text, memory))
+        return quotes
+
+    def _sources(
+        self, entity: Entity, survey: Survey, episodes: tuple[Episode, ...], memories: list[StoredMemory]
+    ) -> tuple[str, ...]:
+        sources = list(entity.sources)
+        if survey.summary_file:
+            sources.append(f"{entity.path}/{survey.summary_file}")
+        if episodes:
+            sources.append(f"{self._name(episodes[0].agent)} conversation {episodes[0].session_id}")
+        sources += [memory.file for memory in memories[:_MEMORIES]]
+        if survey.commits:
+            sources.append("git log")
+        return tuple(dict.fromkeys(sources))
+
     def _descriptions(
-        self, entity: Entity, survey: Survey, talks: list[Conversation], memories: list[StoredMemory]
+        self, entity: Entity, survey: Survey, conversations: list[Conversation], memories: list[StoredMemory]
     ) -> list[Quote]:
         """What the project is, from the best source that tells; and a second opinion if that is terse."""
         if survey.summary:
             return [Quote(survey.summary, survey.summary_file, file=f"{entity.path}/{survey.summary_file}")]
-        keys = {name_key(name) for name in (entity.name, *entity.aliases)} | {statements.THIS_PROJECT}
-        if remembered := self._remembered_description(entity, memories, keys):
+        subjects = {name_key(name) for name in (entity.name, *entity.aliases)} | {statements.THIS_PROJECT}
+        remembered = self._remembered_description(entity, memories, subjects)
+        if remembered:
             return [remembered]
-        readme: Quote | None = None
-        said: Quote | None = None
-        for talk in islice((talk for talk in talks if talk.has_description), 20):
-            digest = digest_of(self._archive, talk)
-            at_top = bool(talk.places) and talk.places[0].folder in entity.folders
-            if (
-                at_top
-                and not readme
-                and digest.readme
-                and (text := metadata.from_readme(digest.readme[0]).summary)
-            ):
-                readme = Quote(text, f"README as {self._name(talk.agent)} read it", digest.readme[1])
-            stated = [
-                each for subject, each in digest.statements.items() if subject in keys and (subject or at_top)
-            ]
-            if stated and not said:
-                text, kind, time = max(stated, key=lambda each: each[2])  # the last word
-                said = Quote(text, f"{'the user' if kind == 'user' else self._name(talk.agent)} said", time)
-        if readme and (not said or len(readme.text) > _TERSE):
-            return [readme]
-        if said:
-            return [said, readme] if readme else [said]
-        for talk in reversed(talks):
-            if talk.worked and (request := prose(digest_of(self._archive, talk).request)):
-                return [Quote(opening(request, 200), FIRST_REQUEST, talk.started)]
-        return []
+        return self._spoken_descriptions(entity, conversations, subjects) or self._first_request(
+            conversations
+        )
 
     def _remembered_description(
-        self, entity: Entity, memories: list[StoredMemory], keys: set[str]
+        self, entity: Entity, memories: list[StoredMemory], subjects: set[str]
     ) -> Quote | None:
         fallback = None
         for memory in memories[:50]:
-            source, file = f"{self._name(memory.agent)}'s memory", os.path.basename(memory.file)
             for subject, sentence in statements.find(memory.text, entity.path, opening=False):
-                if subject in keys:
-                    return Quote(sentence, source, memory.time, memory.file)
+                if subject in subjects:
+                    return self._quote_memory(sentence, memory)
+            file_name = os.path.basename(memory.file)
             text = metadata.from_instructions(memory.text)
-            if not text and (file == "MEMORY.md" or "overview" in file.lower()):
+            if not text and (file_name == "MEMORY.md" or "overview" in file_name.lower()):
                 text = memory.description or metadata.from_readme(memory.text).summary
             if text:
-                return Quote(text, source, memory.time, memory.file)
-            if memory.topic == "project" and not fallback and (text := prose(memory.text)):
-                fallback = Quote(opening(text), source, memory.time, memory.file)
+                return self._quote_memory(text, memory)
+            if memory.topic == "project" and not fallback:
+                text = prose(memory.text)
+                fallback = self._quote_memory(opening(text), memory) if text else None
         return fallback
+
+    def _spoken_descriptions(
+        self, entity: Entity, conversations: list[Conversation], subjects: set[str]
+    ) -> list[Quote]:
+        """The README as an agent read it, and what somebody said that the project is."""
+        readme = None
+        said = None
+        describing = [conversation for conversation in conversations if conversation.has_description]
+        for conversation in describing[:20]:
+            digest = self._digest(conversation)
+            agent_name = self._name(conversation.agent)
+            # Begun in a subfolder, its README and its "this project" may be about a part.
+            if conversation.places and conversation.places[0].folder in entity.folders:
+                readme = readme or _readme_quote(digest, agent_name)
+                said = said or _last_statement(digest, subjects, agent_name)
+            else:
+                said = said or _last_statement(digest, subjects - {statements.THIS_PROJECT}, agent_name)
+        if readme and len(readme.text) > _TERSE:
+            return [readme]
+        return [quote for quote in (said, readme) if quote]
+
+    def _first_request(self, conversations: list[Conversation]) -> list[Quote]:
+        for conversation in reversed(conversations):
+            request = prose(self._digest(conversation).request) if conversation.worked else ""
+            if request:
+                return [Quote(opening(request, 200), FIRST_REQUEST, conversation.started)]
+        return []
 
     def _milestones(
         self,
         entity: Entity,
         survey: Survey,
-        talks: list[Conversation],
+        conversations: list[Conversation],
         worked: list[Conversation],
         latest: tuple[Episode, ...],
         may_show: Callable[[Episode], bool],
     ) -> tuple[Quote, ...]:
-        commits = list(survey.commits)
-        earlier: list[Quote] = []
-        notable = [talk for talk in talks if talk.has_milestones][:_CANDIDATES]
-        digests = [(talk, digest_of(self._archive, talk)) for talk in notable or worked[:3]]
+        notable = [conversation for conversation in conversations if conversation.has_milestones]
+        candidates = notable[:_CANDIDATES] or worked[:3]
+        digests = {conversation.id: self._digest(conversation) for conversation in candidates}
         # A conversation that changed several files says more than a newer one that touched one.
-        for talk, digest in sorted(digests, key=lambda each: len(each[1].files) < 2):
-            episode = digest.episode(talk)
+        candidates.sort(key=lambda conversation: len(digests[conversation.id].files) < 2)
+        commits = [commit.quote() for commit in survey.commits]
+        topics = []
+        for conversation in candidates:
+            digest = digests[conversation.id]
+            episode = digest.episode(conversation)
             if not may_show(episode):
                 continue
             if not survey.commits:
                 commits += digest.commit_quotes()
-            if talk.worked and not talk.parent and episode not in latest[:1] and not digest.commits:
-                topic = talk.title if len(talk.title) > 12 else episode.request
-                earlier.append(Quote(topic, self._name(talk.agent), episode.time))
-        # A busy repository's commits shouldn't crowd out its conversations.
+            is_told_already = episode in latest[:1] or digest.commits
+            if conversation.worked and not conversation.parent and not is_told_already:
+                topic = conversation.title if len(conversation.title) > 12 else episode.request
+                topics.append(Quote(topic, self._name(conversation.agent), episode.time))
         commits.sort(key=lambda quote: -quote.time)
-        chosen = [
-            *entity.milestones[:2],
-            *commits[:2],
-            *earlier[:1],
-            *commits[2:],
-            *earlier[1:],
-            *entity.milestones[2:],
-        ]
-        return tuple({quote.text: quote for quote in chosen if quote.text}.values())[:_MILESTONES]
+        noted = list(entity.milestones)
+        # A busy repository's commits shouldn't crowd out its conversations.
+        in_order = noted[:2] + commits[:2] + topics[:1] + commits[2:] + topics[1:] + noted[2:]
+        by_text = {quote.text: quote for quote in in_order if quote.text}
+        return tuple(by_text.values())[:_MILESTONES]
 
 
-def lies_in_archive_folder(path: str) -> bool:
-    return folders.name(folders.parent(path)).lower().strip("_.") in (
-        "archive",
-        "archived",
-        "archives",
-        "attic",
-    )
+def _by_latest_work(conversations: list[Conversation]) -> list[Conversation]:
+    """A greeting, or a question put to this memory, is not where work stopped, unless there is nothing else."""
+    worked = [conversation for conversation in conversations if conversation.worked]
+    worked.sort(key=lambda conversation: -conversation.worked)
+    return worked or conversations
+
+
+def _current_branch(entity: Entity, survey: Survey, episodes: tuple[Episode, ...]) -> str:
+    if survey.branch and not entity.gone:
+        return survey.branch
+    return episodes[0].branch if episodes else ""
+
+
+def _repeats(quote: Quote, summary: Quote) -> bool:
+    """Whether a quote is the summary, with a few words more at most."""
+    return bool(summary.text) and summary.text in quote.text and len(quote.text) < len(summary.text) + 20
+
+
+def _readme_quote(digest: Digest, agent_name: str) -> Quote | None:
+    if not digest.readme:
+        return None
+    summary = metadata.from_readme(digest.readme.text).summary
+    return Quote(summary, f"README as {agent_name} read it", digest.readme.time) if summary else None
+
+
+def _last_statement(digest: Digest, subjects: set[str], agent_name: str) -> Quote | None:
+    stated = [statement for subject, statement in digest.statements.items() if subject in subjects]
+    if not stated:
+        return None
+    last = max(stated, key=lambda statement: statement.time)
+    speaker = "the user" if last.speaker == Kind.USER else agent_name
+    return Quote(last.sentence, f"{speaker} said", last.time)

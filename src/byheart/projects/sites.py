@@ -1,11 +1,11 @@
-"""Where a recorded folder stands on disk. What is found is kept, because folders get deleted."""
+"""Which checkout or package a recorded folder is in. What is found is kept, because folders get deleted."""
 
 import os
-from functools import cache
 from typing import NamedTuple
 
 from byheart import folders
-from byheart.archive.store import Archive
+from byheart.archive import records
+from byheart.archive.store import SITES, Archive
 from byheart.git_files import Checkout, checkout_at
 from byheart.privacy.forgotten import Forgotten
 from byheart.projects import git, landmarks
@@ -14,43 +14,44 @@ from byheart.projects.metadata import PACKAGE_FILES
 
 
 class Site(NamedTuple):
+    """Where a folder stands. It is stored as a JSON array, so the fields keep their order."""
+
     checkout: str  # the top of the folder's worktree or package; else the folder itself
     root: str  # the main checkout that it belongs to
     remote: str = ""
     repository: bool = False  # it was seen to be one
 
+    @classmethod
+    def at(cls, top: str) -> "Site":
+        """The site of a folder that is its own top, and isn't known to be a repository."""
+        return cls(checkout=top, root=top)
+
 
 class Sites:
+    """Finds folders' sites for one refresh, and looks at each thing on disk only once."""
+
     def __init__(self, archive: Archive, marks: Landmarks, forgotten: Forgotten) -> None:
+        self.landmarks = marks
+        self._archive = archive
         self._forgotten = forgotten
-        self._archive, self.landmarks = archive, marks
-        self._stored = archive.facts("site")
-        self._checkouts: dict[str, Checkout | None] = {}
-        self._remotes: dict[str, str] = {}
-        self._exists: dict[str, bool] = {}
+        self._stored: dict[str, Site] = {}
+        for folder, text in archive.fact_texts(SITES).items():
+            site = records.decode(text, Site)
+            if site:
+                self._stored[folder] = site
         self._sites: dict[str, Site] = {}
-        self._real = cache(lambda folder: folders.spellings(folder)[-1])
+        self._exists: dict[str, bool] = {}
+        self._real_paths: dict[str, str] = {}
+        self._checkouts: dict[str, Checkout | None] = {}
+        self._remotes: dict[str, str] = {}  # by the folder that a repository's worktrees share
 
-    def exists(self, folder: str) -> bool:
-        if folder not in self._exists:
-            above = folders.parent(folder)
-            reachable = self.exists(above) if above.strip("/") and "/" in above[2:] else True
-            self._exists[folder] = reachable and os.path.isabs(folder) and os.path.isdir(folder)
-        return self._exists[folder]
-
-    def is_known(self, folder: str) -> bool:
-        """Whether the folder was ever seen on disk."""
-        return folder in self._stored
-
-    def checkout_of(self, folder: str) -> Checkout | None:
-        """The nearest checkout at or above ``folder``. A home kept in git doesn't make one project of all."""
-        if folder not in self._checkouts:
-            found = None
-            if folder.strip("/") and not self.landmarks.is_never_a_project(folder):
-                found = checkout_at(folder) if self.exists(folder) else None
-                found = found or self.checkout_of(folders.parent(folder))
-            self._checkouts[folder] = found
-        return self._checkouts[folder]
+    def site_of(self, folder: str) -> Site:
+        """The folder's site, which is stored while the folder exists."""
+        site = self.peek(folder)
+        if self.exists(folder) and site != self._stored.get(folder):
+            self._stored[folder] = site
+            self._archive.set_fact(SITES, folder, site)
+        return site
 
     def peek(self, folder: str) -> Site:
         """The folder's site, leaving no trace of it in the archive."""
@@ -58,46 +59,81 @@ class Sites:
             self._sites[folder] = self._locate(folder)
         return self._sites[folder]
 
+    def exists(self, folder: str) -> bool:
+        if folder not in self._exists:
+            self._exists[folder] = self._may_exist(folder) and os.path.isdir(folder)
+        return self._exists[folder]
+
+    def was_seen(self, folder: str) -> bool:
+        """Whether the folder was ever seen on disk."""
+        return folder in self._stored
+
+    def checkout_of(self, folder: str) -> Checkout | None:
+        """The nearest checkout at or above ``folder``. A home kept in git doesn't make one project of all."""
+        if folder not in self._checkouts:
+            self._checkouts[folder] = self._find_checkout(folder)
+        return self._checkouts[folder]
+
+    def _may_exist(self, folder: str) -> bool:
+        """Asking about the parent first rules out all that is below a missing one, in one look."""
+        above = folders.parent(folder)
+        is_near_the_top = not above.strip("/") or "/" not in above[2:]  # like "/home", "C:" or "//server"
+        return os.path.isabs(folder) and (is_near_the_top or self.exists(above))
+
+    def _find_checkout(self, folder: str) -> Checkout | None:
+        if not folder.strip("/") or self.landmarks.is_never_a_project(folder):
+            return None
+        checkout = checkout_at(folder) if self.exists(folder) else None
+        return checkout or self.checkout_of(folders.parent(folder))
+
     def _locate(self, folder: str) -> Site:
         if self.exists(folder):
-            return self._on_disk(self._real(folder))
-        if folder in self._stored:
-            return Site(*self._stored[folder])
-        if worktree := landmarks.managed_worktree(folder):
-            return Site(worktree[0], worktree[0])
+            return self._site_on_disk(self._real(folder))
+        return self._stored.get(folder) or self._guess(folder)
+
+    def _site_on_disk(self, folder: str) -> Site:
+        checkout = self.checkout_of(folder)
+        if not checkout:
+            return Site.at(self._package_around(folder) or folder)
+        root = self._real(checkout.main_folder)
+        if self.landmarks.is_never_a_project(root):
+            root = checkout.folder
+        return Site(checkout.folder, root, self._remote_of(checkout), repository=True)
+
+    def _guess(self, folder: str) -> Site:
+        """The site of a folder that was gone before we could look at it."""
+        managed = landmarks.managed_worktree(folder)
+        if managed:
+            return Site.at(managed.top)
         nested = landmarks.nested_worktree(folder)
-        if nested and not (
-            self.landmarks.is_never_a_project(nested[1]) or self.landmarks.is_shelf(nested[1])
-        ):
-            return self.peek(nested[1])._replace(checkout=nested[0])
+        if nested and not self.landmarks.is_above_projects(nested.repository):
+            return self.peek(nested.repository)._replace(checkout=nested.top)
         nearest = next(filter(self.exists, folders.lineage(folder)), "")
-        return self.peek(nearest) if self.checkout_of(nearest) else Site(folder, folder)
+        if self.checkout_of(nearest):
+            return self.peek(nearest)
+        return Site.at(folder)
 
-    def site_of(self, folder: str) -> Site:
-        site = self.peek(folder)
-        if self.exists(folder) and list(site) != self._stored.get(folder):
-            self._stored[folder] = list(site)
-            self._archive.set_fact("site", folder, site)
-        return site
-
-    def _on_disk(self, folder: str) -> Site:
-        if checkout := self.checkout_of(folder):
-            if checkout.common_dir not in self._remotes:
-                self._remotes[checkout.common_dir] = git.remote_identity(
-                    checkout.remote_url(), self._forgotten
-                )
-            root = self._real(checkout.main_folder)
-            if self.landmarks.is_never_a_project(root):
-                root = checkout.folder
-            return Site(checkout.folder, root, self._remotes[checkout.common_dir], repository=True)
+    def _package_around(self, folder: str) -> str:
+        """The nearest folder at or above this one that has a package file; empty if there is none."""
         for outer in folders.lineage(folder):
-            if self.landmarks.is_never_a_project(outer) or (
-                outer != folder and self.landmarks.is_shelf(outer)
-            ):
+            if self.landmarks.is_never_a_project(outer):
+                break
+            if outer != folder and self.landmarks.is_shelf(outer):
                 break
             if has_package_file(outer):
-                return Site(outer, outer)
-        return Site(folder, folder)
+                return outer
+        return ""
+
+    def _remote_of(self, checkout: Checkout) -> str:
+        shared = folders.normal(checkout.common_dir)
+        if shared not in self._remotes:
+            self._remotes[shared] = git.remote_identity(checkout.remote_url(), self._forgotten)
+        return self._remotes[shared]
+
+    def _real(self, folder: str) -> str:
+        if folder not in self._real_paths:
+            self._real_paths[folder] = folders.resolved(folder)
+        return self._real_paths[folder]
 
 
 def has_package_file(folder: str) -> bool:

@@ -4,106 +4,138 @@ The survey is kept in the archive, and made again only when one of the files beh
 """
 
 import os
-from typing import NamedTuple
 
-from byheart.archive.store import Archive
+import msgspec
+
+from byheart.archive import records
+from byheart.archive.store import SURVEYS, Archive
 from byheart.files import UnreadableFile, entries, read_document, read_text
+from byheart.git_files import Checkout
 from byheart.locations import digest, stamp
-from byheart.model import Quote
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 from byheart.projects import git, metadata
+from byheart.projects.git import Commit
+from byheart.projects.metadata import Description
 from byheart.projects.sites import Sites
 
 # Raise this when a survey would come out differently.
 _VERSION = 2
 _COMMITS = 6
+_NAMES = 12
 _README_CHARACTERS = 64 * 1024
 _README_NAMES = ("readme.md", "readme.markdown", "readme.rst", "readme.txt", "readme", "readme.mdx")
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 
 
-class Survey(NamedTuple):
-    stamp: str = ""
+class Survey(msgspec.Struct):
+    """What was found in one folder. It is stored as a JSON object."""
+
+    stamp: str = ""  # changes with any of the files, and with the history
     files: tuple[str, ...] = ()  # that were consulted
     names: tuple[str, ...] = ()  # earlier ones too
     summary: str = ""
     summary_file: str = ""
     branch: str = ""
-    commits: tuple[Quote, ...] = ()
+    commits: tuple[Commit, ...] = ()  # newest first
     first_commit: str = ""
 
 
 class Surveys:
+    """Gives folders' surveys for one refresh."""
+
     def __init__(self, archive: Archive, sites: Sites, forgotten: Forgotten) -> None:
+        self._archive = archive
+        self._sites = sites
         self._forgotten = forgotten
-        self._archive, self._sites = archive, sites
-        self._stored = archive.facts("survey")
+        self._stored = archive.fact_texts(SURVEYS)
         self._current: dict[str, Survey] = {}
 
     def of(self, folder: str) -> Survey:
+        """The folder's survey. Of one that is gone, it is the last that was made."""
         if folder not in self._current:
-            survey = Survey(**self._stored.get(folder, {}))
-            survey = survey._replace(commits=tuple(Quote(*commit) for commit in survey.commits))
-            if self._sites.exists(folder) and survey.stamp != self._stamp(folder, survey.files):
-                survey = self._survey(folder, survey)
-                self._archive.set_fact("survey", folder, survey._asdict())
-            self._current[folder] = survey
+            self._current[folder] = self._up_to_date(folder)
         return self._current[folder]
 
+    def _up_to_date(self, folder: str) -> Survey:
+        stored = records.decode(self._stored.get(folder, ""), Survey) or Survey()
+        if not self._sites.exists(folder) or stored.stamp == self._stamp(folder, stored.files):
+            return stored
+        survey = self._survey(folder, stored)
+        self._archive.set_fact(SURVEYS, folder, msgspec.structs.asdict(survey))
+        return survey
+
     def _stamp(self, folder: str, files: tuple[str, ...]) -> str:
+        stamps = [stamp(folder)] + [stamp(f"{folder}/{name}") for name in files]
         checkout = self._sites.checkout_of(folder)
-        stamps = [stamp(folder), *(stamp(f"{folder}/{name}") for name in files)]
-        return digest(f"{_VERSION} {stamps} {git.history_stamp(checkout) if checkout else ''}")
+        history = git.history_stamp(checkout) if checkout else ""
+        return digest(f"{_VERSION} {stamps} {history}")
 
     def _survey(self, folder: str, earlier: Survey) -> Survey:
-        # Not through links: a cloned repository's README could point at any file of the user's.
-        held = {entry.name.lower(): entry.name for entry in entries(folder) if _stays_inside(entry, folder)}
-        readmes = [held[name] for name in _README_NAMES if name in held][:1]
-        others = [
-            name for name in (*metadata.PACKAGE_FILES, *_INSTRUCTION_FILES) if held.get(name.lower()) == name
-        ]
-        files = (*readmes, *others)
-        current = self._stamp(folder, files)
-        found = [(name, self._describe(folder, name)) for name in files]
-        summary, summary_file = next(((each.summary, name) for name, each in found if each.summary), ("", ""))
-        names = [each.name for _, each in found if each.name]
+        present = _names_in(folder)
+        files = _files_to_consult(present)
+        # Stamped before anything is read, so that a change meanwhile is noticed next time.
+        survey = Survey(stamp=self._stamp(folder, files), files=files)
+        self._add_descriptions(survey, folder, earlier)
         checkout = self._sites.checkout_of(folder)
-        commits = tuple(git.recent_commits(checkout, _COMMITS, self._forgotten)) if checkout else ()
-        # Finding it walks the whole history. But another repository may have taken the folder.
-        is_same = not (checkout or held) or bool(set(commits) & set(earlier.commits))
-        first_commit = earlier.first_commit if is_same else ""
-        return Survey(
-            stamp=current,
-            files=files,
-            names=tuple(dict.fromkeys([*names, *earlier.names]))[:12],
-            summary=summary,
-            summary_file=summary_file,
-            branch=git.branch_of(checkout, self._forgotten) if checkout else "",
-            commits=commits,
-            first_commit=first_commit or (git.first_commit(checkout) if checkout else ""),
-        )
+        if checkout:
+            self._add_history(survey, checkout, earlier)
+        elif not present:  # the repository has been moved out of it, and can still be recognised
+            survey.first_commit = earlier.first_commit
+        return survey
 
-    def _describe(self, folder: str, name: str) -> metadata.Description:
-        try:
-            if name in metadata.PACKAGE_FILES:
-                description = metadata.from_package(name, read_text(f"{folder}/{name}"))
-            else:
-                text = redact(read_document(f"{folder}/{name}", _README_CHARACTERS), self._forgotten)
-                instructions = name in _INSTRUCTION_FILES
-                description = (
-                    metadata.Description("", metadata.from_instructions(text))
-                    if instructions
-                    else metadata.from_readme(text)
-                )
-        except UnreadableFile:
-            return metadata.Description()
-        return metadata.Description(
-            redact(description.name, self._forgotten), redact(description.summary, self._forgotten)
-        )
+    def _add_descriptions(self, survey: Survey, folder: str, earlier: Survey) -> None:
+        names = []
+        for file in survey.files:
+            try:
+                description = self._read_description(folder, file)
+            except UnreadableFile:
+                continue
+            names.append(redact(description.name, self._forgotten))
+            summary = redact(description.summary, self._forgotten)
+            if summary and not survey.summary:
+                survey.summary = summary
+                survey.summary_file = file
+        names = [name for name in names if name] + list(earlier.names)
+        survey.names = tuple(dict.fromkeys(names))[:_NAMES]
+
+    def _read_description(self, folder: str, file: str) -> Description:
+        path = f"{folder}/{file}"
+        if file in metadata.PACKAGE_FILES:
+            return metadata.from_package(file, read_text(path))
+        text = redact(read_document(path, _README_CHARACTERS), self._forgotten)
+        if file in _INSTRUCTION_FILES:
+            return Description(summary=metadata.from_instructions(text))
+        return metadata.from_readme(text)
+
+    def _add_history(self, survey: Survey, checkout: Checkout, earlier: Survey) -> None:
+        survey.branch = git.branch_of(checkout, self._forgotten)
+        survey.commits = tuple(git.recent_commits(checkout, _COMMITS, self._forgotten))
+        # Finding the first commit is slow. But another repository may have taken the folder.
+        is_same_history = not set(survey.commits).isdisjoint(earlier.commits)
+        if is_same_history and earlier.first_commit:
+            survey.first_commit = earlier.first_commit
+        else:
+            survey.first_commit = git.first_commit(checkout)
 
 
-def _stays_inside(entry: os.DirEntry[str], folder: str) -> bool:
-    return not entry.is_symlink() or os.path.realpath(entry.path).startswith(
-        os.path.realpath(folder) + os.sep
-    )
+def _names_in(folder: str) -> dict[str, str]:
+    """The names in a folder, by their lower case.
+
+    Links that lead out of it are left out: a cloned repository's README could point at any file of the user's.
+    """
+    inside = os.path.realpath(folder) + os.sep
+    names = {}
+    for entry in entries(folder):
+        if not entry.is_symlink() or os.path.realpath(entry.path).startswith(inside):
+            names[entry.name.lower()] = entry.name
+    return names
+
+
+def _files_to_consult(present: dict[str, str]) -> tuple[str, ...]:
+    """One README, the package files and the agents' instructions, the best source first."""
+    readmes = [present[name] for name in _README_NAMES if name in present]
+    others = [
+        name for name in metadata.PACKAGE_FILES + _INSTRUCTION_FILES if present.get(name.lower()) == name
+    ]
+    return tuple(readmes[:1] + others)

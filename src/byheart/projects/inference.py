@@ -1,0 +1,120 @@
+"""Finding the projects in the archive, and sorting the conversations and the agents' memories into them."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from byheart.archive import agent_files, conversations
+from byheart.archive.store import Archive
+from byheart.model import Conversation, Entity, Place, StoredMemory
+from byheart.privacy.forgotten import Forgotten
+from byheart.projects import grouping
+from byheart.projects.grouping import Project
+from byheart.projects.sites import Sites
+from byheart.projects.survey import Surveys
+from byheart.text.spelling import name_key
+
+_MAX_ALIASES = 16
+
+
+class EntityRecords:
+    """The conversations and memories of each entity, by its id. Those that belong to none are under ""."""
+
+    def __init__(self) -> None:
+        self.conversations: dict[str, list[Conversation]] = defaultdict(list)
+        self.memories: dict[str, list[StoredMemory]] = defaultdict(list)
+
+    def merge(self, part_id: str, whole_id: str) -> None:
+        """Give one entity's records to another."""
+        self.conversations[whole_id].extend(self.conversations.pop(part_id, []))
+        self.memories[whole_id].extend(self.memories.pop(part_id, []))
+
+
+def infer_projects(
+    archive: Archive, sites: Sites, surveys: Surveys, forgotten: Forgotten, is_excluded: Callable[[str], bool]
+) -> tuple[list[Entity], EntityRecords]:
+    """An entity for each project, with its names and folders only, and the records of each.
+
+    What was imported before its folder was excluded stays in the archive, and is left out here.
+    """
+    all_conversations = conversations.load(archive)
+    memories = agent_files.current_memories(archive)
+    places = [Place(memory.folder) for memory in memories if memory.folder]
+    for conversation in all_conversations:
+        places += conversation.places
+    excluded = set(filter(is_excluded, {place.folder for place in places}))
+    places = [place for place in places if place.folder not in excluded]
+
+    projects = grouping.find_projects(places, sites, forgotten, lambda root: surveys.of(root).first_commit)
+    root_of_folder = {folder: project.root for project in projects for folder in project.visited}
+
+    records = EntityRecords()
+    for conversation, root in _with_roots(all_conversations, root_of_folder):
+        if not any(place.folder in excluded for place in conversation.places):
+            records.conversations[root].append(conversation)
+    for memory in memories:
+        if memory.folder not in excluded:
+            records.memories[root_of_folder.get(memory.folder, "")].append(memory)
+
+    entities = [_entity_of(project, surveys) for project in projects if _is_in_use(project, records)]
+    return _without_borrowed_aliases(entities), records
+
+
+def _with_roots(
+    all_conversations: list[Conversation], root_of_folder: dict[str, str]
+) -> list[tuple[Conversation, str]]:
+    """Each conversation with the root of its parent's project, or else of the first that it was in."""
+    root_of_session: dict[tuple[str, str], str] = {}
+    placed = []
+    for conversation in sorted(all_conversations, key=lambda conversation: bool(conversation.parent)):
+        root = root_of_session.get((conversation.agent, conversation.parent))
+        root = root or _first_root(conversation, root_of_folder)
+        root_of_session[conversation.agent, conversation.session_id] = root
+        placed.append((conversation, root))
+    return placed
+
+
+def _first_root(conversation: Conversation, root_of_folder: dict[str, str]) -> str:
+    for place in conversation.places:
+        if place.folder in root_of_folder:
+            return root_of_folder[place.folder]
+    return ""
+
+
+def _is_in_use(project: Project, records: EntityRecords) -> bool:
+    """A folder where nobody ever said a word, a daemon's for instance, is nobody's project."""
+    if project.root in records.memories:
+        return True
+    return any(conversation.spoken for conversation in records.conversations.get(project.root, ()))
+
+
+def _entity_of(project: Project, surveys: Surveys) -> Entity:
+    stated_names = [name for clone in (project.root, *project.clones) for name in surveys.of(clone).names]
+    return Entity(
+        id=project.root,
+        name=project.name,
+        aliases=tuple(stated_names) + project.other_names,
+        first_commit=surveys.of(project.root).first_commit,
+        visibility="",  # left to a note, and then to ``restrictions``
+        path=project.root,
+        gone=not project.exists,
+        folders=project.checkouts,
+        remote=project.remote,
+    )
+
+
+def _without_borrowed_aliases(entities: list[Entity]) -> list[Entity]:
+    """Drop the aliases that are other projects' names: a copy often keeps its package name and README title."""
+    name_keys = {name_key(entity.name) for entity in entities}
+    return [entity._replace(aliases=_own_aliases(entity, name_keys)) for entity in entities]
+
+
+def _own_aliases(entity: Entity, name_keys: set[str]) -> tuple[str, ...]:
+    """The aliases that aren't borrowed. One that repeats keeps its first spelling and its last position."""
+    own_key = name_key(entity.name)
+    spellings: dict[str, str] = {}
+    for alias in entity.aliases:
+        key = name_key(alias)
+        is_borrowed = key != own_key and key in name_keys
+        if key and not is_borrowed and alias != entity.name:
+            spellings[alias.casefold()] = spellings.pop(alias.casefold(), alias)
+    return tuple(spellings.values())[:_MAX_ALIASES]
