@@ -213,3 +213,18 @@ def test_doctor_says_when_bourdons_hooks_are_there_too(world, ledger):
     world.write(".codex/hooks.json", hooks)
     world.run("setup", "--yes")
     assert "both Bourdon and byheart" in world.run("doctor", status=1).stdout
+
+
+def test_a_masked_row_that_was_filled_in_comes_back_as_it_was_committed(world, ledger):
+    world.codex(world.project("code/osprey-relay")).turn()
+    with in_process(world) as server:
+        server.commit("codex", entities=[{"name": "osprey-relay", "summary": "Feeds ledger-sync."}])
+
+    def summary_after(config):
+        world.config(config)
+        world.run("export")
+        rows = on_shelf(world, "codex")["known_entities"]
+        return next(row["summary"] for row in rows if row["name"] == "osprey-relay")
+
+    assert summary_after('private = ["~/code/ledger-sync"]') == "Feeds [private]."
+    assert summary_after("") == "Feeds ledger-sync."

@@ -115,7 +115,7 @@ def _key_actions(episode: Episode) -> list[str]:
 def fit(manifest: dict[str, Any], committed: Rows, *, as_json: bool = False) -> Fitted:
     """A manifest with all the committed rows, and as many of its own first rows as the limits leave room for."""
     exported = {family: list(manifest[family]) for family in FAMILIES}
-    _fill_in(committed.get(ENTITIES, []), exported[ENTITIES])
+    committed = committed | {ENTITIES: _filled_in(committed.get(ENTITIES, []), exported[ENTITIES])}
     share = 1.0  # of the exported rows that there is room for
     while True:
         rows = {family: _fitted_rows(family, exported[family], committed, share) for family in FAMILIES}
@@ -126,15 +126,22 @@ def fit(manifest: dict[str, Any], committed: Rows, *, as_json: bool = False) -> 
         share *= 0.9 * MAX_SHARED_BYTES / len(data)
 
 
-def _fill_in(committed: list[dict[str, Any]], exported: list[dict[str, Any]]) -> None:
-    """A committed entity takes the place of the exported one of its name, and gets the fields that it lacks."""
+def _filled_in(committed: list[dict[str, Any]], exported: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Copies of the committed entities, each with the fields that it lacks from the exported one of its name.
+
+    That one is removed from ``exported``.
+    """
     by_name = {identity(ENTITIES, row): row for row in exported}
+    filled = []
     for row in committed:
         namesake = by_name.pop(identity(ENTITIES, row), None)
-        if namesake:
-            exported.remove(namesake)
-            lacking = {field: value for field, value in namesake.items() if field not in row}
-            row.update(lacking | {FILLED_IN: list(lacking)})
+        if namesake is None:
+            filled.append(row)
+            continue
+        exported.remove(namesake)
+        lacking = {field: value for field, value in namesake.items() if field not in row}
+        filled.append(row | lacking | {FILLED_IN: list(lacking)})
+    return filled
 
 
 def _fitted_rows(

@@ -16,7 +16,7 @@ from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, read_utf8, write_atomic
 from byheart.library.folder import LibraryFolder
 from byheart.library.rewriting import load_manifest
-from byheart.library.rows import Rows
+from byheart.library.rows import Rows, as_committed
 from byheart.manifest.reading import MAX_BYTES
 from byheart.manifest.records import SPEC_VERSION, now, plain
 from byheart.manifest.rows import COMMITTED, readable_rows
@@ -67,10 +67,11 @@ class Withholding:
             listed = rows.setdefault(entry.family, [])
             if entry.original in listed:
                 continue
-            if entry.shared is None:
+            shared = as_committed(entry.shared)  # an older ledger may have it with what export filled in
+            if shared is None:
                 listed.append(entry.original)
-            elif entry.shared in listed:
-                listed[listed.index(entry.shared)] = entry.original
+            elif shared in listed:
+                listed[listed.index(shared)] = entry.original
 
     def withhold(self, rows: Rows, policy: object, privacy: PrivacyFilter, new_rows: Rows) -> int:
         """Mask or take out the committed ones among ``rows``. Returns how many of the new ones were."""
