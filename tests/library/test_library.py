@@ -251,3 +251,13 @@ def test_a_file_that_changes_its_agent_or_misnames_its_list(world):
         shelve(world, "me", [OSPREY], agent={"id": agent}, sessions=[])
         assert "call it recent_sessions" in world.ingest().problems[0].reason
         assert world.entities()[0]["agents"] == [agent]
+
+
+def test_a_repository_on_another_machines_session_is_passed_over(world):
+    session = {"date": "2026-01-01", "project_focus": ["tidepool"], "x_byheart_repository": "a" * 24}
+    theirs = manifest(
+        "codex", [{"name": "tidepool", "summary": "Charts payouts."}], recent_sessions=[session]
+    )
+    world.write(".byheart/received/team/codex.json", json.dumps(theirs))
+    world.run("ingest")
+    assert "Charts payouts." in world.card("tidepool")

@@ -136,6 +136,8 @@ def keyed_rows(manifest: Mapping[str, Any], machine: str) -> Iterator[KeyedRow]:
     for family in FAMILIES:
         for position, row in readable_rows(manifest, family):
             fields = row | sync_fields.valid_fields(manifest[family][position])
+            if "name" not in fields:
+                fields.pop(REPOSITORY, None)  # with one, a session or a note would be taken for an entity
             if machine:
                 fields[MACHINE] = machine
             subject_keys = map(name_key, subjects_of(row))
