@@ -13,7 +13,7 @@ from byheart.rules.beads.bead import Bead, as_rule
 from byheart.rules.book import Entry
 from byheart.rules.lifecycle import Editor, checked, new_id, same_words
 from byheart.rules.rule import MAX_SENTENCE, RATIFIED, SUPERSEDED, Rule
-from byheart.text import gist, markdown, prose
+from byheart.text import front_matter, gist, markdown, prose
 
 _MAX_BYTES = 256 * 1024 * 1024
 _HARD = r"(?i)\b(?:never|always|must|do not|don['’]t|forbidden|required)\b"
@@ -110,17 +110,11 @@ def adopt(editor: Editor, beads: list[Bead], home: str, rule_ids: dict[str, str]
 
 def _drafts(editor: Editor, text: str, source: str, home: str) -> Report:
     """From the sentences that tell an agent what to do."""
-    header, body = markdown.split_front_matter(text)
-    listed = re.search(r"(?m)^globs:(.*(?:\n\s*- .*)*)", header)
-    everywhere = re.search(r"(?im)^alwaysApply: *true", header)
-    paths = (
-        ()
-        if everywhere or not listed
-        else tuple(re.findall(r"""(?:[^\s,"'\[\]{-]|\{[^}]*\})(?:[^\s,"'\[\]{]|\{[^}]*\})*""", listed[1]))
-    )
+    document = front_matter.split(text)
+    paths = _globs_of(document)
     report = Report([], [], [])
     said = {same_words(each.rule.sentence): each.rule.id for each in editor.book.entries.values()}
-    for heading, sentence in _orders(body):
+    for heading, sentence in _orders(document.body):
         if len(sentence.split()) > 1 and len(sentence) <= MAX_SENTENCE and sentence[-1] not in ":?":
             rule = checked(
                 Rule(
@@ -138,6 +132,15 @@ def _drafts(editor: Editor, text: str, source: str, home: str) -> Report:
                 said[same_words(rule.sentence)] = rule.id
                 report.added.append(editor.add(rule, home))
     return report
+
+
+def _globs_of(document: front_matter.Document) -> tuple[str, ...]:
+    """The files that a Cursor rule is for. None if it is for all."""
+    if any(line.written.lower().startswith("true") for line in document.field("alwaysapply")):
+        return ()
+    written = " ".join(line.written for line in document.field("globs"))
+    # Cursor separates them with commas, with or without brackets and quotes.
+    return tuple(re.findall(r"""(?:[^\s,"'\[\]{-]|\{[^}]*\})(?:[^\s,"'\[\]{]|\{[^}]*\})*""", written))
 
 
 def _orders(body: str) -> Iterator[tuple[str, str]]:

@@ -17,7 +17,7 @@ from byheart.rules.book import PERSONAL, PROPOSED, REPOSITORY, Book, Entry
 from byheart.rules.patterns import as_pattern
 from byheart.rules.places import Repository
 from byheart.rules.rule import DRAFT, RATIFIED, RETIRED, SUPERSEDED, Rule
-from byheart.text.markdown import split_front_matter
+from byheart.text import front_matter
 
 _MOST_PROPOSALS = 50
 
@@ -199,9 +199,10 @@ class Editor:
         self._refuse_links(entry.home)
         text = rule_files.render(entry.rule)
         if earlier:
-            header, body = split_front_matter(read_text(earlier))
-            theirs = "".join(line for line in header.splitlines(True) if line.startswith(("#", "x_", "x-")))
-            text = f"---\n{theirs}{split_front_matter(text)[0]}---\n{body}"
+            theirs = front_matter.split(read_text(earlier))
+            own_lines = [line.source for line in theirs.lines() if line.source.startswith(("#", "x_", "x-"))]
+            ours = front_matter.split(text)
+            text = ours._replace(header="\n".join([*own_lines, ours.header]), body=theirs.body).text()
         os.makedirs(
             os.path.dirname(entry.path), mode=0o777 if entry.home == REPOSITORY else 0o700, exist_ok=True
         )

@@ -1,19 +1,16 @@
-"""A rule, and its Markdown file.
-
-The front matter is the flat part of YAML, read here without a library because a hook may have to.
-"""
+"""A rule, and its Markdown file."""
 
 import hashlib
 import json
 import os
 import re
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from byheart.files import read_text
 from byheart.periods import written_day
 from byheart.rules.domains import domain_id
-from byheart.text import markdown
+from byheart.text import front_matter
+from byheart.text.front_matter import Kind
 
 DRAFT, RATIFIED, SUPERSEDED, RETIRED = STATUSES = ("draft", "ratified", "superseded", "retired")
 MEMORY_VERSION = 1
@@ -48,7 +45,7 @@ _SPELLINGS = {
     "deny_command": "deny_commands",
     "deny_path": "deny_paths",
 }
-_QUOTED = r"""\s*(?:("(?:[^"\\]|\\.)*")|'((?:[^']|'')*)'|“([^”]*)”)\s*"""
+_FIELDS = ("id", "memory_version", "memory_strength", "domain", *_LISTS, *_LIFE)
 
 
 class Rule(NamedTuple):
@@ -133,10 +130,10 @@ def read(path: str) -> Rule:
 def parse(rule_id: str, text: str) -> Rule:
     if not re.fullmatch(r"\w[\w.-]{0,79}", rule_id):
         raise ValueError("its name must be an id of letters, digits and dashes")
-    header, body = markdown.split_front_matter(text)
-    if not header:
+    document = front_matter.split(text)
+    if not document.header:
         raise ValueError("it has no front matter between two lines of ---")
-    values = _fields(header)
+    values = _fields(document.lines())
 
     def single(key: str) -> str:
         if values.get(key, [])[1:]:
@@ -156,7 +153,7 @@ def parse(rule_id: str, text: str) -> Rule:
 
     if single("memory_version") not in ("", "1", "1.0"):
         raise ValueError("its memory_version is from a newer byheart")
-    sentence, sections = _sections(body)
+    sentence, sections = _sections(document.body)
     if not 0 < len(sentence) <= MAX_SENTENCE:
         raise ValueError(
             f'it needs its sentence as a heading, "# Like this", of at most {MAX_SENTENCE:,} characters'
@@ -176,48 +173,23 @@ def parse(rule_id: str, text: str) -> Rule:
     )
 
 
-def _fields(header: str) -> dict[str, list[str]]:
+def _fields(lines: list[front_matter.Line]) -> dict[str, list[str]]:
+    """Return each field's values. Raises ``ValueError``, as a line that is skipped might deny something."""
     values: dict[str, list[str]] = {}
     key = ""
-    for number, raw in enumerate(header.split("\n"), 2):
-        line = raw.replace("\xa0", " ").strip()
-        if not line or line[0] == "#":
-            continue
-        if key and line.startswith("- "):
-            values[key] += _value(line[2:].strip(), may_be_list=False)
-        elif field := re.fullmatch(r"""["']?([A-Za-z][\w -]*?)["']?\s*:\s*(.*)""", line):
-            key = re.sub("[ -]", "_", field[1].lower())
-            key = _SPELLINGS.get(key, key)
-            # A mistyped "deny_comands" would otherwise deny nothing, without a word.
-            if key not in (
-                "id",
-                "memory_version",
-                "memory_strength",
-                "domain",
-                *_LISTS,
-                *_LIFE,
-            ) and not key.startswith("x_"):
-                raise ValueError(f"line {number} has the unknown field {key[:40]}")
-            if key in values or field[2][:1] in ("|", ">"):
-                raise ValueError(f"line {number} repeats {key}, or gives it several lines; use a list")
-            values[key] = _value(field[2], may_be_list=True)
-        else:
-            raise ValueError(f'line {number} is neither "field: value" nor "- item"')
+    for line in lines:
+        if line.kind is Kind.FIELD:
+            key = _SPELLINGS.get(line.key, line.key)
+            if key not in _FIELDS and not key.startswith("x_"):
+                raise ValueError(f"line {line.number} has the unknown field {key[:40]}")
+            if key in values or line.written.startswith(("|", ">")):
+                raise ValueError(f"line {line.number} repeats {key}, or gives it several lines; use a list")
+            values[key] = line.values()
+        elif line.kind is Kind.ITEM and key:
+            values[key] += line.values()
+        elif line.kind is not Kind.BLANK:
+            raise ValueError(f'line {line.number} is neither "field: value" nor "- item"')
     return values
-
-
-def _value(text: str, *, may_be_list: bool) -> list[str]:
-    if may_be_list and (listed := re.fullmatch(r"\[(.*)\](?:\s+#.*)?", text)):
-        items = re.finditer(rf"{_QUOTED}|(?:[^,{{]|\{{[^}}]*\}}?)+", listed[1])
-        return [each for item in items for each in _value(item[0].strip(), may_be_list=False)]
-    if quoted := re.fullmatch(rf"{_QUOTED}(?:#.*)?", text):
-        value = (quoted[1] or "")[1:-1] or (quoted[2] or "").replace("''", "'") or quoted[3] or ""
-        with suppress(ValueError):
-            value = json.loads(quoted[1] or "")
-    else:
-        value = re.sub(r"(?:^|\s)#.*", "", text).strip()
-        value = "" if value in ("null", "~") else value
-    return [value] if value.strip() else []
 
 
 def _sections(body: str) -> tuple[str, dict[str, str]]:

@@ -1,7 +1,6 @@
 """Claude Code's own memory: ``projects/<slug>/memory/*.md``."""
 
 import os
-import re
 from collections.abc import Callable, Iterator
 
 from byheart import folders
@@ -9,32 +8,40 @@ from byheart.agents.base import MemoryFile
 from byheart.agents.slugs import folder_on_disk, slug_of
 from byheart.files import entries, find_files
 from byheart.model import AgentMemory
-from byheart.text.markdown import split_front_matter
+from byheart.text import front_matter
 
 
 def find(home: str, known_folders: Callable[[], list[str]]) -> Iterator[MemoryFile]:
-    by_slug: dict[str, str] = {}
+    """Yield each memory file whose project's folder can be told from its slug."""
+    folders_by_slug: dict[str, str] = {}
     for project in entries(os.path.join(home, "projects")):
         paths = list(find_files(os.path.join(project.path, "memory"), (".md",)))
         if not paths:
             continue
-        if not by_slug:
-            # Memory belongs to the repository, which may be above every folder that was worked in.
-            above = {outer for folder in known_folders() for outer in folders.lineage(folder)}
-            by_slug = {slug_of(folder): folder for folder in [*sorted(above), *known_folders()]}
-        if folder := by_slug.get(slug_of(project.name)) or folder_on_disk(slug_of(project.name)):
-            yield from (MemoryFile(path, folder) for path in paths)
+        if not folders_by_slug:
+            folders_by_slug = _by_slug(known_folders())
+        slug = slug_of(project.name)
+        folder = folders_by_slug.get(slug) or folder_on_disk(slug)
+        if folder:
+            for path in paths:
+                yield MemoryFile(path, folder)
+
+
+def _by_slug(worked_in: list[str]) -> dict[str, str]:
+    # Memory belongs to the repository, which may be above every folder that was worked in.
+    above = {outer for folder in worked_in for outer in folders.lineage(folder)}
+    return {slug_of(folder): folder for folder in sorted(above) + worked_in}
 
 
 def read(file: MemoryFile, text: str) -> Iterator[AgentMemory]:
-    header, body = split_front_matter(text)
-    # Read by pattern: a model writes this front matter, and often not as valid YAML.
-    fields = {key: value.strip("\"' ") for key, value in re.findall(r"(?m)^[ \t]*(\w+): *(.*)$", header)}
+    document = front_matter.split(text)
+    # A model writes these, at any depth, and means no comment by the "#" in "fixes issue #12".
+    fields = {line.key: line.written.strip("\"' ") for line in document.lines()}
     description = fields.get("description", "")
     yield AgentMemory(
         file.folder,
-        body.strip(),
-        description=description if len(description) > 2 else "",
+        document.body.strip(),
+        description=description if len(description) > 2 else "",  # not the ">-" of a folded one
         topic=fields.get("type", ""),
-        session_id=fields.get("originSessionId", ""),
+        session_id=fields.get("originsessionid", ""),
     )
