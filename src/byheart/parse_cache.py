@@ -40,6 +40,10 @@ class ParseCache:
             self._used[key] = self._stored[key] if key in self._stored else parse()
         return self._used[key]
 
+    def discard(self, key: str) -> None:
+        """Leave a value out of what is saved."""
+        self._used.pop(key, None)
+
     def save(self) -> None:
         """Keep what was asked for since the cache was opened, and nothing else."""
         if self._used.keys() == self._stored.keys():

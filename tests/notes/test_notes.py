@@ -1,4 +1,5 @@
 import os
+import shutil
 import time
 
 import pytest
@@ -134,3 +135,52 @@ def test_a_note_that_cannot_be_read_keeps_its_subject_private(world, ledger):
     note = world.note("ledger-sync", "Too long. " * 1_000_000)
     assert [problem.path for problem in world.ingest().problems] == [str(note)]
     assert world.names() == []
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "---\nname: café\nvisibility: private\n---\n".encode() + "Déjà vu.".encode("cp1252"),
+        "---\nname: café\nvisibility: private\n---\nТайна.".encode("utf-16-le"),
+    ],
+    ids=["mixed", "unmarked UTF-16"],
+)
+def test_a_note_whose_encoding_is_in_doubt_keeps_what_it_names_private(world, content):
+    world.claude(world.project("code/café")).turn()
+    world.note("x", content)
+    assert (world.names(), world.names(access="private")) == ([], ["café"])
+    assert "save it as UTF-8" in world.ingest().problems[0].reason
+
+
+def test_editing_a_note_that_lacks_its_closing_fence_keeps_it_private(world, ledger):
+    world.note("ledger-sync", "---\nvisibility: private\n\nUnannounced.")
+    world.run("edit", "ledger-sync", "--alias", "books")
+    assert (world.names(), world.names(access="private")) == ([], ["ledger-sync"])
+
+
+def test_a_secret_behind_a_markdown_escape_is_redacted(world):
+    world.note("Tide", "The token is ghp\\_" + "aB3" * 12)
+    assert world.entities()[0]["summary"] == "The token is [redacted]"
+
+
+def test_a_note_on_an_excluded_folder_is_not_cached(world):
+    world.config('exclude = ["~/secret"]\noverlays = ["~/brain"]')
+    world.write("brain/PROJECTS/heron/OVERVIEW.md", "---\npath: ~/secret\n---\nA xylophone.")
+    world.write("brain/PROJECTS/egret/OVERVIEW.md", "Counts fish.")
+    assert world.names() == ["egret"]
+    assert b"xylophone" not in world.stored_bytes()
+
+
+def test_a_refresh_that_finds_nothing_new_loads_no_parser_and_knows_the_same(world, ledger):
+    world.config('private = ["~/personal"]\noverlays = ["~/brain"]')
+    world.note("Tide", "---\nvalid_to: never\naliases: [ebb]\n---\nPools.")
+    world.write("brain/PROJECTS/heron/OVERVIEW.md", "Counts fish.")
+    world.write("brain/PROJECTS/heron/LOG/2026-04-02.md", "- Bought sonar")
+    world.write("brain/LOG/2026-04-01.md", "- Started heron")
+    world.run("remember", "It runs nightly.", "--about", "ledger-sync")
+    shutil.rmtree(world.store / "cache")
+    problems, entities = world.ingest().problems, world.entities()
+    world.at_startup("import sys\nsys.modules.update(charset_normalizer=None, markdown_it=None, yaml=None)")
+    assert problems[0].reason in world.spawn("ingest").stderr
+    assert world.entities() == entities
+    assert "Bought sonar" in world.card("heron") and "Started heron" in world.card("heron")

@@ -1,44 +1,66 @@
 """Joining the entities that the owner says are one."""
 
+from typing import NamedTuple
+
 from byheart import folders
 from byheart.model import Entity
 from byheart.privacy import visibility
 from byheart.text.spelling import name_key
 
 
-def fold(entities: dict[str, Entity], wanted: list[tuple[str, str]]) -> dict[str, str]:
-    """``wanted`` pairs an entity's id with another's name or folder. Returns the id that each folded id leads to."""
-    into: dict[str, str] = {}
-    for entity_id, named in wanted:
-        kept, path = into.get(entity_id, entity_id), folders.normal(named)
-        others = [
-            each
-            for each in entities.values()
-            if each.id != kept and (path in each.folders if path else name_key(each.name) == name_key(named))
-        ]
-        for other in others:
-            entities[kept] = _joined(entities[kept], entities.pop(other.id))
-            into = {key: kept if value == other.id else value for key, value in into.items()} | {
-                other.id: kept
-            }
-        if not (others or path):  # the library's rows follow an alias
-            entities[kept] = entities[kept]._replace(aliases=(*entities[kept].aliases, named))
-    return into
+class Merge(NamedTuple):
+    entity_id: str  # of the one that stays
+    other: str  # the name or the folder of the one that becomes part of it
 
 
-def _joined(one: Entity, other: Entity) -> Entity:
-    return one._replace(
-        aliases=tuple(
-            dict.fromkeys(each for each in (other.name, *one.aliases, *other.aliases) if each != one.name)
-        ),
-        summary=one.summary or other.summary,
-        tags=tuple(dict.fromkeys([*one.tags, *other.tags])),
-        visibility=max(filter(None, (one.visibility, other.visibility)), key=visibility.rank, default=""),
-        last_touched=max(one.last_touched, other.last_touched),
-        path=one.path or other.path,
-        remote=one.remote or other.remote,
-        folders=(*one.folders, *other.folders),
-        context=(*one.context, *filter(None, [one.summary and other.summary]), *other.context),
-        facts=tuple(sorted({*one.facts, *other.facts}, key=lambda fact: (fact.date, fact.id), reverse=True)),
-        sources=(*one.sources, *other.sources),
+def apply(entities: dict[str, Entity], merges: list[Merge]) -> dict[str, str]:
+    """Join entities in place. Returns, for the id of each that is gone, the id of the one it is part of."""
+    part_of: dict[str, str] = {}
+    for merge in merges:
+        whole = part_of.get(merge.entity_id, merge.entity_id)
+        parts = [entity_id for entity_id in _named(merge.other, entities) if entity_id != whole]
+        for part in parts:
+            entities[whole] = _joined(entities[whole], entities.pop(part))
+            for earlier, its_whole in part_of.items():
+                if its_whole == part:
+                    part_of[earlier] = whole
+            part_of[part] = whole
+        if not parts and not folders.normal(merge.other):
+            # It may be in the library, whose rows follow an alias.
+            entities[whole] = entities[whole]._replace(aliases=(*entities[whole].aliases, merge.other))
+    return part_of
+
+
+def _named(name_or_folder: str, entities: dict[str, Entity]) -> list[str]:
+    folder = folders.normal(name_or_folder)
+    if folder:
+        return [entity.id for entity in entities.values() if folder in entity.folders]
+    key = name_key(name_or_folder)
+    return [entity.id for entity in entities.values() if name_key(entity.name) == key]
+
+
+def _joined(whole: Entity, part: Entity) -> Entity:
+    aliases = dict.fromkeys((part.name, *whole.aliases, *part.aliases))
+    aliases.pop(whole.name, None)
+    context = whole.context
+    if whole.summary and part.summary:
+        context += (part.summary,)
+    facts = sorted(set(whole.facts + part.facts), key=lambda fact: (fact.date, fact.id), reverse=True)
+    return whole._replace(
+        aliases=tuple(aliases),
+        summary=whole.summary or part.summary,
+        tags=tuple(dict.fromkeys(whole.tags + part.tags)),
+        visibility=strictest_stated(whole.visibility, part.visibility),
+        last_touched=max(whole.last_touched, part.last_touched),
+        path=whole.path or part.path,
+        remote=whole.remote or part.remote,
+        folders=whole.folders + part.folders,
+        context=context + part.context,
+        facts=tuple(facts),
+        sources=whole.sources + part.sources,
     )
+
+
+def strictest_stated(*levels: str) -> str:
+    """Return the most private of the levels that aren't empty."""
+    return max(filter(None, levels), key=visibility.rank, default="")

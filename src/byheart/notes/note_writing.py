@@ -1,42 +1,69 @@
 """Writing notes for the owner. All but the fields that change stays as they wrote it."""
 
+import itertools
 import json
 import os
 import re
 from collections.abc import Mapping
 
-from byheart.files import read_text, write_atomic
-from byheart.text.markdown import split_front_matter
+from byheart.errors import ByheartError
+from byheart.files import UnreadableFile, read_bytes, write_atomic
+from byheart.privacy.misreading import unambiguous_text
+from byheart.text import front_matter
+from byheart.text.front_matter import Document
 
 Field = str | bool | list[str] | None  # None removes it
 
+_NEEDS_NO_QUOTES = r"[\w/][\w./-]*(?: [\w./-]+)*"
+
 
 def stated_in(path: str) -> set[str]:
-    return {key.lower() for key in re.findall(r"(?m)^(\w+) *:", split_front_matter(read_text(path))[0])}
+    """Name the fields that a note states."""
+    return {line.key for line in _read(path).lines() if line.key and not line.is_indented}
 
 
 def write(path: str, fields: Mapping[str, Field], body: str = "") -> None:
-    header, body = split_front_matter(read_text(path)) if os.path.exists(path) else ("", body)
+    """Set fields in a note. A new one gets ``body``."""
+    document = _read(path) if os.path.exists(path) else Document("", "", "", body)
     for key, value in fields.items():
-        line = "" if value is None else f"{key}: {_spelled(value)}\n"
-        found = re.search(rf"(?im)^{key} *:.*\n(?:\n*[ \t-].*\n)*", header)
-        header = header[: found.start()] + line + header[found.end() :] if found else header + line
+        document = _with_field(document, key, value)
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-    write_atomic(path, f"---\n{header}---\n{body}")
-
-
-def _spelled(value: Field) -> str:
-    is_plain = (
-        isinstance(value, str)
-        and re.fullmatch(r"[\w/][\w./-]*(?: [\w./-]+)*", value)
-        and value.lower() != "null"
-    )
-    return str(value) if is_plain else json.dumps(value, ensure_ascii=False)
+    write_atomic(path, document._replace(opening="---\n", closing="---\n").text())
 
 
 def new_path(folder: str, name: str) -> str:
+    """Return a path for a note on ``name`` that no file has yet."""
     slug = re.sub(r"\W+", "-", name.lower()).strip("-")[:60] or "note"
-    candidates = (
-        os.path.join(folder, f"{slug}{f'-{number}' if number > 1 else ''}.md") for number in range(1, 10**6)
-    )
-    return next(path for path in candidates if not os.path.lexists(path))
+    path = os.path.join(folder, f"{slug}.md")
+    numbers = itertools.count(2)
+    while os.path.lexists(path):
+        path = os.path.join(folder, f"{slug}-{next(numbers)}.md")
+    return path
+
+
+def _read(path: str) -> Document:
+    try:
+        return front_matter.split(unambiguous_text(read_bytes(path)), unclosed=True)
+    except UnreadableFile as error:
+        raise ByheartError(f"Fix {path}: {error}.") from error
+
+
+def _with_field(document: Document, key: str, value: Field) -> Document:
+    """Put the field in the place of the one that is there, or else at the end."""
+    new = [] if value is None else [f"{key}: {_spelled(value)}"]
+    old = document.field(key)
+    sources = []
+    for line in document.lines():
+        if line not in old:
+            sources.append(line.source)
+        elif line == old[0]:
+            sources += new
+    if not old:
+        sources += new
+    return document._replace(header="".join(f"{source}\n" for source in sources))
+
+
+def _spelled(value: Field) -> str:
+    if isinstance(value, str) and re.fullmatch(_NEEDS_NO_QUOTES, value) and value.lower() != "null":
+        return value
+    return json.dumps(value, ensure_ascii=False)

@@ -2,77 +2,110 @@
 
 import os
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from byheart.files import UnreadableFile, entries, find_files, read_text
+from byheart.files import UnreadableFile, entries, find_files, read_bytes
 from byheart.locations import Locations
 from byheart.model import Problem, Quote, noon
 from byheart.notes import note_files
+from byheart.notes.body import redacted_blocks
+from byheart.notes.fields import iso_date
 from byheart.notes.note_files import Note
 from byheart.privacy.forgotten import Forgotten
+from byheart.privacy.misreading import unambiguous_text
 from byheart.privacy.redaction import redact
-from byheart.text import markdown
+from byheart.text import front_matter
 from byheart.text.name_finder import NameFinder
 from byheart.text.spelling import name_key
 
+MOST_MILESTONES = 4  # days of a log that go on a card
 _NEWEST_LOGS = 400
+_MAX_ENTRY = 400
+
+
+class Project(NamedTuple):
+    """The files of one folder in ``PROJECTS/``."""
+
+    name: str
+    overview: str
+    logs: list[str]
+
+
+class _LogEntry(NamedTuple):
+    headings: str  # the file's name, and the headings that it stands under
+    quote: Quote
 
 
 def is_overlay(folder: str) -> bool:
     return bool(_child(folder, "projects") or _child(folder, "log"))
 
 
-def read(folder: str, locations: Locations, forgotten: Forgotten, problems: list[Problem]) -> list[Note]:
-    if not os.path.isdir(folder):
-        problems.append(
-            Problem(redact(folder, forgotten), f"this overlay is gone; remove it from {locations.config}")
-        )
-    found = []
-    for project in entries(_child(folder, "projects")):
-        overview = _child(project.path, "overview.md")
-        if overview and not project.name.startswith((".", "_")):
-            note = note_files.read(overview, project.name, locations, forgotten, problems)
-            # The folder is the name; a heading like "Ledger Sync - Overview" is another spelling.
-            names = note.names if note.named else (note.names[-1], *note.names[:-1])
-            log = (quote for _, quote in _log_entries(_child(project.path, "log"), forgotten, problems))
-            found.append(note._replace(names=names, type=note.type or "project", log=tuple(log)))
-    return found
+def projects(folder: str) -> Iterator[Project]:
+    for entry in entries(_child(folder, "projects")):
+        overview = _child(entry.path, "overview.md")
+        if overview and not entry.name.startswith((".", "_")):
+            yield Project(entry.name, overview, log_files(entry.path))
 
 
-def shared_log(
-    folder: str, names: list[str], forgotten: Forgotten, problems: list[Problem]
+def log_files(folder: str) -> list[str]:
+    """List the dated files in the ``LOG/`` of a brain folder or a project, newest first."""
+    dated = [(_day_of(path), path) for path in find_files(_child(folder, "log"), (".md",))]
+    newest = sorted(dated, reverse=True)[:_NEWEST_LOGS]
+    return [path for day, path in newest if day]
+
+
+def read_project(
+    project: Project, locations: Locations, forgotten: Forgotten, problems: list[Problem]
+) -> Note:
+    note = note_files.read(project.overview, project.name, locations, forgotten, problems)
+    names = note.names
+    if not note.named:
+        # The folder is the name; a heading like "Ledger Sync - Overview" is another spelling.
+        names = names[-1:] + names[:-1]
+    log = [entry.quote for entry in _log_entries(project.logs, forgotten, problems)]
+    return note._replace(names=names, type=note.type or "project", log=tuple(log))
+
+
+def mentions(
+    logs: list[str], names: list[str], forgotten: Forgotten, problems: list[Problem]
 ) -> dict[str, list[Quote]]:
-    """The entries of the folder's own log, by the name key of each project that they mention."""
+    """Return, by the key of each name, the first entry that mentions it on each of its last few days."""
     found: dict[str, list[Quote]] = {}
     finder = NameFinder(name_key(name) for name in names)
-    for heading, quote in _log_entries(_child(folder, "log"), forgotten, problems):
-        mentioned = finder.keys_in(heading) or finder.keys_in(quote.text)
-        for key in mentioned:
-            if not found.get(key) or found[key][-1].time != quote.time:
-                found.setdefault(key, []).append(quote)
+    for headings, quote in _log_entries(logs, forgotten, problems):
+        for key in finder.keys_in(headings) or finder.keys_in(quote.text):
+            quotes = found.setdefault(key, [])
+            is_new_day = not quotes or quotes[-1].time != quote.time
+            if is_new_day and len(quotes) < MOST_MILESTONES:
+                quotes.append(quote)
     return found
 
 
-def _log_entries(folder: str, forgotten: Forgotten, problems: list[Problem]) -> Iterator[tuple[str, Quote]]:
-    """Each paragraph or item, newest day first, with the file name and headings that it stands under."""
-    dated = sorted(
-        (note_files.iso_date(os.path.basename(path)), path) for path in find_files(folder, (".md",))
-    )
-    for date, path in reversed(dated[-_NEWEST_LOGS:]):
-        if not date:
-            continue
+def _log_entries(logs: list[str], forgotten: Forgotten, problems: list[Problem]) -> Iterator[_LogEntry]:
+    """Yield each paragraph and list item of the files."""
+    for path in logs:
         try:
-            text = redact(markdown.split_front_matter(read_text(path))[1], forgotten)
+            text = unambiguous_text(read_bytes(path))
         except UnreadableFile as error:
             problems.append(Problem(redact(path, forgotten), str(error)))
             continue
-        headings = {0: os.path.basename(path)}
-        for block in markdown.blocks(text):
+        time = noon(_day_of(path))
+        headings = {0: os.path.basename(path)}  # by level
+        for block in redacted_blocks(front_matter.split(text).body, forgotten):
             if block.kind == "heading":
-                headings = {level: each for level, each in headings.items() if level < block.level}
+                headings = {level: heading for level, heading in headings.items() if level < block.level}
                 headings[block.level] = block.text
             else:
-                yield " / ".join(headings.values()), Quote(block.text[:400], "log", noon(date))
+                yield _LogEntry(" / ".join(headings.values()), Quote(block.text[:_MAX_ENTRY], "log", time))
+
+
+def _day_of(path: str) -> str:
+    return iso_date(os.path.basename(path))
 
 
 def _child(folder: str, name: str) -> str:
-    return next((entry.path for entry in entries(folder) if entry.name.lower() == name), "")
+    """Find a file or a folder by its name in any case. Empty if there is none."""
+    for entry in entries(folder):
+        if entry.name.lower() == name:
+            return entry.path
+    return ""

@@ -1,142 +1,172 @@
-"""Laying the owner's notes over the entities that were inferred."""
+"""Laying the owner's notes over the entities that were inferred. ``apply`` lists the steps."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from byheart import folders
 from byheart.locations import Locations
-from byheart.model import OWNERS_NOTE, Document, Entity, Pin, Problem, Quote, noon
-from byheart.notes import facts, merges, note_files, overlay
+from byheart.model import OWNERS_NOTE, Document, Entity, Fact, Pin, Problem, Quote, noon
+from byheart.notes import excerpts, facts, merges
+from byheart.notes.merges import Merge, strictest_stated
 from byheart.notes.note_files import Note
+from byheart.notes.overlay import MOST_MILESTONES
+from byheart.notes.reader import NoteReader
 from byheart.privacy import forgotten, visibility
 from byheart.privacy.forgotten import Forgotten
 from byheart.settings import Settings
 from byheart.text.spelling import name_key
 
 
+class PlacedNote(NamedTuple):
+    note: Note
+    subjects: list[str]  # the ids of the entities that it is about
+
+
 class Noted(NamedTuple):
+    """The entities as the notes leave them, and what else the notes give."""
+
     entities: list[Entity]
     pins: list[Pin]
     documents: list[Document]
     merged: dict[str, str]  # the id of each entity that is now part of another, and that one's
-    notes: list[tuple[Note, list[str]]]  # each with the ids of what it is about
+    notes: list[PlacedNote]
 
 
 def apply(
     inferred: list[Entity], locations: Locations, settings: Settings, gone: Forgotten, problems: list[Problem]
 ) -> Noted:
-    entities = {entity.id: entity for entity in inferred}
-    by_key: dict[str, list[str]] = {}
-    for entity in inferred:
-        _register(by_key, entity)
+    """Read the notes and the brain folders, and lay them over the entities."""
+    reader = NoteReader(locations, gone, problems)
     overlays = [
         folder
         for folder in settings.overlays
         if not folders.selects(settings.exclude, folders.normal(folder))
     ]
     # A later note wins, so notes/ outranks a brain folder.
-    written = [note for folder in overlays for note in overlay.read(folder, locations, gone, problems)]
-    written += note_files.read_all(locations, gone, problems)
-    kept: list[tuple[Note, list[str]]] = []
-    written = [
-        note
-        for note in written
-        if not (folders.selects(settings.exclude, note.path) or gone.has_project(note.path))
-        if note.names[:1] != (forgotten.MARK,) or (note.path and note.visibility == visibility.PRIVATE)
-        if not any(gone.has(forgotten.NAME, name_key(name)) for name in note.names)
-    ]
-    for note in (each for each in written if not each.fact):
-        subjects = _subjects(note, entities, by_key)
-        is_entity = note.named or note.type or note.path or not note.pinned
-        if not subjects and is_entity and name_key(note.names[0]):
-            entity = _new_entity(note)
-            entities[entity.id], subjects = entity, [entity.id]
-        for subject in subjects:
-            entities[subject] = _override(entities[subject], note)
-            _register(by_key, entities[subject])
-        kept.append((note, subjects))
+    written = [note for folder in overlays for note in reader.overlay_notes(folder)] + reader.notes()
+    hidden = {note for note in written if _is_hidden(note, settings, gone)}
+    notes = [note for note in written if note not in hidden]
+
+    catalogue = _Catalogue(inferred)
+    for note in notes:
+        if not note.fact:
+            catalogue.add_note(note)
     for folder in overlays:
-        names = [name for entity in entities.values() for name in (entity.name, *entity.aliases)]
-        for key, log in overlay.shared_log(folder, names, gone, problems).items():
-            for subject in by_key.get(key, ()):
-                entities[subject] = _with_log(entities[subject], log)
-    for note, fact in facts.with_replacements(written):
-        subjects = _subjects(note, entities, by_key)
-        if not subjects and note.names and (key := name_key(note.names[0])):
-            subjects = [f"fact:{key}"]
-            entities[subjects[0]] = Entity(subjects[0], note.names[0], "", visibility="")
-            _register(by_key, entities[subjects[0]])
-        for subject in subjects if note.visibility != visibility.PRIVATE else ():
-            entities[subject] = facts.laid_over(entities[subject], note, fact)
-        kept.append((note._replace(fact=fact), subjects))
-    merged = merges.fold(
-        entities, [(each, other) for note, own in kept for each in own[:1] for other in note.merges]
-    )
-    kept = [(note, [merged.get(each, each) for each in subjects]) for note, subjects in kept]
-    pins, documents, general = [], [], []
-    for note, subjects in kept:
-        pin = _pin(note, [entities[subject] for subject in subjects], settings)
-        if note.fact:
-            text, time = facts.as_text(note, note.fact), noon(note.fact.date)
-            documents.append(
-                Document(
-                    "memory" if note.fact.by else "note",
-                    note.fact.by,
-                    note.file,
-                    "".join(subjects[:1]),
-                    time,
-                    text,
-                    *pin[1:],
-                )
-            )
-            if not (note.names or note.fact.by or note.fact.replaced_on):
-                general.append(pin._replace(quote=Quote(text, note.fact.date, time)))
-            continue
-        pins += [pin] if note.pinned and note.body else []
-        summary = "" if note.summary in note.body else note.summary
-        told = [Quote(" ".join(filter(None, (summary, note.body))), note.file, note.time), *note.log]
-        documents += [
-            Document(
-                "note",
-                "",
-                note.file,
-                "".join(subjects[:1]),
-                quote.time,
-                f"{note.names[0]}: {quote.text}",
-                *pin[1:],
-            )
-            for quote in told
-            if quote.text
+        catalogue.add_log(reader.shared_log(folder, catalogue.names()))
+    for note, fact in facts.in_order(notes):
+        catalogue.add_fact(note, fact)
+    merged = catalogue.merge()
+
+    reader.save(hidden)
+    pins, documents = excerpts.collect(catalogue.notes_with_entities(), settings)
+    return Noted(list(catalogue.entities.values()), pins, documents, merged, catalogue.notes)
+
+
+def _is_hidden(note: Note, settings: Settings, gone: Forgotten) -> bool:
+    """Whether the note is about something that is excluded or forgotten."""
+    if folders.selects(settings.exclude, note.path) or gone.has_project(note.path):
+        return True
+    # A note whose name has been forgotten may still be what keeps its folder private.
+    guards_folder = note.path and note.visibility == visibility.PRIVATE
+    if note.names[:1] == (forgotten.MARK,) and not guards_folder:
+        return True
+    return any(gone.has(forgotten.NAME, name_key(name)) for name in note.names)
+
+
+class _Catalogue:
+    """The entities while the notes are being applied, and the notes that have been."""
+
+    def __init__(self, inferred: list[Entity]) -> None:
+        self.entities: dict[str, Entity] = {}
+        self.notes: list[PlacedNote] = []
+        self._ids_by_name: dict[str, list[str]] = {}  # by the key of a name or an alias
+        for entity in inferred:
+            self._put(entity)
+
+    def names(self) -> list[str]:
+        return [name for entity in self.entities.values() for name in (entity.name, *entity.aliases)]
+
+    def notes_with_entities(self) -> list[tuple[Note, list[Entity]]]:
+        return [(note, [self.entities[subject] for subject in subjects]) for note, subjects in self.notes]
+
+    def add_note(self, note: Note) -> None:
+        subjects = self._subjects(note)
+        is_preference = note.pinned and not (note.named or note.type or note.path)
+        if not subjects and not is_preference and name_key(note.names[0]):
+            entity = _new_entity(note)
+            self.entities[entity.id] = entity
+            subjects = [entity.id]
+        for subject in subjects:
+            self._put(_overridden(self.entities[subject], note))
+        self.notes.append(PlacedNote(note, subjects))
+
+    def add_log(self, log_by_name: dict[str, list[Quote]]) -> None:
+        for key, log in log_by_name.items():
+            for subject in self._ids_by_name.get(key, ()):
+                self.entities[subject] = _with_log(self.entities[subject], log)
+
+    def add_fact(self, note: Note, fact: Fact) -> None:
+        subjects = self._subjects(note)
+        if not subjects and note.names and name_key(note.names[0]):
+            entity = Entity(f"fact:{name_key(note.names[0])}", note.names[0], type="", visibility="")
+            self._put(entity)
+            subjects = [entity.id]
+        if note.visibility != visibility.PRIVATE:  # others may see the card
+            for subject in subjects:
+                self.entities[subject] = facts.laid_over(self.entities[subject], note, fact)
+        self.notes.append(PlacedNote(note._replace(fact=fact), subjects))
+
+    def merge(self) -> dict[str, str]:
+        """Join the entities that the notes say are one. See ``merges.apply``."""
+        wanted = [
+            Merge(subjects[0], other) for note, subjects in self.notes if subjects for other in note.merges
         ]
-    return Noted(list(entities.values()), [*pins, *reversed(general)], documents, merged, kept)
+        part_of = merges.apply(self.entities, wanted)
+        self.notes = [
+            PlacedNote(note, [part_of.get(subject, subject) for subject in subjects])
+            for note, subjects in self.notes
+        ]
+        return part_of
 
+    def _put(self, entity: Entity) -> None:
+        self.entities[entity.id] = entity
+        for name in (entity.name, *entity.aliases):
+            ids = self._ids_by_name.setdefault(name_key(name), [])
+            if entity.id not in ids:
+                ids.append(entity.id)
 
-def _register(by_key: dict[str, list[str]], entity: Entity) -> None:
-    for key in {name_key(name) for name in (entity.name, *entity.aliases)}:
-        if entity.id not in by_key.setdefault(key, []):
-            by_key[key].append(entity.id)
+    def _subjects(self, note: Note) -> list[str]:
+        """Find the entities that a note is about. Namesakes all are, unless its ``path`` picks one."""
+        if note.path:
+            return self._at(note.path) or self._homeless_namesakes(note.names)
+        for name in note.names:
+            found = self._called(name)
+            if found:
+                return found
+        # A note that gives a project a new name lists the old one among its aliases.
+        renamed = {entity_id for alias in note.aliases for entity_id in self._named_exactly(alias)}
+        return list(renamed) if len(renamed) == 1 else []
 
+    def _at(self, path: str) -> list[str]:
+        spellings = set(folders.spellings(path))
+        return [entity.id for entity in self.entities.values() if spellings.intersection(entity.folders)]
 
-def _subjects(note: Note, entities: dict[str, Entity], by_key: dict[str, list[str]]) -> list[str]:
-    """The entities that a note is about. Namesakes all are, unless its ``path`` picks one."""
-    if note.path:
-        paths = set(folders.spellings(note.path))
-        if there := [entity.id for entity in entities.values() if paths.intersection(entity.folders)]:
-            return there
-    for name in note.names:
-        found = by_key.get(name_key(name), [])
-        exact = [each for each in found if name_key(entities[each].name) == name_key(name)] or found
-        if exact and not (
-            note.path and any(entities[each].path and not entities[each].gone for each in exact)
-        ):
-            return exact
-    # A note that gives a project a new name lists the old one among its aliases.
-    renamed = {
-        each
-        for alias in note.aliases
-        for each in by_key.get(name_key(alias), ())
-        if name_key(entities[each].name) == name_key(alias)
-    }
-    return list(renamed) if len(renamed) == 1 and not note.path else []
+    def _homeless_namesakes(self, names: Iterable[str]) -> list[str]:
+        """Find entities by name for a note with a path. One that has another folder is not what it means."""
+        for name in names:
+            found = [self.entities[entity_id] for entity_id in self._called(name)]
+            if found and not any(entity.path and not entity.gone for entity in found):
+                return [entity.id for entity in found]
+        return []
+
+    def _called(self, name: str) -> list[str]:
+        """Find the entities that have the name, or else those that have it as an alias."""
+        return self._named_exactly(name) or list(self._ids_by_name.get(name_key(name), ()))
+
+    def _named_exactly(self, name: str) -> list[str]:
+        key = name_key(name)
+        ids = self._ids_by_name.get(key, ())
+        return [entity_id for entity_id in ids if name_key(self.entities[entity_id].name) == key]
 
 
 def _new_entity(note: Note) -> Entity:
@@ -150,57 +180,61 @@ def _new_entity(note: Note) -> Entity:
     )
 
 
-def _override(entity: Entity, note: Note) -> Entity:
-    name = note.names[0] if note.named else entity.name
-    aliases = {
-        alias.casefold(): alias for alias in (*note.aliases, entity.name, *entity.aliases) if alias != name
-    }
-    levels = [level for level in (entity.visibility, note.visibility) if level]
-    details = [Quote(note.details, OWNERS_NOTE, note.time, note.file)] if note.details else []
-    if note.summary and entity.summary:
-        details.append(entity.summary)  # an earlier note's
+def _overridden(entity: Entity, note: Note) -> Entity:
+    entity = _with_names(entity, note)
+    entity = _with_words(entity, note)
+    entity = _with_life(entity, note)
+    if note.path:
+        known_folders = dict.fromkeys([*entity.folders, *folders.spellings(note.path)])
+        entity = entity._replace(path=note.path, folders=tuple(known_folders))
     entity = entity._replace(
-        name=name,
         type=note.type or entity.type,
-        aliases=tuple(aliases.values()),
-        summary=Quote(note.summary, OWNERS_NOTE, note.time, note.file) if note.summary else entity.summary,
-        tags=tuple(dict.fromkeys([*entity.tags, *note.tags])),
-        visibility=max(levels, key=visibility.rank, default=""),
-        status=note.status or entity.status,
-        valid_from=note.valid_from or entity.valid_from,
-        valid_to=note.valid_to or ("" if note.status else entity.valid_to),
-        last_touched=max(entity.last_touched, noon(note.last_touched) if note.last_touched else 0),
-        path=note.path or entity.path,
-        folders=tuple(dict.fromkeys([*entity.folders, *(folders.spellings(note.path) if note.path else ())])),
-        context=(*details, *entity.context),
-        supersedes=(*entity.supersedes, *note.supersedes),
-        superseded_by=note.superseded_by or entity.superseded_by,
+        tags=tuple(dict.fromkeys(entity.tags + note.tags)),
+        visibility=strictest_stated(entity.visibility, note.visibility),
         sources=(note.file, *entity.sources),
         noted=True,
         muted=entity.muted or note.muted,
     )
-    return _with_log(entity, list(note.log))
+    return _with_log(entity, note.log)
 
 
-def _with_log(entity: Entity, log: list[Quote]) -> Entity:
-    days = {quote.time: quote for quote in reversed([*entity.milestones, *log])}
-    milestones = sorted(days.values(), key=lambda quote: -quote.time)[:4]
-    last_touched = max([entity.last_touched, *(quote.time for quote in milestones)])
-    return entity._replace(milestones=tuple(milestones), last_touched=last_touched)
+def _with_names(entity: Entity, note: Note) -> Entity:
+    name = note.names[0] if note.named else entity.name
+    others = (*note.aliases, entity.name, *entity.aliases)
+    aliases = {alias.casefold(): alias for alias in others if alias != name}
+    return entity._replace(name=name, aliases=tuple(aliases.values()))
 
 
-def _pin(note: Note, subjects: list[Entity], settings: Settings) -> Pin:
-    """A pinned note is as restricted as what it is about."""
-    places = [folder for entity in subjects for folder in entity.folders]
-    levels = [
-        note.visibility or visibility.TEAM,
-        *(entity.visibility for entity in subjects if entity.visibility),
-    ]
-    if any(folders.selects(settings.private, folder) for folder in places):
-        levels.append(visibility.PRIVATE)
-    groups = [group for folder in places for group in settings.groups_of(folder)]
-    return Pin(
-        Quote(note.body, "".join(note.names[:1]), note.time),
-        max(levels, key=visibility.rank),
-        groups[0] if groups else "",
+def _with_words(entity: Entity, note: Note) -> Entity:
+    summary = entity.summary
+    context = []
+    if note.details:
+        context.append(Quote(note.details, OWNERS_NOTE, note.time, note.file))
+    if note.summary:
+        summary = Quote(note.summary, OWNERS_NOTE, note.time, note.file)
+        if entity.summary:
+            context.append(entity.summary)  # an earlier note's
+    return entity._replace(summary=summary, context=tuple(context) + entity.context)
+
+
+def _with_life(entity: Entity, note: Note) -> Entity:
+    if note.status:  # an end that an earlier note gave no longer holds
+        entity = entity._replace(status=note.status, valid_to="")
+    if note.last_touched:
+        entity = entity._replace(last_touched=max(entity.last_touched, noon(note.last_touched)))
+    return entity._replace(
+        valid_from=note.valid_from or entity.valid_from,
+        valid_to=note.valid_to or entity.valid_to,
+        supersedes=entity.supersedes + note.supersedes,
+        superseded_by=note.superseded_by or entity.superseded_by,
     )
+
+
+def _with_log(entity: Entity, log: Iterable[Quote]) -> Entity:
+    """Make the first entry of each of the newest days a milestone."""
+    by_day: dict[int, Quote] = {}
+    for quote in (*entity.milestones, *log):
+        by_day.setdefault(quote.time, quote)
+    days = sorted(by_day, reverse=True)[:MOST_MILESTONES]
+    milestones = tuple(by_day[day] for day in days)
+    return entity._replace(milestones=milestones, last_touched=max([entity.last_touched, *days]))

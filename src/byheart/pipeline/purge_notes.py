@@ -15,7 +15,7 @@ from byheart.privacy import forgotten
 from byheart.privacy.forgotten import NOTHING_FORGOTTEN, Forgotten
 from byheart.privacy.misreading import AmbiguousFile, unambiguous_text
 from byheart.privacy.visibility import PRIVATE_TAGS
-from byheart.text.markdown import split_front_matter
+from byheart.text import front_matter
 from byheart.text.spelling import name_key
 
 _MOST_BYTES = 1 << 28
@@ -61,7 +61,7 @@ def purge_owners_files(locations: Locations, gone: Forgotten) -> None:
 
 
 def _purge_file(path: str, locations: Locations, gone: Forgotten) -> None:
-    stem = os.path.splitext(os.path.basename(path))[0]
+    stem = note_files.stem(path)
     note = None
     if path.startswith(locations.notes) and path.endswith(".md"):
         note = note_files.read(path, stem, locations, NOTHING_FORGOTTEN, [])
@@ -99,12 +99,9 @@ def _holds_forgotten_words(stem: str, gone: Forgotten) -> bool:
 
 def _scrubbed(text: str, gone: Forgotten) -> str:
     """Take forgotten words out of a note or a rule. Its front matter keeps its fields' names and its settings."""
-    header, body = split_front_matter(text)
-    header_start = text.find(header)
-    opening_fence = text[:header_start]
-    closing_fence = text[header_start + len(header) : len(text) - len(body)]
-    lines = [_scrubbed_field(line, gone) for line in header.split("\n")]
-    return opening_fence + "\n".join(lines) + closing_fence + gone.scrub(body)
+    document = front_matter.split(text, unclosed=True)
+    lines = [_scrubbed_field(line, gone) for line in document.header.split("\n")]
+    return document._replace(header="\n".join(lines), body=gone.scrub(document.body)).text()
 
 
 def _scrubbed_field(line: str, gone: Forgotten) -> str:

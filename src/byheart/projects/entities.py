@@ -36,7 +36,7 @@ class Knowledge(NamedTuple):
     verdicts: list[Verdict]
     boundaries: Boundaries
     documents: list[Document]
-    notes: list[tuple[Note, list[str]]]  # each with the ids of what it is about
+    notes: list[overrides.PlacedNote]
     problems: list[Problem]  # in the notes
 
     def entity_with_uid(self, uid: str) -> Entity | None:

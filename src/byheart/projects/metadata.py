@@ -1,16 +1,14 @@
 """What a project calls itself and says it is, in its README and its package metadata."""
 
+import json
 import re
+from collections.abc import Callable
+from itertools import islice
 from typing import Any, NamedTuple
 
-from byheart.errors import ByheartError
-from byheart.text import markdown
+from byheart.text import front_matter, markdown
+from byheart.text.markdown import Block
 from byheart.text.prose import opening, plain
-
-PACKAGE_FILES = (
-    *("pyproject.toml", "package.json", "Cargo.toml", "go.mod", "composer.json", "setup.cfg", "setup.py"),
-    *("pubspec.yaml", "pom.xml", "DESCRIPTION"),
-)
 
 # What project generators write, and says nothing about this project.
 _BOILERPLATE = r"""(?ix) bootstrapped\ with | ^this\ template | ^add\ your\ description | ^a\ new\ flutter
@@ -23,6 +21,11 @@ _INTRODUCES = (
     r"(?i)(?:project |repository )?(?:about|overview|introduction|description|summary|purpose|what\b)"
 )
 _NOTICE = r"(?i)\W*(?:note|warning|important|status|copyright|licen[sc]e|english|work in progress|wip)\b"
+# What package files call the name and the description.
+_KEY = r"(name|module|package|description|title)[ \t]*[:= ][ \t]*"
+_OTHER_KEYS = {"module": "name", "package": "name", "artifactid": "name", "title": "description"}
+_BLOCKS_SEARCHED = 62
+_MOST_NAME_WORDS = 4
 
 
 class Description(NamedTuple):
@@ -31,100 +34,141 @@ class Description(NamedTuple):
 
 
 def from_readme(text: str) -> Description:
-    title, tagline, summary, introductory = "", "", "", True
-    for count, block in enumerate(markdown.blocks(markdown.split_front_matter(text)[1])):
+    """Find a README's title, and the first paragraph that says what the project is."""
+    title = tagline = paragraph = ""
+    in_introduction = True
+    blocks = markdown.blocks(front_matter.split(text).body)
+    for position, block in enumerate(islice(blocks, _BLOCKS_SEARCHED)):
         if re.search(_BOILERPLATE, block.text):
-            if count < 3:
-                return Description()
-        elif block.kind == "heading":
-            if count == 0 or (block.level == 1 and not title and count < 4):
-                title, tagline = _split_title(block.text)
-            elif count == 1 and not tagline and len(block.text.split()) > 4 and not block.text.endswith("?"):
-                tagline = block.text
-            else:
-                introductory = bool(re.match(_INTRODUCES, _undecorated(block.text)))
-        elif introductory and block.kind != "item" and _is_description(block):
-            summary = block.text
-            break
-        if count > 60:
-            break
-    if tagline and summary and tagline.lower().rstrip(".") not in summary.lower():
-        summary = f"{tagline.rstrip('.')}. {summary}"
-    return Description(title if is_name(title) else "", opening(summary or tagline))
+            if position < 3:
+                return Description()  # all of it is a generator's
+        elif block.kind != "heading":
+            if in_introduction and block.kind in ("paragraph", "quote") and _is_description(block):
+                paragraph = block.text
+                break
+        elif position == 0 or (block.level == 1 and not title and position < 4):
+            title, tagline = _split_title(block.text)
+        elif position == 1 and not tagline and _is_tagline(block.text):
+            tagline = block.text
+        else:
+            in_introduction = _introduces(block)
+    return Description(title if is_name(title) else "", opening(_summary(tagline, paragraph)))
 
 
 def from_instructions(text: str) -> str:
-    """A CLAUDE.md or AGENTS.md is orders for the most part. Only a section that describes the project counts."""
-    introductory = False
+    """Find what a CLAUDE.md or AGENTS.md says the project is. Outside such a section, it is orders."""
+    in_introduction = False
     for block in markdown.blocks(text):
         if block.kind == "heading":
-            introductory = bool(re.match(_INTRODUCES, _undecorated(block.text)))
-        elif introductory and block.kind == "paragraph" and _is_description(block):
+            in_introduction = _introduces(block)
+        elif in_introduction and block.kind == "paragraph" and _is_description(block):
             return opening(block.text)
     return ""
 
 
-def from_package(file_name: str, text: str) -> Description:
-    try:
-        fields = _package_fields(file_name, text)
-    except (ValueError, RecursionError, AttributeError, ByheartError):
-        return Description()  # the project's own tools will tell its owner
-    name, summary = (value.strip() if isinstance(value, str) else "" for value in fields)
-    name = re.sub(r"/v\d+$", "", name).rpartition("/")[2]
-    summary = plain(summary[:2000])
-    return Description(
-        name if is_name(name) else "", "" if re.search(_BOILERPLATE, summary) else opening(summary)
-    )
-
-
-def _package_fields(file_name: str, text: str) -> tuple[object, object]:
-    table: Any
-    if file_name.endswith(".toml"):
-        import tomllib
-
-        document = tomllib.loads(text)
-        table = (
-            document.get("project") or document.get("package") or document.get("tool", {}).get("poetry", {})
-        )
-    elif file_name.endswith(".json"):
-        import json
-
-        table = json.loads(text)
-    elif file_name == "pom.xml":
-        own = re.sub(r"(?s)<parent>.{0,2000}?</parent>", "", text).partition("<dependenc")[0]
-        table = dict(reversed(re.findall(r"<(artifactId|description)>([^<]*)<", own)))
-        table["name"] = table.get("artifactId")
-    else:
-        indent = r"[ \t]*(?:setup\()?" if file_name == "setup.py" else ""
-        value = r"""["']([^\n"']+)""" if file_name == "setup.py" else r"""["']?([^\n"'>|]+)"""
-        pairs = re.findall(
-            rf"(?im)^{indent}(name|module|package|description|title)[ \t]*[:= ][ \t]*{value}", text
-        )
-        spelled = {"module": "name", "package": "name", "title": "description"}
-        table = {spelled.get(key.lower(), key.lower()): found for key, found in reversed(pairs)}
-    return table.get("name"), table.get("description")
-
-
 def is_name(text: str) -> bool:
-    return 0 < len(text) <= 60 and len(text.split()) <= 4 and not re.fullmatch(_NOT_A_TITLE, text)
+    """Whether a title could be a project's own name."""
+    is_short = 0 < len(text) <= 60 and len(text.split()) <= _MOST_NAME_WORDS
+    return is_short and not re.fullmatch(_NOT_A_TITLE, text)
 
 
 def _split_title(heading: str) -> tuple[str, str]:
-    name, *tagline = re.split(r" [-–—|·]+ |[:：] ?|—", heading, maxsplit=1)
-    name = re.sub(r"(?i)^welcome to |\s+v?\d+\.\d[\w.]*$|\s+\(.*\)$", "", _undecorated(name))
-    if not tagline and len(name.split()) > 4:
+    """Split a heading like "ledger-sync: payouts for Stripe" into a name and a tagline."""
+    parts = re.split(r" [-–—|·]+ |[:：] ?|—", heading, maxsplit=1)
+    name = re.sub(r"(?i)^welcome to |\s+v?\d+\.\d[\w.]*$|\s+\(.*\)$", "", _undecorated(parts[0]))
+    if len(parts) == 2:
+        return name.strip(), parts[1].strip()
+    if len(name.split()) > _MOST_NAME_WORDS:
         return "", name
-    return name.strip(), tagline[0].strip() if tagline else ""
+    return name.strip(), ""
+
+
+def _is_tagline(heading: str) -> bool:
+    return len(heading.split()) > _MOST_NAME_WORDS and not heading.endswith("?")
+
+
+def _introduces(heading: Block) -> bool:
+    return bool(re.match(_INTRODUCES, _undecorated(heading.text)))
 
 
 def _undecorated(text: str) -> str:
+    """Strip emoji, their short codes and other ornaments from both ends."""
     return re.sub(r"^(?::\w+:|[^\w.@])+|(?::\w+:|[^\w)+#])+$", "", text[:300])
 
 
-def _is_description(block: markdown.Block) -> bool:
+def _is_description(block: Block) -> bool:
     text = block.text
-    long_enough = len(text.split()) >= 3 or (not text.isascii() and len(text) >= 6)
-    menu = text.count(" | ") + text.count(" • ") >= 2
-    return long_enough and not (
-        block.links_only or menu or re.match(_NOTICE, text) or text.startswith(("$", "@"))
-    )
+    is_menu = block.links_only or text.count(" | ") + text.count(" • ") >= 2
+    if is_menu or re.match(_NOTICE, text) or text.startswith(("$", "@")):
+        return False
+    # Some scripts have no spaces between words.
+    return len(text.split()) >= 3 or (not text.isascii() and len(text) >= 6)
+
+
+def _summary(tagline: str, paragraph: str) -> str:
+    if not paragraph:
+        return tagline
+    sentence = tagline.rstrip(".")
+    if sentence.lower() in paragraph.lower():
+        return paragraph
+    return f"{sentence}. {paragraph}"
+
+
+def from_package(file_name: str, text: str) -> Description:
+    """Read the name and the description in one of ``PACKAGE_FILES``."""
+    try:
+        table = PACKAGE_FILES[file_name](text)
+        name, summary = _text(table.get("name")), _text(table.get("description"))
+    except (ValueError, RecursionError, AttributeError):
+        return Description()  # the project's own tools will tell its owner
+    name = re.sub(r"/v\d+$", "", name).rpartition("/")[2]  # of a scoped package, or a Go module
+    summary = plain(summary[:2000])
+    if re.search(_BOILERPLATE, summary):
+        summary = ""
+    return Description(name if is_name(name) else "", opening(summary))
+
+
+def _text(value: object) -> str:
+    return value.strip() if isinstance(value, str) else ""
+
+
+def _toml_table(text: str) -> Any:
+    import tomllib  # a refresh that finds nothing new doesn't need it
+
+    document = tomllib.loads(text)
+    return document.get("project") or document.get("package") or document.get("tool", {}).get("poetry", {})
+
+
+def _maven_table(text: str) -> dict[str, str]:
+    own_part = re.sub(r"(?s)<parent>.{0,2000}?</parent>", "", text).partition("<dependenc")[0]
+    return _first_values(re.findall(r"<(artifactId|description)>([^<]*)<", own_part))
+
+
+def _setup_py_table(text: str) -> dict[str, str]:
+    return _first_values(re.findall(rf"""(?im)^[ \t]*(?:setup\()?{_KEY}["']([^\n"']+)""", text))
+
+
+def _line_table(text: str) -> dict[str, str]:
+    return _first_values(re.findall(rf"""(?im)^{_KEY}["']?([^\n"'>|]+)""", text))
+
+
+def _first_values(pairs: list[tuple[str, str]]) -> dict[str, str]:
+    table: dict[str, str] = {}
+    for key, value in pairs:
+        table.setdefault(_OTHER_KEYS.get(key.lower(), key.lower()), value)
+    return table
+
+
+# Likeliest first, each with what finds the table that has its name and description.
+PACKAGE_FILES: dict[str, Callable[[str], Any]] = {
+    "pyproject.toml": _toml_table,
+    "package.json": json.loads,
+    "Cargo.toml": _toml_table,
+    "go.mod": _line_table,
+    "composer.json": json.loads,
+    "setup.cfg": _line_table,
+    "setup.py": _setup_py_table,
+    "pubspec.yaml": _line_table,
+    "pom.xml": _maven_table,
+    "DESCRIPTION": _line_table,
+}

@@ -10,10 +10,12 @@ from collections.abc import Iterator
 _MAX_PARAGRAPH = 4000  # characters
 
 # Each pattern with what replaces it. They are compiled on first use, as the hook may need none.
-_INLINE_MARKUP = (
+_LINKS = (
     (r"!\[[^\]\n]{0,300}\](?:\([^)\n]{0,2000}\)|\[[^\]\n]{0,100}\])", ""),  # a picture
     (r"\[([^\[\]\n]{0,300})\](?:\([^)\n]{0,2000}\)|\[[^\]\n]{0,100}\])", r"\1"),  # a link
     (r"\[\[(?:[^\]|\n]{1,200}\|)?([^\]\n]{1,200})\]\]", r"\1"),  # a wiki's link
+)
+_OTHER_MARKUP = (
     (r"(?i)</?(?:a|b|i|p|br|em|hr|h[1-6]|div|img|sub|sup|span|code|center|strong|source|picture|details|summary)\b[^<>]{0,2000}>", ""),
     (r"\*\*|`|(?<!\w)__(?=\w[^_]{0,200} )|(?<=[\w.!])__(?= )", ""),  # bold and code
     (r"(?<![\w*])([*_])(\S(?:[^*_\n]{0,200}\S)?)\1(?![\w*])", r"\2"),  # italics
@@ -44,13 +46,22 @@ def joined(paragraphs: list[str]) -> str:
 
 def plain(line: str) -> str:
     """Take the markup out of a line, and collapse its white space."""
-    for pattern, replacement in _INLINE_MARKUP:
+    line = without_links(line)
+    for pattern, replacement in _OTHER_MARKUP:
         line = re.sub(pattern, replacement, line)
     if "&" in line:
         import html  # slow to load, and seldom needed
 
         line = html.unescape(line)
     return " ".join(line.split())
+
+
+def without_links(line: str) -> str:
+    """Take out pictures, and leave only the words of links."""
+    if "]" in line:
+        for pattern, replacement in _LINKS:
+            line = re.sub(pattern, replacement, line)
+    return line
 
 
 def sentences(text: str) -> list[str]:
