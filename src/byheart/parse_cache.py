@@ -1,4 +1,4 @@
-"""What the last refresh made of the owner's files.
+"""What the last refresh made of the owner's files, and of other Markdown that each refresh looks at.
 
 Loading the parsers' libraries takes longer than all the rest of a refresh that finds nothing new.
 """

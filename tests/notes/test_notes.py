@@ -177,10 +177,14 @@ def test_a_refresh_that_finds_nothing_new_loads_no_parser_and_knows_the_same(wor
     world.write("brain/PROJECTS/heron/OVERVIEW.md", "Counts fish.")
     world.write("brain/PROJECTS/heron/LOG/2026-04-02.md", "- Bought sonar")
     world.write("brain/LOG/2026-04-01.md", "- Started heron")
+    world.codex(world.project("code/bare")).turn()
+    memory = f".claude/projects/{str(world.home / 'code/bare').replace('/', '-').replace('_', '-')}/memory/MEMORY.md"
+    world.write(memory, "# Bare\n\nSorts the day's post.")
     world.run("remember", "It runs nightly.", "--about", "ledger-sync")
     shutil.rmtree(world.store / "cache")
     problems, entities = world.ingest().problems, world.entities()
     world.at_startup("import sys\nsys.modules.update(charset_normalizer=None, markdown_it=None, yaml=None)")
     assert problems[0].reason in world.spawn("ingest").stderr
     assert world.entities() == entities
+    assert "Sorts the day's post." in world.card("bare")
     assert "Bought sonar" in world.card("heron") and "Started heron" in world.card("heron")

@@ -14,6 +14,7 @@ from byheart.locations import Locations, digest
 from byheart.model import Document, Entity, Pin, Problem, Verdict
 from byheart.notes import overrides
 from byheart.notes.note_files import Note
+from byheart.parse_cache import ParseCache
 from byheart.privacy import verdicts
 from byheart.privacy.boundaries import Boundaries
 from byheart.privacy.forgotten import Forgotten
@@ -83,8 +84,10 @@ class EntityBuilder:
         entities = [restrict(entity, self._settings) for entity in noted.entities]
         restrictions = Restrictions(entities, self._settings)
 
-        profiler = Profiler(self._archive, agent_names)
+        descriptions = ParseCache(self._locations, "descriptions")
+        profiler = Profiler(self._archive, agent_names, descriptions)
         entities = [self._profile(entity, records, restrictions, profiler) for entity in entities]
+        descriptions.save()
         entities = [activity.with_status(entity) for entity in entities]
 
         boundaries = restrictions.boundaries

@@ -7,10 +7,12 @@ import os
 from collections.abc import Callable
 from itertools import islice
 
+from byheart import locations
 from byheart.archive.store import Archive
 from byheart.knowledge import statements
 from byheart.knowledge.digests import Digest, load_digest
 from byheart.model import FIRST_REQUEST, Conversation, Entity, Episode, Kind, Quote, StoredMemory
+from byheart.parse_cache import ParseCache
 from byheart.projects import metadata
 from byheart.projects.survey import Survey
 from byheart.text.prose import opening, prose
@@ -24,7 +26,8 @@ _TERSE = 70
 
 
 class Profiler:
-    def __init__(self, archive: Archive, agent_names: dict[str, str]) -> None:
+    def __init__(self, archive: Archive, agent_names: dict[str, str], parsed: ParseCache) -> None:
+        self._parsed = parsed
         self._archive = archive
         self._agent_names = agent_names
 
@@ -111,9 +114,9 @@ class Profiler:
                 if subject in subjects:
                     return self._quote_memory(sentence, memory)
             file_name = os.path.basename(memory.file)
-            text = metadata.from_instructions(memory.text)
+            text = _instructions_summary(memory.text, self._parsed)
             if not text and (file_name == "MEMORY.md" or "overview" in file_name.lower()):
-                text = memory.description or metadata.from_readme(memory.text).summary
+                text = memory.description or _readme_summary(memory.text, self._parsed)
             if text:
                 return self._quote_memory(text, memory)
             if memory.topic == "project" and not fallback:
@@ -133,7 +136,7 @@ class Profiler:
             agent_name = self._name(conversation.agent)
             # Begun in a subfolder, its README and its "this project" may be about a part.
             if conversation.places and conversation.places[0].folder in entity.folders:
-                readme = readme or _readme_quote(digest, agent_name)
+                readme = readme or _readme_quote(digest, agent_name, self._parsed)
                 said = said or _last_statement(digest, subjects, agent_name)
             else:
                 said = said or _last_statement(digest, subjects - {statements.THIS_PROJECT}, agent_name)
@@ -201,10 +204,18 @@ def _repeats(quote: Quote, summary: Quote) -> bool:
     return bool(summary.text) and summary.text in quote.text and len(quote.text) < len(summary.text) + 20
 
 
-def _readme_quote(digest: Digest, agent_name: str) -> Quote | None:
+def _readme_summary(text: str, parsed: ParseCache) -> str:
+    return str(parsed.get(f"readme {locations.digest(text)}", lambda: metadata.from_readme(text).summary))
+
+
+def _instructions_summary(text: str, parsed: ParseCache) -> str:
+    return str(parsed.get(f"instructions {locations.digest(text)}", lambda: metadata.from_instructions(text)))
+
+
+def _readme_quote(digest: Digest, agent_name: str, parsed: ParseCache) -> Quote | None:
     if not digest.readme:
         return None
-    summary = metadata.from_readme(digest.readme.text).summary
+    summary = _readme_summary(digest.readme.text, parsed)
     return Quote(summary, f"README as {agent_name} read it", digest.readme.time) if summary else None
 
 

@@ -136,6 +136,8 @@ def _files_to_consult(present: dict[str, str]) -> tuple[str, ...]:
     """One README, the package files and the agents' instructions, the best source first."""
     readmes = [present[name] for name in _README_NAMES if name in present]
     others = [
-        name for name in tuple(metadata.PACKAGE_FILES) + _INSTRUCTION_FILES if present.get(name.lower()) == name
+        name
+        for name in tuple(metadata.PACKAGE_FILES) + _INSTRUCTION_FILES
+        if present.get(name.lower()) == name
     ]
     return tuple(readmes[:1] + others)
