@@ -1,1 +1,1 @@
-"""The memory over MCP."""
+"""The memory over MCP. A tool checks its arguments, calls ``api`` or ``manage``, and shapes the result."""

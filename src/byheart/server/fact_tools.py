@@ -21,16 +21,11 @@ class Remember(Tool):
     agent: str = ""
 
     def run(self, caller: Caller) -> Result:
-        known = caller.view().agents.names
-        wish = NewFact(
-            self.text,
-            self.about,
-            self.type,
-            self.replaces,
-            by=self.agent if self.agent in known else "an agent",
-        )
-        done = remember(caller.reader.locations, wish, caller.cwd)
-        return {key: value for key, value in done._asdict().items() if key != "file"}
+        author = self.agent if self.agent in caller.view().agents.names else "an agent"
+        fact = NewFact(self.text, about=self.about, type=self.type, replaces=self.replaces, by=author)
+        result = remember(caller.locations, fact, caller.cwd)._asdict()
+        del result["file"]
+        return result
 
 
 TOOLS: tuple[type[Tool], ...] = (Remember,)

@@ -1,165 +1,24 @@
 """The tools that read and write the library. Their names, arguments and result keys are Bourdon's."""
 
 import time
-from datetime import date, timedelta
-from itertools import islice
 from typing import Any, ClassVar, Literal
 
-from byheart import log, periods
+from byheart.api import agents, library
 from byheart.api.answering import answer_prompt
+from byheart.api.library import PageRequest
 from byheart.api.results import described, sentence
-from byheart.errors import ByheartError
-from byheart.index.reader import CardRow, View
-from byheart.library import entity_lookup, known_agents, listings, paging
-from byheart.library.commit import commit
+from byheart.index.reader import View
 from byheart.library.commit_request import Commit, Refused
-from byheart.library.paging import Listing
+from byheart.library.paging import Page
+from byheart.manage.committing import commit_rows
 from byheart.manifest.rows import ENTITIES, NOTES, SESSIONS, WORKSTREAMS
-from byheart.privacy import forgotten
-from byheart.server.toolbox import Caller, OfCards, Reading, Result, Tool
-from byheart.text.spelling import name_key
+from byheart.server.toolbox import Caller, CardsTool, ReadingTool, Result, Tool, clamped
 
-_RECENT_DAYS = 14
+_DEFAULT_ROWS = 20
 _MOST_ROWS = 100
-_MOST_MATCHES = 20
 
 
-def find(view: View, name: str) -> list[CardRow]:
-    return view.named(name_key(name[:1000]))[:_MOST_MATCHES]
-
-
-class ListAgents(Tool):
-    """The ids of the agents that share this memory, and each one's role."""
-
-    tool_name = "list_agents"
-    federation_hop: int = 0
-
-    def run(self, caller: Caller) -> Result:
-        members = known_agents.all_agents(caller.view())
-        roles = {
-            each.id: each.header["role_narrative"] for each in members if each.header.get("role_narrative")
-        }
-        return {"agents": [each.id for each in members], "roles": roles}
-
-
-class FindEntity(OfCards):
-    """A project, person or topic by its name or an alias: its card, and what each agent says of it."""
-
-    tool_name = "find_entity"
-    name: str
-    federation_hop: int = 0
-
-    def look(self, view: View) -> Result:
-        return {
-            "matches": [entity_lookup.as_match(card) | {"card": card.text} for card in find(view, self.name)]
-        }
-
-
-class QueryAgentMemory(OfCards):
-    """The entities that one agent knows on a topic."""
-
-    tool_name = "query_agent_memory"
-    agent: str
-    topic: str
-
-    def look(self, view: View) -> Result:
-        matches = map(entity_lookup.as_match, entity_lookup.on_topic(view, self.topic))
-        return {
-            "matches": [
-                each
-                for each in matches
-                if any(self.agent.strip() in (one, one.partition("@")[0]) for one in each["agents"])
-            ][:_MOST_MATCHES]
-        }
-
-
-class Paged(Reading, kw_only=True):
-    since: str | None = None
-    agent: str | None = None
-    limit: int | None = None
-    cursor: str | None = None
-
-    def first_day(self) -> str:
-        try:
-            return periods.parse(self.since).first.isoformat() if self.since else ""
-        except ValueError as error:
-            raise ByheartError(f"since: {error}") from None
-
-    def page(self, listing: Listing, since: str) -> paging.Page:
-        size = 20 if self.limit is None else min(max(self.limit, 1), _MOST_ROWS)
-        return paging.page(listing, since, size, self.cursor)
-
-
-def _paging(page: paging.Page) -> Result:
-    return {"next_cursor": page.next_cursor, "has_more": page.next_cursor is not None}
-
-
-class ListRecentWork(Paged):
-    """Conversations of all agents, newest first. since is an ISO date; without it, the last 14 days."""
-
-    tool_name = "list_recent_work"
-    summary: bool = False
-    federation_hop: int = 0
-
-    def read(self, caller: Caller, view: View) -> Result:
-        with caller.reader.history(view) as history:
-            return self.listed(lambda since: listings.sessions(history, since, self.agent or ""))
-
-    def listed(self, sessions: Listing) -> Result:
-        found = self.page(sessions, self.first_day() or (date.today() - timedelta(_RECENT_DAYS)).isoformat())
-        if not (found.items or self.since):
-            found = self.page(sessions, "")  # after a holiday, the latest work is still the answer
-        left_out = ("key_actions", "files_touched") if self.summary else ()
-        rows = [{key: value for key, value in row.items() if key not in left_out} for row in found.items]
-        return {"sessions": rows} | _paging(found)
-
-
-class ListNotes(Paged):
-    """Dated notes that agents have shared, newest first."""
-
-    tool_name = "list_notes"
-
-    def read(self, caller: Caller, view: View) -> Result:
-        return self.listed(lambda since: listings.notes(view, since, self.agent or ""))
-
-    def listed(self, notes: Listing) -> Result:
-        found = self.page(notes, self.first_day())
-        return {"notes": found.items} | _paging(found)
-
-
-class ListWorkstreams(Reading):
-    """Ongoing efforts that agents have shared. status is active, paused, done or archived."""
-
-    tool_name = "list_workstreams"
-    status: str | None = None
-    agent: str | None = None
-
-    def read(self, caller: Caller, view: View) -> Result:
-        return {
-            "workstreams": listings.workstreams(view, (self.status or "").strip().lower(), self.agent or "")
-        }
-
-
-class GetCrossAgentSummary(Reading):
-    """One project across all agents: who worked on it, and their latest conversations."""
-
-    tool_name = "get_cross_agent_summary"
-    project: str
-    federation_hop: int = 0
-
-    def read(self, caller: Caller, view: View) -> Result:
-        cards = find(view, self.project)
-        with caller.reader.history(view) as history:
-            items = listings.project_sessions(history, self.project, cards)
-            sessions = [item.load() for item in islice(items, _MOST_MATCHES)]
-        entities = list(map(entity_lookup.as_match, cards))
-        agents = {agent for each in entities for agent in each["agents"]} | {
-            each["agent"] for each in sessions
-        }
-        return {"agents": sorted(agents), "recent_sessions": sessions, "entities": entities}
-
-
-class PrepareRecognitionContext(OfCards):
+class PrepareRecognitionContext(CardsTool):
     """The cards of whatever a prompt names. Call it first, unless they came with the prompt."""
 
     tool_name = "prepare_recognition_context"
@@ -169,35 +28,143 @@ class PrepareRecognitionContext(OfCards):
     def look(self, view: View) -> Result:
         started = time.perf_counter()
         answer = answer_prompt(view, self.prompt)
-        matches = answer.matches
-        entities = [described(each) for each in matches]
-        recognition = sentence(matches)
-        latency = round((time.perf_counter() - started) * 1e6, 1)
-        cards = "\n\n".join(each.card.text for each in answer.shown)
+        entities = [_matched_entity(described(match)) for match in answer.matches]
+        recognition = sentence(answer.matches)
+        microseconds = (time.perf_counter() - started) * 1e6
+        cards = "\n\n".join(match.card.text for match in answer.shown)
         return {
             "recognition": recognition,
-            "confidence": _bucket(matches[0].confidence) if matches else "none",
-            "matched_entities": [
-                {
-                    "name": each["name"],
-                    "type": each.get("type", "topic"),
-                    "source_agents": sorted(each["agents"]),
-                }
-                | {"confidence": _bucket(each["confidence"])}
-                | ({"also_known_as": each["aliases"]} if "aliases" in each else {})
-                | ({"formerly": each["formerly"]} if "formerly" in each else {})
-                for each in entities
-            ],
-            "recognition_latency_us": latency,
-            "hydration_scheduled": bool(matches),
+            "confidence": entities[0]["confidence"] if entities else "none",
+            "matched_entities": entities,
+            "recognition_latency_us": round(microseconds, 1),
+            "hydration_scheduled": bool(entities),
             "hydration_chars": len(cards),
             "hydration": cards,
             "prompt_context": answer.text,
         }
 
 
-def _bucket(confidence: float) -> str:
-    return "high" if confidence >= 0.8 else "medium" if confidence > 0.5 else "low"
+def _matched_entity(entity: Result) -> Result:
+    """Put a matched entity's JSON in Bourdon's terms."""
+    matched = {
+        "name": entity["name"],
+        "type": entity.get("type", "topic"),
+        "source_agents": sorted(entity["agents"]),
+        "confidence": _confidence_in_a_word(entity["confidence"]),
+    }
+    if "aliases" in entity:
+        matched["also_known_as"] = entity["aliases"]
+    if "formerly" in entity:
+        matched["formerly"] = entity["formerly"]
+    return matched
+
+
+def _confidence_in_a_word(confidence: float) -> str:
+    if confidence >= 0.8:
+        return "high"
+    if confidence > 0.5:
+        return "medium"
+    return "low"
+
+
+class FindEntity(CardsTool):
+    """A project, person or topic by its name or an alias: its card, and what each agent says of it."""
+
+    tool_name = "find_entity"
+    name: str
+    federation_hop: int = 0
+
+    def look(self, view: View) -> Result:
+        return {"matches": library.entities_called(view, self.name, with_cards=True)}
+
+
+class GetCrossAgentSummary(ReadingTool):
+    """One project across all agents: who worked on it, and their latest conversations."""
+
+    tool_name = "get_cross_agent_summary"
+    project: str
+    federation_hop: int = 0
+
+    def read(self, caller: Caller, view: View) -> Result:
+        return library.project_summary(caller.reader, view, self.project)._asdict()
+
+
+class PagedTool(ReadingTool, kw_only=True):
+    """A tool that lists dated rows a page at a time."""
+
+    since: str | None = None
+    agent: str | None = None
+    limit: int | None = None
+    cursor: str | None = None
+
+    def request(self) -> PageRequest:
+        size = _DEFAULT_ROWS if self.limit is None else clamped(self.limit, 1, _MOST_ROWS)
+        return PageRequest(self.since or "", self.agent or "", size, self.cursor)
+
+
+def _how_to_go_on(page: Page) -> Result:
+    return {"next_cursor": page.next_cursor, "has_more": page.next_cursor is not None}
+
+
+class ListRecentWork(PagedTool):
+    """Conversations of all agents, newest first. since is an ISO date; without it, the last 14 days."""
+
+    tool_name = "list_recent_work"
+    summary: bool = False
+    federation_hop: int = 0
+
+    def read(self, caller: Caller, view: View) -> Result:
+        return self.result(library.recent_sessions(caller.reader, view, self.request()))
+
+    def result(self, page: Page) -> Result:
+        left_out = ("key_actions", "files_touched") if self.summary else ()
+        rows = [{key: value for key, value in row.items() if key not in left_out} for row in page.items]
+        return {"sessions": rows} | _how_to_go_on(page)
+
+
+class QueryAgentMemory(CardsTool):
+    """The entities that one agent knows on a topic."""
+
+    tool_name = "query_agent_memory"
+    agent: str
+    topic: str
+
+    def look(self, view: View) -> Result:
+        return {"matches": library.entities_on_topic(view, self.topic, self.agent)}
+
+
+class ListAgents(Tool):
+    """The ids of the agents that share this memory, and each one's role."""
+
+    tool_name = "list_agents"
+    federation_hop: int = 0
+
+    def run(self, caller: Caller) -> Result:
+        roles = agents.roles(caller.view())
+        return {"agents": list(roles), "roles": {agent_id: role for agent_id, role in roles.items() if role}}
+
+
+class ListNotes(PagedTool):
+    """Dated notes that agents have shared, newest first."""
+
+    tool_name = "list_notes"
+
+    def read(self, caller: Caller, view: View) -> Result:
+        return self.result(library.recent_notes(view, self.request()))
+
+    def result(self, page: Page) -> Result:
+        return {"notes": page.items} | _how_to_go_on(page)
+
+
+class ListWorkstreams(ReadingTool):
+    """Ongoing efforts that agents have shared. status is active, paused, done or archived."""
+
+    tool_name = "list_workstreams"
+    status: str | None = None
+    agent: str | None = None
+
+    def read(self, caller: Caller, view: View) -> Result:
+        return {"workstreams": library.workstreams(view, self.status, self.agent)}
 
 
 class CommitToFederation(Tool):
@@ -224,16 +191,21 @@ class CommitToFederation(Tool):
     on_conflict: Literal["flag", "reject"] = "flag"
 
     def request(self) -> Commit:
-        agent = {"id": self.agent_id, "type": self.agent_type, "instance": self.instance}
-        rows = {
+        agent = {
+            "id": self.agent_id,
+            "type": self.agent_type,
+            "instance": self.instance,
+            "role_narrative": self.role_narrative,
+        }
+        rows_by_family = {
             ENTITIES: self.entities,
             SESSIONS: self.sessions,
             WORKSTREAMS: self.workstreams,
             NOTES: self.notes,
         }
         return Commit(
-            agent | {"role_narrative": self.role_narrative},
-            {family: listed for family, listed in rows.items() if listed},
+            agent,
+            {family: rows for family, rows in rows_by_family.items() if rows},
             replace=self.mode == "replace",
             expected_digest=self.expected_digest,
             on_clamp=self.on_clamp,
@@ -241,18 +213,11 @@ class CommitToFederation(Tool):
         )
 
     def run(self, caller: Caller) -> Result:
+        caller.refuse_if_off()
         try:
-            locations = caller.reader.locations
-            result = commit(
-                self.request(), caller.view(), locations.versions, forgotten.load(locations.forgotten)
-            )
+            return commit_rows(caller.reader, caller.cwd, self.request())
         except Refused as refusal:
             return {"error": str(refusal), **refusal.details}
-        try:
-            caller.view()  # takes the commit into the index, for the next prompt's hook
-        except (ByheartError, OSError) as error:  # it has landed all the same
-            log.failure(caller.reader.locations, "refresh", error)
-        return result
 
 
 TOOLS: tuple[type[Tool], ...] = (

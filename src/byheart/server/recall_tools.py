@@ -3,21 +3,21 @@
 from functools import partial
 
 from byheart.api.answering import Answer, answer_prompt, recall_thoroughly
-from byheart.api.finding import filters, find
+from byheart.api.conversations import read_page
+from byheart.api.finding import Found, filters, find_with_excerpts
 from byheart.index.reader import View
 from byheart.locations import digest
 from byheart.model import instant
-from byheart.search import transcript
-from byheart.search.excerpts import excerpt
-from byheart.search.searching import Passage
-from byheart.server.toolbox import Caller, Reading, Result, Tool
+from byheart.server.toolbox import Caller, ReadingTool, Result, Tool, clamped
 
-MOST_HITS = 50
 SNIPPET_WIDTH = 600
+_MOST_HITS = 50
+_ORIGINS = ("conversation", "note", "memory", "manifest")
+_MOST_MESSAGES = 100
 _PAGE_CHARACTERS = 16_000
 
 
-class GetDeeperContext(Reading):
+class GetDeeperContext(ReadingTool):
     """When a card isn't enough: the episodes and passages that bear on a prompt, or where work stopped."""
 
     tool_name = "get_deeper_context"
@@ -30,14 +30,17 @@ class GetDeeperContext(Reading):
 
 def deeper_result(answer: Answer) -> Result:
     context = answer.text
+    doors = []
+    if answer.matches:
+        doors.append("recognition")
+    if answer.searched:
+        doors.append("lexical")
     return {
         "context": context,
         "context_chars": len(context),
         "source": "byheart" if context else "none",
         "entities": [match.card.name for match in answer.shown],
-        "doors": [
-            door for door, used in (("recognition", answer.matches), ("lexical", answer.searched)) if used
-        ],
+        "doors": doors,
         "l1_documents": len(answer.shown),
         "truncated": len(answer.shown) < len(answer.matches),
         "reason": None if context else "nothing was recognised, and no passage is relevant",
@@ -45,7 +48,7 @@ def deeper_result(answer: Answer) -> Result:
     }
 
 
-class SearchFederation(Reading):
+class SearchFederation(ReadingTool):
     """Search all earlier conversations, notes and manifests. The query may say when ("last week"). source is an
     agent id, or conversation, note, memory or manifest. period is like 2026-03, 7d or A..B.
     """
@@ -59,48 +62,46 @@ class SearchFederation(Reading):
     period: str | None = None
     file: str | None = None
 
+    def most_hits(self) -> int:
+        return clamped(self.top_k, 0, _MOST_HITS)
+
     def read(self, caller: Caller, view: View) -> Result:
-        most, source = min(max(self.top_k, 0), MOST_HITS), (self.source or "").strip()
-        is_kind = source in ("conversation", "note", "memory", "manifest")
-        narrowed = filters(
-            caller.reader,
-            view,
-            self.project,
-            [source] if source and not is_kind else [],
-            self.period,
-            self.file,
+        narrowed = filters(caller.reader, view, self.project, None, self.period, self.file)
+        source = (self.source or "").strip()
+        if source in _ORIGINS:
+            narrowed = narrowed._replace(origin=source)
+        elif source:
+            narrowed = narrowed._replace(agents=[source])
+        hits = find_with_excerpts(
+            caller.reader, view, self.query, narrowed, limit=self.most_hits(), width=SNIPPET_WIDTH
         )
-        query, found = find(
-            caller.reader, view, self.query, narrowed._replace(origin=source if is_kind else ""), most
-        )
-        results = [
-            as_result(each, excerpt(each.text, query.weights, SNIPPET_WIDTH).text)
-            for each in found
-            if each.score >= self.min_score
-        ]
-        return {"total_matches": len(results), "results": results}
+        return search_result([hit for hit in hits if hit.passage.score >= self.min_score])
 
 
-def as_result(passage: Passage, snippet: str) -> Result:
-    place = (
-        {"session_id": passage.session_id, "message_id": passage.message}
-        if passage.message
-        else {"path": passage.source}
-    )
+def search_result(hits: list[Found]) -> Result:
+    return {"total_matches": len(hits), "results": [_hit_result(hit) for hit in hits]}
+
+
+def _hit_result(hit: Found) -> Result:
+    passage = hit.passage
+    metadata: Result = {
+        "agent": passage.agent,
+        "kind": passage.kind,
+        "project": passage.project,
+        "time": instant(passage.time),
+    }
+    if passage.message:
+        doc_id = f"{passage.session_id}#{passage.message}"
+        metadata.update(session_id=passage.session_id, message_id=passage.message)
+    else:
+        doc_id = f"{passage.kind}:{digest(passage.text)}"
+        metadata.update(path=passage.source)
     return {
-        "doc_id": f"{passage.session_id}#{passage.message}"
-        if passage.message
-        else f"{passage.kind}:{digest(passage.text)}",
+        "doc_id": doc_id,
         "score": round(passage.score, 3),
         "source": passage.agent or passage.kind,
-        "snippet": snippet,
-        "metadata": {
-            "agent": passage.agent,
-            "kind": passage.kind,
-            "project": passage.project,
-            "time": instant(passage.time),
-        }
-        | place,
+        "snippet": hit.excerpt.text,
+        "metadata": metadata,
     }
 
 
@@ -117,11 +118,17 @@ class ReadConversation(Tool):
     limit: int = 10
 
     def run(self, caller: Caller) -> Result:
-        with caller.reader.history(caller.view()) as history:
-            return transcript.read(
-                history, self.session_id, around=self.around, offset=self.offset, limit=min(max(self.limit, 1), 100),
-                start=max(self.start, 0), most_characters=_PAGE_CHARACTERS,
-            ).as_json()  # fmt: skip
+        page = read_page(
+            caller.reader,
+            caller.view(),
+            self.session_id,
+            around=self.around,
+            offset=self.offset,
+            limit=clamped(self.limit, 1, _MOST_MESSAGES),
+            start=max(self.start, 0),
+            most_characters=_PAGE_CHARACTERS,
+        )
+        return page.as_json()
 
 
 TOOLS: tuple[type[Tool], ...] = (GetDeeperContext, SearchFederation, ReadConversation)

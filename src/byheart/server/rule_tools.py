@@ -2,17 +2,17 @@
 
 from typing import ClassVar
 
+from byheart.api.rules import book_at, current_contracts
 from byheart.errors import ByheartError
-from byheart.rules import contracts, inforce, journal, lifecycle
-from byheart.rules.book import PERSONAL, PROPOSED, Book
+from byheart.manage.rules import propose
+from byheart.rules.book import Book, Entry
 from byheart.rules.describing import as_json
 from byheart.rules.domains import domain_id
-from byheart.rules.places import Repository, repository_at
 from byheart.rules.rule import Rule
 from byheart.server.toolbox import Caller, Result, Tool
 
 _PAGE = 50
-_SHOWN = (
+_SHOWN_FIELDS = (
     "id",
     "sentence",
     "strength",
@@ -26,18 +26,6 @@ _SHOWN = (
 )
 
 
-def _repository(caller: Caller) -> Repository | None:
-    caller.refuse_if_off()
-    return repository_at(caller.cwd, caller.reader.locations)
-
-
-def _domain(text: str) -> str:
-    try:
-        return domain_id(text)
-    except ValueError as error:
-        raise ByheartError(str(error)) from None
-
-
 class ListRules(Tool):
     """The user's rules in force here, hard ones first. These are instructions."""
 
@@ -46,15 +34,19 @@ class ListRules(Tool):
     offset: int = 0
 
     def run(self, caller: Caller) -> Result:
-        book = Book(caller.reader.locations, _repository(caller))
-        found = [
-            each for each in book.in_force() if not self.domain or each.rule.domain == _domain(self.domain)
-        ]
-        page = (as_json(book, each) for each in found[max(self.offset, 0) :][:_PAGE])
-        return {
-            "rules": [{key: each[key] for key in _SHOWN if each[key]} for each in page],
-            "total": len(found),
-        }
+        caller.refuse_if_off()
+        book = book_at(caller.locations, caller.cwd)
+        entries = book.in_force()
+        if self.domain:
+            entries = [entry for entry in entries if entry.rule.domain == _domain(self.domain)]
+        first = max(self.offset, 0)
+        page = entries[first : first + _PAGE]
+        return {"rules": [_rule_result(book, entry) for entry in page], "total": len(entries)}
+
+
+def _rule_result(book: Book, entry: Entry) -> Result:
+    fields = as_json(book, entry)
+    return {key: fields[key] for key in _SHOWN_FIELDS if fields[key]}
 
 
 class ProposeRule(Tool):
@@ -70,13 +62,15 @@ class ProposeRule(Tool):
     rationale: str = ""
 
     def run(self, caller: Caller) -> Result:
-        repository = _repository(caller)
-        rule = Rule(
-            lifecycle.new_id(), self.sentence, _domain(self.domain), self.hard, rationale=self.rationale
+        caller.refuse_if_off()
+        draft = Rule(
+            id="",
+            sentence=self.sentence,
+            domain=_domain(self.domain),
+            hard=self.hard,
+            rationale=self.rationale,
         )
-        with lifecycle.changing(caller.reader.locations, repository) as editor:
-            # Not in the repository: only the user adds to that.
-            rule = (editor.like(self.sentence) or editor.add(rule, PROPOSED if repository else PERSONAL)).rule
+        rule = propose(caller.locations, caller.cwd, draft)
         return {
             "id": rule.id,
             "status": rule.status,
@@ -90,14 +84,18 @@ class ListContracts(Tool):
     tool_name = "list_contracts"
 
     def run(self, caller: Caller) -> Result:
-        repository, locations = _repository(caller), caller.reader.locations
-        if not repository:
+        caller.refuse_if_off()
+        current = current_contracts(caller.locations, caller.cwd)
+        if not current:
             return {"task": None, "contracts": []}
-        task = journal.current(locations, repository)
-        return {
-            "task": task.name,
-            "contracts": [each.as_json() for each in contracts.of(inforce.load(locations, repository), task)],
-        }
+        return {"task": current.name, "contracts": [contract.as_json() for contract in current.contracts]}
+
+
+def _domain(text: str) -> str:
+    try:
+        return domain_id(text)
+    except ValueError as error:
+        raise ByheartError(str(error)) from None
 
 
 TOOLS: tuple[type[Tool], ...] = (ListRules, ProposeRule, ListContracts)

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import partial
-from itertools import islice
 
 from byheart import periods
 from byheart.api.answering import answer_prompt
+from byheart.api.finding import Found
+from byheart.api.library import notes_page, sessions_page, summarise
 from byheart.cards.card import ITEM, PLAIN, Card, Line, Part, Source
 from byheart.cards.rendering import render
 from byheart.errors import ByheartError
 from byheart.index.library_rows import Row
-from byheart.library import entity_lookup, listings, paging
+from byheart.library import listings, paging
 from byheart.library.commit_request import Refused
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.privacy import visibility
@@ -20,14 +21,13 @@ from byheart.search.recall_policy import Question, Recalled
 from byheart.search.searching import Passage
 from byheart.server import library_tools as tools
 from byheart.server.recall_tools import (
-    MOST_HITS,
     SNIPPET_WIDTH,
     GetDeeperContext,
     SearchFederation,
-    as_result,
     deeper_result,
+    search_result,
 )
-from byheart.server.toolbox import OfCards, Reading, Result, Tool
+from byheart.server.toolbox import CardsTool, ReadingTool, Result, Tool
 from byheart.team import audit, cards, member_writes
 from byheart.team.errors import HttpRefusal
 from byheart.team.library import TeamLibrary
@@ -41,7 +41,6 @@ _SERVED: tuple[type[Tool], ...] = (*tools.TOOLS, GetDeeperContext, SearchFederat
 TOOLS = {tool.tool_name: tool for tool in _SERVED}
 
 _MOST_DESCRIBED = 20  # entities that are weighed by their description
-_MOST_SESSIONS = 20  # in a summary
 _MOST_WORKSTREAMS = 2000
 _MOST_IN_A_DAY = 100_000  # rows
 _MOST_RECALLED = 5
@@ -58,7 +57,7 @@ def run(library: TeamLibrary, member: Member, tool: Tool) -> Result:
     with library.database.session() as db:
         result = _read(TeamQueries(library.database, db, level), tool)
         audit.record(db, member.name, tool.tool_name, _what_was_read(result))
-    if isinstance(tool, Reading):
+    if isinstance(tool, ReadingTool):
         return tool.echo(level) | result
     return result
 
@@ -106,9 +105,9 @@ def _read(queries: TeamQueries, tool: Tool) -> Result:
         case tools.GetCrossAgentSummary():
             return _summary(queries, tool.project)
         case tools.ListRecentWork():
-            return tool.listed(partial(_listing, queries, SESSIONS, tool))
+            return tool.result(sessions_page(partial(_listing, queries, SESSIONS, tool), tool.request()))
         case tools.ListNotes():
-            return tool.listed(partial(_listing, queries, NOTES, tool))
+            return tool.result(notes_page(partial(_listing, queries, NOTES, tool), tool.request()))
         case tools.ListWorkstreams():
             return _workstreams(queries, tool)
         case SearchFederation():
@@ -119,7 +118,7 @@ def _read(queries: TeamQueries, tool: Tool) -> Result:
     return _agents(queries)
 
 
-def _look(queries: TeamQueries, tool: OfCards, rows: list[Row]) -> Result:
+def _look(queries: TeamQueries, tool: CardsTool, rows: list[Row]) -> Result:
     """Run a tool that needs only cards, on those of these rows."""
     with cards.view_of(queries, rows) as view:
         return tool.look(view)
@@ -137,16 +136,13 @@ def _summary(queries: TeamQueries, project: str) -> Result:
     key = name_key(project[:1000])
     named = queries.named({key})
     with cards.view_of(queries, named) as view:
-        entities = [entity_lookup.as_match(card) for card in view.named(key)]
+        entities = view.named(key)
     about = queries.about({key} | {row.key for row in named})
-    items = listings.as_items(row for row in about if row.family == SESSIONS)
-    sessions = [item.load() for item in islice(items, _MOST_SESSIONS)]
-    agents = {agent for entity in entities for agent in entity["agents"]}
-    agents.update(session["agent"] for session in sessions)
-    return {"agents": sorted(agents), "recent_sessions": sessions, "entities": entities}
+    sessions = listings.as_items(row for row in about if row.family == SESSIONS)
+    return summarise(entities, sessions)._asdict()
 
 
-def _listing(queries: TeamQueries, family: str, tool: tools.Paged, since: str) -> Iterator[paging.Item]:
+def _listing(queries: TeamQueries, family: str, tool: tools.PagedTool, since: str) -> Iterator[paging.Item]:
     """A family's rows, fetched a day at a time, backwards from the cursor's day."""
     agent = tool.agent or ""
     since = since or "0"  # which leaves out the rows without a date
@@ -176,11 +172,8 @@ def _search(queries: TeamQueries, tool: SearchFederation) -> Result:
     wanted = query_terms(f"{tool.query} {tool.project or ''}")
     passages = [hit.passage for hit in search(queries, wanted)]
     kept = [passage for passage in passages if first <= passage.time < last and _is_wanted(passage, tool)]
-    most = min(max(tool.top_k, 0), MOST_HITS)
-    results = [
-        as_result(passage, excerpt(passage.text, wanted, SNIPPET_WIDTH).text) for passage in kept[:most]
-    ]
-    return {"total_matches": len(results), "results": results}
+    best = kept[: tool.most_hits()]
+    return search_result([Found(passage, excerpt(passage.text, wanted, SNIPPET_WIDTH)) for passage in best])
 
 
 def _is_wanted(passage: Passage, tool: SearchFederation) -> bool:
