@@ -1,12 +1,23 @@
 """What the owner's page lists. Each query reads one page's worth, however large the memory is."""
 
 import time
+from typing import NamedTuple
 
+from byheart.api.reader import Reader
 from byheart.index.reader import CardRow, View
+from byheart.model import Episode
 from byheart.search.history import ALWAYS
 from byheart.text.spelling import name_key
 
 _SHORTEST_SPAN = 30 * 86_400_000
+
+
+class Activity(NamedTuple):
+    """How many conversations an agent had in one part of a span."""
+
+    bucket: int
+    agent: str
+    conversations: int
 
 
 def entities(view: View, span: tuple[int, int] | None, name: str, offset: int, most: int) -> list[CardRow]:
@@ -40,17 +51,21 @@ def extent(view: View, uids: list[str], span: tuple[int, int] | None) -> tuple[i
     return start, max(end, start + 1)
 
 
-def activity(view: View, uid: str, span: tuple[int, int], buckets: int) -> list[tuple[int, str, int]]:
-    """How many conversations each agent had in each of so many equal parts of the span."""
+def activity(view: View, uid: str, span: tuple[int, int], buckets: int) -> list[Activity]:
+    """Count each agent's conversations on an entity in each of so many equal parts of the span."""
     query = """SELECT (time - :start) * :buckets / (:end - :start), agent, count(*) FROM verdict
                WHERE uid = :uid AND time >= :start AND time < :end AND agent != '' GROUP BY 1, 2"""
-    return view.db.execute(
-        query, {"uid": uid, "start": span[0], "end": span[1], "buckets": buckets}
-    ).fetchall()
+    start, end = span
+    rows = view.db.execute(query, {"uid": uid, "start": start, "end": end, "buckets": buckets})
+    return [Activity._make(row) for row in rows]
 
 
-def conversations_of(view: View, uid: str, offset: int, most: int) -> list[int]:
+def episodes(reader: Reader, view: View, uid: str, offset: int, most: int) -> list[Episode]:
+    """One page of an entity's conversations, newest first."""
     query = (
         "SELECT conversation FROM verdict WHERE uid = ? AND agent != '' ORDER BY time DESC LIMIT ? OFFSET ?"
     )
-    return [conversation for (conversation,) in view.db.execute(query, (uid, most, offset))]
+    rows = view.db.execute(query, (uid, most, offset)).fetchall()
+    with reader.history(view) as history:
+        found = [history.episode(conversation_id) for (conversation_id,) in rows]
+    return [episode for episode in found if episode]

@@ -1,1 +1,1 @@
-"""The owner's local page."""
+"""The owner's local page. Its pages read through ``api``, and its forms change through ``manage``."""

@@ -1,7 +1,7 @@
 """The page's routes. Templates escape everything, and none marks anything as safe."""
 
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from importlib.resources import files
 from urllib.parse import parse_qsl, urlencode
 
@@ -15,39 +15,53 @@ from starlette.types import ASGIApp
 
 from byheart import folders
 from byheart.api.reader import Reader
+from byheart.cards.rendering import render_line
 from byheart.errors import ByheartError
 from byheart.model import day
 from byheart.privacy import visibility
 from byheart.privacy.redaction import redact_secrets
 from byheart.text.prose import prose
 from byheart.web import actions, pages, timeline
-from byheart.web.actions import Done
+from byheart.web.actions import Redirect
 from byheart.web.guard import Guard
-from byheart.web.pages import Values, Visit
+from byheart.web.pages import Page
+from byheart.web.visit import Visit
 
-Work = Callable[[Visit], Values | Done]
-_ROUTES: tuple[tuple[str, str, Work], ...] = (
-    ("GET", "/", pages.projects),
-    ("GET", "/entity", pages.entity),
-    ("GET", "/search", pages.search),
-    ("GET", "/conversation", pages.conversation),
-    ("GET", "/recognition", pages.recognition),
-    ("GET", "/rules", pages.rules),
-    # What is typed there may hold anything, so it stays out of the browser's history.
-    ("POST", "/recognition", pages.recognition),
-    ("POST", "/recognised", pages.recognised),
-    ("POST", "/forget/preview", actions.preview),
-    ("POST", "/forget", actions.forget),
-    ("POST", "/edit", actions.edit),
-    ("POST", "/remember", actions.remember),
-    ("POST", "/ratify", actions.ratify),
-)
-_ASSETS = {"page.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
+Handler = Callable[[Visit], Page | Redirect]
 
 
-class Site:
+def build(reader: Reader, token: str, port: int) -> ASGIApp:
+    site = _Site(reader, token)
+    routes = [
+        site.route("GET", "/", pages.projects),
+        site.route("GET", "/entity", pages.entity),
+        site.route("GET", "/search", pages.search),
+        site.route("GET", "/conversation", pages.conversation),
+        site.route("GET", "/recognition", pages.recognition),
+        site.route("GET", "/rules", pages.rules),
+        # What is typed there may hold anything, so it stays out of the browser's history.
+        site.route("POST", "/recognition", pages.recognition),
+        site.route("POST", "/recognised", pages.recognised),
+        site.route("POST", "/forget/preview", actions.preview_forgetting),
+        site.route("POST", "/forget", actions.forget),
+        site.route("POST", "/edit", actions.edit),
+        site.route("POST", "/remember", actions.remember),
+        site.route("POST", "/ratify", actions.ratify),
+        _asset("page.css", "text/css"),
+        _asset("page.js", "text/javascript"),
+        _asset("icon.svg", "image/svg+xml"),
+    ]
+    app = Starlette(routes=routes, exception_handlers={404: site.not_found})
+    return Guard(app, token, port)
+
+
+class _Site:
+    """Turns a request into a ``Visit``, and what its handler returns into a response."""
+
     def __init__(self, reader: Reader, token: str) -> None:
-        self._reader, self._token = reader, token
+        self._reader = reader
+        self._token = token
+        self._user_home = folders.normal(reader.locations.user_home)
         self._lock = threading.Lock()  # the reader's connection serves one thread at a time
         self._message = ""  # of the last form, for the page that it leads to
         self._templates = jinja2.Environment(
@@ -58,74 +72,71 @@ class Site:
             lstrip_blocks=True,
             auto_reload=False,
         )
-        home = folders.normal(reader.locations.user_home)
-        self._templates.globals |= {
-            "url": self.url,
-            "token": token,
-            "levels": visibility.LEVELS,
-            "timeline": timeline,
-        }
-        self._templates.filters |= {
-            "day": day,
-            "prose": lambda text: prose(text) or text,
-            "tilde": lambda path: "~" + path[len(home) :] if folders.inside(path, home) else path,
-        }
+        self._templates.globals.update(
+            url=self._url, token=token, levels=visibility.LEVELS, timeline=timeline
+        )
+        self._templates.filters.update(day=day, prose=_prose_or_all, rendered=render_line, tilde=self._tilde)
 
-    def url(self, path: str, **query: object) -> str:
-        return f"{path}?{urlencode({key: value for key, value in query.items() if value is not None} | {'token': self._token})}"
+    def route(self, method: str, path: str, handler: Handler) -> Route:
+        async def endpoint(request: Request) -> Response:
+            asked = await _query_and_form(request)
+            return await anyio.to_thread.run_sync(self._respond, handler, asked)
 
-    def endpoint(self, work: Work) -> Callable[[Request], Awaitable[Response]]:
-        async def respond(request: Request) -> Response:
-            form = parse_qsl((await request.body()).decode("utf-8", "replace"), keep_blank_values=True)
-            asked = {
-                key: value.replace("\0", "")
-                for key, value in (*request.query_params.items(), *form)
-                if key != "token"
-            }
-            return await anyio.to_thread.run_sync(self._respond, work, asked)
+        return Route(path, endpoint, methods=[method])
 
-        return respond
+    async def not_found(self, request: Request, error: Exception) -> Response:
+        return self._render_error("There is no such page.", 404)
 
-    def _respond(self, work: Work, asked: dict[str, str]) -> Response:
+    def _respond(self, handler: Handler, asked: dict[str, str]) -> Response:
         with self._lock:
             try:
                 visit = Visit(self._reader, asked)
-                result = work(visit)
+                result = handler(visit)
             except (ByheartError, OSError) as error:
-                return self._render("error", {"error": redact_secrets(str(error)), "asked": {}}, 400)
-            if isinstance(result, Done):
+                return self._render_error(redact_secrets(str(error)), 400)
+            if isinstance(result, Redirect):
                 self._message = result.message
-                return RedirectResponse(self.url(result.path, **result.query), 303)
-            return self._render(
-                work.__name__, result | {"asked": asked, "agents": visit.agents, "colours": visit.colours}
-            )
+                return RedirectResponse(self._url(result.path, uid=result.uid), 303)
+            agents = visit.present_agents()
+            shared = {"asked": asked, "agents": agents, "colours": timeline.colours(agents)}
+            return self._render(Page(result.template, result.values | shared))
 
-    def _render(self, name: str, values: Values, status: int = 200) -> Response:
-        message, self._message = self._message, ""
-        return HTMLResponse(
-            self._templates.get_template(f"{name}.html").render(values, message=message, here=name), status
-        )
+    def _render_error(self, error: str, status: int) -> Response:
+        return self._render(Page("error", {"error": error, "asked": {}}), status)
 
-    async def not_found(self, request: Request, error: Exception) -> Response:
-        return self._render("error", {"error": "There is no such page.", "asked": {}}, 404)
+    def _render(self, page: Page, status: int = 200) -> Response:
+        message = self._message
+        self._message = ""
+        template = self._templates.get_template(f"{page.template}.html")
+        return HTMLResponse(template.render(page.values, message=message, here=page.template), status)
+
+    def _url(self, path: str, **query: object) -> str:
+        """Make an address of the page, with the token. A value of None is left out."""
+        given = {key: value for key, value in query.items() if value is not None}
+        given["token"] = self._token
+        return f"{path}?{urlencode(given)}"
+
+    def _tilde(self, path: str) -> str:
+        if folders.inside(path, self._user_home):
+            return "~" + path[len(self._user_home) :]
+        return path
 
 
-def _asset(name: str) -> Route:
+async def _query_and_form(request: Request) -> dict[str, str]:
+    body = await request.body()
+    asked = dict(request.query_params)
+    asked.update(parse_qsl(body.decode("utf-8", "replace"), keep_blank_values=True))
+    return {key: value.replace("\0", "") for key, value in asked.items() if key != "token"}
+
+
+def _prose_or_all(text: str) -> str:
+    return prose(text) or text
+
+
+def _asset(name: str, media_type: str) -> Route:
     content = (files("byheart.web") / "static" / name).read_bytes()
 
-    async def respond(request: Request) -> Response:
-        return Response(
-            content, media_type=_ASSETS[name], headers={"cache-control": "private, max-age=86400"}
-        )
+    async def endpoint(request: Request) -> Response:
+        return Response(content, media_type=media_type, headers={"cache-control": "private, max-age=86400"})
 
-    return Route(f"/{name}", respond)
-
-
-def build(reader: Reader, token: str, port: int) -> ASGIApp:
-    site = Site(reader, token)
-    routes = [Route(path, site.endpoint(work), methods=[method]) for method, path, work in _ROUTES]
-    return Guard(
-        Starlette(routes=[*routes, *map(_asset, _ASSETS)], exception_handlers={404: site.not_found}),
-        token,
-        port,
-    )
+    return Route(f"/{name}", endpoint)

@@ -2,6 +2,7 @@
 
 import hmac
 
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -19,33 +20,41 @@ _HEADERS = {
 
 
 class Guard:
-    """The token is in every address, and not in a cookie, which would also go to every other local port."""
+    """Wraps the page's app: it refuses strangers, and adds the headers above to every response.
+
+    The token is in every address, and not in a cookie, which would also go to every other local port.
+    """
 
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
-        self._app, self._token = app, token.encode()
-        self._hosts = {f"{name}:{port}" for name in ("127.0.0.1", "localhost")}
+        self._app = app
+        self._token = token.encode()
+        self._hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def with_headers(message: Message) -> None:
+        if scope["type"] != "http":
+            return
+
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                own = {name for name, _ in message["headers"]}
-                message["headers"] += [
-                    (name.encode(), value.encode())
-                    for name, value in _HEADERS.items()
-                    if name.encode() not in own
-                ]
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
             await send(message)
 
-        if scope["type"] == "http":
-            refusal = self._refusal(Request(scope))
-            await (PlainTextResponse(*refusal) if refusal else self._app)(scope, receive, with_headers)
+        app = self._refusal(Request(scope)) or self._app
+        await app(scope, receive, send_with_headers)
 
-    def _refusal(self, request: Request) -> tuple[str, int] | None:
-        host, origin, length = (request.headers.get(name) for name in ("host", "origin", "content-length"))
+    def _refusal(self, request: Request) -> PlainTextResponse | None:
+        host = request.headers.get("host")
+        origin = request.headers.get("origin")
         if host not in self._hosts or origin not in (None, f"http://{host}"):
-            return "This page answers only to its own address.", 403
-        if not hmac.compare_digest(request.query_params.get("token", "").encode(), self._token):
-            return "Open the address that byheart ui printed. It changes at each launch.", 403
-        if request.method == "POST" and not (length and length.isdecimal() and int(length) <= MAX_BODY):
-            return f"A form holds at most {MAX_BODY // 1024} KiB.", 413
+            return PlainTextResponse("This page answers only to its own address.", 403)
+        token = request.query_params.get("token", "")
+        if not hmac.compare_digest(token.encode(), self._token):
+            return PlainTextResponse(
+                "Open the address that byheart ui printed. It changes at each launch.", 403
+            )
+        length = request.headers.get("content-length", "")
+        if request.method == "POST" and not (length.isdecimal() and int(length) <= MAX_BODY):
+            return PlainTextResponse(f"A form holds at most {MAX_BODY // 1024} KiB.", 413)
         return None
