@@ -88,6 +88,30 @@ def test_restore_destroys_nothing(world, owner):
     ]
 
 
+EMPTY_FILE = {"sha256": hashlib.sha256().hexdigest(), "modified": 0}
+
+
+@pytest.mark.parametrize(
+    ("stated", "cause"),
+    [
+        ({"format": 2, "files": "of another shape"}, "is from a newer byheart"),
+        ({"messages": "many"}, "$.messages"),
+        ({"files": {"archive.db": {"modified": 0}}}, "sha256"),
+        ({"files": {"notes.md": EMPTY_FILE}}, "it has no archive"),
+        ({"files": {"../notes.md": EMPTY_FILE, "archive.db": EMPTY_FILE}}, "is no file of a store"),
+    ],
+    ids=["newer", "wrong type", "missing field", "no archive", "outside the store"],
+)
+def test_restore_says_what_is_wrong_with_the_list_of_contents(world, stated, cause):
+    contents = {"format": 1, "created": "", "conversations": 0, "messages": 0, "files": {}} | stated
+    with zipfile.ZipFile(world.home / "b.zip", "w") as backup:
+        backup.writestr("backup.json", json.dumps(contents))
+        for name in ("archive.db", "notes.md", "../notes.md"):
+            backup.writestr(name, "")
+    assert cause in world.run("restore", "b.zip", "--yes", status=1).stderr
+    assert list(world.home.rglob("notes.md")) == []
+
+
 @pytest.mark.parametrize(
     ("start", "end", "least"),
     [(0, 0.01, 144), (0.5, 0.55, 100), (0.7, None, 60)],
