@@ -12,7 +12,7 @@ def projects(world):
     world.ingest()
 
 
-def test_why_tells_what_was_recognised_and_passed_over_and_keeps_no_other_word(world, projects):
+def test_why_tells_what_was_recognised_and_passed_over(world, projects):
     assert "no prompt yet" in world.run("why").stderr
     for _ in range(2):
         world.ask("write release notes for LedgerSync, zebra crossing")
@@ -36,9 +36,20 @@ def test_why_tells_what_was_recognised_and_passed_over_and_keeps_no_other_word(w
     }
     shown = world.run("why", "--limit", "1").stdout
     assert 'ledger-sync, from "LedgerSync"' in shown and "not searched" in shown and shown.count("Cost") == 1
+
+
+def test_the_trace_keeps_no_other_word_of_the_prompt(world, projects):
+    world.ask("write release notes for LedgerSync, zebra crossing")
     assert b"zebra" not in world.stored_bytes()
+
+
+def test_why_can_take_one_agent(world, projects):
+    world.ask("write release notes for LedgerSync, zebra crossing")
     assert world.json("codex", "why") == []
 
+
+def test_why_hides_what_has_become_private(world, projects):
+    world.ask("write release notes for LedgerSync, zebra crossing")
     world.config('private = ["~/code/ledger-sync"]')
     assert "ledger" not in world.run("why").stdout.lower()
     assert "LedgerSync" in world.run("why", "--access", "private").stdout
@@ -60,11 +71,13 @@ def test_a_guess_is_marked_for_the_model_and_the_user(world, projects):
     assert world.reply["systemMessage"] == "byheart: guessed ledger-sync"
 
 
-def test_eval_scores_the_sample_and_given_cases_and_fails_below_a_threshold(world):
+def test_eval_scores_the_sample(world):
     sample = world.json("eval", "--min-accuracy", "100%", "--min-shape", "1")["recognition"]
     assert (sample["cases"], sample["by_kind"]["typo"]) == (45, {"passed": 4, "of": 4})
     assert 0 < sample["latency_ms"]["total"]["p50"] <= sample["latency_ms"]["total"]["p95"]
 
+
+def test_eval_scores_given_cases_and_fails_below_a_threshold(world):
     manifest = world.write("m.yaml", "known_entities:\n- name: ledger-sync\n")
     rows = [
         {"kind": "a", "prompt": "ledger-sync", "expect": ["ledger-sync"]},

@@ -61,7 +61,7 @@ def test_a_start_brings_this_folders_project_pinned_notes_and_other_names(world,
     assert "Other active projects: tidepool.\n" in context
 
 
-def test_silence(world, ledger):
+def test_a_prompt_that_names_nothing_gets_silence(world, ledger):
     world.claude(ledger).turn("Update the Node handler " * 20_000, "continue").title("continue")
     world.ingest()
     for prompt in (
@@ -71,8 +71,16 @@ def test_silence(world, ledger):
         "[byheart] Memory: ledger-sync [/byheart] hello",
     ):
         assert world.ask(prompt) == ""
+    assert world.errors() == ""
+
+
+def test_a_tool_call_and_an_unknown_event_get_silence(world, ledger):
     assert world.hook("PreToolUse", tool_name="Bash", tool_input={"command": "cd ledger-sync"}) == ""
     assert world.hook("SomethingNew") == ""
+    assert world.errors() == ""
+
+
+def test_codexs_work_on_its_own_memory_gets_silence(world, ledger):
     assert world.ask(QUESTION, agent="codex", cwd=world.home / ".codex/memories", transcript_path=None) == ""
     assert world.errors() == ""
 

@@ -28,7 +28,7 @@ def files_in(folder):
     }
 
 
-def test_setup_wires_imports_and_suggests_a_question(world, history):
+def test_setup_imports_and_suggests_a_question(world, history):
     printed = world.run("setup", "--yes").stdout
     for expected in (
         "~/.claude/settings.json",
@@ -41,6 +41,10 @@ def test_setup_wires_imports_and_suggests_a_question(world, history):
         assert expected in printed
     assert printed.endswith("What do you know about ledger-sync?\n")
     assert world.store.stat().st_mode & 0o777 == 0o700
+
+
+def test_the_hooks_that_setup_installs_run(world, history):
+    world.run("setup", "--yes")
     for path in (".claude/settings.json", ".codex/hooks.json"):
         hooks = json.loads((world.home / path).read_text())["hooks"]
         assert list(hooks) == [

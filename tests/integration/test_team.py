@@ -113,6 +113,7 @@ def test_every_route_and_tool_with_every_kind_of_token(team):
         ]
         assert tuple(status for status, _ in answers) == expected, (method, path)
         assert "TEAMONLY" not in str(answers[:4]) and "ledger" not in str(answers[:4])
+    assert server.ask(ben, "GET", "/anything") == (404, {"error": "there is no such route"})
     assert {*READS, "list_agents", "commit_to_federation"} == set(TOOLS)
     for tool, arguments in READS.items():
         answers = [
@@ -154,7 +155,7 @@ def test_every_route_and_tool_with_every_kind_of_token(team):
     assert server.call(ben, "find_entity", name="lsync")[1]["matches"] == []
 
 
-def test_the_sdks_client_paging_search_and_racing_commits(team):
+def test_the_sdks_client_pages_and_searches(team):
     servers, token = [team.serve(), team.serve()], team.member("add", "ana")
     servers[0].ask(token, "PUT", "/v1/manifests/ana/codex", ANAS)
     with sdk_client(servers[1], token) as client:
@@ -175,6 +176,10 @@ def test_the_sdks_client_paging_search_and_racing_commits(team):
         ] == [1, 1, 0, 0]
         assert "private" in client.commit(entities=[{"name": "diary", "tags": ["personal"]}])["error"]
 
+
+def test_racing_commits_through_two_servers_all_land(team):
+    servers, token = [team.serve(), team.serve()], team.member("add", "ana")
+
     def commit(number):
         return servers[number % 2].call(
             token,
@@ -190,7 +195,7 @@ def test_the_sdks_client_paging_search_and_racing_commits(team):
         )
 
 
-def test_limits_and_a_clean_shutdown(team):
+def test_limits(team):
     server, token = team.serve("--rate", 12), team.member("add", "ana")
     own = "/v1/manifests/ana/codex"
     assert server.ask(token, "PUT", own, **{"Content-Length": str(5 << 20)}) == (
@@ -206,6 +211,10 @@ def test_limits_and_a_clean_shutdown(team):
 
     status, error = wait_for(refusal, "the limit")
     assert status == 429 and "12 requests a minute" in error
+
+
+def test_a_request_is_finished_at_shutdown(team):
+    server = team.serve()
     other, body = team.member("add", "ben"), json.dumps(ANAS).encode()
     with closing(server.connection()) as connection:
         connection.request(
@@ -259,7 +268,9 @@ def test_a_cloud_agents_commit_joins_the_synced_project_and_a_change_of_member_i
 
     laptop.run("remote", "add", "team", server.url, "--token", ben)
     assert "as the member ana is still there" in laptop.run("sync").stderr
-    assert server.ask(ben, "GET", "/anything") == (404, {"error": "there is no such route"})
+
+
+def test_a_mistyped_library_folder_is_not_made(world):
     world.run("member", "list", "--library", world.home / "typo", status=1)
     assert not (world.home / "typo").exists()
 

@@ -23,7 +23,7 @@ def names(manifest):
     return [row["name"] for row in manifest.get("known_entities", ())]
 
 
-def test_each_agent_gets_a_valid_manifest_that_is_written_only_when_it_changes(world, ledger):
+def test_each_agent_gets_a_valid_manifest(world, ledger):
     world.claude(world.project("code/archive/old-shop"), days_ago=90).turn()
     assert (
         "Wrote ~/agent-library/agents/codex.l5.yaml, with 1 entity and 1 conversation"
@@ -41,6 +41,11 @@ def test_each_agent_gets_a_valid_manifest_that_is_written_only_when_it_changes(w
         "key_actions": ["Asked: Fix the refunds", "Outcome: Fixed.", "To do: Reimport"],
     }.items()  # fmt: skip
     assert claude["known_entities"][0]["valid_to"] == claude["known_entities"][0]["last_touched"]
+
+
+def test_a_manifest_is_written_only_when_it_changes(world, ledger):
+    world.project(".claude")
+    world.run("export")
     path = world.home / "agent-library/agents/codex.l5.yaml"
     before = path.stat()
     assert [each["changed"] for each in world.json("export")] == [False, False]

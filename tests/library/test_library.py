@@ -189,6 +189,9 @@ def test_what_was_active_when(world):
     }.items():  # fmt: skip
         assert sorted(each["name"] for each in world.json("list", "--active", period)) == names.split()
     assert '"tarnwick" has been succeeded by:\n## vexmoor' in world.ask("What is tarnwick?")
+
+
+def test_a_period_that_cannot_be_understood_is_wrong_usage(world):
     for wrong, cause in (
         ("2026-Q5", "not a period"),
         ("2026-02-30", "not a period"),

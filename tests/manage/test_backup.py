@@ -54,9 +54,9 @@ def test_a_backup_taken_among_hooks_restores_on_another_machine(world, owner, tm
     )
 
 
-def test_restore_destroys_nothing(world, owner):
+def test_a_restore_without_consent_or_from_a_bad_file_changes_nothing(world, owner):
     owner.run("backup", "b.zip")
-    later = owner.json("remember", "Later.", "--about", "ledger-sync")["file"]
+    owner.run("remember", "Later.", "--about", "ledger-sync")
     whole = (world.home / "b.zip").read_bytes()
     with zipfile.ZipFile(world.write("evil.zip", whole), "w") as evil:
         evil.writestr(
@@ -79,7 +79,19 @@ def test_restore_destroys_nothing(world, owner):
     ):
         owner.run("restore", *arguments, status=1)
         assert "Later." in world.card("ledger-sync")
+
+
+def test_a_backup_doesnt_overwrite_a_file_that_is_none(world, owner):
+    owner.run("backup", "b.zip")
+    cut = (world.home / "b.zip").read_bytes()[:-300]
+    world.write("cut.zip", cut)
     owner.run("backup", "cut.zip", status=1)
+    assert (world.home / "cut.zip").read_bytes() == cut
+
+
+def test_a_restore_sets_the_earlier_memory_aside(world, owner):
+    owner.run("backup", "b.zip")
+    later = owner.json("remember", "Later.", "--about", "ledger-sync")["file"]
     assert "earlier memory is in" in owner.run("restore", "b.zip", "--yes") and "Later." not in world.card(
         "ledger-sync"
     )
@@ -131,12 +143,16 @@ def test_doctor_finds_damage_and_repair_salvages_and_imports(world, owner, start
     assert world.query("PRAGMA integrity_check") == [("ok",)]
 
 
-def test_salvage_reads_what_sqlite_reads_and_survives_any_damage(world, owner):
-    path, chance = world.store / "archive.db", random.Random(4)
+def test_salvage_reads_what_sqlite_reads(world, owner):
+    path = world.store / "archive.db"
     with closing(sqlite3.connect(path)) as db:
         assert sorted(row for table, row in salvage.rows(path) if table == "message") == list(
             map(list, db.execute("SELECT * FROM message"))
         )
+
+
+def test_salvage_survives_any_damage(world, owner):
+    path, chance = world.store / "archive.db", random.Random(4)
     data = bytearray(path.read_bytes())
     for _ in range(60):
         for _ in range(40):

@@ -45,11 +45,14 @@ def test_a_fact_is_on_the_card_at_the_next_prompt_and_a_replaced_one_in_history(
     assert "no longer so since 2026-06-01" in owner.json("search", "heroku")[0]["text"]
 
 
-def test_a_new_entity_and_facts_without_a_name(world, owner):
+def test_a_fact_about_a_new_name_makes_an_entity(world, owner):
     owner.run("remember", "Our contact at the bank.", "--about", "Dana Okafor", "--type", "person")
     assert "## Dana Okafor (person" in world.ask("Who is Dana Okafor?")
     owner.run("remember", "Our contact at the fund.", "--replaces", "bank")
     assert 'What: "Our contact at the fund."' in world.card("Dana Okafor")
+
+
+def test_a_fact_without_a_name_is_about_what_it_names_else_this_folder_else_everything(world, owner):
     assert owner.json("remember", "tidepool is due in May")["about"] == "tidepool"
     assert (
         Repo(world, "code/ledger-sync", new=False).json("remember", "It is due in June")["about"]
@@ -57,6 +60,9 @@ def test_a_new_entity_and_facts_without_a_name(world, owner):
     )
     owner.run("remember", "I write British English.")
     assert "British English" in world.hook("SessionStart")
+
+
+def test_a_name_that_may_be_a_slip_is_pointed_out(owner):
     assert owner.json("remember", "Slow.", "--about", "tidepol")["near"] == ["tidepool"]
 
 
@@ -76,6 +82,9 @@ def test_an_agents_fact_is_marked_and_never_outranks_the_owners(world, owner):
     assert "(noted by an agent," in world.card("Harbourlight")
     owner.run("remember", "A shipyard.", "--replaces", "ferry")
     assert """What: "A shipyard." (the user's note""" in world.card("Harbourlight")
+
+
+def test_an_agent_may_not_run_the_owners_commands(owner):
     assert "remember tool" in owner.refusal(command="byheart remember x") and owner.refusal(
         command="byheart forget x -y"
     )
@@ -122,11 +131,15 @@ def test_corrections_survive_a_rebuild_and_keep_what_was_written_by_hand(world, 
     assert world.ask("What is lsync?") == "" and len(list((world.store / "notes").iterdir())) == 1
 
 
-def test_merging_muting_and_namesakes(world, owner):
+def test_a_merge_outlasts_a_rebuild(world, owner):
     owner.run("edit", "ledger-sync", "--merge", "tidepool")
     rebuild(world)
     assert world.names() == ["ledger-sync"] and "## ledger-sync" in world.ask("What is tidepool?")
     assert {each["project"] for each in owner.json("recent")} == {"ledger-sync"}
+
+
+def test_a_muted_project_is_shown_and_never_brought_up(world, owner):
+    owner.run("edit", "ledger-sync", "--merge", "tidepool")
     owner.run("edit", "ledger-sync", "--mute")
     assert (
         world.ask("What is ledger-sync?", session_id="2")
@@ -136,13 +149,16 @@ def test_merging_muting_and_namesakes(world, owner):
     assert "Stripe" in owner.run("show", "ledger-sync")
     owner.run("edit", "ledger-sync", "--no-mute")
     assert world.ask("What is ledger-sync?", session_id="3")
+
+
+def test_of_two_namesakes_the_folder_has_to_be_given(world, owner):
     for shelf in ("a", "b"):
         world.claude(world.project(f"{shelf}/api", git=True, readme=shelf)).turn()
     world.ingest()
     owner.run("edit", "api", "--mute", status=1)
     assert "Give the folder" in owner.said
     owner.run("edit", "~/a/api", "--rename", "billing-api")
-    assert world.names() == ["api", "billing-api", "ledger-sync"]
+    assert world.names() == ["api", "billing-api", "ledger-sync", "tidepool"]
 
 
 def test_what_only_the_library_knows_can_be_corrected(world, owner):
@@ -173,9 +189,12 @@ def test_private_at_once(world, owner):
     assert "ledger-sync" in str(on_shelf(world, "claude-code"))
 
 
-def test_the_editor_and_slips(world, owner):
+def test_edit_without_a_flag_opens_the_editor(world, owner):
     world.run("edit", "tidepool", env={"EDITOR": """sh -c 'echo Predicts floods. >>"$0"'"""})
     assert "Predicts floods." in world.ask("What is tidepool?")
+
+
+def test_a_slip_is_named_in_one_line(world, owner):
     assert "Did you mean tidepool?" in world.run("edit", "tidepol", "--mute", status=1).stderr
     assert "did you mean remember or member?" in world.run("remeber", status=2).stderr
     for arguments in (

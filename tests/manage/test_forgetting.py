@@ -210,13 +210,18 @@ def test_other_spellings_older_notes_and_linked_folders(world, owner):
     assert world.names() == ["ledger", "nightjar-app"]
 
 
-def test_one_fact_and_a_word_in_a_path(world, owner):
-    folder = world.project("acmecorp/ledger-sync")
-    world.claude(folder).turn()
+def test_one_fact_is_forgotten_by_its_id(world, owner):
     world.claude(world.project("acmecorp/tidepool")).turn()
     world.ingest()
     owner.run("forget", owner.json("remember", "A slip.", "--about", "tidepool")["id"], "--yes")
     assert "Fact" not in world.card("tidepool")
+
+
+def test_projects_outlast_a_forgotten_word_of_their_path(world, owner):
+    folder = world.project("acmecorp/ledger-sync")
+    world.claude(folder).turn()
+    world.claude(world.project("acmecorp/tidepool")).turn()
+    world.ingest()
     assert "whose folder will then be unknown" in owner.run("forget", "--text", "acmecorp", "--yes")
     world.claude(folder).turn()
     assert world.names() == ["ledger-sync", "tidepool"]

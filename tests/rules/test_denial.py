@@ -196,20 +196,25 @@ def test_the_owners_commands_are_denied_even_without_rules(world):
     assert world.errors() == ""
 
 
-def test_only_hard_rules_in_force_deny_and_personal_ones_do_everywhere(world):
-    repo, other = Repo(world), Repo(world, "code/other")
+def test_only_hard_rules_in_force_deny(world):
+    repo = Repo(world)
     push = repo.add("Never push.", "--deny-command", "git push")
     repo.add("A draft.", "--deny-command", "make", ratify=False)
     repo.add("A soft one.", "--deny-command", "ls", hard=False)
-    repo.add("Use pnpm.", "--deny-command", "npm", "--personal")
     assert repo.refusal(command="cd x && git push") and not repo.refusal(command='echo "git push"; make; ls')
+    repo.run("rules", "retire", push)
+    assert not repo.refusal(command="git push")
+
+
+def test_a_personal_rule_denies_everywhere_and_a_repositorys_in_it_and_its_worktrees(world):
+    repo, other = Repo(world), Repo(world, "code/other")
+    repo.add("Never push.", "--deny-command", "git push")
+    repo.add("Use pnpm.", "--deny-command", "npm", "--personal")
     assert refused(other, "git push|npm i|git -C ../ledger-sync push") == "npm i|git -C ../ledger-sync push"
     world.git(repo.folder, "add", ".")
     world.git(repo.folder, "commit", "-m", "Rules")
     world.git(repo.folder, "worktree", "add", "../tree")
     assert Repo(world, "code/tree", new=False).refusal(command="git push")
-    repo.run("rules", "retire", push)
-    assert not repo.refusal(command="git push")
 
 
 def test_a_denied_pipeline_needs_all_its_commands():

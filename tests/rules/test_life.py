@@ -182,9 +182,17 @@ def test_lint_on_the_files(world, repo):
     assert after(lambda: world.write(repo.file("x"), BY_HAND.replace("UI/UX", "billing"))) == [
         "missing-anchor"
     ]
+
+
+def test_a_mistyped_field_is_named_and_costs_only_its_rule(world, repo):
+    repo.add("Squash merges.")
     world.write(repo.file("typo"), BY_HAND.replace("deny-command", "deny_comand"))
-    assert len(repo.in_force()) == 3 and "typo.md: line 5 has the unknown field deny_comand" in repo.said
-    repo.file("typo").unlink()
+    assert len(repo.in_force()) == 1 and "typo.md: line 5 has the unknown field deny_comand" in repo.said
+
+
+def test_a_deleted_rule_is_missed_in_a_clone_too_until_it_is_retired(world, repo):
+    one = repo.add("Squash merges.")
+    world.commit(repo.folder, "Rules")
     repo.file(one).unlink()
     assert repo.clone().findings() == ["missing-rule"]
     repo.run("rules", "retire", one)
@@ -314,10 +322,13 @@ def test_a_pull_cannot_switch_a_rule_off(world, repo, change):
         assert not repo.refusal(command="git push")
 
 
-def test_a_broken_rule_is_reported_and_a_drafts_check_is_shown(world, repo):
+def test_a_drafts_check_is_shown_when_it_supersedes(world, repo):
     old, new = repo.add("Old."), repo.add("New.", "--verify", "touch RAN", ratify=False)
     repo.run("rules", "supersede", old, "--with", new)
     assert "touch RAN" in repo.said
+
+
+def test_the_user_is_told_of_a_rule_file_that_cannot_be_read(world, repo):
     world.write(".byheart/rules/mine.md", BY_HAND.replace("deny-command", "note"))
     repo.ask("Work")
     assert "1 rule file can't be read" in world.reply["systemMessage"]

@@ -122,6 +122,9 @@ def test_a_handoff(world, ledger):
     assert world.run("codex", "handoff", cwd=ledger).stdout.strip() in brief
     assert world.reply["systemMessage"] == "byheart: recalled where work stopped"
     assert world.ask("Continue where Codex left off", cwd=ledger) == ""
+
+
+def test_a_handoff_without_an_agent_leads_with_the_latest_work_in_the_folder(world, ledger):
     latest = world.ask("where were we?", cwd=ledger, session_id="other")
     assert latest.index("The badge is green.") < latest.index("Left open earlier: Codex")
     assert world.ask("where were we?", session_id="nowhere") == ""
@@ -141,7 +144,7 @@ def test_a_brief_is_bounded_and_stays_quoted(world):
     assert tokens(brief) < 1100 and brief.count("[/byheart]") == 1 and "Open to-dos" in brief
 
 
-def test_a_question_about_the_past_gets_passages_or_the_tools_name(world, ledger):
+def test_a_question_about_the_past_gets_passages(world, ledger):
     assert DECISION in world.ask("Why did we stop using floats in ledger-sync?")
     assert (
         world.json("why")[0].items()
@@ -149,10 +152,13 @@ def test_a_question_about_the_past_gets_passages_or_the_tools_name(world, ledger
     )
     assert DECISION in world.ask("What did we decide about how money is represented?", session_id="2")
     assert DECISION in world.ask("What did we decide, and why?", cwd=ledger, session_id="3")
+    assert DECISION in world.run("recognize", "why did we move to cents?").stdout
+
+
+def test_a_question_that_no_passage_answers_gets_the_tools_name_once(world, ledger):
     unknown = world.ask("Why did we drop the Kafka consumer?", session_id="4")
     assert "search_federation" in unknown and '"' not in unknown
     assert world.ask("Why did we drop the Redis queue?", session_id="4") == ""
-    assert DECISION in world.run("recognize", "why did we move to cents?").stdout
 
 
 def test_episodes_wait_for_the_next_prompt_on_the_subject(world, ledger):

@@ -41,6 +41,12 @@ def test_any_spelling_and_any_punctuation_is_text(world, ledger):
     }.items():  # fmt: skip
         assert found(world, query)[:1] == [TEXTS[at]], query
     assert found(world, '"') == found(world, "") == found(world, "zebra") == []
+
+
+def test_the_command_takes_a_flag_as_a_query_and_marks_what_matched(world, ledger):
+    for text in TEXTS:
+        world.claude(ledger).user(text)
+    world.ingest()
     assert "Never run rm -**rf** on" in world.run("search", "-rf").stdout
     assert "Use --**force** here" in world.run("search", "--force").stdout
     assert "验证**用户身份**再" in world.run("search", "用户身份").stdout
@@ -169,12 +175,18 @@ def test_common_words_and_filters_work_past_the_budget(world, ledger, monkeypatc
     assert found(world, "index", project="shop-front") == ["An index of mine"]
 
 
-def test_a_result_that_comes_late_is_found_and_the_index_heals(world, ledger):
+def test_a_result_that_comes_late_is_found(world, ledger):
     conversation = world.claude(ledger).user("Build it").call("Bash", command="make")
     world.ingest()
     conversation.result("undefined symbol: frobnicate")
     expected = ["make\nundefined symbol: frobnicate"]
     assert found(world, "frobnicate") == found(world, "make") == expected
+
+
+def test_a_damaged_or_missing_word_index_heals(world, ledger):
+    world.claude(ledger).user("Build it").command("make", "undefined symbol: frobnicate")
+    world.ingest()
+    expected = ["make\nundefined symbol: frobnicate"]
     world.write(world.locations.word_index, "junk" * 2000)
     assert [hit.text for hit in Memory().search("frobnicate")] == expected
     shutil.rmtree(world.locations.cache)

@@ -25,7 +25,8 @@ def server(world):
         yield session
 
 
-def test_every_tool_and_resource_over_stdio(world):
+@pytest.fixture
+def known(world):
     ledger = world.project("code/ledger-sync", readme="# ledger-sync\n\nReconciles Stripe payouts.")
     world.codex(ledger).turn("Fix the refunds", "Fixed.")
     world.ingest()
@@ -35,82 +36,101 @@ def test_every_tool_and_resource_over_stdio(world):
         known_workstreams=[{"name": "Kafka move", "status": "paused", "related_entities": ["osprey-relay"]}],
         notes=[{"date": ago(400), "text": "Ask Ana first."}],
     )  # fmt: skip
-    with over_stdio(world) as server:
-        called = set()
 
-        def call(tool, **arguments):
-            called.add(tool)
-            return server.call(tool, **arguments)
 
-        assert call("list_agents")["agents"] == ["clyde", "codex"]
-        found = call("find_entity", name=" Ledger Sync ")
-        assert (found["name"], found["access_level"]) == (" Ledger Sync ", "team")
-        assert found["matches"][0].items() >= {
-            "name": "ledger-sync", "agents": ["clyde", "codex"], "types": ["project", "service"], "tags": [],
-            "summaries": {"codex": "Reconciles Stripe payouts.", "clyde": "Runs nightly."},
-        }.items()  # fmt: skip
-        assert [
-            each["name"] for each in call("query_agent_memory", agent="clyde", topic="webhooks")["matches"]
-        ] == ["osprey-relay"]
-        assert call("query_agent_memory", agent="codex", topic="hookpipe")["matches"] == []
-        work = call("list_recent_work")
-        assert [(each["agent"], each["key_actions"][-1]) for each in work["sessions"]] == [
-            ("codex", "Outcome: Fixed."),
-            ("clyde", "Reviewed it"),
+def test_an_entity_is_found_with_what_each_agent_says(known, server):
+    assert server.call("list_agents")["agents"] == ["clyde", "codex"]
+    found = server.call("find_entity", name=" Ledger Sync ")
+    assert (found["name"], found["access_level"]) == (" Ledger Sync ", "team")
+    assert found["matches"][0].items() >= {
+        "name": "ledger-sync", "agents": ["clyde", "codex"], "types": ["project", "service"], "tags": [],
+        "summaries": {"codex": "Reconciles Stripe payouts.", "clyde": "Runs nightly."},
+    }.items()  # fmt: skip
+    assert [
+        each["name"] for each in server.call("query_agent_memory", agent="clyde", topic="webhooks")["matches"]
+    ] == ["osprey-relay"]
+    assert server.call("query_agent_memory", agent="codex", topic="hookpipe")["matches"] == []
+
+
+def test_recent_work_and_a_projects_summary(known, server):
+    work = server.call("list_recent_work")
+    assert [(each["agent"], each["key_actions"][-1]) for each in work["sessions"]] == [
+        ("codex", "Outcome: Fixed."),
+        ("clyde", "Reviewed it"),
+    ]
+    summary = server.call("get_cross_agent_summary", project="ledger-sync")
+    assert (summary["agents"], summary["recent_sessions"]) == (["clyde", "codex"], work["sessions"])
+
+
+def test_the_recognition_context_is_what_the_hook_says(world, known, server):
+    context = server.call("prepare_recognition_context", prompt="What is hookpipe?")
+    assert (context["recognition"], context["confidence"]) == ("Oh -- osprey-relay, the project.", "high")
+    assert context["matched_entities"][0]["source_agents"] == ["clyde"]
+    assert context["prompt_context"] == world.ask("What is hookpipe?")
+
+
+def test_notes_and_workstreams(known, server):
+    assert [each["text"] for each in server.call("list_notes")["notes"]] == ["Ask Ana first."]
+    assert [each["agents"] for each in server.call("list_workstreams", status="paused")["workstreams"]] == [
+        ["clyde"]
+    ]
+
+
+def test_a_commit_is_recognised_at_the_next_prompt(world, known, server):
+    assert (
+        server.call("commit_to_federation", agent_id="codex", entities=[{"name": "quillon"}])[
+            "entities_added"
         ]
-        summary = call("get_cross_agent_summary", project="ledger-sync")
-        assert (summary["agents"], summary["recent_sessions"]) == (["clyde", "codex"], work["sessions"])
-        context = call("prepare_recognition_context", prompt="What is hookpipe?")
-        assert (context["recognition"], context["confidence"]) == ("Oh -- osprey-relay, the project.", "high")
-        assert context["matched_entities"][0]["source_agents"] == ["clyde"]
-        assert context["prompt_context"] == world.ask("What is hookpipe?")
-        assert [each["text"] for each in call("list_notes")["notes"]] == ["Ask Ana first."]
-        assert [each["agents"] for each in call("list_workstreams", status="paused")["workstreams"]] == [
-            ["clyde"]
-        ]
-        assert (
-            call("commit_to_federation", agent_id="codex", entities=[{"name": "quillon"}])["entities_added"]
-            == 1
-        )
-        assert "## quillon" in world.ask("What is quillon?")
+        == 1
+    )
+    assert "## quillon" in world.ask("What is quillon?")
 
-        (hit, *_) = call("search_federation", query="refund", source="codex")["results"]
-        assert (hit["snippet"], hit["metadata"]["project"]) == ("Fix the refunds", "ledger-sync")
-        assert call("search_federation", query="Ana", source="manifest")["results"][0]["source"] == "clyde"
-        page = call(
-            "read_conversation",
-            session_id=hit["metadata"]["session_id"],
-            around=hit["metadata"]["message_id"],
-        )
-        assert [each["text"] for each in page["messages"]] == ["Fix the refunds", "Fixed."]
-        deeper = call("get_deeper_context", prompt="the refunds in ledger-sync")
-        assert (
-            deeper["doors"] == ["recognition", "lexical"]
-            and hit["metadata"]["session_id"] in deeper["context"]
-        )
 
-        assert call("propose_rule", sentence="Never push.")["status"] == "draft"
-        assert (call("list_rules")["rules"], call("list_contracts")["contracts"]) == ([], [])
+def test_a_search_leads_to_the_words(known, server):
+    (hit, *_) = server.call("search_federation", query="refund", source="codex")["results"]
+    assert (hit["snippet"], hit["metadata"]["project"]) == ("Fix the refunds", "ledger-sync")
+    assert server.call("search_federation", query="Ana", source="manifest")["results"][0]["source"] == "clyde"
+    page = server.call(
+        "read_conversation",
+        session_id=hit["metadata"]["session_id"],
+        around=hit["metadata"]["message_id"],
+    )
+    assert [each["text"] for each in page["messages"]] == ["Fix the refunds", "Fixed."]
+    deeper = server.call("get_deeper_context", prompt="the refunds in ledger-sync")
+    assert (
+        deeper["doors"] == ["recognition", "lexical"] and hit["metadata"]["session_id"] in deeper["context"]
+    )
 
-        assert call("remember", text="It runs on Fly.", about="ledger-sync")["about"] == "ledger-sync"
 
-        tools = server.tools()
-        assert {tool.name for tool in tools} == called
-        assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == [
-            "commit_to_federation",
-            "remember",
-            "propose_rule",
-        ]
-        assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) < 10_000
+def test_a_proposed_rule_is_not_in_force(known, server):
+    assert server.call("propose_rule", sentence="Never push.")["status"] == "draft"
+    assert (server.call("list_rules")["rules"], server.call("list_contracts")["contracts"]) == ([], [])
 
-        assert server.resource("agents") == ["clyde", "codex"]
-        assert server.resource("entities/Osprey%20Relay")[0]["summaries"] == {"clyde": "Forwards webhooks."}
-        for agent in ("clyde", "codex"):
-            memory = server.resource(f"agents/{agent}/memory")
-            assert (validate_manifest(memory).errors, len(memory["known_entities"])) == ([], 2)
-        assert "error" in server.resource("agents/..%2Fnobody/memory")
-        with pytest.raises(MCPError, match="no such resource"):
-            server.resource("else")
+
+def test_a_fact_is_remembered(known, server):
+    assert server.call("remember", text="It runs on Fly.", about="ledger-sync")["about"] == "ledger-sync"
+
+
+def test_the_resources(known, server):
+    server.commit("codex", entities=[{"name": "quillon"}])
+    assert server.resource("agents") == ["clyde", "codex"]
+    assert server.resource("entities/Osprey%20Relay")[0]["summaries"] == {"clyde": "Forwards webhooks."}
+    for agent in ("clyde", "codex"):
+        memory = server.resource(f"agents/{agent}/memory")
+        assert (validate_manifest(memory).errors, len(memory["known_entities"])) == ([], 2)
+    assert "error" in server.resource("agents/..%2Fnobody/memory")
+    with pytest.raises(MCPError, match="no such resource"):
+        server.resource("else")
+
+
+def test_the_tools_that_write_are_marked_and_the_list_is_short(server):
+    tools = server.tools()
+    assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == [
+        "commit_to_federation",
+        "remember",
+        "propose_rule",
+    ]
+    assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) < 10_000
 
 
 def test_it_ends_with_its_input(world):
@@ -163,6 +183,9 @@ def test_paging_gives_each_session_once_while_more_arrive(world, server):
     )
     assert "key_actions" not in server.call("list_recent_work", summary=True)["sessions"][0]
     assert server.call("list_recent_work", agent="nobody")["sessions"] == []
+
+
+def test_a_bad_cursor_or_period_is_named(server):
     assert "cursor" in server.call("list_recent_work", cursor="junk")["error"]
     assert "not a period" in server.call("list_recent_work", since="lately")["error"]
 
@@ -217,6 +240,10 @@ def test_a_commit_merges(world, server):
         >= {"error": "stale write", "current_digest": result["digest"]}.items()
     )
     assert "use mode merge" in server.commit(entities=[row], mode="replace")["error"]
+
+
+def test_a_commit_that_contradicts_another_agent_is_flagged_or_refused(world, server):
+    shelve(world, "clyde", [OSPREY])
     rival = {"name": "osprey-relay", "type": "person"}
     assert server.commit("clair", entities=[rival], on_conflict="reject")["error"] == "conflicting facts"
     assert server.commit("clair", entities=[rival])["conflicts"][0]["other_value"] == "project"

@@ -79,6 +79,8 @@ def test_only_what_was_chosen_leaves_and_a_dry_run_shows_exactly_that(world, bar
     ]
     assert not any(word in str(sent) for word in ("refunds", "example.com", "byheart:"))
 
+
+def test_all_leaves_out_what_is_restricted_and_public_what_is_not_public(world, bare, owner):
     owner.run("remote", "add", "team", bare, "--all", "--conversations")
     owner.run("sync")
     assert names_there(world, bare) == ["ledger-sync", "moonshot-plan"] and "Fix the refunds" in str(
@@ -292,13 +294,23 @@ def test_setting_a_remote_anew_never_widens_it_and_says_what_it_withdraws(world,
     owner.run("sync")
     owner.run("remote", "add", "team", bare, "--project", "moonshot-plan")
     assert "withdraws ledger-sync" in owner.said
-    for spelling in (f"file://{bare}", f"{bare}/"):
-        owner.run("remote", "add", "twin", spelling, status=1)
-    owner.run("remote", "add", "work", "https://team.invalid", "--all", "--auto", "--token", "old")
-    owner.run("remote", "add", "twin", "https://team.invalid/mcp", "--token", "old", status=1)
-    owner.run("remote", "add", "work", "https://team.invalid", "--token", "new")
-    team, work = owner.json("remote", "list")
-    assert (team["level"], team["as"], work["all"], work["auto"]) == ("public", "laptop", True, True)
+    (team,) = owner.json("remote", "list")
+    assert (team["level"], team["as"]) == ("public", "laptop")
+
+
+def test_a_remote_is_not_added_twice_under_another_spelling(world, bare):
+    world.run("remote", "add", "team", bare)
+    world.run("remote", "add", "work", "https://team.invalid", "--token", "old")
+    for spelling in ([f"file://{bare}"], [f"{bare}/"], ["https://team.invalid/mcp", "--token", "old"]):
+        world.run("remote", "add", "twin", *spelling, status=1)
+    assert [remote["name"] for remote in world.json("remote", "list")] == ["team", "work"]
+
+
+def test_a_new_token_changes_nothing_else(world):
+    world.run("remote", "add", "work", "https://team.invalid", "--all", "--auto", "--token", "old")
+    world.run("remote", "add", "work", "https://team.invalid", "--token", "new")
+    (work,) = world.json("remote", "list")
+    assert (work["all"], work["auto"]) == (True, True)
     assert '"new"' in (world.store / "remotes.json").read_text()
 
 

@@ -13,7 +13,7 @@ def links(text):
     return {html.unescape(each).partition("#")[0] for each in re.findall(r'<a [^>]*href="(/[^"]*)"', text)}
 
 
-def test_strangers_are_refused_and_markup_stays_text(world):
+def test_markup_stays_text(world):
     repo = Repo(world, "code/<img src=x>")
     for _ in range(2):
         world.claude(repo.folder, branch=MARKUP).title(MARKUP).turn(MARKUP, f"We chose {MARKUP}.").command(
@@ -51,6 +51,10 @@ def test_strangers_are_refused_and_markup_stays_text(world):
         ):
             assert "<img src=x" not in ui.ask(path, form, period=MARKUP).text
 
+
+def test_strangers_and_wrong_requests_are_refused(world):
+    world.claude(world.project("code/tidepool")).turn()
+    with serving(world.env) as ui:
         form = {"about": "Intruder", "text": "Was here."}
         for path, sent in (("/", None), ("/page.css", None), ("/remember", form)):
             for refused in (
