@@ -25,17 +25,8 @@ _WRAPPERS = {
     for name in names.split()
 }
 _RUNNERS = frozenset(
-    (
-        "uv run",
-        "poetry run",
-        "pipenv run",
-        "pipx run",
-        "pdm run",
-        "bundle exec",
-        "pnpm exec",
-        "npm exec",
-        "pnpm dlx",
-        "yarn dlx",
+    "uv run,poetry run,pipenv run,pipx run,pdm run,bundle exec,pnpm exec,npm exec,pnpm dlx,yarn dlx".split(
+        ","
     )
 )
 _RUNNER_FLAGS = frozenset("--with --project --directory --python -p --package --extra --group --spec".split())
@@ -46,12 +37,18 @@ _COPYING = frozenset("cp ln install rsync".split())
 
 
 class Run:
+    """One program that would be run."""
+
     def __init__(self, words: list[str], folder: str) -> None:
-        self.program, self.arguments, self.folder = program_of(words[0]), words[1:], folder
+        self.program = program_of(words[0])
+        self.arguments = words[1:]
+        self.folder = folder
         self.settings: list[str] = []  # each "name=value": variables set before it, and git's -c
 
 
 class Actions:
+    """Collects the runs and the changes of one tool call."""
+
     def __init__(self, user_home: str) -> None:
         self._variables = {"HOME": user_home}
         self.runs: list[Run] = []
@@ -66,37 +63,37 @@ class Actions:
             self.change(path, folder)
 
     def shell(self, line: str, folder: str, depth: int = 0) -> None:
+        if depth >= shell.MAX_DEPTH:
+            return
         places = [folder]  # by level of subshell
-        for command in shell.parse(line, self._variables, depth) if depth < shell.MAX_DEPTH else ():
-            places = (places + places[-1:] * command.level)[: command.level + 1]
+        for command in shell.parse(line, self._variables, depth):
+            del places[command.level + 1 :]
+            while len(places) <= command.level:
+                places.append(places[-1])
             for target in command.written:
                 self.change(target, places[-1])
             places[-1] = self._simple(command.words, command.stdin, places[-1], depth + 1)
 
     def _absolute(self, path: str, folder: str) -> str:
-        path = self._variables["HOME"] + path[1:] if path[:2] in ("~", "~/") else path.replace("$PWD", folder)
+        if path == "~" or path.startswith("~/"):
+            path = self._variables["HOME"] + path[1:]
+        else:
+            path = path.replace("$PWD", folder)
         return folders.normal(path) or folders.normal(f"{folder}/{path}")
 
     def _simple(self, words: list[str], stdin: str, folder: str, depth: int) -> str:
-        """Returns the folder that the shell is in afterwards."""
-        start, settings = folder, list[str]()
+        """Note a command and those that it wraps. Returns the folder that the shell is in afterwards."""
+        start = folder
+        settings: list[str] = []
         for _ in range(shell.MAX_DEPTH):
-            first = next(
-                (
-                    at
-                    for at, word in enumerate(words)
-                    if word not in _KEYWORDS and not ("=" in word and word.partition("=")[0].isidentifier())
-                ),
-                len(words),
-            )
+            first = _program_place(words)
             settings += words[:first]
-            if not (words := words[first:]):
+            words = words[first:]
+            if not words:
                 break
             if words[0] in ("cd", "pushd"):
-                return (
-                    self._absolute(next((each for each in words[1:] if each[:1] != "-"), "~"), folder)
-                    or folder
-                )
+                target = next((word for word in words[1:] if not word.startswith("-")), "~")
+                return self._absolute(target, folder) or folder
             run = Run(words, folder)
             run.settings = list(settings)
             self.runs.append(run)
@@ -104,117 +101,166 @@ class Actions:
         return start
 
     def _unwrapped(self, run: Run, stdin: str, depth: int) -> tuple[list[str], str]:
-        """The command that this one runs in its turn, and where."""
+        """Note what a run does. Returns the command that it runs in its turn, if any, and where."""
         program, arguments, folder = run.program, run.arguments, run.folder
         if program in _SHELLS or program == "eval":
-            flag = next((at for at, each in enumerate(arguments) if _is_script_flag(each)), None)
-            script = (
-                arguments
-                if program == "eval"
-                else [stdin]
-                if flag is None
-                else [each for each in arguments[flag + 1 :] if each != "--"]
-            )
-            self.shell(
-                " ".join(script if program in ("eval", "cmd", "pwsh", "powershell") else script[:1]),
-                folder,
-                depth,
-            )
+            self.shell(_script(run, stdin), folder, depth)
         elif program == "command" and arguments[:1] in (["-v"], ["-V"]):
             pass
-        elif program in _WRAPPERS or f"{program} {''.join(arguments[:1])}" in _RUNNERS:
-            wraps = program in _WRAPPERS
-            flags, rest = _leading_flags(
-                arguments[not wraps :], _WRAPPERS[program] if wraps else _RUNNER_FLAGS
-            )
-            folder = self._absolute(
-                flags.get("--chdir") or (program == "env" and flags.get("-C")) or ".", folder
-            )
-            rest = rest[program in ("timeout", "flock") :]
-            if (
-                rest and " " in rest[0] and program in ("env", "watch", "parallel")
-            ):  # as in "env -S 'git push'"
-                self.shell(" ".join(rest), folder, depth)
-            else:
-                return [*rest, *(stdin.split() if program == "xargs" else ())], folder
+        elif program in _WRAPPERS or (arguments and f"{program} {arguments[0]}" in _RUNNERS):
+            return self._wrapped(run, stdin, depth)
         elif program == "python" and "-m" in arguments[:4]:
             return arguments[arguments.index("-m") + 1 :], folder
         elif program == "find":
-            at = next(
-                (at for at, each in enumerate(arguments) if each in ("-exec", "-execdir", "-ok")),
-                len(arguments),
-            )
-            if "-delete" in arguments or "rm" in arguments[at + 1 : at + 2]:
-                for start in arguments[: next(at for at, each in enumerate(arguments) if each[:1] == "-")]:
-                    self.change(start, folder)
-            return arguments[at + 1 :], folder
+            return self._note_find(run), folder
         elif program == "git":
-            flags, run.arguments = _leading_flags(arguments, _GIT_FLAGS)
-            run.folder = self._absolute(flags.get("-C", "."), folder)
-            run.settings += [value for flag, value in pairwise(arguments) if flag == "-c"]
-            verb = "".join(run.arguments[:1])
-            if verb in ("rm", "mv", "restore") and {"--cached", "--staged"}.isdisjoint(arguments):
-                self._note_changes(Run(run.arguments, run.folder))
-            elif verb == "checkout" and "--" in arguments:
-                self._note_changes(Run(["restore", *arguments[arguments.index("--") + 1 :]], run.folder))
+            self._note_git(run)
         elif program == "apply_patch":
             self.patch("\n".join([*arguments, stdin]), folder)
         else:
             self._note_changes(run)
         return [], folder
 
+    def _wrapped(self, run: Run, stdin: str, depth: int) -> tuple[list[str], str]:
+        """The command that a wrapper such as sudo or "uv run" runs, and where."""
+        program = run.program
+        if program in _WRAPPERS:
+            flags, words = _leading_flags(run.arguments, _WRAPPERS[program])
+        else:
+            flags, words = _leading_flags(run.arguments[1:], _RUNNER_FLAGS)
+        moved_to = flags.get("--chdir")
+        if program == "env" and not moved_to:
+            moved_to = flags.get("-C")
+        folder = self._absolute(moved_to or ".", run.folder)
+        if program in ("timeout", "flock"):
+            words = words[1:]  # after the duration, or the lock's file
+        if words and " " in words[0] and program in ("env", "watch", "parallel"):  # "env -S 'git push'"
+            self.shell(" ".join(words), folder, depth)
+            return [], folder
+        if program == "xargs":
+            words += stdin.split()
+        return words, folder
+
+    def _note_find(self, run: Run) -> list[str]:
+        """Note what a "find" deletes. Returns the command that it runs on each file."""
+        command: list[str] = []
+        for at, argument in enumerate(run.arguments):
+            if argument in ("-exec", "-execdir", "-ok"):
+                command = run.arguments[at + 1 :]
+                break
+        if "-delete" in run.arguments or command[:1] == ["rm"]:
+            for start in run.arguments:
+                if start.startswith("-"):
+                    break
+                self.change(start, run.folder)
+        return command
+
+    def _note_git(self, run: Run) -> None:
+        """Take git's own flags out of the run's arguments, and note the files that it changes."""
+        arguments = run.arguments
+        flags, run.arguments = _leading_flags(arguments, _GIT_FLAGS)
+        run.folder = self._absolute(flags.get("-C", "."), run.folder)
+        run.settings += [value for flag, value in pairwise(arguments) if flag == "-c"]
+        verb = run.arguments[0] if run.arguments else ""
+        if verb in ("rm", "mv", "restore") and {"--cached", "--staged"}.isdisjoint(arguments):
+            self._note_changes(Run(run.arguments, run.folder))
+        elif verb == "checkout" and "--" in arguments:
+            files = arguments[arguments.index("--") + 1 :]
+            self._note_changes(Run(["restore", *files], run.folder))
+
     def _note_changes(self, run: Run) -> None:
-        files = [each for each in run.arguments if each and each[0] != "-"]
-        in_place = run.program in ("sed", "perl") and any(
-            each.startswith("--in-place")
-            or (each[:1] == "-" and "i" in each[:4].lstrip("-")[:3] and each[:2] != "--")
-            for each in run.arguments
-        )
-        if run.program in _COPYING or run.program == "mv":
-            last = "".join(files[-1:])
-            into_folder = files[2:] or last.endswith("/") or os.path.isdir(self._absolute(last, run.folder))
-            for source in files[:-1] if into_folder else ():
-                self.change(f"{files[-1]}/{folders.name(source)}", run.folder)
-            for target in files[-1:]:
-                self.change(target, run.folder)
-            files = files[:-1] if run.program == "mv" else []
-        elif run.program == "dd":
-            files = [each[3:] for each in files if each.startswith("of=")]
-        elif not (in_place or run.program in _CHANGING):
+        files = [argument for argument in run.arguments if argument and not argument.startswith("-")]
+        if run.program in _COPYING:
+            self._note_destination(files, run.folder)
             return
-        for file in files[in_place:]:
+        if run.program == "mv":
+            self._note_destination(files, run.folder)
+            files = files[:-1]
+        elif run.program == "dd":
+            files = [file.removeprefix("of=") for file in files if file.startswith("of=")]
+        elif run.program in ("sed", "perl") and any(map(_is_in_place_flag, run.arguments)):
+            files = files[1:]  # after the script
+        elif run.program not in _CHANGING:
+            return
+        for file in files:
             for path in (file.removesuffix("/*"), *self._expanded(file, run.folder)):
                 self.change(path, run.folder, removes=run.program in _REMOVING)
 
+    def _note_destination(self, files: list[str], folder: str) -> None:
+        """Note what a copy or a move of these files to the last of them would write."""
+        if not files:
+            return
+        sources, target = files[:-1], files[-1]
+        if len(sources) > 1 or target.endswith("/") or os.path.isdir(self._absolute(target, folder)):
+            for source in sources:
+                self.change(f"{target}/{folders.name(source)}", folder)
+        self.change(target, folder)
+
     def _expanded(self, file: str, folder: str) -> list[str]:
         """The files that a wildcard in its last part stands for."""
-        above, _, name = self._absolute(file, folder).rpartition("/")
+        above, _, wildcard = self._absolute(file, folder).rpartition("/")
+        if ("*" not in wildcard and "?" not in wildcard) or len(wildcard) >= 100:
+            return []
         try:
-            there = os.listdir(above) if ("*" in name or "?" in name) and len(name) < 100 else []
+            names = os.listdir(above)[:2000]
         except OSError:
             return []
-        visible = (each for each in there[:2000] if each[0] != "." or name[0] == ".")
-        return [f"{above}/{each}" for each in visible if folders.fits(each, name)]
+        if not wildcard.startswith("."):
+            names = [name for name in names if not name.startswith(".")]
+        return [f"{above}/{name}" for name in names if folders.fits(name, wildcard)]
 
 
 def program_of(word: str) -> str:
+    """A program's name without its folder, its extension and its version."""
     name = word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe").removesuffix(".cmd")
-    return (
-        name.rstrip("0123456789.") if name.startswith(("python", "pip3")) else name.partition("@")[0] or name
-    )
+    if name.startswith(("python", "pip3")):
+        return name.rstrip("0123456789.")
+    return name.partition("@")[0] or name
+
+
+def _program_place(words: list[str]) -> int:
+    """How many keywords and assignments come before a command's program."""
+    for at, word in enumerate(words):
+        is_assignment = "=" in word and word.partition("=")[0].isidentifier()
+        if word not in _KEYWORDS and not is_assignment:
+            return at
+    return len(words)
+
+
+def _script(run: Run, stdin: str) -> str:
+    """The line that a shell, or "eval", is given to run."""
+    if run.program == "eval":
+        return " ".join(run.arguments)
+    for at, argument in enumerate(run.arguments):
+        if _is_script_flag(argument):
+            words = [word for word in run.arguments[at + 1 :] if word != "--"]
+            if run.program not in ("cmd", "pwsh", "powershell"):
+                words = words[:1]  # the rest are the script's arguments
+            return " ".join(words)
+    return stdin
+
+
+def _is_in_place_flag(word: str) -> bool:
+    if word.startswith("--"):
+        return word.startswith("--in-place")
+    return word.startswith("-") and "i" in word[1:4]
 
 
 def _is_script_flag(word: str) -> bool:
-    return word.lower() in ("-command", "/c") or (
-        word[:1] == "-" and word[1:].isalpha() and "c" in word and len(word) < 7
-    )
+    if word.lower() in ("-command", "/c"):
+        return True
+    return word.startswith("-") and word[1:].isalpha() and "c" in word and len(word) < 7
 
 
 def _leading_flags(arguments: list[str], with_value: frozenset[str]) -> tuple[dict[str, str], list[str]]:
-    flags, at = {}, 0
+    """The flags that the arguments begin with, each with its value; and the arguments after them."""
+    flags = {}
+    at = 0
     while at < len(arguments) and arguments[at].startswith("-"):
         name, _, value = arguments[at].partition("=")
-        takes = arguments[at] in with_value
-        flags[name] = "".join(arguments[at + 1 : at + 2]) if takes else value
-        at += 1 + takes
+        if arguments[at] in with_value:
+            at += 1
+            value = arguments[at] if at < len(arguments) else ""
+        flags[name] = value
+        at += 1
     return flags, arguments[at:]

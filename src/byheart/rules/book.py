@@ -32,20 +32,34 @@ class Entry(NamedTuple):
 
     @property
     def edited(self) -> bool:
+        """Whether its file was changed after it was ratified."""
         written = self.written
-        if written is None or written.status == DRAFT:
-            return written is not None and self.rule.status != DRAFT
-        return written.content_hash() != self.rule.content_hash() or written.seal not in (
-            "",
-            written.content_hash(),
-        )
+        if written is None:
+            return False
+        if written.status == DRAFT:
+            return self.rule.status != DRAFT
+        content = written.content_hash()
+        return content != self.rule.content_hash() or written.seal not in ("", content)
+
+    @property
+    def awaits_trust(self) -> bool:
+        """Whether its file says something that the owner has yet to accept."""
+        if self.home == PROPOSED or not self.written or self.written.status == DRAFT:
+            return False
+        if not self.trusted or self.ended_elsewhere or (self.rule.verify and not self.approved):
+            return True
+        return self.written.content_hash() != self.rule.content_hash()
 
 
 class Book:
+    """The personal rules, and a repository's with its proposals."""
+
     def __init__(
         self, locations: Locations, repository: Repository | None, *, trusting_all: bool = False
     ) -> None:
-        self.locations, self.repository, self._trusting_all = locations, repository, trusting_all
+        self.locations = locations
+        self.repository = repository
+        self._trusting_all = trusting_all
         self.problems: list[Problem] = []
         self.domains = dict(domains.READY)
         self._read_domains(locations.domains)
@@ -92,79 +106,75 @@ class Book:
                 written = rule_files.read(file.path)
             except (ValueError, UnreadableFile) as error:
                 self.problems.append(Problem(file.path, redact_secrets(str(error))))
-            if (
-                home == REPOSITORY
-                and rule_id not in self.entries
-                and (entry := self._as_trusted(rule_id, file.path, written))
-            ):
+            if rule_id in self.entries:
+                continue
+            entry = self._entry(rule_id, file.path, home, written)
+            if entry:
                 self.entries[rule_id] = entry
-            elif written and home == PERSONAL:
-                # One that came from a bead has checks that the owner didn't write.
-                self.entries[rule_id] = Entry(
-                    written, file.path, home, approved=not written.bead, written=written
-                )
-            elif written:
-                self.entries[rule_id] = Entry(
-                    written._replace(status=DRAFT), file.path, home, written=written
-                )
 
-    def _as_trusted(self, rule_id: str, path: str, written: Rule | None) -> Entry | None:
-        known = self.ledger.get(rule_id)
-        if self._trusting_all or not known:
-            return written and Entry(
-                written,
-                path,
-                REPOSITORY,
-                self._trusting_all or written.status == DRAFT,
-                self._trusting_all,
-                written,
-            )
-        trusted = (
-            written
-            if written and written.content_hash() == known["hash"]
-            else rule_files.parse(rule_id, known["text"])
-        )
+    def _entry(self, rule_id: str, path: str, home: str, written: Rule | None) -> Entry | None:
+        """How a file counts. One that can't be read counts only if the owner once trusted it."""
+        if home == REPOSITORY and self.ledger.get(rule_id) and not self._trusting_all:
+            return self._as_trusted(rule_id, path, written)
+        if not written:
+            return None
+        if home == REPOSITORY:
+            trusted = self._trusting_all or written.status == DRAFT
+            return Entry(written, path, home, trusted=trusted, approved=self._trusting_all, written=written)
+        if home == PERSONAL:
+            # One that came from a bead has checks that the owner didn't write.
+            return Entry(written, path, home, approved=not written.bead, written=written)
+        return Entry(written._replace(status=DRAFT), path, home, written=written)
+
+    def _as_trusted(self, rule_id: str, path: str, written: Rule | None) -> Entry:
+        known = self.ledger[rule_id]
+        if written and written.content_hash() == known["hash"]:
+            rule = written
+        else:
+            rule = rule_files.parse(rule_id, known["text"])
         # Its life is the file's to tell, but nothing goes back to being a draft.
         if written and written.status != DRAFT:
-            trusted = trusted._replace(
-                **{
-                    key: getattr(written, key)
-                    for key in ("status", "end_date", "supersedes", "superseded_by")
-                }
+            rule = rule._replace(
+                status=written.status,
+                end_date=written.end_date,
+                supersedes=written.supersedes,
+                superseded_by=written.superseded_by,
             )
-        elif trusted.status == DRAFT:
-            trusted = trusted._replace(status=RATIFIED)
-        trusted = trusted._replace(
-            effective_date=min(trusted.effective_date, known["since"]) or known["since"]
+        elif rule.status == DRAFT:
+            rule = rule._replace(status=RATIFIED)
+        rule = rule._replace(effective_date=min(rule.effective_date, known["since"]) or known["since"])
+        ended_elsewhere = rule.status != RATIFIED and not known["ended"]
+        return Entry(
+            rule,
+            path,
+            REPOSITORY,
+            approved=known["approved"],
+            written=written,
+            ended_elsewhere=ended_elsewhere,
         )
-        ended_elsewhere = trusted.status != RATIFIED and not known["ended"]
-        return Entry(trusted, path, REPOSITORY, True, known["approved"], written, ended_elsewhere)
 
     def trust(self, rules: list[Rule], *, approved: bool) -> None:
-        """The caller holds the rules' lock."""
+        """Record that the owner trusts these rules as they are. The caller holds the rules' lock."""
         assert self.repository
-        self.ledger |= {
-            each.id: {
-                "hash": each.content_hash(),
-                "text": rule_files.render(each),
-                "since": each.effective_date,
-                "ended": each.status != RATIFIED,
+        for rule in rules:
+            self.ledger[rule.id] = {
+                "hash": rule.content_hash(),
+                "text": rule_files.render(rule),
+                "since": rule.effective_date,
+                "ended": rule.status != RATIFIED,
                 "approved": approved,
             }
-            for each in rules
-        }
         self.locations.create(self.locations.repositories, self.repository.state)
         write_atomic(self.repository.trust, json.dumps(self.ledger, indent=1))
 
     def find(self, rule_id: str) -> Entry:
         """By its id or its bead's, or the start of one. Raises ``ByheartError``."""
         wanted = rule_id.strip().removesuffix(".md")
-        found = (
-            [each for key, each in self.entries.items() if wanted in (key, each.rule.bead)] if wanted else []
-        )
-        found = found or [
-            each for key, each in self.entries.items() if len(wanted) > 3 and key.startswith(wanted)
-        ]
+        found = []
+        if wanted:
+            found = [entry for key, entry in self.entries.items() if wanted in (key, entry.rule.bead)]
+        if not found and len(wanted) > 3:
+            found = [entry for key, entry in self.entries.items() if key.startswith(wanted)]
         if len(found) != 1:
             cause = f"{len(found)} rules begin with" if found else "There is no rule"
             raise ByheartError(f"{cause} {rule_id[:60]!r} here. See byheart rules list --all.")
@@ -173,11 +183,8 @@ class Book:
     def holds(self, entry: Entry, day: str = "") -> bool:
         """Whether the rule is in force, or was on that day."""
         rule = entry.rule
-        if (
-            not entry.trusted
-            or rule.status == DRAFT
-            or rule.effective_date > (day or date.today().isoformat())
-        ):
+        day = day or date.today().isoformat()
+        if not entry.trusted or rule.status == DRAFT or rule.effective_date > day:
             return False
         successor = self.entries.get(rule.superseded_by)
         # Until the owner trusts its successor, there would be no rule at all.
@@ -186,66 +193,65 @@ class Book:
             return True
         if rule.status != SUPERSEDED and not rule.effective_date:
             return False  # a draft that was given up
-        end = rule.end_date or (successor.rule.effective_date if successor else "")
-        return (day or date.today().isoformat()) < end
+        if not rule.end_date and successor:
+            return day < successor.rule.effective_date
+        return day < rule.end_date
 
     def in_force(self, day: str = "") -> list[Entry]:
-        found = (each for each in self.entries.values() if self.holds(each, day))
-        return sorted(
-            found,
-            key=lambda each: (not each.rule.hard, each.rule.domain, each.rule.effective_date, each.rule.id),
-        )
+        holding = [entry for entry in self.entries.values() if self.holds(entry, day)]
+        return sorted(holding, key=_hard_ones_first)
 
     def awaiting_trust(self) -> list[Entry]:
-        return [
-            each
-            for each in self.entries.values()
-            if each.home != PROPOSED and each.written and each.written.status != DRAFT
-            if not each.trusted
-            or each.ended_elsewhere
-            or (each.rule.verify and not each.approved)
-            or each.written.content_hash() != each.rule.content_hash()
-        ]
+        return [entry for entry in self.entries.values() if entry.awaits_trust]
 
     def compiled(self) -> dict[str, Any]:
-        """What ``inforce.InForce`` reads."""
-
-        def terms(text: str) -> str:
-            return " ".join(dict.fromkeys(map(gist.term, gist.words(text))))
-
-        def signs(domain: domains.Domain) -> list[list[str]]:
-            return [list(domain.paths), [terms(word) or word for word in domain.keywords]]
-
-        rows = []
-        for rule, path, home, _, approved, *_ in self.in_force():
-            own = self._personal_domains.get(rule.domain) if home == PERSONAL else None
-            sentence, rationale = (
-                one_line(redact_secrets(rule.sentence)),
-                one_line(redact_secrets(rule.rationale))[:600],
-            )
-            denied = [words for each in rule.deny_commands if (words := as_pattern(redact_secrets(each)))]
-            limits = (rule.paths, denied, rule.deny_paths, [*map(redact_secrets, rule.verify)])
-            rows.append(
-                [
-                    rule.id,
-                    sentence,
-                    rationale,
-                    rule.hard,
-                    rule.domain,
-                    *map(list, limits),
-                    approved,
-                    home == PERSONAL,
-                    terms(sentence),
-                    path,
-                    signs(own) if own and own != self.domains[rule.domain] else None,
-                ]
-            )
+        """What ``inforce.InForce`` reads, ready for JSON."""
+        every = self.entries.values()
         return {
-            "rules": rows,
-            "domains": {key: signs(each) for key, each in self.domains.items()},
-            "ended_elsewhere": sum(each.ended_elsewhere for each in self.entries.values()),
+            "rules": [self._compiled_rule(entry) for entry in self.in_force()],
+            "domains": {key: _compiled_scope(domain) for key, domain in self.domains.items()},
+            "ended_elsewhere": sum(entry.ended_elsewhere for entry in every),
             "unreadable": len(self.problems),
-            "untrusted": sum(
-                not each.trusted and each.rule.status == RATIFIED for each in self.entries.values()
-            ),
+            "untrusted": sum(not entry.trusted and entry.rule.status == RATIFIED for entry in every),
         }
+
+    def _compiled_rule(self, entry: Entry) -> list[object]:
+        """The arguments of a ``CompiledRule``."""
+        rule = entry.rule
+        sentence = one_line(redact_secrets(rule.sentence))
+        denied = [as_pattern(redact_secrets(command)) for command in rule.deny_commands]
+        is_personal = entry.home == PERSONAL
+        own_domain = self._personal_domains.get(rule.domain)
+        own_scope = None
+        if is_personal and own_domain and own_domain != self.domains[rule.domain]:
+            own_scope = _compiled_scope(own_domain)
+        return [
+            rule.id,
+            sentence,
+            one_line(redact_secrets(rule.rationale))[:600],
+            rule.hard,
+            rule.domain,
+            list(rule.paths),
+            [pattern for pattern in denied if pattern],
+            list(rule.deny_paths),
+            [redact_secrets(command) for command in rule.verify],
+            entry.approved,
+            is_personal,
+            _terms(sentence),
+            entry.path,
+            own_scope,
+        ]
+
+
+def _hard_ones_first(entry: Entry) -> tuple[bool, str, str, str]:
+    rule = entry.rule
+    return not rule.hard, rule.domain, rule.effective_date, rule.id
+
+
+def _compiled_scope(domain: domains.Domain) -> list[list[str]]:
+    """The arguments of a ``DomainScope``."""
+    return [list(domain.paths), [_terms(keyword) or keyword for keyword in domain.keywords]]
+
+
+def _terms(text: str) -> str:
+    return " ".join(dict.fromkeys(map(gist.term, gist.words(text))))

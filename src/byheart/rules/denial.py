@@ -3,7 +3,7 @@
 from byheart import folders
 from byheart.locations import Locations
 from byheart.rules import globs, inforce, patterns
-from byheart.rules.actions import Actions
+from byheart.rules.actions import Actions, Run
 from byheart.rules.inforce import CompiledRule, InForce
 from byheart.rules.places import real, repository_at
 
@@ -15,36 +15,51 @@ _MOST_CHANGES = 300
 
 
 class Guard:
+    """Holds tool calls to the rules of the places that they touch."""
+
     def __init__(self, locations: Locations, here: InForce, *, in_hook: bool = False) -> None:
+        self._locations = locations
+        self._here = here
         self._in_hook = in_hook
-        self._locations, self._here = locations, here
         self._books = {here.repository.root if here.repository else "": here}
         self._at: dict[str, list[InForce]] = {}
 
     def refusal(self, actions: Actions) -> str:
-        """The reason; empty if the call may go ahead."""
+        """Why the call is refused; empty if it may go ahead."""
         for run in actions.runs:
-            if run.program == "byheart" and _is_the_owners(run.arguments):
-                instead = "Call byheart's remember tool." if "remember" in run.arguments[:1] else _ASK
-                return f"Refused: that byheart command is the user's alone. {instead}"
-            # A rule against a command also holds after a "cd" into its repository, and out to none.
-            there = self._books_at(run.folder)
-            for book in there if there[0].repository else self._with_outer(self._here):
-                for rule in book.rules.values():
-                    for pattern in rule.deny_commands if rule.hard else ():
-                        if pattern[0] == run.program and patterns.is_denied(pattern, run, actions.runs):
-                            return _by(rule, f"the command `{patterns.spelled(pattern)}`")
+            if reason := self._run_refusal(run, actions.runs):
+                return reason
         for path, removes in list(dict.fromkeys(actions.changes))[:_MOST_CHANGES]:
+            # If it is a link: what it leads to, and the link itself.
             for spelling in dict.fromkeys((real(path), f"{real(folders.parent(path))}/{folders.name(path)}")):
                 for book in self._books_at(spelling if removes else folders.parent(spelling)):
                     if reason := self._change_refusal(book, spelling, removes):
                         return reason
         return ""
 
+    def _run_refusal(self, run: Run, line: list[Run]) -> str:
+        if run.program == "byheart" and _is_the_owners(run.arguments):
+            instead = "Call byheart's remember tool." if run.arguments[0] == "remember" else _ASK
+            return f"Refused: that byheart command is the user's alone. {instead}"
+        # A rule against a command also holds after a "cd" into its repository, and out to none.
+        books = self._books_at(run.folder)
+        if not books[0].repository:
+            books = self._with_outer(self._here)
+        for book in books:
+            for rule in book.rules.values():
+                if not rule.hard:
+                    continue
+                for pattern in rule.deny_commands:
+                    if pattern[0] == run.program and patterns.is_denied(pattern, run, line):
+                        return _by(rule, f"the command `{patterns.spelled(pattern)}`")
+        return ""
+
     def _with_outer(self, book: InForce) -> list[InForce]:
         """A submodule is under the rules of the repository that holds it, too."""
-        inner = book.repository
-        return [book, *(self._books_at(folders.parent(inner.root)) if inner and inner.is_submodule else ())]
+        repository = book.repository
+        if repository and repository.is_submodule:
+            return [book, *self._books_at(folders.parent(repository.root))]
+        return [book]
 
     def _books_at(self, folder: str) -> list[InForce]:
         if folder not in self._at:
@@ -56,60 +71,66 @@ class Guard:
         return self._at[folder]
 
     def _change_refusal(self, book: InForce, path: str, removes: bool) -> str:
-        locations = self._locations
-        records = [
-            *map(
-                real,
-                (
-                    locations.rules,
-                    locations.repositories,
-                    locations.config,
-                    locations.domains,
-                    locations.notes,
-                    locations.forgotten,
-                    locations.remotes,
-                ),
-            )
-        ]
-        if any(folders.inside(path, each) for each in records) or (removes and path == real(locations.home)):
+        if self._is_the_owners_file(path, removes):
             return f"Refused: byheart's settings, notes, rules and contracts are the user's alone. {_ASK}"
         inside = book.repository.relative(path) if book.repository else None
         for rule in book.rules.values():
             if inside and not rule.personal and inside.startswith(".byheart"):
-                if (
-                    path == rule.file
-                    or inside == ".byheart/domains.toml"
-                    or (removes and folders.inside(rule.file, path))
-                ):
+                removes_the_rule = removes and folders.inside(rule.file, path)
+                if path == rule.file or inside == ".byheart/domains.toml" or removes_the_rule:
                     return f"Refused: a ratified rule never changes, and only the user retires one. {_ASK}"
-            for glob in rule.deny_paths if rule.hard else ():
-                if glob.startswith("~/"):
-                    denied = globs.matches(real(locations.user_home) + glob[1:], path[1:])
-                elif inside is None:
-                    denied = rule.personal and globs.matches(glob, path[1:])
-                else:
-                    denied = globs.matches(glob, inside) or (removes and globs.lies_below(glob, inside))
-                    denied = denied or (glob[0] == "/" and globs.matches(glob, path[1:]))
-                if denied:
+            if not rule.hard:
+                continue
+            for glob in rule.deny_paths:
+                if self._is_denied_path(rule, glob, path, inside, removes):
                     return _by(rule, f"changing `{glob}`")
         return ""
 
+    def _is_the_owners_file(self, path: str, removes: bool) -> bool:
+        locations = self._locations
+        protected = (
+            locations.rules,
+            locations.repositories,
+            locations.config,
+            locations.domains,
+            locations.notes,
+            locations.forgotten,
+            locations.remotes,
+        )
+        if any(folders.inside(path, real(place)) for place in protected):
+            return True
+        return removes and path == real(locations.home)
+
+    def _is_denied_path(
+        self, rule: CompiledRule, glob: str, path: str, inside: str | None, removes: bool
+    ) -> bool:
+        """``inside`` is the path from the top of the rule's repository, if it lies there."""
+        from_root = path[1:]
+        if glob.startswith("~/"):
+            return globs.matches(real(self._locations.user_home) + glob[1:], from_root)
+        if inside is None:
+            return rule.personal and globs.matches(glob, from_root)
+        if globs.matches(glob, inside) or (removes and globs.lies_below(glob, inside)):
+            return True
+        return glob.startswith("/") and globs.matches(glob, from_root)
+
 
 def _by(rule: CompiledRule, what: str) -> str:
-    from byheart.text.quoting import one_line
+    from byheart.text.quoting import one_line  # most calls aren't refused
 
     why = f"\nWhy: {rule.rationale}" if rule.rationale else ""
     return f"Refused: the user's hard rule {rule.id} denies {one_line(what)[:200]}.\nRule: {rule.sentence}{why}\n{_ASK}"
 
 
 def _is_the_owners(arguments: list[str]) -> bool:
-    words = [each for each in arguments if each[:1] != "-"]
+    """Whether byheart, with these arguments, does something that only the user may."""
+    words = [argument for argument in arguments if not argument.startswith("-")]
     spelled = " ".join(arguments).replace("=", " ").lower() + " "
-    given = {each.partition("=")[0] for each in arguments}
+    given = {argument.partition("=")[0] for argument in arguments}
     if not given.isdisjoint(("--help", "-h")) and "--" not in arguments:
         return False
     if "--access" in given and "--access private " in spelled:
         return True
-    if not given.isdisjoint(_OWNERS_FLAGS) or "".join(words[:1]) in _OWNERS_COMMANDS:
+    if not given.isdisjoint(_OWNERS_FLAGS) or (words and words[0] in _OWNERS_COMMANDS):
         return True
     return len(words) > 1 and words[1] in _OWNERS_VERBS.get(words[0], ())

@@ -8,32 +8,35 @@ from byheart.rules.book import Book, Entry
 
 def as_json(book: Book, entry: Entry) -> dict[str, Any]:
     rule = entry.rule
-    fields = {
-        key: [*map(redact_secrets, value)]
-        if isinstance(value, tuple)
-        else redact_secrets(value)
-        if isinstance(value, str)
-        else value
-        for key, value in rule._asdict().items()
-        if key != "seal"
-    }
-    state = {
+    fields = {key: _redacted(value) for key, value in rule._asdict().items() if key != "seal"}
+    return fields | {
         "strength": rule.strength,
         "in_force": book.holds(entry),
         "trusted": entry.trusted,
         "home": entry.home,
+        "file": entry.path,
     }
-    return fields | state | {"file": entry.path}
+
+
+def _redacted(value: object) -> object:
+    if isinstance(value, tuple):
+        return [redact_secrets(item) for item in value]
+    if isinstance(value, str):
+        return redact_secrets(value)
+    return value
 
 
 def lineage(book: Book, entry: Entry) -> list[Entry]:
-    """Its predecessors, itself and its successors, oldest first."""
-    line = {entry.rule.id: entry}
+    """A rule's predecessors, itself and its successors, oldest first."""
+    line = [entry.rule.id]
     waiting = list(entry.rule.supersedes)
     while waiting:
-        if (key := waiting.pop(0)) in book.entries and key not in line:
-            line = {key: book.entries[key]} | line
-            waiting += book.entries[key].rule.supersedes
-    while (key := entry.rule.superseded_by) in book.entries and key not in line:
-        entry = line[key] = book.entries[key]
-    return list(line.values())
+        predecessor = waiting.pop(0)
+        if predecessor in book.entries and predecessor not in line:
+            line.insert(0, predecessor)
+            waiting += book.entries[predecessor].rule.supersedes
+    successor = entry.rule.superseded_by
+    while successor in book.entries and successor not in line:
+        line.append(successor)
+        successor = book.entries[successor].rule.superseded_by
+    return [entry if rule_id == entry.rule.id else book.entries[rule_id] for rule_id in line]

@@ -64,25 +64,35 @@ def read(path: str) -> dict[str, Domain]:
         tables = tomllib.loads(read_text(path).replace("\xa0", " ")) if os.path.lexists(path) else {}
     except (UnreadableFile, RecursionError) as error:
         raise ValueError(str(error)) from error
-    for wrapper in ("domains", "domain"):  # as [domains.db] or [[domain]]
-        inner = tables.get(wrapper)
-        if isinstance(inner, list) and all(isinstance(each, dict) for each in inner):
-            tables |= {str(each.pop("id", each.get("name", ""))): each for each in tables.pop(wrapper)}
-        elif isinstance(inner, dict) and all(isinstance(each, dict) for each in inner.values()):
-            tables |= tables.pop(wrapper)
+    for wrapper in ("domains", "domain"):
+        _unwrap(tables, wrapper)
     found = {}
     for key, table in tables.items():
         if not isinstance(table, dict) or table.keys() - {"name", "paths", "globs", "keywords"}:
             raise ValueError(f"[{key}] must be a table with name, paths and keywords")
-        lists: list[Any] = [table.get("paths", table.get("globs", [])), table.get("keywords", [])]
-        lists = [[each] if isinstance(each, str) else each for each in lists]
-        if not all(
-            isinstance(each, list) and all(isinstance(item, str) and item for item in each) for each in lists
-        ):
-            raise ValueError(f'the paths and keywords of [{key}] must be lists like ["db/**"]')
+        paths = _texts(key, table.get("paths", table.get("globs", [])))
+        keywords = _texts(key, table.get("keywords", []))
         ready = READY.get(domain_id(key), Domain(key.removeprefix(PREFIX)))
-        found[domain_id(key)] = Domain(str(table.get("name", ready.name)), *map(tuple, lists))
+        found[domain_id(key)] = Domain(str(table.get("name", ready.name)), paths, keywords)
     return found
+
+
+def _unwrap(tables: dict[str, Any], wrapper: str) -> None:
+    """Move the tables that were written as [domains.db] or [[domain]] to the top."""
+    inner = tables.get(wrapper)
+    if isinstance(inner, list) and all(isinstance(table, dict) for table in inner):
+        for table in tables.pop(wrapper):
+            key = table.pop("id", table.get("name", ""))
+            tables[str(key)] = table
+    elif isinstance(inner, dict) and all(isinstance(table, dict) for table in inner.values()):
+        tables.update(tables.pop(wrapper))
+
+
+def _texts(key: str, value: object) -> tuple[str, ...]:
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list) or not all(isinstance(item, str) and item for item in items):
+        raise ValueError(f'the paths and keywords of [{key}] must be lists like ["db/**"]')
+    return tuple(items)
 
 
 def add(path: str, key: str, name: str = "") -> None:

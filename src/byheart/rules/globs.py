@@ -9,26 +9,28 @@ _WILD = str.maketrans(dict.fromkeys("*?/", " "))
 
 
 def matches(glob: str, path: str) -> bool:
-    """``path`` is relative to the repository's top."""
+    """Whether the glob covers ``path``, which is relative to the repository's top."""
     if "{" in glob:
-        return any(_matches(each, path) for each in _alternatives(glob))
+        return any(_matches(alternative, path) for alternative in _alternatives(glob))
     return _matches(glob, path)
 
 
 def _alternatives(glob: str) -> list[str]:
-    found = [""]
-    while "}" in (rest := glob.partition("{")[2]):
-        head, (choices, _, glob) = glob.partition("{")[0], rest.partition("}")
-        found = [each + head + one for each in found for one in choices.split(",")[:_MOST]][:_MOST]
-    return [each + glob for each in found]
+    """The globs that one with "{a,b}" in it stands for."""
+    starts = [""]
+    while True:
+        head, _, rest = glob.partition("{")
+        if "}" not in rest:
+            return [start + glob for start in starts]
+        braced, _, glob = rest.partition("}")
+        choices = braced.split(",")[:_MOST]
+        starts = [start + head + choice for start in starts for choice in choices][:_MOST]
 
 
 def _matches(glob: str, path: str) -> bool:
     # Most globs fail here, far sooner than below.
-    lowered = path.lower()
-    if not all(
-        map(lowered.__contains__, glob.partition("[")[0].removeprefix("./").lower().translate(_WILD).split())
-    ):
+    literal_parts = glob.partition("[")[0].removeprefix("./").lower().translate(_WILD).split()
+    if not all(map(path.lower().__contains__, literal_parts)):
         return False
     return folders.begins_with(path.split("/"), _pieces(glob))
 

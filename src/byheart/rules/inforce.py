@@ -16,42 +16,53 @@ if TYPE_CHECKING:
 FORMAT = 2
 
 
+class DomainScope:
+    """Where a domain applies: to the files of its globs, and to the prompts that have one of its keywords."""
+
+    def __init__(self, paths: list[str], keywords: list[str]) -> None:
+        self.paths = paths
+        self.keywords = keywords  # each as its terms
+
+    @property
+    def is_everywhere(self) -> bool:
+        return not self.paths and not self.keywords
+
+
 class CompiledRule:
-    """A rule in force. ``book.Book.compiled`` makes the rows."""
+    """A rule in force. The cache holds these arguments as a list, which ``Book.compiled`` makes."""
 
-    __slots__ = (
-        "approved",
-        "deny_commands",
-        "deny_paths",
-        "domain",
-        "file",
-        "hard",
-        "id",
-        "own_domain",
-        "paths",
-        "personal",
-        "rationale",
-        "sentence",
-        "terms",
-        "verify",
-    )
-
-    def __init__(self, row: "list[Any]") -> None:
-        self.id: str = row[0]
-        self.sentence: str = row[1]
-        self.rationale: str = row[2]
-        self.hard: bool = row[3]
-        self.domain: str = row[4]
-        self.paths: list[str] = row[5]
-        self.deny_commands: list[list[str]] = row[6]  # each in words
-        self.deny_paths: list[str] = row[7]
-        self.verify: list[str] = row[8]
-        self.approved: bool = row[9]  # its checks may be run
-        self.personal: bool = row[10]
-        self.terms: str = row[11]
-        self.file: str = row[12]
-        # Of a personal rule: the user's globs and keywords, where the repository gives its domain others.
-        self.own_domain: list[list[str]] | None = row[13]
+    def __init__(
+        self,
+        id: str,
+        sentence: str,
+        rationale: str,
+        hard: bool,
+        domain: str,
+        paths: list[str],
+        deny_commands: list[list[str]],
+        deny_paths: list[str],
+        verify: list[str],
+        approved: bool,
+        personal: bool,
+        terms: str,
+        file: str,
+        own_scope: list[list[str]] | None,
+    ) -> None:
+        self.id = id
+        self.sentence = sentence
+        self.rationale = rationale
+        self.hard = hard
+        self.domain = domain
+        self.paths = paths
+        self.deny_commands = deny_commands  # each in words
+        self.deny_paths = deny_paths
+        self.verify = verify
+        self.approved = approved  # its checks may be run
+        self.personal = personal
+        self.terms = terms
+        self.file = file
+        # Of a personal rule: the user's scope for its domain, where the repository gives that another.
+        self.own_scope = DomainScope(*own_scope) if own_scope else None
 
     @property
     def only_denies(self) -> bool:
@@ -59,12 +70,13 @@ class CompiledRule:
 
 
 class InForce:
+    """The rules and the domains of one place, each by its id."""
+
     def __init__(self, repository: Repository | None, compiled: "dict[str, Any]") -> None:
         self.repository = repository
-        self.rules = {row[0]: CompiledRule(row) for row in compiled.get("rules", ())}
-        self.domains: dict[str, list[list[str]]] = compiled.get(
-            "domains", {}
-        )  # the globs and keywords of each
+        rules = [CompiledRule(*row) for row in compiled.get("rules", ())]
+        self.rules = {rule.id: rule for rule in rules}
+        self.domains = {domain: DomainScope(*scope) for domain, scope in compiled.get("domains", {}).items()}
         self._compiled = compiled
 
     def warnings(self) -> list[str]:
@@ -74,17 +86,25 @@ class InForce:
             "ended_elsewhere": "someone else ended {} rule{}, still in force until you run byheart rules trust",
             "unreadable": "{} rule file{} can't be read; run byheart rules lint",
         }
-        counts = ((text, self._compiled.get(key, 0)) for key, text in texts.items())
-        return [text.format(count, "s" * (count > 1)) for text, count in counts if count]
+        warnings = []
+        for key, text in texts.items():
+            count = self._compiled.get(key, 0)
+            if count:
+                warnings.append(text.format(count, "s" if count > 1 else ""))
+        return warnings
 
 
 def load(locations: Locations, repository: Repository | None, *, in_hook: bool = False) -> InForce:
     """The personal rules, and the repository's."""
-    files = _stamps(locations.rules) + (_stamps(repository.rules) if repository else [])
-    if not files:
+    rule_stamps = _stamps(locations.rules)
+    other_files = [locations.domains]
+    if repository:
+        rule_stamps += _stamps(repository.rules)
+        other_files += [repository.domains, repository.trust]
+    if not rule_stamps:
         return InForce(repository, {})
-    others = [locations.domains, *((repository.domains, repository.trust) if repository else ())]
-    state = digest(repr((FORMAT, __version__, time.strftime("%F"), files, [*map(stamp, others)])))
+    other_stamps = [stamp(file) for file in other_files]
+    state = digest(repr((FORMAT, __version__, time.strftime("%F"), rule_stamps, other_stamps)))
     path = os.path.join(locations.compiled_rules, digest(repository.root if repository else ""))
     try:
         with open(path, "rb") as file:

@@ -18,13 +18,16 @@ SUFFIX = ".jsonl"
 
 
 class Task:
-    """The events are "start", "attach", "verify", "evidence", "waive", "done" and "synced"."""
+    """Some work, and the rules that hold it. Its events are "start", "attach", "verify", "evidence", "waive", "done" and "synced"."""
 
     def __init__(
         self, locations: Locations, repository: Repository, path: str, name: str = "", *, has_id: bool = False
     ) -> None:
-        self._locations, self.repository, self.path = locations, repository, path
-        self.name, self.has_id = name, has_id
+        self._locations = locations
+        self.repository = repository
+        self.path = path
+        self.name = name
+        self.has_id = has_id
         self._reset()
         for line in filter(None, (_read(path) + _read(_spool(path))).split(b"\n")):
             try:
@@ -46,17 +49,18 @@ class Task:
         if kind == "start":
             if self.done:
                 self._reset()
-            self.started, self.name, self.has_id = (
-                self.started or event["time"],
-                event["name"],
-                event["has_id"],
-            )
+            # All are read first, so that a damaged event changes nothing.
+            started, name, has_id = self.started or event["time"], event["name"], event["has_id"]
+            self.started = started
+            self.name = name
+            self.has_id = has_id
         elif kind == "attach":
             self.rules = list(dict.fromkeys([*self.rules, *event["rules"]]))
             self.held = list(dict.fromkeys([*self.held, *event["held"]]))
             self.domains = list(dict.fromkeys([*self.domains, *event["domains"]]))
         elif kind in ("done", "synced"):
-            self.done, self.synced = True, kind == "synced"
+            self.done = True
+            self.synced = kind == "synced"
             self.ended = event["time"]
             self.closed_around = event.get("closed_around", [])
         else:
@@ -67,34 +71,41 @@ class Task:
         return bool(self.started) and not self.done
 
     def start(self) -> None:
-        if not self.active:
-            if self.done and os.access(self.path, os.W_OK) and not _read(_spool(self.path)):
-                os.replace(
-                    self.path, f"{self.path}.{time.time_ns()}"
-                )  # kept as the record of what was checked
-            # Work that goes on under a new branch's name is still held by what held it.
-            origin = "" if self.has_id or self.done else self.repository.branched_from(self.name)
-            before = origin and on_branch(self._locations, self.repository, origin)
-            if before and before.active:
-                self.record("start", name=self.name, has_id=False, time=before.started)
-                self.take_over(before)
-            else:
-                self.record("start", name=self.name, has_id=self.has_id)
+        if self.active:
+            return
+        if self.done and os.access(self.path, os.W_OK) and not _read(_spool(self.path)):
+            os.replace(self.path, f"{self.path}.{time.time_ns()}")  # kept as the record of what was checked
+        before = self._before_branching()
+        if before and before.active:
+            self.record("start", name=self.name, has_id=False, time=before.started)
+            self.take_over(before)
+        else:
+            self.record("start", name=self.name, has_id=self.has_id)
+
+    def _before_branching(self) -> "Task | None":
+        """The task of the branch that this one was just made from. Work that goes on is still held by what held it."""
+        if self.has_id or self.done:
+            return None
+        origin = self.repository.branched_from(self.name)
+        return on_branch(self._locations, self.repository, origin) if origin else None
 
     def take_over(self, other: "Task") -> None:
         self.record("attach", rules=other.rules, held=other.held, domains=other.domains)
 
     def record(self, kind: str, **fields: object) -> None:
         event = {"event": kind, "time": time.time(), **fields}
-        line, spool = f"\n{fastjson.dumps(event)}\n".encode(), _spool(self.path)
+        line = f"\n{fastjson.dumps(event)}\n".encode()
+        spool = _spool(self.path)
         durable = kind not in ("start", "attach")  # those are worked out again if they are lost
         try:
             _make_folder(self._locations, self.repository)
-            _append(self.path, (spooled := _read(spool)) + line, durable=durable)
+            spooled = _read(spool)
+            _append(self.path, spooled + line, durable=durable)
             if spooled:
                 os.unlink(spool)
         except OSError as error:
-            if error.errno not in _NOT_ALLOWED or not (spool := _spool(self.path, make=True)):
+            spool = _spool(self.path, make=True) if error.errno in _NOT_ALLOWED else ""
+            if not spool:
                 raise
             _append(spool, line, durable=False)
         self._apply(event)
@@ -129,27 +140,18 @@ def _spool(path: str, *, make: bool = False) -> str:
         status = os.lstat(folder)
     except OSError:
         return ""
-    return (
-        os.path.join(folder, digest(path))
-        if (status.st_uid, status.st_mode) == (os.getuid(), 0o40700)
-        else ""
-    )
+    is_ours_alone = status.st_uid == os.getuid() and status.st_mode == 0o40700
+    return os.path.join(folder, digest(path)) if is_ours_alone else ""
 
 
 def with_id(locations: Locations, repository: Repository, task_id: str) -> Task:
-    return Task(
-        locations,
-        repository,
-        os.path.join(repository.tasks, digest(f"id {task_id}") + SUFFIX),
-        task_id,
-        has_id=True,
-    )
+    path = os.path.join(repository.tasks, digest(f"id {task_id}") + SUFFIX)
+    return Task(locations, repository, path, task_id, has_id=True)
 
 
 def on_branch(locations: Locations, repository: Repository, branch: str) -> Task:
-    return Task(
-        locations, repository, os.path.join(repository.tasks, digest(f"branch {branch}") + SUFFIX), branch
-    )
+    path = os.path.join(repository.tasks, digest(f"branch {branch}") + SUFFIX)
+    return Task(locations, repository, path, branch)
 
 
 def current(locations: Locations, repository: Repository) -> Task:
@@ -166,7 +168,8 @@ def current(locations: Locations, repository: Repository) -> Task:
 
 def switch_to(locations: Locations, repository: Repository, task_id: str) -> Task:
     """What was attached to the branch's work goes with it, since that was this task before it had a name."""
-    before, task = current(locations, repository), with_id(locations, repository, task_id)
+    before = current(locations, repository)
+    task = with_id(locations, repository, task_id)
     if before.path != task.path:
         task.start()
         if before.active and not before.has_id:
@@ -187,7 +190,8 @@ def want_sync(locations: Locations, repository: Repository) -> None:
 def _write(locations: Locations, repository: Repository, name: str, text: str) -> None:
     _make_folder(locations, repository)
     path = os.path.join(repository.tasks, name)
-    with open(temporary := f"{path}.{os.getpid()}.tmp", "wb") as file:
+    temporary = f"{path}.{os.getpid()}.tmp"
+    with open(temporary, "wb") as file:
         file.write(text.encode("utf-8", "replace"))
     os.replace(temporary, path)
 

@@ -17,24 +17,10 @@ from byheart.rules.rule import DRAFT, RATIFIED, SECTIONS, SUPERSEDED, Rule
 from byheart.text import gist
 
 _ALIKE = 0.7
-CODES = (
-    *(
-        "malformed",
-        "missing-field",
-        "missing-anchor",
-        "edited",
-        "missing-rule",
-        "lineage-cycle",
-        "lineage-fork",
-    ),
-    *(
-        "lineage-broken",
-        "near-duplicate",
-        "domain-without-rule",
-        "missing-contract",
-        "closed-around-contract",
-        "drifted",
-    ),
+_SYNC = "Run byheart rules sync."
+CODES = tuple(
+    """malformed missing-field missing-anchor edited missing-rule lineage-cycle lineage-fork lineage-broken
+    near-duplicate domain-without-rule missing-contract closed-around-contract drifted""".split()
 )
 
 
@@ -48,25 +34,24 @@ class Finding(NamedTuple):
 def lint(book: Book, beads: dict[str, Bead] | None) -> list[Finding]:
     """In a repository, of its rules alone, so that it gives everyone the same. ``beads`` are bd's, if it is used."""
     repository = book.repository
-    own = {
-        key: each
-        for key, each in book.entries.items()
-        if each.home == (REPOSITORY if repository else PERSONAL)
-    }
+    home = REPOSITORY if repository else PERSONAL
+    own = {rule_id: entry for rule_id, entry in book.entries.items() if entry.home == home}
     found = [
-        Finding("malformed", each.path, each.reason, "Correct the file; the other rules hold meanwhile.")
-        for each in book.problems
+        Finding(
+            "malformed", problem.path, problem.reason, "Correct the file; the other rules hold meanwhile."
+        )
+        for problem in book.problems
     ]
     for entry in own.values():
         found += _of_one(book, entry)
-    found += [
-        *_lineage(own),
-        *_duplicates([each for each in own.values() if each.rule.status in (DRAFT, RATIFIED)]),
-    ]
+    found += _lineage(own)
+    found += _duplicates([entry for entry in own.values() if entry.rule.status in (DRAFT, RATIFIED)])
     if repository:
         in_force = InForce(repository, Book(book.locations, repository, trusting_all=True).compiled())
-        found += [*_missing(book, repository), *_local_tasks(book, repository, in_force, beads or {})]
-        found += _in_beads(book, beads, in_force) if beads else ()
+        found += _missing(book, repository)
+        found += _local_tasks(book, repository, in_force, beads or {})
+        if beads:
+            found += _in_beads(book, beads, in_force)
     return list(dict.fromkeys(found))
 
 
@@ -82,15 +67,12 @@ def _of_one(book: Book, entry: Entry) -> Iterator[Finding]:
     if rule.status not in (DRAFT, RATIFIED):
         return
     lacking = [heading for key, heading in SECTIONS.items() if key != "rule" and not getattr(rule, key)]
-    lacking += [
-        key for key in ("effective_date", "owner") if rule.status == RATIFIED and not getattr(rule, key)
-    ]
+    if rule.status == RATIFIED:
+        lacking += [key for key in ("effective_date", "owner") if not getattr(rule, key)]
     if lacking:
-        remedy = (
-            "Add them to the file."
-            if rule.status == DRAFT
-            else "Supersede it with a fuller rule, or pass --ignore missing-field."
-        )
+        remedy = "Add them to the file."
+        if rule.status == RATIFIED:
+            remedy = "Supersede it with a fuller rule, or pass --ignore missing-field."
         yield Finding("missing-field", entry.path, f"{rule.id} lacks {', '.join(lacking)}", remedy)
     if rule.domain not in book.domains:
         yield Finding(
@@ -103,33 +85,14 @@ def _of_one(book: Book, entry: Entry) -> Iterator[Finding]:
 
 def _lineage(own: dict[str, Entry]) -> Iterator[Finding]:
     successors: dict[str, set[str]] = {}
-    for rule, path, *_ in own.values():
-        for old, new in (
-            *((each, rule.id) for each in rule.supersedes),
-            *([(rule.id, rule.superseded_by)] if rule.superseded_by else []),
-        ):
+    for entry in own.values():
+        rule = entry.rule
+        successions = [(old, rule.id) for old in rule.supersedes]
+        if rule.superseded_by:
+            successions.append((rule.id, rule.superseded_by))
+        for old, new in successions:
             successors.setdefault(old, set()).add(new)
-            if absent := next((each for each in (old, new) if each not in own), None):
-                yield Finding(
-                    "lineage-broken",
-                    path,
-                    f"{rule.id} refers to {absent}, which is no rule here",
-                    "Restore that rule's file from git.",
-                )
-            elif own[new].rule.status == DRAFT and own[old].rule.status == SUPERSEDED:
-                yield Finding(
-                    "lineage-broken",
-                    own[old].path,
-                    f"{old} is superseded by the draft {new}",
-                    f"Run byheart rules ratify {new}.",
-                )
-            elif own[old].rule.status == RATIFIED and own[new].rule.status != DRAFT:
-                yield Finding(
-                    "lineage-broken",
-                    own[old].path,
-                    f"{new} supersedes {old}, which is still in force",
-                    f"Run byheart rules supersede {old} --with {new}.",
-                )
+            yield from _broken_succession(own, entry, old, new)
     for old, later in successors.items():
         place = own[old].path if old in own else old
         if len(later) > 1:
@@ -139,17 +102,42 @@ def _lineage(own: dict[str, Entry]) -> Iterator[Finding]:
                 f"{old} is superseded by {' and by '.join(sorted(later))}",
                 "Supersede one of them with the other, and leave one in its supersedes.",
             )
-        reached, front = set(), set(later)
-        while front:
-            reached |= front
-            front = {each for one in front for each in successors.get(one, ())} - reached
-        if old in reached and old == min(each for each in reached if each in successors):
+        reached = _all_successors(successors, old)
+        # A circle is reported once, at its first id.
+        if old in reached and old == min(reached.intersection(successors)):
             yield Finding(
                 "lineage-cycle",
                 place,
                 f"{', '.join(sorted(reached))} supersede each other in a circle",
                 "Remove superseded_by from the one that should hold.",
             )
+
+
+def _broken_succession(own: dict[str, Entry], entry: Entry, old: str, new: str) -> Iterator[Finding]:
+    """What is wrong with the claim in ``entry`` that ``new`` supersedes ``old``."""
+    if old not in own or new not in own:
+        absent = new if old in own else old
+        message = f"{entry.rule.id} refers to {absent}, which is no rule here"
+        yield Finding("lineage-broken", entry.path, message, "Restore that rule's file from git.")
+    elif own[new].rule.status == DRAFT and own[old].rule.status == SUPERSEDED:
+        message = f"{old} is superseded by the draft {new}"
+        yield Finding("lineage-broken", own[old].path, message, f"Run byheart rules ratify {new}.")
+    elif own[old].rule.status == RATIFIED and own[new].rule.status != DRAFT:
+        message = f"{new} supersedes {old}, which is still in force"
+        yield Finding(
+            "lineage-broken", own[old].path, message, f"Run byheart rules supersede {old} --with {new}."
+        )
+
+
+def _all_successors(successors: dict[str, set[str]], rule_id: str) -> set[str]:
+    reached: set[str] = set()
+    waiting = list(successors[rule_id])
+    while waiting:
+        later = waiting.pop()
+        if later not in reached:
+            reached.add(later)
+            waiting += successors.get(later, ())
+    return reached
 
 
 def terms_of(rule: Rule) -> frozenset[str]:
@@ -163,8 +151,9 @@ def are_alike(one: frozenset[str], other: frozenset[str]) -> bool:
 
 def _duplicates(live: list[Entry]) -> Iterator[Finding]:
     reported = set()
-    for (one, its), (other, others) in combinations([(each, terms_of(each.rule)) for each in live], 2):
-        if other.path not in reported and are_alike(its, others):
+    terms = {entry.path: terms_of(entry.rule) for entry in live}
+    for one, other in combinations(live, 2):
+        if other.path not in reported and are_alike(terms[one.path], terms[other.path]):
             reported.add(other.path)
             yield Finding(
                 "near-duplicate",
@@ -181,10 +170,11 @@ def _missing(book: Book, repository: Repository) -> Iterator[Finding]:
     gone = {key for key in book.ledger if f"{folder}/{key}.md" not in ever}
     for file in git.files_in_history(root, folder):
         if file.endswith(".md") and not os.path.lexists(f"{root}/{file}"):
-            text = git.last_committed_text(root, file)
-            gone |= {os.path.basename(file)[:-3]} if "\nstatus: ratified" in text else set()
+            if "\nstatus: ratified" in git.last_committed_text(root, file):
+                gone.add(os.path.basename(file).removesuffix(".md"))
     for key in sorted(gone):
-        if not os.path.lexists(path := f"{repository.rules}/{key}.md"):
+        path = f"{repository.rules}/{key}.md"
+        if not os.path.lexists(path):
             yield Finding(
                 "missing-rule",
                 path,
@@ -198,22 +188,26 @@ def _local_tasks(
 ) -> Iterator[Finding]:
     trusted = inforce.load(book.locations, repository)
     for file in entries(repository.tasks):
-        task = (
-            journal.Task(book.locations, repository, file.path)
-            if file.name.endswith(journal.SUFFIX)
-            else None
-        )
-        if task and task.closed_around and (task.name not in beads or beads[task.name].status == "closed"):
+        if not file.name.endswith(journal.SUFFIX):
+            continue
+        task = journal.Task(book.locations, repository, file.path)
+        if task.closed_around and (task.name not in beads or beads[task.name].status == "closed"):
             yield _closed_around(task.name, task.closed_around)
-        if task and task.active:
+        if task.active:
             yield from _without_rules(f"task {task.name}", task.domains, in_force)
-            applying = attaching.ranked(trusted, attaching.Signs(), dict.fromkeys(task.domains, 3))
-            room = attaching.MOST_ATTACHED * (len(task.rules) < attaching.MOST_ATTACHED)
-            for at, (rule, _) in enumerate(applying):
-                if rule.hard and (rule.verify or at < room) and rule.id not in (*task.rules, *task.held):
-                    yield _without_contract(
-                        task.name, rule.id, f"byheart task start{' ' + task.name if task.has_id else ''}"
-                    )
+            yield from _unattached(task, trusted)
+
+
+def _unattached(task: journal.Task, trusted: InForce) -> Iterator[Finding]:
+    """The hard rules that would hold a task if it were started again."""
+    applying = attaching.ranked(trusted, attaching.Signs(), dict.fromkeys(task.domains, attaching.BY_DOMAIN))
+    has_room = len(task.rules) < attaching.MOST_ATTACHED
+    command = f"byheart task start {task.name}" if task.has_id else "byheart task start"
+    for at, (rule, _) in enumerate(applying):
+        if not rule.hard or rule.id in task.rules or rule.id in task.held:
+            continue
+        if rule.verify or (has_room and at < attaching.MOST_ATTACHED):
+            yield _without_contract(task.name, rule.id, command)
 
 
 def _without_rules(place: str, domains: list[str], in_force: InForce) -> Iterator[Finding]:
@@ -247,75 +241,71 @@ def _closed_around(task: str, unmet: list[str]) -> Finding:
 
 
 def _in_beads(book: Book, beads: dict[str, Bead], in_force: InForce) -> Iterator[Finding]:
-    ids = beads_of_rules(book, beads)
-    anchors = {each.domain(): each.id for each in beads.values() if each.is_anchor}
-    sync = "Run byheart rules sync."
-    for rule in (
-        each.rule
-        for each in book.entries.values()
-        if each.home == REPOSITORY and each.rule.status == RATIFIED
-    ):
-        bead = beads.get(ids.get(rule.id, ""))
-        if not bead:
-            yield Finding("missing-rule", f"bd: {rule.id}", "bd has no issue for this ratified rule", sync)
+    bead_ids = beads_of_rules(book, beads)
+    anchors = {bead.domain(): bead.id for bead in beads.values() if bead.is_anchor}
+    for entry in book.entries.values():
+        rule = entry.rule
+        if entry.home != REPOSITORY or rule.status != RATIFIED:
             continue
-        if bead.metadata.get("byheart_text", bead.text_hash()) != bead.text_hash():
-            yield Finding(
-                "edited", f"bd: {bead.id}", f"{rule.id} was changed in bd after it was ratified", sync
-            )
-        if not are_related(beads, bead.id, anchors.get(rule.domain, "")):
-            yield Finding(
-                "missing-anchor", f"bd: {bead.id}", f"it is not related to an anchor of {rule.domain}", sync
-            )
-        if bead.domain_labels() != [rule.domain] or bead.status != "closed" or bead.targets("supersedes"):
-            yield Finding(
-                "drifted",
-                f"bd: {bead.id}",
-                f"its labels, status or lineage differ from those of {rule.id}",
-                sync,
-            )
-        if len(later := bead.targets("supersedes")) > 1:
-            yield Finding(
-                "lineage-fork",
-                f"bd: {bead.id}",
-                f"it is superseded by {' and by '.join(later)}",
-                "Remove one with bd dep remove.",
-            )
-    for task in (each for each in beads.values() if each.is_work):
-        theirs = (
-            [
-                each
-                for each in beads.values()
-                if CONTRACT in each.labels
-                and (
-                    each.id in task.targets("blocks")
-                    or str(each.metadata.get("byheart_contract")).startswith(f"{task.id} ")
-                )
-            ]
-            if task.status == "closed"
-            else []
+        bead = beads.get(bead_ids.get(rule.id, ""))
+        if bead:
+            yield from _of_a_rules_bead(rule, bead, beads, anchors.get(rule.domain, ""))
+        else:
+            yield Finding("missing-rule", f"bd: {rule.id}", "bd has no issue for this ratified rule", _SYNC)
+    for task in beads.values():
+        if task.is_work and task.status == "closed":
+            unmet = _open_contracts(task, beads)
+            if unmet:
+                yield _closed_around(task.id, unmet)
+        elif task.is_work and task.status == "in_progress":
+            yield from _of_a_task_in_progress(task, beads, bead_ids, in_force)
+
+
+def _of_a_rules_bead(rule: Rule, bead: Bead, beads: dict[str, Bead], anchor_id: str) -> Iterator[Finding]:
+    place = f"bd: {bead.id}"
+    successors = bead.targets("supersedes")
+    if bead.metadata.get("byheart_text", bead.text_hash()) != bead.text_hash():
+        yield Finding("edited", place, f"{rule.id} was changed in bd after it was ratified", _SYNC)
+    if not are_related(beads, bead.id, anchor_id):
+        yield Finding("missing-anchor", place, f"it is not related to an anchor of {rule.domain}", _SYNC)
+    if bead.domain_labels() != [rule.domain] or bead.status != "closed" or successors:
+        yield Finding(
+            "drifted", place, f"its labels, status or lineage differ from those of {rule.id}", _SYNC
         )
-        if unmet := [
-            str(each.metadata.get("byheart_contract", each.id)).rpartition(" ")[2]
-            for each in theirs
-            if each.status != "closed"
-        ]:
-            yield _closed_around(task.id, unmet)
-        if task.status == "in_progress":
-            signs = attaching.Signs(f"{task.title} {task.description}", labels=sorted(task.labels))
-            domains = attaching.domains_of(in_force, signs)
-            yield from _without_rules(
-                f"task {task.id}", list(dict.fromkeys([*domains, *task.domain_labels()])), in_force
-            )
-            related = [
-                rule
-                for key, rule in in_force.rules.items()
-                if key in ids and are_related(beads, task.id, ids[key])
-            ]
-            for each in related or [
-                rule for rule, _ in attaching.ranked(in_force, signs, domains)[: attaching.MOST_ATTACHED]
-            ]:
-                if each.hard and each.id in ids:
-                    contract = contract_of(beads, task.id, each.id, ids[each.id])
-                    if not contract or contract.id not in task.targets("blocks"):
-                        yield _without_contract(task.id, each.id, f"byheart task start {task.id}")
+    if len(successors) > 1:
+        message = f"it is superseded by {' and by '.join(successors)}"
+        yield Finding("lineage-fork", place, message, "Remove one with bd dep remove.")
+
+
+def _open_contracts(task: Bead, beads: dict[str, Bead]) -> list[str]:
+    """The rules of a task's contracts that aren't closed. For one that was made by hand, its own id."""
+    unmet = []
+    blockers = task.targets("blocks")
+    for contract in beads.values():
+        if CONTRACT not in contract.labels or contract.status == "closed":
+            continue
+        task_and_rule = str(contract.metadata.get("byheart_contract", contract.id))
+        if contract.id in blockers or task_and_rule.startswith(f"{task.id} "):
+            unmet.append(task_and_rule.rpartition(" ")[2])
+    return unmet
+
+
+def _of_a_task_in_progress(
+    task: Bead, beads: dict[str, Bead], bead_ids: dict[str, str], in_force: InForce
+) -> Iterator[Finding]:
+    signs = attaching.Signs(f"{task.title} {task.description}", labels=sorted(task.labels))
+    domains = attaching.domains_of(in_force, signs)
+    all_domains = list(dict.fromkeys([*domains, *task.domain_labels()]))
+    yield from _without_rules(f"task {task.id}", all_domains, in_force)
+    rules = [
+        rule
+        for rule in in_force.rules.values()
+        if rule.id in bead_ids and are_related(beads, task.id, bead_ids[rule.id])
+    ]
+    if not rules:
+        rules = [rule for rule, _ in attaching.ranked(in_force, signs, domains)[: attaching.MOST_ATTACHED]]
+    for rule in rules:
+        if rule.hard and rule.id in bead_ids:
+            contract = contract_of(beads, task.id, rule.id, bead_ids[rule.id])
+            if not contract or contract.id not in task.targets("blocks"):
+                yield _without_contract(task.id, rule.id, f"byheart task start {task.id}")

@@ -6,6 +6,10 @@ from byheart import folders
 from byheart.rules import shell
 from byheart.rules.actions import Run, program_of
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 # A pattern is a list of words. These can be no word of a shell's.
 _THEN, _SETTING = "\0|", "\0="
 # Flags that mean the same, by program; "" is for all.
@@ -31,15 +35,22 @@ _VALUED = {
 def as_pattern(command: str) -> list[str]:
     """A denied command in words, with its program spelled as a ``Run``'s is."""
     pattern: list[str] = []
-    for words in (each.words for each in shell.parse(command) if each.words):
+    for simple in shell.parse(command):
+        words = simple.words
+        if not words:
+            continue
         settings = []
-        while words[1:] and "=" in words[0]:
+        while len(words) > 1 and "=" in words[0]:
             settings.append(words.pop(0))
-        while words[:2] == ["git", "-c"] and words[2:]:
+        while len(words) > 2 and words[:2] == ["git", "-c"]:
             settings.append(words.pop(2))
             del words[1]
-        pattern += [_THEN, program_of(words[0]), *words[1:], *(_SETTING + each for each in settings)]
-    return pattern[1:]
+        if pattern:
+            pattern.append(_THEN)
+        pattern.append(program_of(words[0]))
+        pattern += words[1:]
+        pattern += [_SETTING + setting for setting in settings]
+    return pattern
 
 
 def spelled(pattern: list[str]) -> str:
@@ -50,40 +61,40 @@ def is_denied(pattern: list[str], run: Run, line: list[Run]) -> bool:
     """A pattern of several commands, as "curl | sh" is, needs the others to be in the ``line`` too."""
     if _THEN not in pattern:
         return _is_run(pattern, run)
-    first, rest = pattern[: (at := pattern.index(_THEN))], pattern[at + 1 :]
-    later = line[line.index(run) + 1 :][:20]
-    return _is_run(first, run) and any(is_denied(rest, each, line) for each in later)
+    at = pattern.index(_THEN)
+    first, rest = pattern[:at], pattern[at + 1 :]
+    later_runs = line[line.index(run) + 1 :][:20]
+    return _is_run(first, run) and any(is_denied(rest, later, line) for later in later_runs)
 
 
 def _is_run(pattern: list[str], run: Run) -> bool:
-    """The pattern's first plain word is the command's, its other words follow in order, and its flags are anywhere."""
+    """Whether a run is the one command of this pattern.
+
+    The pattern's first plain word is the command's, its other words follow in order, and its flags are anywhere.
+    """
     if pattern[0] != run.program:
         return False
-    for setting in (each.removeprefix(_SETTING) for each in pattern if each.startswith(_SETTING)):
-        if not any(_fits(each, setting) for each in run.settings):
-            return False
-    words = _apart([each for each in pattern[1:] if each != "*" and not each.startswith(_SETTING)])
-    command = f"{run.program} {next((each for each in words if each[:1] != '-'), '')}"
+    settings = [word.removeprefix(_SETTING) for word in pattern if word.startswith(_SETTING)]
+    if not all(_any_fits(run.settings, setting) for setting in settings):
+        return False
+    words = _apart([word for word in pattern[1:] if word != "*" and not word.startswith(_SETTING)])
+    verb = next((word for word in words if not word.startswith("-")), "")
+    command = f"{run.program} {verb}"
     same = _SAME[""] | _SAME.get(run.program, {}) | _SAME.get(command, {})
     valued = _VALUED.get(command) or _VALUED.get(run.program, ())
     arguments = _apart(run.arguments)
     if run.program == "git" and arguments[:1] == ["push"]:
-        forced = ["-f"] if any(each[:1] == "+" for each in arguments) else []
-        targets = (each.lstrip("+").rpartition(":")[2] or each for each in arguments)
-        arguments = [*targets, *arguments, *forced]
-    have = _flags(arguments[: arguments.index("--")] if "--" in arguments else arguments, same, valued)
+        arguments = _with_refspecs_spelled_out(arguments)
+    given_flags = _flags(arguments, same, valued)
     wanted = []
     for before, word in pairwise(["", *words]):
-        flag = same.get(before, before)
-        if word[:1] == "-":
-            letters = [f"-{each}" for each in word[1:]] if word[1:].isalpha() and len(word) <= 5 else [word]
-            if not all(any(_fits(one, same.get(each, each)) for one in have) for each in letters):
+        flag_before = same.get(before, before)
+        if word.startswith("-"):
+            if not all(_any_fits(given_flags, same.get(flag, flag)) for flag in _single_flags(word)):
                 return False
-        elif flag[:1] == "-" and any(
-            same.get(one, one) == flag and _fits(value, word) for one, value in pairwise(arguments)
-        ):
+        elif flag_before.startswith("-") and _any_fits(_values_of(flag_before, arguments, same), word):
             continue
-        elif flag in valued:
+        elif flag_before in valued:
             return False
         else:
             wanted.append(word)
@@ -91,37 +102,69 @@ def _is_run(pattern: list[str], run: Run) -> bool:
 
 
 def _apart(words: list[str]) -> list[str]:
-    """With "--flag=value" as two."""
-    return [part for word in words for part in (word.split("=", 1) if word[:2] == "--" else [word])]
+    """The words with "--flag=value" as two."""
+    parts = []
+    for word in words:
+        parts += word.split("=", 1) if word.startswith("--") else [word]
+    return parts
+
+
+def _with_refspecs_spelled_out(arguments: list[str]) -> list[str]:
+    """The arguments of a push, with "main" and "-f" as well where they have "+HEAD:main"."""
+    targets = [argument.lstrip("+").rpartition(":")[2] or argument for argument in arguments]
+    forced = ["-f"] if any(argument.startswith("+") for argument in arguments) else []
+    return targets + arguments + forced
+
+
+def _single_flags(word: str) -> list[str]:
+    """A pattern's "-rf" as "-r" and "-f"."""
+    if word[1:].isalpha() and len(word) <= 5:
+        return [f"-{letter}" for letter in word[1:]]
+    return [word]
+
+
+def _values_of(flag: str, arguments: list[str], same: dict[str, str]) -> list[str]:
+    return [value for before, value in pairwise(arguments) if same.get(before, before) == flag]
 
 
 def _follow(wanted: list[str], arguments: list[str], verbs: dict[str, str]) -> bool:
+    """Whether the arguments begin with the first wanted word, and have the others after it in order."""
     for at, word in enumerate(arguments):
-        if word[:1] == "-":
+        if word.startswith("-"):
             continue
         if _fits(verbs.get(word, word), verbs.get(wanted[0], wanted[0])):
-            rest = iter(arguments[at + 1 :])
-            return all(any(_fits(each, one) for each in rest) for one in wanted[1:])
+            unread = iter(arguments[at + 1 :])  # each search goes on where the last one ended
+            return all(_any_fits(unread, later) for later in wanted[1:])
         # It may be the value of the flag before it, or, where the pattern names a file, another file.
-        if wanted[0].replace("-", "").isalnum() and not (at and arguments[at - 1][:1] == "-"):
+        follows_flag = at > 0 and arguments[at - 1].startswith("-")
+        if wanted[0].replace("-", "").isalnum() and not follows_flag:
             return False
     return False
 
 
+def _any_fits(words: "Iterable[str]", wanted: str) -> bool:
+    return any(_fits(word, wanted) for word in words)
+
+
 def _fits(word: str, wanted: str) -> bool:
-    return (
-        word == wanted
-        or word.removeprefix("./") == wanted
-        or (len(word) < 500 and "*" in wanted and folders.fits(word, wanted))
-    )
+    if wanted in (word, word.removeprefix("./")):
+        return True
+    return len(word) < 500 and "*" in wanted and folders.fits(word, wanted)
 
 
 def _flags(arguments: list[str], same: dict[str, str], valued: tuple[str, ...]) -> set[str]:
+    """The flags among the arguments, in their usual spelling. "-rf" counts as "-r" and "-f" too."""
     found = set()
-    for word in (each for each in arguments if each[:1] == "-" and " " not in each):
+    for word in arguments:
+        if word == "--":
+            break
+        if not word.startswith("-") or " " in word:
+            continue
         found.add(word)
-        for letter in word[1:] if word[1:].isalpha() else ():
+        if not word[1:].isalpha():
+            continue
+        for letter in word[1:]:
             found.add(f"-{letter}")
             if f"-{letter}" in valued:
-                break
-    return {same.get(each, each) for each in found}
+                break  # the rest is its value
+    return {same.get(flag, flag) for flag in found}

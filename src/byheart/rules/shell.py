@@ -3,9 +3,13 @@
 MAX_DEPTH = 20
 _ENDS_A_WORD = frozenset(" \t\r\n;&|()<>")
 _ESCAPES = {"n": "\n", "t": "\t"}
+# Longest first.
+_REDIRECTIONS = ("&>>", "<<<", "<<-", "&>", "<<", ">>", ">|", ">&", "<&", "<(", ">(", "<", ">")
 
 
 class Simple:
+    """A simple command: a program and its arguments."""
+
     def __init__(self) -> None:
         self.words: list[str] = []
         self.written: list[str] = []  # by its redirections
@@ -13,8 +17,17 @@ class Simple:
         self.level = 0  # of subshells, which a "cd" doesn't outlast
 
 
+class _HereDocument:
+    """One that has been announced, and begins at the next line."""
+
+    def __init__(self, reader: Simple, delimiter: str, expands: bool) -> None:
+        self.reader = reader
+        self.delimiter = delimiter
+        self.expands = expands
+
+
 def parse(line: str, variables: dict[str, str] | None = None, depth: int = 0) -> list[Simple]:
-    """In order. Those inside substitutions come before the command that holds them."""
+    """The commands of a line, in order. Those inside substitutions come before the command that holds them."""
     parser = _Parser(line, {} if variables is None else variables, depth)
     parser.commands("", 0)
     return parser.found
@@ -22,67 +35,86 @@ def parse(line: str, variables: dict[str, str] | None = None, depth: int = 0) ->
 
 class _Parser:
     def __init__(self, text: str, variables: dict[str, str], depth: int) -> None:
-        self._text, self._variables, self._depth, self._at = text, variables, depth, 0
-        self._documents: list[tuple[Simple, str, bool]] = []  # that begin at the next line
+        self._text = text
+        self._variables = variables
+        self._depth = depth
+        self._at = 0
+        self._documents: list[_HereDocument] = []
         self.found: list[Simple] = []
 
     def commands(self, closer: str, level: int) -> None:
-        text, current, piped = self._text, Simple(), None
-
-        def finish(*, into_pipe: bool = False) -> None:
-            nonlocal current, piped
-            if current.words or current.written:
-                current.level = level
-                if piped and piped.words[:1] in (["echo"], ["printf"]):
-                    current.stdin = " ".join(word for word in piped.words[1:] if word not in ("-e", "-n"))
-                elif piped:  # "cat <<EOF | sh"
-                    self._documents = [
-                        (current if each[0] is piped else each[0], *each[1:]) for each in self._documents
-                    ]
-                self._note_assignments(current.words)
-                self.found.append(current)
-            current, piped = Simple(), current if into_pipe else None
-
+        """Read commands up to ``closer``, or to the end."""
+        text = self._text
+        current = Simple()
+        piped = None  # the command whose output the current one reads
         while self._at < len(text):
             char = text[self._at]
             if char == closer:
                 self._at += 1
                 break
-            if char in " \t\r" or text.startswith("\\\n", self._at):
-                self._at += 2 if char == "\\" else 1
+            if char in " \t\r":
+                self._at += 1
+            elif text.startswith("\\\n", self._at):
+                self._at += 2
             elif char == "#":
                 self._at = self._find("\n")
             elif char in "<>" or text.startswith("&>", self._at):
                 self._redirection(current, level)
             elif char in ";&|\n()":
                 self._at += 1
-                doubled = char in "&|" and text.startswith(char, self._at)
-                self._at += doubled
-                finish(into_pipe=char == "|" and not doubled)
+                doubled = char in "&|" and self._skip(char)
+                self._finish(current, piped, level)
+                piped = current if char == "|" and not doubled else None
+                current = Simple()
                 if char == "\n":
                     self._here_documents(level)
                 elif char == "(":
                     self._nested(")", level)
             else:
-                start, word = self._at, self._word(closer, level)
-                if not (word.isdigit() and text[self._at : self._at + 1] in ("<", ">")):
-                    current.words += (
-                        word.split()
-                        if text[start] == "$" and text[start + 1 : start + 2] not in "'\""
-                        else [word]
-                    )
-        finish()
+                current.words += self._arguments(closer, level)
+        self._finish(current, piped, level)
+
+    def _finish(self, command: Simple, piped: Simple | None, level: int) -> None:
+        if not command.words and not command.written:
+            return
+        command.level = level
+        if piped and piped.words[:1] in (["echo"], ["printf"]):
+            command.stdin = " ".join(word for word in piped.words[1:] if word not in ("-e", "-n"))
+        elif piped:  # "cat <<EOF | sh"
+            for document in self._documents:
+                if document.reader is piped:
+                    document.reader = command
+        self._note_assignments(command.words)
+        self.found.append(command)
+
+    def _arguments(self, closer: str, level: int) -> list[str]:
+        """Read a word, and give the arguments that it comes to."""
+        text = self._text
+        is_split = text.startswith("$", self._at) and not text.startswith(("$'", '$"'), self._at)
+        word = self._word(closer, level)
+        if word.isdigit() and text.startswith(("<", ">"), self._at):
+            return []  # the descriptor of a redirection
+        return word.split() if is_split else [word]
 
     def _nested(self, closer: str, level: int) -> None:
         if level + self._depth < MAX_DEPTH:
             self.commands(closer, level + 1)
+
+    def _skip(self, char: str) -> bool:
+        """Step over ``char`` if it comes next. Returns whether it did."""
+        if not self._text.startswith(char, self._at):
+            return False
+        self._at += 1
+        return True
 
     def _find(self, what: str) -> int:
         found = self._text.find(what, self._at)
         return len(self._text) if found < 0 else found
 
     def _note_assignments(self, words: list[str]) -> None:
-        for word in words[words[:1] == ["export"] :]:
+        if words[:1] == ["export"]:
+            words = words[1:]
+        for word in words:
             name, is_assignment, value = word.partition("=")
             if not (is_assignment and name.isidentifier()):
                 break
@@ -90,47 +122,54 @@ class _Parser:
 
     def _redirection(self, command: Simple, level: int) -> None:
         text = self._text
-        operator = next(
-            each
-            for each in ("&>>", "<<<", "<<-", "&>", "<<", ">>", ">|", ">&", "<&", "<(", ">(", "<", ">")
-            if text.startswith(each, self._at)
-        )
+        operator = next(signs for signs in _REDIRECTIONS if text.startswith(signs, self._at))
         self._at += len(operator)
         if operator[-1] == "(":
             self._nested(")", level)
             return
         while text[self._at : self._at + 1] in (" ", "\t"):
             self._at += 1
-        start, target = self._at, self._word("", level)
+        start = self._at
+        target = self._word("", level)
         if operator == "<<<":
             command.stdin = target
         elif operator.startswith("<<"):
-            self._documents.append((command, target, text[start : self._at] == target))
+            is_unquoted = text[start : self._at] == target
+            self._documents.append(_HereDocument(command, target, expands=is_unquoted))
         elif ">" in operator and target and not (operator == ">&" and target.strip("-").isdigit()):
             command.written.append(target)
 
     def _here_documents(self, level: int) -> None:
         documents, self._documents = self._documents, []
-        for command, delimiter, expands in documents:
-            start = end = self._at
-            while self._at < len(self._text):
-                line_end = self._find("\n")
-                is_last = self._text[self._at : line_end].strip() == delimiter
-                end, self._at = self._at if is_last else line_end, line_end + 1
-                if is_last:
-                    break
-            command.stdin = self._text[start:end]
-            if expands and "$(" in command.stdin and level + self._depth < MAX_DEPTH:
-                inner = _Parser(command.stdin, self._variables, self._depth + level + 1)
+        for document in documents:
+            body = self._lines_up_to(document.delimiter)
+            document.reader.stdin = body
+            if document.expands and "$(" in body and level + self._depth < MAX_DEPTH:
+                inner = _Parser(body, self._variables, self._depth + level + 1)
                 inner._quoted("", 0)
                 self.found += inner.found
 
+    def _lines_up_to(self, delimiter: str) -> str:
+        start = end = self._at
+        while self._at < len(self._text):
+            line_start = self._at
+            end = self._find("\n")
+            self._at = end + 1
+            if self._text[line_start:end].strip() == delimiter:
+                return self._text[start:line_start]
+        return self._text[start:end]
+
     def _word(self, closer: str, level: int) -> str:
-        text, pieces = self._text, []
-        while self._at < len(text) and (char := text[self._at]) not in _ENDS_A_WORD and char != closer:
+        text = self._text
+        pieces = []
+        while self._at < len(text):
+            char = text[self._at]
+            if char in _ENDS_A_WORD or char == closer:
+                break
             self._at += 1
             if char == "'":
-                pieces.append(text[self._at : (end := self._find("'"))])
+                end = self._find("'")
+                pieces.append(text[self._at : end])
                 self._at = end + 1
             elif char == '"':
                 pieces.append(self._quoted('"', level))
@@ -139,14 +178,17 @@ class _Parser:
                 self._at += 1
             elif char == "$" and text.startswith("'", self._at):
                 pieces.append(self._with_escapes())
+            elif char in "$`":
+                pieces.append(self._expansion(char, level))
             else:
-                pieces.append(self._expansion(char, level) if char in "$`" else char)
+                pieces.append(char)
         return "".join(pieces)
 
     def _with_escapes(self) -> str:
         pieces = []
         self._at += 1
-        while self._at < len(self._text) and (char := self._text[self._at]) != "'":
+        while self._at < len(self._text) and self._text[self._at] != "'":
+            char = self._text[self._at]
             escaped = self._text[self._at + 1 : self._at + 2] if char == "\\" else ""
             pieces.append(_ESCAPES.get(escaped, escaped) or char)
             self._at += 1 + len(escaped)
@@ -154,7 +196,8 @@ class _Parser:
         return "".join(pieces)
 
     def _quoted(self, closer: str, level: int) -> str:
-        text, pieces = self._text, []
+        text = self._text
+        pieces = []
         while self._at < len(text):
             char = text[self._at]
             self._at += 1
@@ -163,24 +206,35 @@ class _Parser:
             if char == "\\" and text[self._at : self._at + 1] in ('"', "\\", "$", "`", "\n"):
                 pieces.append(text[self._at].strip("\n"))
                 self._at += 1
+            elif char in "$`":
+                pieces.append(self._expansion(char, level))
             else:
-                pieces.append(self._expansion(char, level) if char in "$`" else char)
+                pieces.append(char)
         return "".join(pieces)
 
     def _expansion(self, sign: str, level: int) -> str:
-        """Its value, as far as the line itself tells."""
+        """Read what follows a "$" or a backtick, and give its value as far as the line itself tells."""
+        if sign == "`":
+            return self._substitution("`", level)
+        if self._skip("("):
+            return self._substitution(")", level)
         text = self._text
-        if sign == "`" or text.startswith("(", self._at):
-            self._at += sign == "$"
-            before = len(self.found)
-            self._nested("`" if sign == "`" else ")", level)
-            inner = self.found[-1].words if len(self.found) > before else []
-            if inner[:1] in (["echo"], ["which"]) or inner[:2] == ["command", "-v"]:
-                return " ".join(inner[2 if inner[0] == "command" else 1 :])
-            return "." if inner == ["pwd"] else "$?"
-        start = self._at = self._at + (braced := text.startswith("{", self._at))
+        braced = self._skip("{")
+        start = self._at
         while self._at < len(text) and (text[self._at].isalnum() or text[self._at] == "_"):
             self._at += 1
         name = text[start : self._at]
-        self._at += braced and text.startswith("}", self._at)
+        if braced:
+            self._skip("}")
         return self._variables.get(name, f"${name}")
+
+    def _substitution(self, closer: str, level: int) -> str:
+        """Read the commands of a substitution, and guess what they print."""
+        known = len(self.found)
+        self._nested(closer, level)
+        words = self.found[-1].words if len(self.found) > known else []
+        if words[:1] in (["echo"], ["which"]):
+            return " ".join(words[1:])
+        if words[:2] == ["command", "-v"]:
+            return " ".join(words[2:])
+        return "." if words == ["pwd"] else "$?"

@@ -15,17 +15,13 @@ from byheart.text import gist
 
 _LOOKED_BACK = 3000  # conversations
 _ALIKE = 0.6
-_NAME = r"`?([\w@./+-]*[\w+])`?"
+_NAME = r"[\w@./+-]*[\w+]"
+_WANTED = rf"`?(?P<wanted>{_NAME})`?"
+_UNWANTED = rf"`?(?P<unwanted>{_NAME})`?"
 _CHOICES = (
-    (
-        rf"(?i)\b(?:use|using|run|prefer)\s+{_NAME}[^,;]{{0,30}}?[,;]?\s+(?:not|never|instead of|rather than|over)\s+{_NAME}",
-        (1, 2),
-    ),
-    (
-        rf"(?i)\b(?:don'?t|do not|never|stop)\s+(?:use|using|run|running)\s+{_NAME}.{{0,30}}?\b(?:use|run)\s+{_NAME}",
-        (2, 1),
-    ),
-    (rf"(?i)(?:^|[,:.-] ){_NAME}, not {_NAME}", (1, 2)),
+    rf"(?i)\b(?:use|using|run|prefer)\s+{_WANTED}[^,;]{{0,30}}?[,;]?\s+(?:not|never|instead of|rather than|over)\s+{_UNWANTED}",
+    rf"(?i)\b(?:don'?t|do not|never|stop)\s+(?:use|using|run|running)\s+{_UNWANTED}.{{0,30}}?\b(?:use|run)\s+{_WANTED}",
+    rf"(?i)(?:^|[,:.-] ){_WANTED}, not {_UNWANTED}",
 )
 _LEAD_IN = r"(?i)^(?:(?:no|nope|actually|again|please|wrong|i said|i told you(?: to)?)\b[\s,.!:;-]*)+"
 _STANDING = r"(?i)instead of|rather than|from now on|going forward"
@@ -42,7 +38,8 @@ class Repeated(NamedTuple):
     quotes: list[Said]  # one for each conversation, newest first
 
     def command(self) -> str:
-        personal = " --personal" if len({each.episode.project for each in self.quotes}) > 1 else ""
+        projects = {said.episode.project for said in self.quotes}
+        personal = " --personal" if len(projects) > 1 else ""
         return f"byheart rules add {shlex.quote(self.sentence)} --domain workflow{personal}"
 
 
@@ -52,69 +49,88 @@ class Stale(NamedTuple):
     reason: str
 
 
-def _choice(text: str) -> tuple[str, ...]:
-    """For "use pnpm, not npm" in any wording: what is wanted, and what isn't."""
-    found = ((re.search(pattern, text), order) for pattern, order in _CHOICES)
-    return next((tuple(each[at].lower() for at in order) for each, order in found if each), ())
+class _Choice(NamedTuple):
+    """What "use pnpm, not npm" says, in any wording."""
+
+    wanted: str
+    unwanted: str
 
 
-def _terms(text: str) -> frozenset[str]:
-    return frozenset(map(gist.term, gist.words(text))) - _FILLER
+class _Meaning(NamedTuple):
+    choice: _Choice | None
+    terms: frozenset[str]
+
+    def is_like(self, other: "_Meaning") -> bool:
+        if self.choice and other.choice:
+            return self.choice == other.choice
+        if self.terms == other.terms:
+            return bool(self.terms)
+        shared = len(self.terms & other.terms)
+        return shared > 1 and shared >= _ALIKE * len(self.terms | other.terms)
 
 
-def _say_the_same(
-    one: tuple[tuple[str, ...], frozenset[str]], other: tuple[tuple[str, ...], frozenset[str]]
-) -> bool:
-    if one[0] and other[0]:
-        return one[0] == other[0]
-    shared = len(one[1] & other[1])
-    return (shared > 1 or one[1] == other[1]) and shared >= _ALIKE * len(one[1] | other[1]) > 0
+def _meaning_of(text: str) -> _Meaning:
+    terms = frozenset(map(gist.term, gist.words(text))) - _FILLER
+    for pattern in _CHOICES:
+        found = re.search(pattern, text)
+        if found:
+            return _Meaning(_Choice(found["wanted"].lower(), found["unwanted"].lower()), terms)
+    return _Meaning(None, terms)
 
 
 def repeated(book: Book, history: History) -> list[Repeated]:
     """Corrections from two or more conversations that no rule covers, most repeated first."""
-    groups: list[tuple[tuple[tuple[str, ...], frozenset[str]], list[Said]]] = []
+    rules = [_meaning_of(entry.rule.sentence) for entry in book.entries.values()]
+    found = []
+    for meaning, quotes in _group_by_meaning(_corrections(history)):
+        if len(quotes) > 1 and not any(meaning.is_like(rule) for rule in rules):
+            found.append(Repeated(_sentence(meaning, quotes), quotes))
+    return sorted(found, key=lambda suggestion: -len(suggestion.quotes))
+
+
+def _corrections(history: History) -> Iterator[Said]:
+    """The user's corrections and lasting decisions, newest first."""
     for episode in history.episodes(islice(history.listed(), _LOOKED_BACK)):
-        standing = (each for each in episode.decisions if re.search(_STANDING, each.text))
-        for quote in (each for each in (*episode.corrections, *standing) if each.source == Kind.USER):
-            meaning = (_choice(quote.text), _terms(quote.text))
-            said = next((each for known, each in groups if _say_the_same(known, meaning)), None)
-            if said is None:
-                groups.append((meaning, [Said(episode, quote)]))
-            # A fork has the same words at the same time.
-            elif all(each.episode.session_id != episode.session_id and each.quote != quote for each in said):
-                said.append(Said(episode, quote))
-    rules = [(_choice(each.rule.sentence), _terms(each.rule.sentence)) for each in book.entries.values()]
-    found = [
-        Repeated(
-            f"Use {meaning[0][0]}, not {meaning[0][1]}."
-            if meaning[0] and _is_bare(meaning[0])
-            else _as_sentence(said),
-            said,
-        )
-        for meaning, said in groups
-        if said[1:] and not any(_say_the_same(meaning, each) for each in rules)
-    ]
-    return sorted(found, key=lambda each: -len(each.quotes))
+        lasting = [decision for decision in episode.decisions if re.search(_STANDING, decision.text)]
+        for quote in (*episode.corrections, *lasting):
+            if quote.source == Kind.USER:
+                yield Said(episode, quote)
 
 
-def _is_bare(choice: tuple[str, ...]) -> bool:
-    return all(map(gist.words, choice))
+def _group_by_meaning(corrections: Iterator[Said]) -> list[tuple[_Meaning, list[Said]]]:
+    groups: list[tuple[_Meaning, list[Said]]] = []
+    for said in corrections:
+        meaning = _meaning_of(said.quote.text)
+        group = next((quotes for known, quotes in groups if known.is_like(meaning)), None)
+        if group is None:
+            groups.append((meaning, [said]))
+        elif not any(_is_same_occasion(said, other) for other in group):
+            group.append(said)
+    return groups
 
 
-def _as_sentence(said: list[Said]) -> str:
-    text = min((re.sub(_LEAD_IN, "", each.quote.text) or each.quote.text for each in said), key=len).rstrip(
-        ".!"
-    )
+def _is_same_occasion(said: Said, other: Said) -> bool:
+    """A fork has the same words at the same time."""
+    return said.episode.session_id == other.episode.session_id or said.quote == other.quote
+
+
+def _sentence(meaning: _Meaning, quotes: list[Said]) -> str:
+    """The rule to suggest: the bare choice, or else the shortest way in which the user said it."""
+    choice = meaning.choice
+    if choice and gist.words(choice.wanted) and gist.words(choice.unwanted):
+        return f"Use {choice.wanted}, not {choice.unwanted}."
+    texts = [re.sub(_LEAD_IN, "", said.quote.text) or said.quote.text for said in quotes]
+    text = min(texts, key=len).rstrip(".!")
     return f"{text[:1].upper()}{text[1:]}."
 
 
 def stale(book: Book) -> Iterator[Stale]:
     files = None
-    for rule, _, home, *_ in book.in_force():
+    for entry in book.in_force():
+        rule = entry.rule
         if rule.review_date and rule.review_date <= date.today().isoformat():
             yield Stale(rule.id, rule.sentence, f"its review was due on {rule.review_date}")
-        if rule.paths and book.repository and home != PERSONAL:
+        if rule.paths and book.repository and entry.home != PERSONAL:
             if files is None:
                 files = git.files(book.repository.root)
             if not any(globs.matches(glob, file) for glob in rule.paths for file in files):

@@ -28,16 +28,17 @@ def verify(
     report: Callable[[dict[str, Any]], None],
 ) -> None:
     """Run the approved checks of these contracts, each command once, and record how they ended."""
-    root, results = task.repository.root, dict[str, dict[str, Any]]()
+    root = task.repository.root
     # From the book, whose text the owner approved by its hash, and not from the cache.
-    entries = [book.entries[each.rule.id] for each in contracts if each.state != WAIVED]
-    entries = [each for each in entries if each.rule.verify and each.approved]
-    for command in dict.fromkeys(command for each in entries for command in each.rule.verify):
+    entries = [book.entries[contract.rule.id] for contract in contracts if contract.state != WAIVED]
+    rules = [entry.rule for entry in entries if entry.rule.verify and entry.approved]
+    results = {}
+    for command in dict.fromkeys(command for rule in rules for command in rule.verify):
         results[command] = _run(command, root, timeout)
         report(results[command])
     # Afterwards, since a check may leave files of its own, or format the code.
     tree = git.tree_state(root)
-    for rule in (each.rule for each in entries):
+    for rule in rules:
         task.record("verify", rule=rule.id, tree=tree, checks=[results[command] for command in rule.verify])
 
 
@@ -57,12 +58,11 @@ def _run(command: str, root: str, timeout: float) -> dict[str, Any]:
         try:
             status = process.wait(timeout)
         except subprocess.TimeoutExpired:
-            status, ending = _TIMED_OUT, f"\n[stopped after {timeout:g} seconds]"
+            status = _TIMED_OUT
+            ending = f"\n[stopped after {timeout:g} seconds]"
         finally:
             if process.poll() is None:
-                with suppress(OSError):
-                    os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
-                process.wait()
+                _kill(process)
         size = output.seek(0, os.SEEK_END)
         output.seek(0)
         text = output.read(_READ_BYTES)
@@ -75,3 +75,13 @@ def _run(command: str, root: str, timeout: float) -> dict[str, Any]:
         "output": shown,
         "seconds": round(time.monotonic() - started, 2),
     }
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    """End a check, and where the system can, all that it started."""
+    with suppress(OSError):
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)
+        else:
+            process.kill()
+    process.wait()

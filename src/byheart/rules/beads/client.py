@@ -33,9 +33,8 @@ class Bd:
         except (OSError, subprocess.TimeoutExpired) as error:
             raise Unavailable(f"bd {arguments[0]} failed: {error}") from error
         if done.returncode:  # the cause may be on either stream, as JSON or not
-            raise Unavailable(
-                f"bd {arguments[0]} failed: {' '.join(redact_secrets(done.stderr + done.stdout).split())[:240]}"
-            )
+            cause = " ".join(redact_secrets(done.stderr + done.stdout).split())[:240]
+            raise Unavailable(f"bd {arguments[0]} failed: {cause}")
         return done.stdout
 
     def _json(self, *arguments: str) -> Any:
@@ -43,9 +42,8 @@ class Bd:
             value = json.loads(self.run(*arguments, "--json") or "null")
         except ValueError as error:
             raise Unavailable(f"bd {arguments[0]} gave no JSON: {error}") from error
-        return (
-            value["data"] if isinstance(value, dict) and {"schema_version", "data"} <= value.keys() else value
-        )
+        is_wrapped = isinstance(value, dict) and "schema_version" in value and "data" in value
+        return value["data"] if is_wrapped else value
 
     def snapshot(self) -> dict[str, Bead]:
         """The whole graph. No other call has both labels and edges, or shows closed and pinned issues alike."""
@@ -60,34 +58,37 @@ class Bd:
 
     def prefix(self) -> str:
         where = self._json("where")
-        return str((isinstance(where, dict) and where.get("prefix")) or "mem").rstrip("-")
+        prefix = where.get("prefix") if isinstance(where, dict) else None
+        return str(prefix or "mem").rstrip("-")
 
     def create(self, beads: list[Bead]) -> None:
         """By import, which takes any number at once, with their ids and their status. It would overwrite an issue."""
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         with tempfile.TemporaryDirectory(prefix="byheart-") as folder:
-            with open(path := os.path.join(folder, "new.jsonl"), "w", encoding="utf-8") as file:
+            path = os.path.join(folder, "new.jsonl")
+            with open(path, "w", encoding="utf-8") as file:
                 for bead in beads:
-                    row = {
-                        "id": bead.id,
-                        "title": bead.title,
-                        "status": bead.status,
-                        "issue_type": bead.type,
-                        "priority": 1,
-                    }
-                    row |= {
-                        "description": bead.description,
-                        "acceptance_criteria": bead.acceptance,
-                        "metadata": bead.metadata,
-                    }
-                    row |= {"labels": sorted(bead.labels), "created_at": now, "updated_at": now}
-                    row |= (
-                        {"closed_at": now, "close_reason": close_reason(bead)}
-                        if bead.status == "closed"
-                        else {}
-                    )
-                    print(json.dumps(row), file=file)
+                    print(json.dumps(_import_row(bead, now)), file=file)
             self.run("import", path)
+
+
+def _import_row(bead: Bead, now: str) -> dict[str, object]:
+    row: dict[str, object] = {
+        "id": bead.id,
+        "title": bead.title,
+        "status": bead.status,
+        "issue_type": bead.type,
+        "priority": 1,
+        "description": bead.description,
+        "acceptance_criteria": bead.acceptance,
+        "metadata": bead.metadata,
+        "labels": sorted(bead.labels),
+        "created_at": now,
+        "updated_at": now,
+    }
+    if bead.status == "closed":
+        row |= {"closed_at": now, "close_reason": close_reason(bead)}
+    return row
 
 
 def close_reason(bead: Bead) -> str:
