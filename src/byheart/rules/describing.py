@@ -39,4 +39,5 @@ def lineage(book: Book, entry: Entry) -> list[Entry]:
     while successor in book.entries and successor not in line:
         line.append(successor)
         successor = book.entries[successor].rule.superseded_by
-    return [entry if rule_id == entry.rule.id else book.entries[rule_id] for rule_id in line]
+    entries = book.entries | {entry.rule.id: entry}
+    return [entries[rule_id] for rule_id in line]

@@ -39,11 +39,10 @@ def import_file(editor: Editor, path: str, home: str) -> Report:
         return _drafts(editor, text[: 1 << 20], os.path.basename(path), home)
     beads, warnings = _beads(text)
     if not beads:
-        raise ByheartError(
-            f"{path} has no issues of bd in it{': ' + warnings[0] if warnings else ''}. bd export writes them."
-        )
+        cause = f": {warnings[0]}" if warnings else ""
+        raise ByheartError(f"{path} has no issues of bd in it{cause}. bd export writes them.")
     report = adopt(editor, beads, home, {})
-    return report._replace(warnings=[*warnings, *report.warnings])
+    return report._replace(warnings=warnings + report.warnings)
 
 
 def _beads(text: str) -> tuple[list[Bead], list[str]]:
@@ -56,27 +55,29 @@ def _beads(text: str) -> tuple[list[Bead], list[str]]:
     except (ValueError, RecursionError):
         for number, line in enumerate(text.split("\n"), 1):
             try:
-                rows += [json.loads(line.rstrip(", "), strict=False)] if line.strip() else []
+                if line.strip():
+                    rows.append(json.loads(line.rstrip(", "), strict=False))
             except (ValueError, RecursionError):
                 warnings.append(f"line {number} was skipped, as it is not JSON")
     # A later row of an id is its later state. "bd remember" rows have no id.
-    return list(
-        {
-            row["id"]: Bead.of(row)
-            for row in rows
-            if isinstance(row, dict) and isinstance(row.get("id"), str)
-        }.values()
-    ), warnings
+    beads = {
+        row["id"]: Bead.of(row) for row in rows if isinstance(row, dict) and isinstance(row.get("id"), str)
+    }
+    return list(beads.values()), warnings
 
 
 def adopt(editor: Editor, beads: list[Bead], home: str, rule_ids: dict[str, str]) -> Report:
     """Ratified ones come into force. Their checks wait for the owner's approval. ``rule_ids`` are by bead id."""
-    report, book = Report([], [], []), editor.book
-    for anchor in (each for each in beads if each.is_anchor and each.domain()):
-        editor.anchor(anchor.domain(), home, re.sub(r"^\[[^\]]*\]\s*", "", anchor.title)[:100])
+    report = Report([], [], [])
+    for bead in beads:
+        if bead.is_anchor and bead.domain():
+            name = re.sub(r"^\[[^\]]*\]\s*", "", bead.title)[:100]
+            editor.anchor(bead.domain(), home, name)
     found = {bead.id: as_rule(bead) for bead in beads if bead.is_rule}
     rule_ids = rule_ids | {bead_id: rule.id for bead_id, rule in found.items()}
-    for bead in (each for each in beads if each.id in found):
+    for bead in beads:
+        if bead.id not in found:
+            continue
         rule = found[bead.id]
         for label in bead.domain_labels():
             if label != rule.domain:
@@ -85,25 +86,23 @@ def adopt(editor: Editor, beads: list[Bead], home: str, rule_ids: dict[str, str]
                 )
         if not bead.domain():
             report.warnings.append(f"{bead.id} has no domain, and is put in {rule.domain}")
-        if rule.id in book.entries:
+        if rule.id in editor.book.entries:
             report.known.append(rule.id)
             continue
         successor = found.get(rule.superseded_by)
         if rule.status == SUPERSEDED and successor and not successor.effective_date:
             report.warnings.append(f"{bead.id} is superseded by {rule.superseded_by}, which is only a draft")
-        predecessors = [
-            *rule.supersedes,
-            *(each.bead for each in found.values() if each.superseded_by == bead.id),
-        ]
+        predecessors = list(rule.supersedes)
+        predecessors += [other.bead for other in found.values() if other.superseded_by == bead.id]
         rule = rule._replace(
             superseded_by=rule_ids.get(rule.superseded_by, rule.superseded_by),
-            supersedes=tuple(dict.fromkeys(rule_ids.get(each, each) for each in predecessors)),
+            supersedes=tuple(dict.fromkeys(rule_ids.get(old, old) for old in predecessors)),
         )
         try:
             report.added.append(editor.add(checked(rule), home, approved=False))
         except ByheartError as error:
             report.warnings.append(f"{bead.id} was skipped: {error}")
-    if any(each.rule.verify and each.rule.status == RATIFIED for each in report.added):
+    if any(entry.rule.verify and entry.rule.status == RATIFIED for entry in report.added):
         report.warnings.append("their checks won't run until you approve them with byheart rules trust")
     return report
 
@@ -113,24 +112,19 @@ def _drafts(editor: Editor, text: str, source: str, home: str) -> Report:
     document = front_matter.split(text)
     paths = _globs_of(document)
     report = Report([], [], [])
-    said = {same_words(each.rule.sentence): each.rule.id for each in editor.book.entries.values()}
+    rule_ids = {same_words(entry.rule.sentence): entry.rule.id for entry in editor.book.entries.values()}
     for heading, sentence in _orders(document.body):
-        if len(sentence.split()) > 1 and len(sentence) <= MAX_SENTENCE and sentence[-1] not in ":?":
-            rule = checked(
-                Rule(
-                    new_id(),
-                    sentence,
-                    likeliest_domain(editor, f"{heading} {sentence}"),
-                    bool(re.search(_HARD, sentence)),
-                    paths=paths,
-                    rationale=f"From {source}.",
-                )
-            )
-            if known := said.get(same_words(rule.sentence)):
-                report.known.append(known)
-            else:
-                said[same_words(rule.sentence)] = rule.id
-                report.added.append(editor.add(rule, home))
+        if len(sentence.split()) < 2 or len(sentence) > MAX_SENTENCE or sentence.endswith((":", "?")):
+            continue
+        domain = likeliest_domain(editor, f"{heading} {sentence}")
+        hard = bool(re.search(_HARD, sentence))
+        rule = checked(Rule(new_id(), sentence, domain, hard, paths=paths, rationale=f"From {source}."))
+        words = same_words(rule.sentence)
+        if words in rule_ids:
+            report.known.append(rule_ids[words])
+        else:
+            rule_ids[words] = rule.id
+            report.added.append(editor.add(rule, home))
     return report
 
 
@@ -155,18 +149,21 @@ def _orders(body: str) -> Iterator[tuple[str, str]]:
         if block.text.endswith(":") or (len(block.text.split()) < 3 and re.search(_FORBIDDING, block.text)):
             lead = sentences[-1]
             sentences = sentences[:-1]
-        for sentence in (re.sub(_EMPHASIS, "", each) for each in sentences):
+        negation = "Avoid" if "avoid" in lead.lower() else "Never"
+        for written in sentences:
+            sentence = re.sub(_EMPHASIS, "", written)
             if forbids and not re.search(_FORBIDDING, sentence):
-                yield heading, f"{'Avoid' if 'avoid' in lead.lower() else 'Never'}: {sentence}"
+                yield heading, f"{negation}: {sentence}"
             elif re.search(_HARD, sentence) or re.search(_SOFT, sentence):
                 yield heading, sentence
 
 
 def likeliest_domain(editor: Editor, text: str) -> str:
+    """The domain whose name and keywords share most terms with ``text``."""
     terms = set(map(gist.term, gist.words(text)))
-    scores = {
-        key: len(terms & set(map(gist.term, (*each.keywords, *gist.words(each.name)))))
-        for key, each in editor.book.domains.items()
-    }
+    scores = {}
+    for key, domain in editor.book.domains.items():
+        own_words = list(domain.keywords) + gist.words(domain.name)
+        scores[key] = len(terms.intersection(map(gist.term, own_words)))
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] else f"{domains.PREFIX}workflow"

@@ -40,23 +40,18 @@ def same_words(sentence: str) -> str:
 
 def checked(rule: Rule) -> Rule:
     """Redacted, and as it would be read back. Raises ``ByheartError``."""
-    texts = {
-        key: redact_secrets(value).strip() for key, value in rule._asdict().items() if isinstance(value, str)
-    }
-    lists = {
-        key: tuple(redact_secrets(each).strip() for each in value if each.strip())
-        for key, value in rule._asdict().items()
-        if isinstance(value, tuple)
-    }
-    rule = rule._replace(**texts | lists | {"sentence": " ".join(texts["sentence"].split())})  # type: ignore[arg-type]
+    rule = Rule._make(map(_redacted, rule))
+    rule = rule._replace(sentence=" ".join(rule.sentence.split()))
     if not 0 < len(rule.sentence) <= rule_files.MAX_SENTENCE:
         raise ByheartError(f"A rule is one sentence, of at most {rule_files.MAX_SENTENCE:,} characters.")
-    if any("[redacted]" in each for each in rule.verify):
+    if any("[redacted]" in command for command in rule.verify):
         raise ByheartError("A check holds what looks like a secret. Have it read a variable instead.")
-    if wrong := [each for each in rule.deny_commands if not as_pattern(each) or "*" in as_pattern(each)[0]]:
-        raise ByheartError(
-            f"A denied command begins with a program, as in 'git push --force'; {wrong[0][:60]!r} doesn't."
-        )
+    for command in rule.deny_commands:
+        pattern = as_pattern(command)
+        if not pattern or "*" in pattern[0]:
+            raise ByheartError(
+                f"A denied command begins with a program, as in 'git push --force'; {command[:60]!r} doesn't."
+            )
     try:
         text = rule_files.render(rule)
         if len(text) > 30_000:
@@ -64,6 +59,14 @@ def checked(rule: Rule) -> Rule:
         return rule_files.parse(rule.id, text)
     except ValueError as error:
         raise ByheartError(f"That is no rule: {error}.") from error
+
+
+def _redacted(field: object) -> object:
+    if isinstance(field, str):
+        return redact_secrets(field).strip()
+    if isinstance(field, tuple):
+        return tuple(redact_secrets(item).strip() for item in field if item.strip())
+    return field
 
 
 class Editor:
@@ -75,19 +78,17 @@ class Editor:
 
     def add(self, rule: Rule, home: str, *, approved: bool = True) -> Entry:
         """``approved``: the owner wrote its checks."""
-        book, rule = self.book, checked(rule)
-        if (
-            home == PROPOSED
-            and sum(each.home == PROPOSED for each in book.entries.values()) >= _MOST_PROPOSALS
-        ):
-            raise ByheartError(f"{_MOST_PROPOSALS} proposals are waiting for the user already.")
+        book = self.book
+        rule = checked(rule)
         if home != PROPOSED:
             self.anchor(rule.domain, home)
+        elif sum(entry.home == PROPOSED for entry in book.entries.values()) >= _MOST_PROPOSALS:
+            raise ByheartError(f"{_MOST_PROPOSALS} proposals are waiting for the user already.")
         if rule.status != DRAFT:
             rule = rule._replace(seal=rule.content_hash())
             if home == REPOSITORY:
                 book.trust([rule], approved=approved)
-        return self._save(Entry(rule, self._path(rule.id, home), home, True, approved))
+        return self._save(Entry(rule, self._path(rule.id, home), home, approved=approved))
 
     def restored(self, rule_id: str) -> Entry | None:
         """A trusted rule whose file was deleted, so that it can be retired on the record."""
@@ -99,8 +100,10 @@ class Editor:
     def like(self, sentence: str) -> Entry | None:
         """A draft or a rule in force that says the same."""
         wanted = same_words(sentence)
-        live = (each for each in self.book.entries.values() if each.rule.status in (DRAFT, RATIFIED))
-        return next((each for each in live if same_words(each.rule.sentence) == wanted), None)
+        for entry in self.book.entries.values():
+            if entry.rule.status in (DRAFT, RATIFIED) and same_words(entry.rule.sentence) == wanted:
+                return entry
+        return None
 
     def anchor(self, domain: str, home: str, name: str = "") -> None:
         book = self.book
@@ -128,16 +131,8 @@ class Editor:
         self.anchor(rule.domain, home)
         if home == REPOSITORY:
             self.book.trust([ratified], approved=approved)
-        saved = self._save(
-            Entry(
-                ratified,
-                self._path(rule.id, home) if entry.home == PROPOSED else entry.path,
-                home,
-                True,
-                approved,
-            ),
-            entry.path,
-        )
+        path = self._path(rule.id, home) if entry.home == PROPOSED else entry.path
+        saved = self._save(Entry(ratified, path, home, approved=approved), entry.path)
         if entry.home == PROPOSED:
             os.unlink(entry.path)
         return saved
@@ -150,9 +145,8 @@ class Editor:
             raise ByheartError("A rule can't supersede itself. Add the new one first.")
         if old.rule.status != RATIFIED:
             by = f" by {old.rule.superseded_by}" if old.rule.superseded_by else ""
-            raise ByheartError(
-                f"{old.rule.id} is {'a ' * (old.rule.status == DRAFT)}{old.rule.status}{by}; only a ratified rule can be superseded."
-            )
+            status = "a draft" if old.rule.status == DRAFT else old.rule.status
+            raise ByheartError(f"{old.rule.id} is {status}{by}; only a ratified rule can be superseded.")
         if (old.home == PERSONAL) != (new.home == PERSONAL):
             raise ByheartError("One is personal and the other the repository's. Retire the old one instead.")
         new = self.ratify(new)
@@ -170,20 +164,18 @@ class Editor:
             del self.book.entries[entry.rule.id]
         elif entry.rule.status == SUPERSEDED:
             raise ByheartError(f"{entry.rule.id} is superseded already, by {entry.rule.superseded_by}.")
+        elif entry.rule.status == DRAFT:
+            self._amend(entry, status=RETIRED, end_date=_today(), effective_date="")
         elif entry.rule.status != RETIRED or entry.ended_elsewhere:
-            self._amend(
-                entry,
-                status=RETIRED,
-                end_date=_today(),
-                **({"effective_date": ""} if entry.rule.status == DRAFT else {}),
-            )
+            self._amend(entry, status=RETIRED, end_date=_today())
 
     def trust(self, entries: list[Entry]) -> None:
-        if theirs := [each.written for each in entries if each.written and each.home == REPOSITORY]:
+        theirs = [entry.written for entry in entries if entry.written and entry.home == REPOSITORY]
+        if theirs:
             self.book.trust(theirs, approved=True)
-        for each in entries:
-            if each.home == PERSONAL:
-                self._amend(each, bead="")
+        for entry in entries:
+            if entry.home == PERSONAL:
+                self._amend(entry, bead="")
 
     def _amend(self, entry: Entry, **life: object) -> None:
         amended = entry.rule._replace(**life)  # type: ignore[arg-type]
@@ -207,14 +199,17 @@ class Editor:
             os.path.dirname(entry.path), mode=0o777 if entry.home == REPOSITORY else 0o700, exist_ok=True
         )
         write_atomic(entry.path, text, 0o644 if entry.home == REPOSITORY else 0o600)
-        self.book.entries[entry.rule.id] = saved = entry._replace(written=entry.rule)
+        saved = entry._replace(written=entry.rule)
+        self.book.entries[entry.rule.id] = saved
         return saved
 
     def _refuse_links(self, home: str) -> None:
         """A cloned repository could point them anywhere."""
         repository = self.book.repository
-        for path in (repository.rules, repository.domains) if repository and home == REPOSITORY else ():
-            if repository and repository.relative(os.path.realpath(path).replace("\\", "/")) is None:
+        if not repository or home != REPOSITORY:
+            return
+        for path in (repository.rules, repository.domains):
+            if repository.relative(os.path.realpath(path).replace("\\", "/")) is None:
                 raise ByheartError(f"{path} leads out of the repository. Replace the link.")
 
     def _path(self, rule_id: str, home: str) -> str:

@@ -45,6 +45,7 @@ _SPELLINGS = {
     "deny_command": "deny_commands",
     "deny_path": "deny_paths",
 }
+_YAML_KEYWORDS = ("null", "true", "false", "yes", "no", "on", "off")
 _FIELDS = ("id", "memory_version", "memory_strength", "domain", *_LISTS, *_LIFE)
 
 
@@ -97,10 +98,15 @@ def render(rule: Rule) -> str:
     header |= {key: getattr(rule, key) for key in (*_LISTS, *_LIFE)}
     lines = []
     for key, value in header.items():
-        if value and isinstance(value, tuple):
-            lines += [f"{key}:", *(f"  - {_scalar(each)}" for each in value)]
-        elif value:
-            lines.append(f"{key}: {value if isinstance(value, int) or key in _DATES else _scalar(value)}")
+        if not value:
+            continue
+        if isinstance(value, tuple):
+            lines.append(f"{key}:")
+            lines += [f"  - {_scalar(item)}" for item in value]
+        elif isinstance(value, int) or key in _DATES:
+            lines.append(f"{key}: {value}")
+        else:
+            lines.append(f"{key}: {_scalar(value)}")
     # A line of the text that looks like a heading is escaped, or it would begin a section.
     texts = {
         heading: re.sub(r"(?m)^(?=\\*#)", r"\\", getattr(rule, key)) for key, heading in SECTIONS.items()
@@ -110,16 +116,9 @@ def render(rule: Rule) -> str:
 
 
 def _scalar(text: str) -> str:
-    is_plain = re.fullmatch(r"[A-Za-z][\w./@-]*(?: [\w./@-]+)*", text) and text.lower() not in (
-        "null",
-        "true",
-        "false",
-        "yes",
-        "no",
-        "on",
-        "off",
-    )
-    return text if is_plain else json.dumps(text, ensure_ascii=not text.isprintable())
+    if re.fullmatch(r"[A-Za-z][\w./@-]*(?: [\w./@-]+)*", text) and text.lower() not in _YAML_KEYWORDS:
+        return text
+    return json.dumps(text, ensure_ascii=not text.isprintable())
 
 
 def read(path: str) -> Rule:
@@ -136,18 +135,19 @@ def parse(rule_id: str, text: str) -> Rule:
     values = _fields(document.lines())
 
     def single(key: str) -> str:
-        if values.get(key, [])[1:]:
+        if len(values.get(key, ())) > 1:
             raise ValueError(f"{key} must be one value, not a list")
         return "".join(values.get(key, ())).strip()
 
     def one_of(key: str, choices: tuple[str, ...], default: str = "") -> str:
-        if (value := single(key).lower().rstrip(".") or default) not in choices:
+        value = single(key).lower().rstrip(".") or default
+        if value not in choices:
             raise ValueError(f"{key} must be {' or '.join(choices)}")
         return value
 
     def day(key: str) -> str:
         try:
-            return single(key) and written_day(single(key))
+            return written_day(single(key)) if single(key) else ""
         except ValueError as error:
             raise ValueError(f"{key} is {error}") from None
 
@@ -159,9 +159,8 @@ def parse(rule_id: str, text: str) -> Rule:
             f'it needs its sentence as a heading, "# Like this", of at most {MAX_SENTENCE:,} characters'
         )
     fields: dict[str, Any] = {key: tuple(values.get(key, ())) for key in (*_LISTS, "supersedes")} | sections
-    fields |= {key: day(key) for key in _DATES} | {
-        key: single(key) for key in ("owner", "superseded_by", "bead", "seal")
-    }
+    fields |= {key: day(key) for key in _DATES}
+    fields |= {key: single(key) for key in ("owner", "superseded_by", "bead", "seal")}
     hard = one_of("memory_strength", ("hard", "soft")) == "hard"
     return Rule(
         rule_id,
