@@ -1,7 +1,7 @@
 """Reading conversations and their messages. The hook loads this when it recalls something."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from byheart.archive.store import Archive
@@ -87,10 +87,12 @@ def newest_first(archive: Archive, since: int = 0, until: int = _END_OF_TIME) ->
     return map(Listed._make, rows)
 
 
-def during(archive: Archive, since: int, until: int) -> list[tuple[int, str]]:
-    """The id and agent of each conversation that was at least partly in that span."""
-    query = "SELECT id, agent FROM conversation WHERE ended >= ? AND started < ?"
-    return archive.db.execute(query, (since, until)).fetchall()
+def during(archive: Archive, since: int, until: int, agents: Collection[str] = ()) -> set[int]:
+    """The ids of the conversations that were at least partly in that span, with ``agents`` if any are named."""
+    rows = archive.db.execute(
+        "SELECT id, agent FROM conversation WHERE ended >= ? AND started < ?", (since, until)
+    )
+    return {conversation_id for conversation_id, agent in rows if not agents or agent in agents}
 
 
 def with_session_id(archive: Archive, start: str) -> list[ConversationIds]:

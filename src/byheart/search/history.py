@@ -73,8 +73,7 @@ class History:
         passing = None
         if agents or span != ALWAYS:
             since, until = span
-            during = conversations.during(self.archive, since, until)
-            passing = {conversation for conversation, agent in during if not agents or agent in agents}
+            passing = conversations.during(self.archive, since, until, agents)
         if projects:
             rows = self.view.select("SELECT conversation FROM verdict WHERE uid IN ({})", projects)
             in_projects = {conversation for (conversation,) in rows}
