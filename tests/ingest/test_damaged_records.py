@@ -7,7 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from byheart.archive import records
+from byheart.archive import conversations, records, store
+from byheart.knowledge.digests import digest_of
 from byheart.projects.sites import Site
 
 REMOTE = "git@example.com:acme/app.git"
@@ -68,6 +69,16 @@ def test_a_digest(world, app, damage, goes_on):
     assert "Shipped." in world.card("app")
     ((digest,),) = world.query("SELECT digest FROM episode")
     assert json.loads(digest)["request"] == "Fix the build"
+
+
+def test_a_reader_takes_a_damaged_digest_for_an_empty_one(world, app):
+    transcript = world.claude(app).turn()
+    world.ingest()
+    alter(world, "UPDATE episode SET digest = '{junk'")
+    with store.reading(world.locations) as archive:
+        (conversation,) = conversations.load(archive)
+        episode = digest_of(archive, conversation).episode(conversation)
+    assert (episode.session_id, episode.request) == (transcript.id, "")
 
 
 def test_a_damaged_digest_still_leaves_its_conversation_private(world):

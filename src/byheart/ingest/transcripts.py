@@ -9,6 +9,8 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+import msgspec
+
 from byheart.agents.base import Agent
 from byheart.agents.reading import BadLine, Checkpoint, Reader, UnknownFormat
 from byheart.agents.registry import checked, is_plugin
@@ -122,7 +124,7 @@ class TranscriptImport:
     def _read_on_or_anew(self, changed: _ChangedFile, source: Source) -> Source:
         try:
             return self._read(changed, source)
-        except (ValueError, TypeError, LookupError):
+        except (ValueError, TypeError, LookupError, msgspec.DecodeError):
             if not source.state:
                 raise
         # The saved state may be damaged, which only its reader can tell. Starting anew stores nothing twice.
