@@ -274,6 +274,13 @@ def test_a_description_may_use_other_forms_of_its_words(summary, described):
     assert matched(f"what was that thing I built that {described}?", known) == ["quuxly"]
 
 
+def test_a_typo_near_several_names_of_one_entity_is_always_read_as_the_same():
+    # The first in sort order is an ordinary word, which needs more evidence than this sentence has.
+    known = {"name": "harbor", "aliases": ["harbud", "harbue", "harbuf", "harbug", "harbut"]}
+    assert matched("we sailed into the harbur", known) == []
+    assert matched("what is harbur?", known) == ["harbor"]
+
+
 def test_a_description_that_fits_two_is_no_guess():
     twins = [{"name": name, "summary": "Finds duplicate photos."} for name in ("snapsort", "picprune")]
     assert matched("what was my duplicate photo finder called?", *twins) == []

@@ -247,3 +247,13 @@ def test_a_large_import_is_indexed_the_same_with_a_helper_as_without(world):
     word_indexer.discard_search_indexes(world.locations)
     world.run("ingest")
     assert helped == alone == indexed() and len(alone[0]) > word_indexer.MANY
+
+
+def test_of_two_places_with_the_same_terms_the_excerpt_shows_the_first():
+    # Many sets of words, since an order that came from their hashes would be wrong for only some.
+    for number in range(100):
+        words = [f"{letter}{number}" for letter in "abcd"]
+        alone = [word for word, count in zip(words, (1, 4, 5, 9), strict=True) for _ in range(count)]
+        places = [f"First {' '.join(words)}", f"Second {' '.join(reversed(words))}", *alone]
+        text = f" {'.' * 40} ".join(places)
+        assert excerpt(text, words, 40).text.startswith("First")

@@ -115,7 +115,7 @@ def _near_keys(view: View, typed_keys: set[str]) -> dict[str, dict[str, int]]:
             candidates.add(head + tail[1:])  # or is one too many
             candidates.add(head + tail[1:2] + tail[:1] + tail[2:])  # or was swapped with the next
         near[typed] = {}
-        for key in candidates:
+        for key in sorted(candidates):
             slips = _slips(typed, key)
             if slips:
                 near[typed][key] = slips

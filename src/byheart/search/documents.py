@@ -5,6 +5,7 @@ Their terms are in the hot index's table "passage".
 
 import heapq
 import json
+from collections import Counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from byheart.index import library_rows
@@ -59,7 +60,7 @@ def row_text(fields: dict[str, Any]) -> str:
 
 def passage_terms(text: str) -> str:
     """What the table "passage" holds for a text."""
-    return " ".join(set(terms(text)))
+    return " ".join(dict.fromkeys(terms(text)))
 
 
 def index(update: "IndexUpdate", wanted: list[Document]) -> None:
@@ -138,10 +139,11 @@ def _likeliest_passages(view: View, having: dict[str, list[int]], weights: dict[
 def _with_score(found: Found, query: Query, weights: dict[str, float]) -> Found | None:
     """None if masking has left it no term of the query."""
     own_terms = terms(found.text)
-    shared = weights.keys() & set(own_terms)
+    counts = Counter(own_terms)
+    shared = [term for term in weights if term in counts]  # in order, so that sums always round alike
     if not shared:
         return None
-    score = sum(weights[term] * gain(own_terms.count(term), len(own_terms), _USUAL_LENGTH) for term in shared)
+    score = sum(weights[term] * gain(counts[term], len(own_terms), _USUAL_LENGTH) for term in shared)
     covered = sum(query.telling[term] for term in shared)
     return found._replace(score=_WEIGHT * score, coverage=covered / sum(query.telling.values()))
 

@@ -130,7 +130,8 @@ def _best_hit(hits: list[_Hit], width: int) -> int:
     def worth(start: int) -> float:
         end = start + width * _COUNTED_WIDTH
         close = {term for hit_start, _, term in hits if start <= hit_start < end}
-        return sum(1 + 1 / counts[term] for term in close)
+        # In a fixed order, or rounding would decide between hits that have the same terms.
+        return sum(1 + 1 / counts[term] for term in sorted(close))
 
     return max((hit.start for hit in hits), key=worth, default=0)
 
