@@ -7,14 +7,14 @@ import sys
 
 from byheart import fastjson
 from byheart.locations import Locations
-from byheart.rules.book import Book
+from byheart.rules import inforce
 from byheart.rules.places import repository_at
 
 
 def main(home: str, root: str = "") -> None:
     locations = Locations(home)
     repository = repository_at(root, locations) if root else None
-    compiled = Book(locations, repository).compiled()
+    compiled = inforce.load(locations, repository).compiled
     sys.stdout.buffer.write(fastjson.dumps(compiled).encode())
 
 

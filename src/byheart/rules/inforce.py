@@ -77,7 +77,7 @@ class InForce:
         rules = [CompiledRule(*row) for row in compiled.get("rules", ())]
         self.rules = {rule.id: rule for rule in rules}
         self.domains = {domain: DomainScope(*scope) for domain, scope in compiled.get("domains", {}).items()}
-        self._compiled = compiled
+        self.compiled = compiled
 
     def warnings(self) -> list[str]:
         """For the user: why the rules may not be the ones that they expect."""
@@ -88,7 +88,7 @@ class InForce:
         }
         warnings = []
         for key, text in texts.items():
-            count = self._compiled.get(key, 0)
+            count = self.compiled.get(key, 0)
             if count:
                 warnings.append(text.format(count, "s" if count > 1 else ""))
         return warnings
@@ -112,9 +112,12 @@ def load(locations: Locations, repository: Repository | None, *, in_hook: bool =
                 return InForce(repository, fastjson.loads(file.read().decode()))
     except (OSError, ValueError):
         pass
+    if in_hook:
+        return InForce(repository, _compile_in_child(locations, repository))
     from byheart.files import write_atomic
+    from byheart.rules.book import Book
 
-    compiled = _compile_in_child(locations, repository) if in_hook else _compile(locations, repository)
+    compiled = Book(locations, repository).compiled()
     try:
         locations.create(locations.cache, locations.compiled_rules)
         write_atomic(path, f"{state}\n{fastjson.dumps(compiled)}")
@@ -123,14 +126,11 @@ def load(locations: Locations, repository: Repository | None, *, in_hook: bool =
     return InForce(repository, compiled)
 
 
-def _compile(locations: Locations, repository: Repository | None) -> "dict[str, Any]":
-    from byheart.rules.book import Book
-
-    return Book(locations, repository).compiled()
-
-
 def _compile_in_child(locations: Locations, repository: Repository | None) -> "dict[str, Any]":
-    """Have another process read the files, as that takes a library which the hook doesn't load."""
+    """Have another process read the files, as that takes a library which the hook doesn't load.
+
+    It also writes the cache, so its work isn't lost if the hook gives up waiting.
+    """
     import subprocess
 
     # -P and -E: the project's folder and its PYTHONPATH must not supply our modules.
