@@ -165,7 +165,9 @@ def test_reads_start_unasked_side_by_side_and_a_late_one_gives_nothing(world, mo
         world.write(f"l1/{name}.md", name)
     both_and_us, release = threading.Barrier(3), threading.Event()
     monkeypatch.setattr(
-        hydration, "read_text", lambda *_, **__: both_and_us.wait(PATIENCE) * "" + str(release.wait(PATIENCE))
+        hydration,
+        "read_document",
+        lambda *_, **__: both_and_us.wait(PATIENCE) * "" + str(release.wait(PATIENCE)),
     )
     result = recognition_first(
         "Project Alpha and ledger-sync", KNOWN, world.home / "l1", hydration_timeout=0.05
