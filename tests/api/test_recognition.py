@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-import threading
+import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 
 import byheart
 from byheart import Memory, recognition_first
-from byheart.api import hydration
 from tests.support.installation import NEVER
 from tests.support.world import CHECKOUT, PATIENCE
 
@@ -160,39 +159,43 @@ def test_hydration_never_leaves_its_folder_and_never_raises(world):
         )
 
 
-def test_reads_start_unasked_side_by_side_and_a_late_one_gives_nothing(world, monkeypatch):
+def with_reads_that_hang(world, script):
+    """Run a script in which opening a Markdown file adds to the semaphore ``opened``, and never ends."""
     for name in ("Project Alpha", "ledger-sync"):
         world.write(f"l1/{name}.md", name)
-    both_and_us, release = threading.Barrier(3), threading.Event()
-    monkeypatch.setattr(
-        hydration,
-        "read_document",
-        lambda *_, **__: both_and_us.wait(PATIENCE) * "" + str(release.wait(PATIENCE)),
-    )
-    result = recognition_first(
-        "Project Alpha and ledger-sync", KNOWN, world.home / "l1", hydration_timeout=0.05
-    )
-    both_and_us.wait(PATIENCE)
-    assert asyncio.run(result.hydration) == ""
-    release.set()
+    preamble = f"""
+import asyncio, sys, threading
+from byheart import recognition_first
+KNOWN, opened = {KNOWN!r}, threading.Semaphore(0)
+
+def hang(event, arguments):
+    if event == "open" and str(arguments[0]).endswith(".md"):
+        opened.release()
+        threading.Event().wait()
+
+sys.addaudithook(hang)
+"""
+    command = [sys.executable, "-X", "dev", "-c", preamble + textwrap.dedent(script)]
+    run = subprocess.run(command, env=world.env, capture_output=True, text=True, timeout=PATIENCE, check=True)
+    return run.stdout, run.stderr
+
+
+def test_reads_start_unasked_side_by_side_and_a_late_one_gives_nothing(world):
+    script = """
+        result = recognition_first("Project Alpha and ledger-sync", KNOWN, "l1", hydration_timeout=0.05)
+        opened.acquire()
+        opened.acquire()
+        print(repr(asyncio.run(result.hydration)))
+    """
+    assert with_reads_that_hang(world, script) == ("''\n", "")
 
 
 def test_hydration_that_is_ignored_neither_warns_nor_holds_up_the_exit(world):
-    world.write("l1/ledger-sync.md", "Details.")
     script = f"""
-import time, byheart, byheart.api.hydration as hydration
-hydration.read_text = lambda *_, **__: time.sleep(600)
-print(byheart.recognition_first("ledger-sync", {KNOWN!r}, "l1", hydration_timeout=600).recognition)
-"""
-    run = subprocess.run(
-        [sys.executable, "-X", "dev", "-c", script],
-        env=world.env,
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
-        check=True,
-    )
-    assert (run.stdout, run.stderr) == ("Oh -- ledger-sync.\n", "")
+        print(recognition_first("ledger-sync", KNOWN, "l1", hydration_timeout={NEVER}).recognition)
+        opened.acquire()
+    """
+    assert with_reads_that_hang(world, script) == ("Oh -- ledger-sync.\n", "")
 
 
 def test_memory_recognises_from_the_store_follows_changes_and_serves_threads(world):
