@@ -1,3 +1,5 @@
+import functools
+import gc
 import os
 import sqlite3
 import sys
@@ -7,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from byheart import deadlines
+from byheart.cli import parsing
 from tests.support import installation
 from tests.support.world import OUTER_ENVIRONMENT, World
 
@@ -42,6 +45,15 @@ def installed(pytestconfig):
         patch.setattr(sys, "executable", installation.PYTHON)
         for name in filter(str.isupper, dir(deadlines)):
             patch.setattr(deadlines, name, installation.NEVER)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_commands():
+    """Spare the commands that run in this process two costs, which would be half of their time."""
+    gc.freeze()  # or each full collection goes through pytest and every test
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(parsing, "build", functools.cache(parsing.build))
         yield
 
 

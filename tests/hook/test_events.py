@@ -103,7 +103,8 @@ def test_forty_projects_in_one_prompt_stay_within_the_limit(world):
 @pytest.mark.parametrize("event", ["Stop", "SessionEnd", "SessionStart"])
 def test_what_one_agent_did_is_soon_known_to_the_other(world, ledger, event):
     world.claude(ledger).turn("Add currencies", "Euros work now.")
-    world.hook(event)
+    world.hook(event, settle=False)
+    world.settle()
     assert "Euros work now." in world.ask(QUESTION, agent="codex")
     assert world.git(ledger, "status", "--porcelain", "--ignored") == ""
 

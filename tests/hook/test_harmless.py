@@ -86,7 +86,8 @@ def test_the_projects_own_modules_are_never_imported(world, ledger):
     for module in ("json.py", "unicodedata.py", "byheart/__init__.py"):
         world.write(module, f"open({str(world.home / 'ran')!r}, 'w')")
     ledger.turn("Something new", "Learned.")
-    world.hook("Stop", env={"PYTHONPATH": str(world.home)})
+    world.hook("Stop", env={"PYTHONPATH": str(world.home)}, settle=False)
+    world.settle()
     assert "Learned." in world.ask("What is ledger-sync?")
     assert not (world.home / "ran").exists()
 

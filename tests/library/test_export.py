@@ -123,7 +123,8 @@ def test_as_a_hook_it_is_silent_whatever_happens(world, ledger):
 
 
 def test_the_background_refresh_exports(world, ledger):
-    world.hook("Stop")
+    world.hook("Stop", settle=False)
+    world.settle()
     assert (names(on_shelf(world, "codex")), world.errors()) == (["ledger-sync"], "")
 
 

@@ -33,9 +33,12 @@ def test_a_backup_taken_among_hooks_restores_on_another_machine(world, owner, tm
         world.ingest()
         server.commit(entities=[{"name": "osprey-relay", "summary": "Forwards webhooks."}])
     with ThreadPoolExecutor() as pool:
-        hooks = pool.map(lambda _: (world.codex(world.home).turn(), world.hook("Stop")), range(4))
+        hooks = pool.map(
+            lambda _: (world.codex(world.home).turn(), world.hook("Stop", settle=False)), range(4)
+        )
         world.spawn("backup", "b.zip")
         list(hooks)
+    world.settle()
     with zipfile.ZipFile(world.home / "b.zip") as backup:
         files = json.loads(backup.read("backup.json"))["files"]
         assert {name: hashlib.sha256(backup.read(name)).hexdigest() for name in files} == {

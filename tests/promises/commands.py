@@ -55,14 +55,14 @@ def _items_of_argument(action, command, name):
 
 
 class _Recorder:
-    """Runs commands with --json, each as a process of its own, and keeps the keys that they print."""
+    """Runs commands with --json, and keeps the keys that they print."""
 
     def __init__(self, home, cwd):
         self.items = set()
         self._home, self._cwd = home, cwd
 
     def __call__(self, command, *arguments, status=0):
-        printed = self._home.spawn_json(*command.split(), *arguments, status=status, cwd=self._cwd)
+        printed = self._home.json(*command.split(), *arguments, status=status, cwd=self._cwd)
         self.items.add(f"{command}:")
         self.items.update(f"{command}: {path}" for path in key_paths(printed))
         return printed
@@ -104,7 +104,7 @@ def _look(record, sample):
 
 
 def _explain(record, home):
-    home.spawn("claude-code", "setup", "--yes")
+    home.run("claude-code", "setup", "--yes")
     hooks = json.loads((home.home / ".claude/settings.json").read_text())["hooks"]
     hook = hooks["UserPromptSubmit"][0]["hooks"][0]["command"]
     for prompt in ("Why did we decide on integer cents in ledger-sync?", "Write release notes for quillon"):
@@ -172,5 +172,5 @@ def untried_with_json(items):
 def settings(home):
     """As the error for an unknown setting names them."""
     home.config("no_such_setting = 1")
-    error = home.spawn("ingest", status=1).stderr
+    error = home.run("ingest", status=1).stderr
     return re.search("the settings are ([a-z_, ]+)", error)[1].split(", ")

@@ -25,7 +25,7 @@ def hooks_and_servers(home):
 def _written_by_setup(home):
     for folder in _AGENTS:
         home.project(folder)
-    home.spawn("setup", "--yes")
+    home.run("setup", "--yes")
     for path in home.home.rglob("*"):
         name = path.relative_to(home.home)
         if not path.is_file() or name.parts[0] in (".byheart", "memory", "agent-library"):

@@ -94,12 +94,12 @@ def local_server(home):
         "**",
     ]
     rule += ["--deny-command", "npm", "--deny-path", "gen/**", "--scope", "All.", "--rationale", "It hurt."]
-    home.spawn("rules", "add", *rule, cwd=sample.ledger)
+    home.run("rules", "add", *rule, cwd=sample.ledger)
     home.write(sample.ledger / "app.py", "pass")
-    home.spawn("task", "start", cwd=sample.ledger)
-    home.spawn("task", "verify", cwd=sample.ledger)
+    home.run("task", "start", cwd=sample.ledger)
+    home.run("task", "verify", cwd=sample.ledger)
     long = home.claude(sample.ledger).turn(answer="word " * 5000)
-    home.spawn("ingest")
+    home.run("ingest")
     calls = [
         ("find_entity", {"name": "ledger-sync"}),
         ("read_conversation", {"session_id": sample.conversation.id}),
@@ -140,7 +140,7 @@ def _noted_routes(home):
 
 
 def team_server(home):
-    token = home.spawn("member", "add", "ana").stdout.strip()
+    token = home.run("member", "add", "ana").stdout.strip()
     with closing(Server(home.env, byheart=_noting_routes(home))) as server:
         server.ask(token, "PUT", "/v1/manifests/ana/clyde", MANIFEST)
         if server.call(token, "list_agents")[0] == 200:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.promises import surface
+from tests.support.home import Home
 
 
 @pytest.mark.parametrize("kind", surface.COLLECTORS)
@@ -11,6 +12,13 @@ def test_nothing_public_has_gone(world, kind):
     assert promised
     broken = surface.broken_promises(promised, surface.collect(kind, world))
     assert not broken, "\n".join(broken)
+
+
+@pytest.mark.integration
+def test_every_command_gives_its_keys_as_a_process_of_its_own(world):
+    """A command imports its modules only when it is run, and this process has them all already."""
+    now = surface.collect("json", Home(world.folder))
+    assert surface.broken_promises(surface.promised("json "), now) == []
 
 
 def test_the_listing_is_sorted_and_every_line_is_checked():

@@ -200,20 +200,21 @@ def test_wrong_arguments_are_named(server):
         assert result.is_error and cause in result.content[0].text
 
 
-def test_racing_commits_all_land_and_are_seen_at_the_next_call(world, server):
+@pytest.mark.parametrize(
+    ("connect", "commits"), [(in_process, 8), pytest.param(over_stdio, 25, marks=pytest.mark.integration)]
+)
+def test_racing_commits_all_land_and_are_seen_at_the_next_call(world, server, connect, commits):
     assert server.found("quux-0x0") == []
+    names = [[f"quux-{writer}x{number}" for number in range(commits)] for writer in range(4)]
 
-    def write(writer):
-        with over_stdio(world) as own:
-            return [
-                own.commit(entities=[{"name": f"quux-{writer}x{number}"}])["entities_added"]
-                for number in range(25)
-            ]
+    def write(own_names):
+        with connect(world) as own:
+            return [own.commit(entities=[{"name": name}])["entities_added"] for name in own_names]
 
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(write, range(4))) == [[1] * 25] * 4
-    assert len(on_shelf(world, "clyde")["known_entities"]) == 100
-    assert all(server.found(f"quux-{writer}x{number}") for writer in range(4) for number in range(25))
+        assert list(pool.map(write, names)) == [[1] * commits] * 4
+    assert len(on_shelf(world, "clyde")["known_entities"]) == 4 * commits
+    assert all(server.found(name) for own_names in names for name in own_names)
 
 
 def test_a_commit_merges(world, server):

@@ -86,5 +86,12 @@ class Home:
         assert "Traceback" not in result.stderr, result.stderr
         return result
 
+    def run(self, *arguments, **options):
+        """Run a command in whichever way is quickest here."""
+        return self.spawn(*arguments, **options)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
     def spawn_json(self, *arguments, **options):
         return json.loads(self.spawn(*arguments, "--json", **options).stdout)

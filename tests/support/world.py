@@ -10,7 +10,7 @@ import sqlite3
 import subprocess
 import sys
 import textwrap
-from contextlib import chdir, closing
+from contextlib import chdir, closing, nullcontext
 from unittest import mock
 
 import pytest
@@ -21,6 +21,7 @@ from byheart.api.reader import Reader
 from byheart.install.launching import hook_command
 from byheart.locations import Locations
 from byheart.locks import Lock
+from byheart.pipeline import background
 from byheart.pipeline.refresh import refresh
 from tests.support.home import Home, wait_for
 from tests.support.installation import BYHEART, CHECKOUT, OUTER_ENVIRONMENT, PATIENCE
@@ -62,9 +63,6 @@ class World(Home):
         assert "Traceback" not in result.stderr, result.stderr
         return result
 
-    def json(self, *arguments, **options):
-        return json.loads(self.run(*arguments, "--json", **options).stdout)
-
     def ingest(self):
         return refresh(self.locations)
 
@@ -72,22 +70,30 @@ class World(Home):
         return hook_command(load_agent(agent), self.locations)
 
     def run_hook(self, stdin, agent="claude-code", env=None, settle=True):
-        """Run the command that setup installs, less its "|| exit 0" so that its own status shows.
+        """Run the command that setup installs, and return its reply once the work that it asks for is done.
 
-        Returns the reply, once the processes that the hook started have ended, unless ``settle`` is false.
+        A refresh is done in this process, which takes a tenth of the time: the hook finds the lock held, as
+        when one is running, and only leaves its request. With ``settle=False`` it detaches one, and nothing waits.
         """
-        command = self.hook_command(agent).removesuffix(" || exit 0")
+        environ = self.env | (env or {})
+        if not settle:
+            return self._hook_reply(stdin, agent, environ)
+        locations = Locations(environ=environ)
+        has_memory = os.path.isdir(locations.home)
+        with Lock(locations.refresh_lock) if has_memory else nullcontext():
+            reply = self._hook_reply(stdin, agent, environ)
+        if has_memory and os.path.exists(locations.refresh_request):
+            with mock.patch.dict(os.environ, environ, clear=True):
+                background.main(locations)
+        self.settle()
+        return reply
+
+    def _hook_reply(self, stdin, agent, environ):
+        command = self.hook_command(agent).removesuffix(" || exit 0")  # so that its own status shows
         result = subprocess.run(
-            shlex.split(command),
-            input=stdin,
-            env=self.env | (env or {}),
-            capture_output=True,
-            check=False,
-            timeout=PATIENCE,
+            shlex.split(command), input=stdin, env=environ, capture_output=True, check=False, timeout=PATIENCE
         )
         assert (result.returncode, result.stderr) == (0, b"")
-        if settle:
-            self.settle()
         return json.loads(result.stdout) if result.stdout else None
 
     def hook(self, event, agent="claude-code", env=None, settle=True, **fields):

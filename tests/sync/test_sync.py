@@ -389,11 +389,13 @@ def test_any_manifest_can_be_vetted_and_vetting_again_changes_nothing(agent, fam
 
 def test_automatic_sync_and_its_failure_only_in_doctor(world, bare, owner):
     owner.run("remote", "add", "team", bare, "--all", "--auto")
-    world.hook("Stop")
+    world.hook("Stop", settle=False)
+    world.settle()
     assert owner.json("remote", "list")[0]["synced"]
     assert names_there(world, bare) == ["ledger-sync", "moonshot-plan"]
     bare.rename(world.folder / "offline")
-    world.hook("Stop")
+    world.hook("Stop", settle=False)
+    world.settle()
     assert owner.json("remote", "list")[0]["error"]
     assert "Remote team: the last sync failed" in owner.run("doctor", status=1)
     assert (
