@@ -170,7 +170,11 @@ def untried_with_json(items):
 
 
 def settings(home):
-    """As the error for an unknown setting names them."""
+    """Those that the error for an unknown setting names, with each kind of value that they accept."""
     home.config("no_such_setting = 1")
     error = home.run("ingest", status=1).stderr
-    return re.search("the settings are ([a-z_, ]+)", error)[1].split(", ")
+    for name in re.search("the settings are ([a-z_, ]+)", error)[1].split(", "):
+        for value in ('"team"', '["team"]', '{ team = "team" }', "500"):
+            home.config(f"{name} = {value}")
+            if home.run("ingest", status=None).returncode == 0:
+                yield f"{name} = {value}"

@@ -77,12 +77,12 @@ class Home:
             path.chmod(0o700)
 
     def spawn(self, *arguments, status=0, cwd=None, env=None, stdin=""):
-        """Run a command as a process of its own, and check its exit status."""
+        """Run a command as a process of its own, and check its exit status unless that is None."""
         result = subprocess.run(
             [self.byheart, *map(str, arguments)], cwd=cwd or self.home, env=self.env | (env or {}),
             input=stdin, capture_output=True, encoding="utf-8", check=False, timeout=PATIENCE,
         )  # fmt: skip
-        assert result.returncode == status, result.stdout + result.stderr
+        assert status in (None, result.returncode), result.stdout + result.stderr
         assert "Traceback" not in result.stderr, result.stderr
         return result
 
