@@ -464,3 +464,9 @@ def test_a_project_that_is_forgotten_leaves_what_was_received_before(world, bare
     assert b"xylophone" not in world.stored_bytes()
     owner.run("sync")
     assert b"xylophone" not in world.stored_bytes()
+
+
+def test_a_damaged_record_of_the_last_sync_counts_as_none(world, bare, owner):
+    owner.run("remote", "add", "team", bare, "--all")
+    world.write(".byheart/received/team/.state.json", '{"versions": 3}')
+    assert owner.run("sync").startswith("team: sent")
