@@ -15,7 +15,6 @@ from byheart.recognition.matcher import Match, match
 from byheart.search import recall_policy
 from byheart.search.recall_policy import NOTHING_FOUND, Question, Recalled
 from byheart.text.budget import clip, tokens
-from byheart.text.quoting import quoted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -227,6 +226,8 @@ def _caveat(found: Match, matches: list[Match]) -> str:
     if found.guess:
         return "A guess from the user's description; say that it is one:\n"
     if found.formerly:
+        from byheart.text.quoting import quoted
+
         return f"{quoted(found.formerly)} has been succeeded by:\n"
     namesakes = [other for other in matches[:20] if other.card.name.lower() == found.card.name.lower()]
     return f"One of {len(namesakes)} with this name:\n" if len(namesakes) > 1 else ""

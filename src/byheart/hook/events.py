@@ -21,9 +21,8 @@ from byheart.locations import Locations, digest
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.api.answering import Answer
-    from byheart.api.conversation_state import ConversationState
+    from byheart.api.conversation_state import ConversationState, StateFile
     from byheart.hook.prompting import PromptHook
-    from byheart.hook.state_file import StateFile
     from byheart.index.reader import View
 
 # Doctor adds this key to a payload. The hook then changes nothing, and always replies.
@@ -145,7 +144,7 @@ class Handler:
         return self._dialect.inject(event, text, f"byheart: {'; '.join(notices)}" if notices else "")
 
     def _open_state(self, event: HookEvent) -> "StateFile":
-        from byheart.hook.state_file import StateFile
+        from byheart.api.conversation_state import StateFile
 
         self._state_file = StateFile(self._locations, self._agent, event, read_only=self._probing)
         return self._state_file

@@ -1,6 +1,6 @@
 """The rules' part in each event. It needs no index, never calls bd and never runs a rule's commands.
 
-Most calls meet no rule, so the code for tasks and contracts is imported only when there is one.
+Most calls meet no rule, so the code for tasks, contracts and quoting is imported only when there is one.
 """
 
 import time
@@ -11,7 +11,6 @@ from byheart.cards import frame
 from byheart.locations import Locations
 from byheart.rules import inforce
 from byheart.rules.places import real, repository_at
-from byheart.text.quoting import one_line, quoted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -98,8 +97,12 @@ class RuleHook:
     def _ended_rules(self, state: "ConversationState") -> str:
         """Name the rules that have ended, or the conversation would go on obeying them."""
         ended = [rule_id for rule_id in state.rules if rule_id not in self._book.rules]
+        if not ended:
+            return ""
+        from byheart.text.quoting import quoted
+
         sentences = [quoted(state.rules.pop(rule_id)) for rule_id in ended]
-        return f"No longer a rule here: {', '.join(sentences[:_MOST_LISTED])}" if ended else ""
+        return f"No longer a rule here: {', '.join(sentences[:_MOST_LISTED])}"
 
     # Before a tool.
 
@@ -253,6 +256,8 @@ def _was_done_after_the_changes(task: "Task", turn_start: float) -> bool:
 
 
 def _refusal_to_close(task: "Task", unmet: "list[Contract]") -> str:
+    from byheart.text.quoting import one_line
+
     lines = [f"Refused: {task.name} has open contracts with the user's hard rules."]
     for contract in unmet[:_MOST_LISTED]:
         lines.append(f"- {contract.rule.sentence[:200]} ({one_line(contract.detail)[:200]})")
@@ -260,6 +265,8 @@ def _refusal_to_close(task: "Task", unmet: "list[Contract]") -> str:
 
 
 def _order_to_verify(rules: "list[CompiledRule]") -> str:
+    from byheart.text.quoting import one_line
+
     lines = ["Files changed, and the checks of the user's hard rules haven't passed since."]
     for rule in rules[:_MOST_LISTED]:
         lines.append(f"- {rule.sentence[:300]} Its check: {one_line('; '.join(rule.verify))[:300]}")

@@ -10,7 +10,7 @@
 """
 
 from byheart.agents import built_in
-from byheart.text import gist, grammar
+from byheart.text import grammar
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,8 @@ _US = frozenset(("we", "i", "you", "us", *_AGENTS))
 
 
 def _phrases(*listed: str) -> tuple[str, ...]:
-    return tuple(f" {phrase.strip()} " for line in listed for phrase in line.split(","))
+    """The phrases between the commas, each with a space at both ends."""
+    return tuple(f" {', '.join(listed)} ".replace(", ", " , ").split(","))
 
 
 _CARRYING_ON = _phrases(
@@ -167,8 +168,16 @@ def decide(prompt: str, names: list[str], cards: str) -> str:
     how_to = " how do i " in _spaced(words) or " how to " in _spaced(words)
     if not is_question or how_to or len(words) > 40 or not _AT_WORK.isdisjoint(words[words.index(opening) :]):
         return WORK
-    on_the_card = set(map(gist.term, cards.lower().translate(_PLAIN).split()))
-    return CARD if "why" not in words and on_the_card.issuperset(map(gist.term, telling)) else SPECIFIC
+    if "why" in words:
+        return SPECIFIC
+    on_the_card = _terms(cards.lower().translate(_PLAIN).split())
+    return CARD if _terms(telling) <= on_the_card else SPECIFIC
+
+
+def _terms(words: list[str]) -> set[str]:
+    from byheart.text import gist  # most prompts are decided without the stemmer
+
+    return {gist.term(word) for word in words}
 
 
 def only_recalls(prompt: str) -> bool:
@@ -192,11 +201,8 @@ def wants_more(prompt: str) -> bool:
 def follows_up(prompt: str, subject_terms: set[str]) -> bool:
     """Whether a prompt that names nothing is still about what has these terms."""
     words = words_of(prompt)
-    said = {
-        gist.term(word)
-        for word in words
-        if len(word) > 2 and word not in grammar.FUNCTION_WORDS and word not in CARD_WORDS
-    }
+    telling = [word for word in words if word not in grammar.FUNCTION_WORDS and word not in CARD_WORDS]
+    said = _terms([word for word in telling if len(word) > 2])
     shared = len(said & subject_terms)
     points_back = not _POINTING_BACK.isdisjoint(words) or "that" in words[-1:]
     goes_on = not said - {"detail", "elabor"} and _has(words, _MORE)

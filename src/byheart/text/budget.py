@@ -6,17 +6,15 @@ _ELLIPSIS_TOKENS = 2
 _LEAST_KEPT = 0.6  # of what fits, when a cut goes back to the end of a sentence or a word
 
 
-def _ascii_cost(char: str) -> int:
-    if char.islower() or char == " ":
-        return 5
-    if char.isupper():
-        return 8
-    return 14
-
-
 # What each byte of UTF-8 costs, in twentieths of a token. A longer character is paid for by its first byte.
 _COSTS = (
-    bytes(_ascii_cost(chr(code)) for code in range(128))
+    bytes([14]) * 32  # control characters
+    + bytes([5])  # the space
+    + bytes([14]) * 32  # signs and digits
+    + bytes([8]) * 26  # capitals
+    + bytes([14]) * 6
+    + bytes([5]) * 26  # small letters
+    + bytes([14]) * 5
     + bytes([0]) * 64  # the bytes after the first
     + bytes([16]) * 32  # a character of two bytes, as in Cyrillic
     + bytes([32]) * 16  # of three, as in CJK
