@@ -1,5 +1,4 @@
 import functools
-import gc
 import os
 import sqlite3
 import sys
@@ -50,8 +49,7 @@ def installed(pytestconfig):
 
 @pytest.fixture(scope="session", autouse=True)
 def quick_commands():
-    """Spare the commands that run in this process two costs, which would be half of their time."""
-    gc.freeze()  # or each full collection goes through pytest and every test
+    """Build the parser once: that is half the time of a command that runs in this process."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(parsing, "build", functools.cache(parsing.build))
         yield
