@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from byheart.index.reader import View
-from byheart.library import known_agents
-from byheart.library.known_agents import Suggestion
+from byheart.library import lookup
+from byheart.library.lookup import Suggestion
 
 
 class AgentSummary(NamedTuple):
@@ -21,10 +21,10 @@ class AgentSummary(NamedTuple):
 def summaries(view: View, topic: str | None = None) -> list[AgentSummary]:
     """Describe every agent; with a topic, those that are worth asking about it, best first."""
     if topic is None:
-        suggestions = [Suggestion(agent, knows=[]) for agent in known_agents.all_agents(view)]
+        suggestions = [Suggestion(agent, knows=[]) for agent in lookup.all_agents(view)]
     else:
-        suggestions = known_agents.whom_to_ask(view, topic)
-    entity_counts = known_agents.entity_counts(view)
+        suggestions = lookup.whom_to_ask(view, topic)
+    entity_counts = lookup.entity_counts(view)
     return [
         AgentSummary(
             id=agent.id,
@@ -40,4 +40,4 @@ def summaries(view: View, topic: str | None = None) -> list[AgentSummary]:
 
 def roles(view: View) -> dict[str, str]:
     """Every agent's role by its id; "" if it states none."""
-    return {agent.id: agent.header.get("role_narrative", "") for agent in known_agents.all_agents(view)}
+    return {agent.id: agent.header.get("role_narrative", "") for agent in lookup.all_agents(view)}

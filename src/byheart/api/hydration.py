@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 from unicodedata import normalize
 
-from byheart.api.context_files import file_stem
+from byheart.api.context import file_stem
 from byheart.files import UnreadableFile, entries, read_document
 from byheart.privacy.redaction import redact_secrets
 

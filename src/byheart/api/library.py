@@ -13,10 +13,10 @@ from byheart.api.reader import Reader
 from byheart.errors import ByheartError
 from byheart.index import library_rows
 from byheart.index.reader import CardRow, View
-from byheart.library import known_agents, listings, paging
-from byheart.library.entity_lookup import as_match, on_topic
+from byheart.library import listings, lookup
 from byheart.library.export_rows import session_row
-from byheart.library.paging import Item, Listing, Page
+from byheart.library.listings import Item, Listing, Page
+from byheart.library.lookup import as_match, on_topic
 from byheart.manifest.records import SPEC_VERSION, now
 from byheart.manifest.rows import ENTITIES, SESSIONS
 from byheart.manifest.validation import most_items
@@ -93,13 +93,13 @@ def recent_sessions(reader: Reader, view: View, request: PageRequest) -> Page:
 def sessions_page(sessions: Listing, request: PageRequest) -> Page:
     """Cut a page from a listing of sessions. Without ``since``, it is of the last two weeks."""
     two_weeks_ago = date.today() - timedelta(days=_RECENT_DAYS)
-    page = paging.page(
+    page = listings.page(
         sessions, request.first_day() or two_weeks_ago.isoformat(), request.size, request.cursor
     )
     if page.items or request.since:
         return page
     # After a holiday, the latest work is still the answer.
-    return paging.page(sessions, "", request.size, request.cursor)
+    return listings.page(sessions, "", request.size, request.cursor)
 
 
 def recent_notes(view: View, request: PageRequest) -> Page:
@@ -108,7 +108,7 @@ def recent_notes(view: View, request: PageRequest) -> Page:
 
 
 def notes_page(notes: Listing, request: PageRequest) -> Page:
-    return paging.page(notes, request.first_day(), request.size, request.cursor)
+    return listings.page(notes, request.first_day(), request.size, request.cursor)
 
 
 def workstreams(view: View, status: str | None, agent: str | None) -> list[JsonRow]:
@@ -118,7 +118,7 @@ def workstreams(view: View, status: str | None, agent: str | None) -> list[JsonR
 
 def manifest_of(reader: Reader, view: View, agent_id: str) -> dict[str, Any] | None:
     """Put together what the view may see of an agent's memory. None if there is no such agent."""
-    agents = {agent.id: agent for agent in known_agents.all_agents(view)}
+    agents = {agent.id: agent for agent in lookup.all_agents(view)}
     if agent_id not in agents:
         return None
     header = dict(agents[agent_id].header)

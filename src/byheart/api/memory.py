@@ -50,7 +50,7 @@ class Memory:
         cwd: str | os.PathLike[str] | None = None,
     ) -> list[Hit]:
         """The best messages, notes and manifest rows. Raises ``ByheartError`` for an unknown project or period."""
-        from byheart.api.finding import filters, find
+        from byheart.api.conversations import filters, find
 
         with self._lock:
             view = self._view(cwd)

@@ -8,11 +8,9 @@ from typing import Any
 
 from byheart.api.agents import AgentSummary, summaries
 from byheart.api.answering import answer_like_the_hook
-from byheart.api.context_files import write_context_files
-from byheart.api.entities import facts_as_of, known_to
+from byheart.api.context import start_context, write_context_files
+from byheart.api.entities import facts_as_of, known_to, was_active
 from byheart.api.results import described, sentence
-from byheart.api.starting import start_context
-from byheart.api.validity import was_active
 from byheart.api.why import DECISIONS, decisions
 from byheart.cli.options import as_of_day, open_view
 from byheart.cli.output import note, print_json, print_table, styled, tilde

@@ -6,8 +6,8 @@ from byheart import log
 from byheart.api.validating import validate_file
 from byheart.cli.output import note, print_json, print_problems, progress_bar, tilde
 from byheart.locations import Locations
-from byheart.manage import exporting
-from byheart.manage.exporting import Exported
+from byheart.manage import manifests
+from byheart.manage.manifests import Exported
 from byheart.text.plurals import count
 
 
@@ -17,7 +17,7 @@ def export(options: Namespace) -> int:
         _export_as_hook(locations, options)
         return 0
     with progress_bar() as advance:
-        exported = exporting.export(locations, options.agent, options.out, advance)
+        exported = manifests.export(locations, options.agent, options.out, advance)
     _print_text(exported)
     print_problems(exported.problems)
     if options.json:
@@ -36,7 +36,7 @@ def export(options: Namespace) -> int:
 def _export_as_hook(locations: Locations, options: Namespace) -> None:
     """Failures go to the log: a hook's output may reach the model, and its exit status may stop the agent."""
     try:
-        exported = exporting.export(locations, options.agent, options.out)
+        exported = manifests.export(locations, options.agent, options.out)
         _print_text(exported)
         for written in exported.written:
             if written.error:

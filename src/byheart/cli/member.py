@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from byheart.cli.output import note, print_json, print_table
 from byheart.locations import Locations
-from byheart.team import audit, members
+from byheart.team import members
 from byheart.team.hosting import hosted_library, revoke_member
 from byheart.text.plurals import count
 
@@ -47,7 +47,7 @@ def revoke(options: Namespace) -> None:
 
 def show_audit(options: Namespace) -> None:
     with hosted_library(Locations(), options.database, options.library) as library:
-        entries = audit.latest(library.database, options.name or "", options.limit)
+        entries = members.latest_actions(library.database, options.name or "", options.limit)
     if options.json:
         print_json([entry._asdict() for entry in entries])
     else:

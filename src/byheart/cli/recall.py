@@ -7,7 +7,7 @@ from argparse import Namespace
 from typing import Any
 
 from byheart.api import conversations
-from byheart.api.finding import Found, filters, find_with_excerpts
+from byheart.api.conversations import Found, filters, find_with_excerpts
 from byheart.api.results import Hit, episode_json
 from byheart.cards.briefs import episode_brief
 from byheart.cards.rendering import render_line

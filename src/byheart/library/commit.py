@@ -8,8 +8,15 @@ from typing import Any, NamedTuple
 from byheart.files import UnreadableFile, read_bytes, write_atomic
 from byheart.index import library_rows
 from byheart.index.reader import View
-from byheart.library.commit_request import NEEDS_A_TYPE, Commit, Refused, checked
-from byheart.library.commit_rows import Counts, merge_commit, report
+from byheart.library.commit_request import (
+    NEEDS_A_TYPE,
+    Commit,
+    Counts,
+    Refused,
+    checked,
+    merge_commit,
+    report,
+)
 from byheart.library.folder import BESIDE_PREFIX, LibraryFolder
 from byheart.library.index_records import library_of
 from byheart.library.rewriting import keep_version, load_manifest
@@ -21,10 +28,10 @@ from byheart.manifest.rows import ENTITIES, FAMILIES, SESSIONS, WORKSTREAMS, rea
 from byheart.manifest.validation import succession_cycle
 from byheart.manifest.writing import MAX_SHARED_BYTES, library_lock, serialised
 from byheart.model import Entity
-from byheart.privacy.boundaries import UNRESTRICTED
 from byheart.privacy.filter import PrivacyFilter, PrivacyRules
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.masking import hidden_names_of
+from byheart.privacy.verdicts import UNRESTRICTED
 from byheart.privacy.visibility import PRIVATE, TEAM, Audience
 from byheart.text.spelling import name_key
 

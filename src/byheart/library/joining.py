@@ -22,7 +22,7 @@ from byheart.privacy.visibility import HIDDEN, PRIVATE, PUBLIC, TEAM
 from byheart.text.spelling import name_key
 
 if TYPE_CHECKING:
-    from byheart.library.levels import LevelMerger
+    from byheart.library.merging import LevelMerger
 
 _BATCH = 2000  # keys, whose rows are in memory at once
 _DAY = 86_400_000  # milliseconds
@@ -200,7 +200,7 @@ class _EntityMaker:
 
     @cached_property
     def _merger(self) -> "LevelMerger":
-        from byheart.library.levels import LevelMerger
+        from byheart.library.merging import LevelMerger
 
         return LevelMerger(self._rules, self._masker)
 

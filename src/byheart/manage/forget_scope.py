@@ -11,7 +11,7 @@ from byheart.index.reader import CardRow, View
 from byheart.library.sync_fields import repository_id
 from byheart.locations import Locations
 from byheart.model import Conversation, Entity
-from byheart.pipeline.purge_notes import note_identity
+from byheart.pipeline.purge_files import note_identity
 from byheart.pipeline.refresh import Refreshed
 from byheart.privacy import forgotten
 from byheart.privacy.forgotten import Forgotten

@@ -11,7 +11,7 @@ from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.manage.forget_scope import ForgetRequest, Identifier, Scope, find_all, scope_of
 from byheart.model import Conversation, day
-from byheart.pipeline import purge_notes, purging
+from byheart.pipeline import purge_files, purging
 from byheart.pipeline.refresh import Refreshed, changing, refreshing
 from byheart.privacy import forgotten
 from byheart.privacy.forgotten import Forgotten
@@ -110,7 +110,7 @@ def _plan(scope: Scope, added: Forgotten, refreshed: Refreshed) -> ForgetPlan:
     message_ids: set[int] = set()
     for conversation_id in conversation_ids:
         message_ids.update(conversations.message_ids(archive, conversation_id))
-    kept_files = [path for path in purge_notes.owners_files(locations) if path not in scope.notes]
+    kept_files = [path for path in purge_files.owners_files(locations) if path not in scope.notes]
     unlinked = [
         entity.name
         for entity in refreshed.knowledge.entities
@@ -122,7 +122,7 @@ def _plan(scope: Scope, added: Forgotten, refreshed: Refreshed) -> ForgetPlan:
         messages=len(message_ids),
         mentions=_count_mentions(archive, added, message_ids),
         notes=scope.notes,
-        edited=[path for path in kept_files if purge_notes.would_lose_words(path, added)],
+        edited=[path for path in kept_files if purge_files.would_lose_words(path, added)],
         unlinked=unlinked,
         out_of_reach=_out_of_reach(locations, added),
     )
@@ -163,7 +163,7 @@ def _out_of_reach(locations: Locations, added: Forgotten) -> list[str]:
         "your projects' files and git history, and the history of a git remote that you sync with",
         "other programs' manifests and brain folders, though it is no longer read from them",
     ]
-    config = purge_notes.text_of(locations.config)
+    config = purge_files.text_of(locations.config)
     if added.scrub(config) != config:
         places.append(f"{locations.config}, which names it")
     return places

@@ -51,24 +51,24 @@ class Record:
         if not isinstance(data, Mapping):
             raise ValueError(f"{place} is not a mapping")
         extra, known = plain(data), {}
-        for each in fields(cls)[1:]:
-            if each.name in extra:
-                known[each.name] = extra.pop(each.name)
-            elif each.default is MISSING and each.default_factory is MISSING:
-                raise ValueError(f"{place} has no {each.name}")
-            if each.name in known and (part := cls._parts.get(each.name)):
-                value, inner = known[each.name], f"{where}/{each.name}"
-                if each.default_factory is not list:
-                    known[each.name] = part._read(value, inner)
+        for member in fields(cls)[1:]:
+            if member.name in extra:
+                known[member.name] = extra.pop(member.name)
+            elif member.default is MISSING and member.default_factory is MISSING:
+                raise ValueError(f"{place} has no {member.name}")
+            if member.name in known and (part := cls._parts.get(member.name)):
+                value, inner = known[member.name], f"{where}/{member.name}"
+                if member.default_factory is not list:
+                    known[member.name] = part._read(value, inner)
                 elif isinstance(value, list):
-                    known[each.name] = [part._read(row, f"{inner}/{at}") for at, row in enumerate(value)]
+                    known[member.name] = [part._read(row, f"{inner}/{at}") for at, row in enumerate(value)]
                 else:
                     raise ValueError(f"{inner} is not a list")
         return cls(**known, extra=extra)
 
     def to_dict(self) -> dict[str, Any]:
         """In the format's key order, without None and empty lists."""
-        own = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+        own = {member.name: getattr(self, member.name) for member in fields(self)[1:]}
         written: dict[str, Any] = plain(own | {k: v for k, v in self.extra.items() if k not in own})
         return written
 

@@ -123,11 +123,11 @@ def _texts(value: object) -> list[str]:
     if not isinstance(value, list | tuple):
         raise ValueError("not a list")
     usable = (
-        each
-        for each in value[:_MAX_ITEMS]
-        if isinstance(each, str | int | float) and not isinstance(each, bool)
+        item
+        for item in value[:_MAX_ITEMS]
+        if isinstance(item, str | int | float) and not isinstance(item, bool)
     )
-    return [text for each in usable if (text := _text(each))]
+    return [text for item in usable if (text := _text(item))]
 
 
 def _date(value: object) -> str:

@@ -25,9 +25,9 @@ def json_schema() -> dict[str, Any]:
 
 def _object(record: type, definitions: dict[str, Any]) -> dict[str, Any]:
     defaulted = {
-        each.name
-        for each in (dataclasses.fields(record) if dataclasses.is_dataclass(record) else ())
-        if (each.default, each.default_factory) != (dataclasses.MISSING, dataclasses.MISSING)
+        field.name
+        for field in (dataclasses.fields(record) if dataclasses.is_dataclass(record) else ())
+        if (field.default, field.default_factory) != (dataclasses.MISSING, dataclasses.MISSING)
     }
     properties, required = {}, []
     for name, hint in get_type_hints(record, include_extras=True).items():
@@ -48,9 +48,11 @@ def _object(record: type, definitions: dict[str, Any]) -> dict[str, Any]:
 def _schema(hint: Any, definitions: dict[str, Any]) -> dict[str, Any]:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Annotated:
-        shape = next((each for each in arguments[1:] if isinstance(each, type)), arguments[0])
-        limits = [each.keywords for each in arguments[1:] if isinstance(each, Keywords)]
-        return _schema(shape, definitions) | {key: value for each in limits for key, value in each.items()}
+        shape = next((argument for argument in arguments[1:] if isinstance(argument, type)), arguments[0])
+        limits = [argument.keywords for argument in arguments[1:] if isinstance(argument, Keywords)]
+        return _schema(shape, definitions) | {
+            key: value for argument in limits for key, value in argument.items()
+        }
     if origin is Literal:
         return {"type": "string", "enum": list(arguments)}
     if origin is list:

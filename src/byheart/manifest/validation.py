@@ -43,7 +43,7 @@ def validate_manifest(data: object) -> ValidationResult:
     """Every way in which ``data``, a ``Manifest`` or what a file held, breaks the schema. Never raises."""
     try:
         found = _validator().iter_errors(data.to_dict() if isinstance(data, Record) else data)
-        errors = [ValidationError(each.validator, _pointer(each.path), _message(each)) for each in found]
+        errors = [ValidationError(error.validator, _pointer(error.path), _message(error)) for error in found]
     except RecursionError:
         errors = [ValidationError("type", "", "it is nested too deeply")]
     return ValidationResult(errors)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from byheart import folders
 from byheart.model import Document, Entity, Fact, Pin, Quote, noon
-from byheart.notes import facts
-from byheart.notes.merges import strictest_stated
+from byheart.notes import overrides
 from byheart.notes.note_files import Note
+from byheart.notes.overrides import strictest_stated
 from byheart.privacy import visibility
 from byheart.settings import Settings
 
@@ -71,7 +71,7 @@ def _note_documents(note: Note, placing: _Placing) -> list[Document]:
 
 
 def _fact_document(note: Note, fact: Fact, placing: _Placing) -> Document:
-    document = _document(note, placing, noon(fact.date), facts.as_text(note, fact))
+    document = _document(note, placing, noon(fact.date), overrides.as_text(note, fact))
     return document._replace(kind="memory", agent=fact.by) if fact.by else document
 
 

@@ -1,4 +1,4 @@
-"""Laying the owner's notes over the entities that were inferred. ``apply`` lists the steps."""
+"""Laying the owner's notes, facts and merges over the entities that were inferred. ``apply`` lists the steps."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -6,8 +6,7 @@ from typing import NamedTuple
 from byheart import folders
 from byheart.locations import Locations
 from byheart.model import OWNERS_NOTE, Document, Entity, Fact, Pin, Problem, Quote, noon
-from byheart.notes import excerpts, facts, merges
-from byheart.notes.merges import Merge, strictest_stated
+from byheart.notes import excerpts
 from byheart.notes.note_files import Note
 from byheart.notes.overlay import MOST_MILESTONES
 from byheart.notes.reader import NoteReader
@@ -53,7 +52,7 @@ def apply(
             catalogue.add_note(note)
     for folder in overlays:
         catalogue.add_log(reader.shared_log(folder, catalogue.names()))
-    for note, fact in facts.in_order(notes):
+    for note, fact in _facts_in_order(notes):
         catalogue.add_fact(note, fact)
     merged = catalogue.merge()
 
@@ -113,15 +112,15 @@ class _Catalogue:
             subjects = [entity.id]
         if note.visibility != visibility.PRIVATE:  # others may see the card
             for subject in subjects:
-                self.entities[subject] = facts.laid_over(self.entities[subject], note, fact)
+                self.entities[subject] = _with_fact(self.entities[subject], note, fact)
         self.notes.append(PlacedNote(note._replace(fact=fact), subjects))
 
     def merge(self) -> dict[str, str]:
-        """Join the entities that the notes say are one. See ``merges.apply``."""
+        """Join the entities that the notes say are one. See ``_merge``."""
         wanted = [
             Merge(subjects[0], other) for note, subjects in self.notes if subjects for other in note.merges
         ]
-        part_of = merges.apply(self.entities, wanted)
+        part_of = _merge(self.entities, wanted)
         self.notes = [
             PlacedNote(note, [part_of.get(subject, subject) for subject in subjects])
             for note, subjects in self.notes
@@ -238,3 +237,104 @@ def _with_log(entity: Entity, log: Iterable[Quote]) -> Entity:
     days = sorted(by_day, reverse=True)[:MOST_MILESTONES]
     milestones = tuple(by_day[day] for day in days)
     return entity._replace(milestones=milestones, last_touched=max([entity.last_touched, *days]))
+
+
+def _facts_in_order(notes: list[Note]) -> list[tuple[Note, Fact]]:
+    """Return the facts among the notes, oldest first, each with the day on which it was replaced."""
+    facts = [(note, note.fact) for note in notes if note.fact and note.fact.text]
+    facts.sort(key=lambda pair: (pair[1].date, pair[1].id))
+    authors = {fact.id: fact.by for _, fact in facts}
+    replaced_on: dict[str, str] = {}
+    for note, fact in facts:
+        agent_against_owner = fact.by and not authors.get(note.replaces)
+        if note.replaces != fact.id and not agent_against_owner:
+            replaced_on.setdefault(note.replaces, fact.date)
+    return [(note, fact._replace(replaced_on=replaced_on.get(fact.id, ""))) for note, fact in facts]
+
+
+def _with_fact(entity: Entity, note: Note, fact: Fact) -> Entity:
+    """Add a fact to its entity."""
+    time = noon(fact.date)
+    if _defines(entity, note, fact):
+        entity = entity._replace(type=note.type, summary=Quote(fact.text, fact.source(), time))
+    if not entity.folders:  # a project is touched by work on it
+        entity = entity._replace(last_touched=max(entity.last_touched, time))
+    return entity._replace(facts=(fact, *entity.facts))
+
+
+def _defines(entity: Entity, note: Note, fact: Fact) -> bool:
+    """A fact that has a ``type`` says what a new entity is, unless something else has told by now."""
+    if not note.type or entity.folders or entity.noted or fact.replaced_on:
+        return False
+    if not fact.by or not entity.summary:
+        return True
+    owners_words = [earlier.text for earlier in entity.facts if not earlier.by]
+    return entity.summary.text not in owners_words
+
+
+def as_text(note: Note, fact: Fact) -> str:
+    """Spell a fact out for search."""
+    text = ": ".join((*note.names, fact.text))
+    if fact.by:
+        text += f" ({fact.source()})"
+    if fact.replaced_on:
+        text += f" (no longer so since {fact.replaced_on})"
+    return text
+
+
+class Merge(NamedTuple):
+    entity_id: str  # of the one that stays
+    other: str  # the name or the folder of the one that becomes part of it
+
+
+def _merge(entities: dict[str, Entity], merges: list[Merge]) -> dict[str, str]:
+    """Join entities in place. Returns, for the id of each that is gone, the id of the one it is part of."""
+    part_of: dict[str, str] = {}
+    for merge in merges:
+        whole = part_of.get(merge.entity_id, merge.entity_id)
+        parts = [entity_id for entity_id in _named(merge.other, entities) if entity_id != whole]
+        for part in parts:
+            entities[whole] = _joined(entities[whole], entities.pop(part))
+            for earlier, its_whole in part_of.items():
+                if its_whole == part:
+                    part_of[earlier] = whole
+            part_of[part] = whole
+        if not parts and not folders.normal(merge.other):
+            # It may be in the library, whose rows follow an alias.
+            entities[whole] = entities[whole]._replace(aliases=(*entities[whole].aliases, merge.other))
+    return part_of
+
+
+def _named(name_or_folder: str, entities: dict[str, Entity]) -> list[str]:
+    folder = folders.normal(name_or_folder)
+    if folder:
+        return [entity.id for entity in entities.values() if folder in entity.folders]
+    key = name_key(name_or_folder)
+    return [entity.id for entity in entities.values() if name_key(entity.name) == key]
+
+
+def _joined(whole: Entity, part: Entity) -> Entity:
+    aliases = dict.fromkeys((part.name, *whole.aliases, *part.aliases))
+    aliases.pop(whole.name, None)
+    context = whole.context
+    if whole.summary and part.summary:
+        context += (part.summary,)
+    facts = sorted(set(whole.facts + part.facts), key=lambda fact: (fact.date, fact.id), reverse=True)
+    return whole._replace(
+        aliases=tuple(aliases),
+        summary=whole.summary or part.summary,
+        tags=tuple(dict.fromkeys(whole.tags + part.tags)),
+        visibility=strictest_stated(whole.visibility, part.visibility),
+        last_touched=max(whole.last_touched, part.last_touched),
+        path=whole.path or part.path,
+        remote=whole.remote or part.remote,
+        folders=whole.folders + part.folders,
+        context=context + part.context,
+        facts=tuple(facts),
+        sources=whole.sources + part.sources,
+    )
+
+
+def strictest_stated(*levels: str) -> str:
+    """Return the most private of the levels that aren't empty."""
+    return max(filter(None, levels), key=visibility.rank, default="")

@@ -41,17 +41,17 @@ def _is_new_memory(workspace: Workspace) -> bool:
 
 def _run_steps(workspace: Workspace) -> None:
     # Every refresh asks whether a purge is due. Few need YAML and the manifests' schema, which are slow to load.
-    from byheart.pipeline import purge_notes, purge_records
+    from byheart.pipeline import purge_files
 
     locations, gone = workspace.locations, workspace.forgotten
     _delete_cache_and_logs(workspace)
     _purge_archive(workspace)
     _delete_temporary_files(workspace)
     _delete_context_files(workspace)
-    purge_notes.purge_owners_files(locations, gone)
-    purge_records.purge_state_files(locations, gone)
-    purge_records.purge_library(workspace.library, gone)
-    purge_records.purge_remotes(locations, gone)
+    purge_files.purge_owners_files(locations, gone)
+    purge_files.purge_state_files(locations, gone)
+    purge_files.purge_library(workspace.library, gone)
+    purge_files.purge_remotes(locations, gone)
     erasing.compact(workspace.archive)
 
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from byheart import folders
 from byheart.model import subjects_of
-from byheart.privacy.boundaries import UNRESTRICTED, Boundaries
 from byheart.privacy.masking import HiddenNames, Masker, NameOwner, masked
+from byheart.privacy.verdicts import UNRESTRICTED, Boundaries
 from byheart.privacy.visibility import Audience
 
 # The fields of a manifest's row that are lists of names.

@@ -16,8 +16,8 @@ from byheart.notes import overrides
 from byheart.notes.note_files import Note
 from byheart.parse_cache import ParseCache
 from byheart.privacy import verdicts
-from byheart.privacy.boundaries import Boundaries
 from byheart.privacy.forgotten import Forgotten
+from byheart.privacy.verdicts import Boundaries
 from byheart.projects import activity, inference
 from byheart.projects.inference import EntityRecords
 from byheart.projects.profile import Profiler

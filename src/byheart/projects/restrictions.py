@@ -6,7 +6,7 @@ Who may see a conversation itself is decided in ``privacy.verdicts``, by the bou
 from byheart import folders
 from byheart.model import Conversation, Entity, Episode, StoredMemory
 from byheart.privacy import visibility
-from byheart.privacy.boundaries import Boundaries, RestrictedProject
+from byheart.privacy.verdicts import Boundaries, RestrictedProject
 from byheart.settings import Settings
 
 

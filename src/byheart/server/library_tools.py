@@ -9,8 +9,8 @@ from byheart.api.library import PageRequest
 from byheart.api.results import described, sentence
 from byheart.index.reader import View
 from byheart.library.commit_request import Commit, Refused
-from byheart.library.paging import Page
-from byheart.manage.committing import commit_rows
+from byheart.library.listings import Page
+from byheart.manage.manifests import commit_rows
 from byheart.manifest.rows import ENTITIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.server.toolbox import Caller, CardsTool, ReadingTool, Result, Tool, clamped
 

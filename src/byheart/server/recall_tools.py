@@ -3,8 +3,7 @@
 from functools import partial
 
 from byheart.api.answering import Answer, answer_prompt, recall_thoroughly
-from byheart.api.conversations import read_page
-from byheart.api.finding import Found, filters, find_with_excerpts
+from byheart.api.conversations import Found, filters, find_with_excerpts, read_page
 from byheart.index.reader import View
 from byheart.locations import digest
 from byheart.model import instant

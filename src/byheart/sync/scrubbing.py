@@ -11,10 +11,10 @@ from byheart import folders
 from byheart.library import sync_fields
 from byheart.library.export_rows import within_limit
 from byheart.model import Entity
-from byheart.privacy.boundaries import Boundaries
 from byheart.privacy.filter import PrivacyFilter
 from byheart.privacy.masking import is_distinctive, masked
 from byheart.privacy.redaction import map_strings
+from byheart.privacy.verdicts import Boundaries
 from byheart.text.name_finder import NameFinder
 from byheart.text.spelling import name_key
 

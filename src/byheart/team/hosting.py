@@ -1,7 +1,8 @@
-"""What the operator of a team's server does: choosing the library, starting it, and revoking a member."""
+"""What the operator of a team's server does: choosing the library, opening it, starting it, and reviewing its use."""
 
 import os
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 
 from byheart import settings
@@ -10,12 +11,35 @@ from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.privacy.visibility import TEAM
 from byheart.sync.remotes import is_loopback
-from byheart.team import audit, members
-from byheart.team.backends import open_library
-from byheart.team.folder_library import HostPrivacy
+from byheart.team import members
+from byheart.team.database import Database
+from byheart.team.folder_library import FolderLibrary, HostPrivacy
 from byheart.team.library import TeamLibrary
 from byheart.team.queries import TeamQueries
 from byheart.text.plurals import count
+
+
+@contextmanager
+def open_library(
+    url: str, folder: str, host_privacy: Callable[[], HostPrivacy | None]
+) -> Iterator[TeamLibrary]:
+    """Open the library in the database at ``url`` if there is one, else in ``folder``, and migrate it."""
+    library = TeamLibrary(_postgres(url)) if url else FolderLibrary(os.path.abspath(folder), host_privacy)
+    with closing(library.database):
+        library.database.migrate()
+        yield library
+
+
+def _postgres(url: str) -> Database:
+    if not url.startswith(("postgresql://", "postgres://")):
+        raise ByheartError("A database is given like postgresql://user@host/name.")
+    try:
+        from byheart.team.postgres import Postgres  # its driver is an extra
+    except ImportError as error:
+        raise ByheartError(
+            "PostgreSQL needs byheart[postgres]: BYHEART_EXTRAS=postgres ./scripts/install"
+        ) from error
+    return Postgres(url)
 
 
 def hosted_library(
@@ -65,5 +89,5 @@ def revoke_member(library: TeamLibrary, name: str, *, erase: bool) -> int:
         if erase:
             for manifest_name in own:
                 library.delete(db, name, manifest_name)
-                audit.record(db, audit.OPERATOR, "delete", f"{name}/{manifest_name}")
+                members.record_action(db, members.OPERATOR, "delete", f"{name}/{manifest_name}")
     return len(own)

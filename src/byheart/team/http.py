@@ -28,7 +28,7 @@ from byheart.manifest.writing import MAX_SHARED_BYTES
 from byheart.privacy.redaction import map_strings, redact_secrets
 from byheart.server import app as stdio
 from byheart.server.toolbox import Result, Tool
-from byheart.team import audit, members, routes, tools
+from byheart.team import members, routes, tools
 from byheart.team.errors import TRY_AGAIN, HttpRefusal, Unavailable
 from byheart.team.library import TeamLibrary
 from byheart.team.members import Member
@@ -116,7 +116,7 @@ class Service:
         self._library.catch_up()
         if time.time() > self._last_trim + _TRIM_INTERVAL:
             self._last_trim = time.time()
-            audit.trim(database)
+            members.trim_audit_log(database)
         return member
 
     # The routes.
@@ -137,7 +137,7 @@ class Service:
         except HttpRefusal as refusal:
             member: Member = request[routes.MEMBER]
             subject = "/".join(request.path_params.values())
-            audit.record_refusal(
+            members.record_refusal(
                 self._library.database, member.name, request.method.lower(), subject, refusal
             )
             raise

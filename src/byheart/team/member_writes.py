@@ -6,8 +6,7 @@ import re
 from typing import Any
 
 from byheart.files import UnreadableFile
-from byheart.library.commit_request import NEEDS_A_TYPE, Commit, Refused, checked
-from byheart.library.commit_rows import merge_commit, report
+from byheart.library.commit_request import NEEDS_A_TYPE, Commit, Refused, checked, merge_commit, report
 from byheart.library.remote_manifests import vet
 from byheart.library.rows import Rows, rows_of
 from byheart.manifest import reading
@@ -16,7 +15,7 @@ from byheart.manifest.rows import FAMILIES, readable_rows
 from byheart.manifest.validation import validate_manifest
 from byheart.privacy.forgotten import NOTHING_FORGOTTEN
 from byheart.privacy.visibility import PRIVATE, TEAM
-from byheart.team import audit
+from byheart.team import members
 from byheart.team.errors import HttpRefusal
 from byheart.team.library import TeamLibrary, version_of
 from byheart.team.members import Member
@@ -33,7 +32,7 @@ def put(library: TeamLibrary, member: Member, owner: str, name: str, data: bytes
     manifest = vet(_valid_manifest(data), NOTHING_FORGOTTEN).manifest
     with library.writing(member.name) as db:
         library.put(db, member.name, name, manifest, hashlib.sha256(data).hexdigest())
-        audit.record(db, member.name, "put", f"{owner}/{name}")
+        members.record_action(db, member.name, "put", f"{owner}/{name}")
 
 
 def delete(library: TeamLibrary, member: Member, owner: str, name: str) -> None:
@@ -42,7 +41,7 @@ def delete(library: TeamLibrary, member: Member, owner: str, name: str) -> None:
     with library.writing(member.name) as db:
         if not library.delete(db, member.name, name):
             raise HttpRefusal(404, "there is no such manifest")
-        audit.record(db, member.name, "delete", f"{owner}/{name}")
+        members.record_action(db, member.name, "delete", f"{owner}/{name}")
 
 
 def commit(library: TeamLibrary, member: Member, request: Commit) -> dict[str, object]:
@@ -64,7 +63,7 @@ def commit(library: TeamLibrary, member: Member, request: Commit) -> dict[str, o
         header = {"agent": old.get("agent", {}) | request.agent, "last_updated": now()}
         manifest = vet(header | rows, NOTHING_FORGOTTEN).manifest
         library.put(db, member.name, name, manifest, upload="")
-        audit.record(db, member.name, "commit_to_federation", path)
+        members.record_action(db, member.name, "commit_to_federation", path)
         version = version_of(queries.body(member.name, name))
     return report(request, counts, path, manifest, version)
 

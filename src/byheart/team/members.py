@@ -1,19 +1,63 @@
-"""Who may use the library. Nothing is cached, so a revocation holds at once."""
+"""Who may use the library, and the record of what they did. Nothing is cached, so a revocation holds at once."""
 
 import hashlib
 import re
 import secrets
 import time
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from byheart.errors import ByheartError
 from byheart.manifest.records import now
+from byheart.privacy.redaction import redact_secrets
 from byheart.sync.remotes import NAME
-from byheart.team import audit
-from byheart.team.database import Database
+from byheart.team.database import Database, Session
 from byheart.team.errors import HttpRefusal
+from byheart.text.quoting import one_line
+
+OPERATOR = "(operator)"  # in place of a member, for whoever ran byheart member
+_KEPT_DAYS = 180
 
 _BAD_TOKEN = "this token is unknown or revoked; ask for a new one"
+
+
+class AuditEntry(NamedTuple):
+    time: str
+    member: str
+    action: str
+    subject: str
+    outcome: str
+
+
+def record_action(db: Session, member: str, action: str, subject: str, outcome: str = "ok") -> None:
+    """Add a line to the log. In a transaction, it commits together with what it tells of."""
+    query = "INSERT INTO byheart_audit (time, member, action, subject, outcome) VALUES (?, ?, ?, ?, ?)"
+    db.run(query, now(), member, _safe(action), _safe(subject), _safe(outcome))
+
+
+def record_refusal(database: Database, member: str, action: str, subject: str, refusal: Exception) -> None:
+    """Log a refusal in a session of its own, as the request's transaction has been rolled back."""
+    with database.session() as db:
+        record_action(db, member, action, subject, f"refused: {refusal}")
+
+
+def _safe(text: str) -> str:
+    return one_line(redact_secrets(text[:2000]))[:300]
+
+
+def latest_actions(database: Database, member: str, most: int) -> list[AuditEntry]:
+    """The newest entries first: those of ``member``, or with "" everyone's."""
+    query = """SELECT time, member, action, subject, outcome FROM byheart_audit
+               WHERE ? IN ('', member) ORDER BY id DESC LIMIT ?"""
+    with database.session() as db:
+        return [AuditEntry(*row) for row in db.run(query, member, most)]
+
+
+def trim_audit_log(database: Database) -> None:
+    """Delete the entries that are too old to keep."""
+    first_kept = datetime.now(UTC) - timedelta(days=_KEPT_DAYS)
+    with database.session() as db:
+        db.run("DELETE FROM byheart_audit WHERE time < ?", first_kept.date().isoformat())
 
 
 class Member(NamedTuple):
@@ -35,7 +79,7 @@ def add(database: Database, name: str, level: str) -> str:
             )
         db.run("DELETE FROM byheart_member WHERE name = ?", name)
         db.run("INSERT INTO byheart_member VALUES (?, ?, ?, ?, '', 0, 0)", name, _hashed(token), level, now())
-        audit.record(db, audit.OPERATOR, "member add", f"{name} at {level}")
+        record_action(db, OPERATOR, "member add", f"{name} at {level}")
     return token
 
 
@@ -46,7 +90,7 @@ def revoke(database: Database, name: str) -> None:
     with database.transaction(name[:100]) as db:
         if not db.run(query, now(), name):
             raise ByheartError(f"There is no member {name[:40]}. See byheart member list.")
-        audit.record(db, audit.OPERATOR, "member revoke", name)
+        record_action(db, OPERATOR, "member revoke", name)
 
 
 def listed(database: Database) -> list[Member]:
@@ -70,9 +114,9 @@ def admit(database: Database, token: str, most_per_minute: int) -> Member:
         # A refusal isn't logged every time, or whoever is refused could fill the log.
         is_first_over_limit = requests == most_per_minute + 1
         if revoked and (requests == 1 or is_first_over_limit):
-            audit.record(db, name, "request", "", "refused: revoked")
+            record_action(db, name, "request", "", "refused: revoked")
         elif is_first_over_limit:
-            audit.record(db, name, "request", "", "refused: over the rate limit")
+            record_action(db, name, "request", "", "refused: over the rate limit")
     if revoked:
         raise HttpRefusal(401, _BAD_TOKEN)
     if requests > most_per_minute:

@@ -7,7 +7,7 @@ from starlette.responses import JSONResponse, Response
 
 from byheart.locations import digest
 from byheart.privacy.visibility import TEAM
-from byheart.team import audit, member_writes
+from byheart.team import member_writes, members
 from byheart.team.errors import HttpRefusal
 from byheart.team.library import TeamLibrary
 from byheart.team.members import Member
@@ -28,7 +28,7 @@ def list_manifests(library: TeamLibrary, request: Request, body: bytes) -> Respo
     member: Member = request[MEMBER]
     with library.database.session() as db:
         manifests = TeamQueries(library.database, db, member.level).manifests(member.name)
-        audit.record(db, member.name, "list", "")
+        members.record_action(db, member.name, "list", "")
     entries = [_listing_entry(manifest, member) for manifest in manifests]
     text = json.dumps({"member": member.name, "level": member.level, "manifests": entries})
     tag = f'"{digest(text)}"'
@@ -65,5 +65,5 @@ def _get_manifest(library: TeamLibrary, member: Member, owner: str, name: str) -
         text = TeamQueries(library.database, db, level).body(owner, name)
         if not text:
             raise HttpRefusal(404, "there is no such manifest")
-        audit.record(db, member.name, "get", f"{owner}/{name}")
+        members.record_action(db, member.name, "get", f"{owner}/{name}")
     return Response(text, headers={"Cache-Control": "no-store"}, media_type="application/json")

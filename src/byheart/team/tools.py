@@ -6,13 +6,13 @@ from functools import partial
 
 from byheart import periods
 from byheart.api.answering import answer_prompt
-from byheart.api.finding import Found
+from byheart.api.conversations import Found
 from byheart.api.library import notes_page, sessions_page, summarise
 from byheart.cards.card import ITEM, PLAIN, Card, Line, Part, Source
 from byheart.cards.rendering import render
 from byheart.errors import ByheartError
 from byheart.index.library_rows import Row
-from byheart.library import listings, paging
+from byheart.library import listings
 from byheart.library.commit_request import Refused
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.privacy import visibility
@@ -28,7 +28,7 @@ from byheart.server.recall_tools import (
     search_result,
 )
 from byheart.server.toolbox import CardsTool, ReadingTool, Result, Tool
-from byheart.team import audit, cards, member_writes
+from byheart.team import cards, member_writes, members
 from byheart.team.errors import HttpRefusal
 from byheart.team.library import TeamLibrary
 from byheart.team.members import Member
@@ -56,7 +56,7 @@ def run(library: TeamLibrary, member: Member, tool: Tool) -> Result:
     level = _level(member, tool)
     with library.database.session() as db:
         result = _read(TeamQueries(library.database, db, level), tool)
-        audit.record(db, member.name, tool.tool_name, _what_was_read(result))
+        members.record_action(db, member.name, tool.tool_name, _what_was_read(result))
     if isinstance(tool, ReadingTool):
         return tool.echo(level) | result
     return result
@@ -67,7 +67,7 @@ def _commit(library: TeamLibrary, member: Member, tool: tools.CommitToFederation
         return member_writes.commit(library, member, tool.request())
     except (Refused, HttpRefusal) as refusal:
         subject = f"{member.name}/{tool.agent_id}"
-        audit.record_refusal(library.database, member.name, tool.tool_name, subject, refusal)
+        members.record_refusal(library.database, member.name, tool.tool_name, subject, refusal)
         details = refusal.details if isinstance(refusal, Refused) else {}
         return {"error": str(refusal), **details}
 
@@ -142,11 +142,11 @@ def _summary(queries: TeamQueries, project: str) -> Result:
     return summarise(entities, sessions)._asdict()
 
 
-def _listing(queries: TeamQueries, family: str, tool: tools.PagedTool, since: str) -> Iterator[paging.Item]:
+def _listing(queries: TeamQueries, family: str, tool: tools.PagedTool, since: str) -> Iterator[listings.Item]:
     """A family's rows, fetched a day at a time, backwards from the cursor's day."""
     agent = tool.agent or ""
     since = since or "0"  # which leaves out the rows without a date
-    until = paging.day_of(tool.cursor) or _LAST_DAY
+    until = listings.day_of(tool.cursor) or _LAST_DAY
     while True:
         newest = queries.dated(family, since, until, agent, 1)
         if not newest:

@@ -8,8 +8,7 @@ from byheart.manage.editing import Correction
 from byheart.manage.forget_scope import ForgetRequest
 from byheart.manage.remembering import NewFact
 from byheart.privacy.visibility import LEVELS, PRIVATE
-from byheart.web.pages import Page
-from byheart.web.visit import Visit
+from byheart.web.pages import Page, Visit
 
 
 class Redirect(NamedTuple):

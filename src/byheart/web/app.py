@@ -24,8 +24,7 @@ from byheart.text.prose import prose
 from byheart.web import actions, pages, timeline
 from byheart.web.actions import Redirect
 from byheart.web.guard import Guard
-from byheart.web.pages import Page
-from byheart.web.visit import Visit
+from byheart.web.pages import Page, Visit
 
 Handler = Callable[[Visit], Page | Redirect]
 

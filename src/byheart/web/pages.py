@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from byheart.api import conversations, finding, overview, why
+from byheart.api import conversations, overview, why
 from byheart.api.answering import answer_like_the_hook
-from byheart.api.reader import nearest
+from byheart.api.reader import Reader, nearest
 from byheart.api.rules import book_at, current_contracts, own_rules, projects_with_rules, repeated_corrections
+from byheart.errors import ByheartError
 from byheart.index.reader import CardRow
+from byheart.privacy.visibility import PRIVATE
 from byheart.rules.book import Entry
 from byheart.rules.contracts import OPEN
 from byheart.rules.describing import lineage
 from byheart.text.budget import tokens
 from byheart.web import timeline
 from byheart.web.timeline import Bar
-from byheart.web.visit import Visit
+
+_MOST_DIGITS = 9
 
 # How many of each are on a page.
 _PROJECTS = 20
@@ -29,6 +32,41 @@ _LAST_PAGE_OF_HITS = 51
 _EXCERPT_WIDTH = 320
 _MOST_CHARACTERS = 20_000  # of one message
 _MOST_PROMPTS = 200  # that are looked at for injections
+
+
+class Visit:
+    def __init__(self, reader: Reader, asked: dict[str, str]) -> None:
+        self.reader = reader
+        self.locations = reader.locations
+        self.asked = asked  # the query and the form
+        self.view = reader.view("", PRIVATE, owner=True)
+        self.page = self.number("page") or 1
+
+    def text(self, key: str) -> str:
+        return self.asked.get(key, "").strip()
+
+    def number(self, key: str) -> int | None:
+        text = self.text(key)
+        if text.isdecimal() and len(text) <= _MOST_DIGITS:
+            return int(text)
+        return None
+
+    def card(self) -> CardRow:
+        """The entity that ``uid`` names. Raises ``ByheartError``."""
+        uid = self.text("uid")
+        card = self.view.with_uids([uid]).get(uid)
+        if not card:
+            raise ByheartError("That is no longer known. It may have been merged or forgotten.")
+        return card
+
+    def project_folder(self) -> str:
+        """The folder of the entity that ``uid`` names; "" if it has none, or none is named."""
+        return self.card().details.path if self.text("uid") else ""
+
+    def present_agents(self) -> dict[str, str]:
+        """The names of the agents on this machine, by id."""
+        known = self.view.agents
+        return {agent_id: known.names[agent_id] for agent_id in known.roles}
 
 
 class Page(NamedTuple):
@@ -55,7 +93,7 @@ class Injection(NamedTuple):
 def projects(visit: Visit) -> Page:
     name = visit.text("name")
     period = visit.text("period")
-    asked_span = finding.span_of(period) if period else None
+    asked_span = conversations.span_of(period) if period else None
     cards = overview.entities(visit.view, asked_span, name, _offset(visit, _PROJECTS), _PROJECTS + 1)
     span = overview.extent(visit.view, [card.uid for card in cards[:_PROJECTS]], asked_span)
     rows = [ProjectRow(card, _bars(visit, card, span)) for card in cards]
@@ -89,9 +127,11 @@ def search(visit: Visit) -> Page:
         return Page("search", _paged(visit, [], _HITS))
     agent = visit.text("agent")
     agents = [agent] if agent else []
-    narrowed = finding.filters(visit.reader, visit.view, visit.text("project"), agents, visit.text("period"))
+    narrowed = conversations.filters(
+        visit.reader, visit.view, visit.text("project"), agents, visit.text("period")
+    )
     skip = (min(visit.page, _LAST_PAGE_OF_HITS) - 1) * _HITS
-    hits = finding.find_with_excerpts(
+    hits = conversations.find_with_excerpts(
         visit.reader, visit.view, query, narrowed, limit=_HITS + 1, width=_EXCERPT_WIDTH, skip=skip
     )
     return Page("search", _paged(visit, hits, _HITS))
@@ -110,7 +150,7 @@ def conversation(visit: Visit) -> Page:
     texts = [message.text[:_MOST_CHARACTERS] for message in page.messages]
     values: dict[str, object] = {
         "conversation": page,
-        "pieces": finding.highlight(texts, visit.text("q")),  # of each message
+        "pieces": conversations.highlight(texts, visit.text("q")),  # of each message
         "most_characters": _MOST_CHARACTERS,
         "size": _MESSAGES,
         "around": around,

@@ -1,13 +1,18 @@
-"""Exporting manifests at the owner's request: to the library, to a file, or as text."""
+"""Writing manifests on request: exporting ours, and committing an agent's rows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from byheart import log
+from byheart.api.reader import Reader
 from byheart.errors import ByheartError
+from byheart.library.commit import commit
+from byheart.library.commit_request import Commit
 from byheart.library.export import Written
 from byheart.locations import Locations
 from byheart.model import Problem
 from byheart.pipeline import exporting
 from byheart.pipeline.refresh import Progress, refreshing
+from byheart.privacy import forgotten
 
 AS_TEXT = "-"
 
@@ -52,3 +57,14 @@ def _chosen_agents(present: list[str], only: list[str] | None) -> list[str]:
         if agent not in present:
             raise ByheartError(f"{agent} has no folder and no history here. Use it once, then export.")
     return [agent for agent in present if agent in only]
+
+
+def commit_rows(reader: Reader, cwd: str, request: Commit) -> dict[str, Any]:
+    """Write the rows for an agent in ``cwd``, and return its receipt in JSON. Raises ``Refused``."""
+    locations = reader.locations
+    receipt = commit(request, reader.view(cwd), locations.versions, forgotten.load(locations.forgotten))
+    try:
+        reader.view(cwd)  # takes the commit into the index, for the next prompt's hook
+    except (ByheartError, OSError) as error:  # it has landed all the same
+        log.failure(locations, "refresh", error)
+    return receipt
