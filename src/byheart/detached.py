@@ -36,6 +36,13 @@ def spawn_module(locations: Locations, module: str, stdin: bytes = b"") -> None:
         os.close(reading)
 
 
+def enter_detached() -> Locations:
+    """Let go of the agent's files and folder. A detached process calls this first; its argument is the home."""
+    os.closerange(3, 256)  # whatever else the agent left open
+    os.chdir(sys.argv[1])  # the project folder may be about to be deleted
+    return Locations(sys.argv[1])
+
+
 if sys.platform == "win32":
 
     def _spawn(locations: Locations, command: list[str], stdin: int) -> None:

@@ -8,11 +8,11 @@ import time
 from contextlib import closing
 
 from byheart import deadlines, log
+from byheart.detached import enter_detached
 from byheart.files import write_atomic
 from byheart.hook.prepared import EpisodeRequest, PreparedEpisodes, audience_of
 from byheart.index.reader import Index, StaleIndex
 from byheart.locations import Locations
-from byheart.pipeline.background import enter_detached
 from byheart.search.recall import open_nonblocking
 from byheart.search.recall_policy import Question
 from byheart.text import gist

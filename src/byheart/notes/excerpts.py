@@ -6,8 +6,8 @@ from byheart import folders
 from byheart.model import Document, Entity, Fact, Pin, Quote, noon
 from byheart.notes import overrides
 from byheart.notes.note_files import Note
-from byheart.notes.overrides import strictest_stated
 from byheart.privacy import visibility
+from byheart.privacy.visibility import strictest_stated
 from byheart.settings import Settings
 
 

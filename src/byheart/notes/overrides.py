@@ -12,6 +12,7 @@ from byheart.notes.overlay import MOST_MILESTONES
 from byheart.notes.reader import NoteReader
 from byheart.privacy import forgotten, visibility
 from byheart.privacy.forgotten import Forgotten
+from byheart.privacy.visibility import strictest_stated
 from byheart.settings import Settings
 from byheart.text.spelling import name_key
 
@@ -333,8 +334,3 @@ def _joined(whole: Entity, part: Entity) -> Entity:
         facts=tuple(facts),
         sources=whole.sources + part.sources,
     )
-
-
-def strictest_stated(*levels: str) -> str:
-    """Return the most private of the levels that aren't empty."""
-    return max(filter(None, levels), key=visibility.rank, default="")

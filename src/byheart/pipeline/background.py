@@ -6,12 +6,12 @@ Each job imports its own code, as most runs need only the refresh.
 """
 
 import os
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from byheart import log
+from byheart.detached import enter_detached
 from byheart.files import entries, read_utf8
 from byheart.locations import Locations
 from byheart.locks import Lock
@@ -98,13 +98,6 @@ def _make_vectors(locations: Locations) -> None:
 
     if model.is_available():
         vectors.build(locations)
-
-
-def enter_detached() -> Locations:
-    """Let go of the agent's files and folder. A detached process calls this first; its argument is the home."""
-    os.closerange(3, 256)  # whatever else the agent left open
-    os.chdir(sys.argv[1])  # the project folder may be about to be deleted
-    return Locations(sys.argv[1])
 
 
 if __name__ == "__main__":

@@ -34,6 +34,11 @@ def stricter(level: str, other: str) -> str:
     return max(level, other, key=rank)
 
 
+def strictest_stated(*levels: str) -> str:
+    """Return the most private of the levels that aren't empty."""
+    return max(filter(None, levels), key=rank, default="")
+
+
 def parse(value: object) -> str | None:
     """The level that ``value`` spells, or None."""
     if not isinstance(value, str):
