@@ -10,10 +10,11 @@ from byheart.agents.registry import load_all
 from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.rules import lifecycle
+from byheart.rules.beads.adopting import Report
 from byheart.rules.beads.client import Unavailable
 from byheart.rules.beads.sync import write_through
 from byheart.rules.book import PERSONAL, PROPOSED, REPOSITORY, Book, Entry
-from byheart.rules.importing import Report, import_file
+from byheart.rules.importing import import_file
 from byheart.rules.lifecycle import Editor
 from byheart.rules.places import repository_at
 from byheart.rules.rule import DRAFT, Rule

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from byheart import folders
 from byheart.model import Document, Entity, Fact, Pin, Quote, noon
-from byheart.notes import overrides
 from byheart.notes.note_files import Note
 from byheart.privacy import visibility
 from byheart.privacy.visibility import strictest_stated
@@ -71,7 +70,7 @@ def _note_documents(note: Note, placing: _Placing) -> list[Document]:
 
 
 def _fact_document(note: Note, fact: Fact, placing: _Placing) -> Document:
-    document = _document(note, placing, noon(fact.date), overrides.as_text(note, fact))
+    document = _document(note, placing, noon(fact.date), _fact_text(note, fact))
     return document._replace(kind="memory", agent=fact.by) if fact.by else document
 
 
@@ -86,3 +85,13 @@ def _document(note: Note, placing: _Placing, time: int, text: str) -> Document:
         visibility=placing.level,
         group=placing.group,
     )
+
+
+def _fact_text(note: Note, fact: Fact) -> str:
+    """Spell a fact out for search."""
+    text = ": ".join((*note.names, fact.text))
+    if fact.by:
+        text += f" ({fact.source()})"
+    if fact.replaced_on:
+        text += f" (no longer so since {fact.replaced_on})"
+    return text

@@ -273,16 +273,6 @@ def _defines(entity: Entity, note: Note, fact: Fact) -> bool:
     return entity.summary.text not in owners_words
 
 
-def as_text(note: Note, fact: Fact) -> str:
-    """Spell a fact out for search."""
-    text = ": ".join((*note.names, fact.text))
-    if fact.by:
-        text += f" ({fact.source()})"
-    if fact.replaced_on:
-        text += f" (no longer so since {fact.replaced_on})"
-    return text
-
-
 class Merge(NamedTuple):
     entity_id: str  # of the one that stays
     other: str  # the name or the folder of the one that becomes part of it

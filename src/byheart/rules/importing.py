@@ -4,15 +4,14 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, read_text
 from byheart.rules import domains
-from byheart.rules.beads.bead import Bead, as_rule
-from byheart.rules.book import Entry
+from byheart.rules.beads.adopting import Report, adopt
+from byheart.rules.beads.bead import Bead
 from byheart.rules.lifecycle import Editor, checked, new_id, same_words
-from byheart.rules.rule import MAX_SENTENCE, RATIFIED, SUPERSEDED, Rule
+from byheart.rules.rule import MAX_SENTENCE, Rule
 from byheart.text import front_matter, gist, markdown, prose
 
 _MAX_BYTES = 256 * 1024 * 1024
@@ -22,12 +21,6 @@ _BOTH = r"(?i)\bdo['’]?s? (?:and|&|/|vs\.?) ?do"
 _EMPHASIS = r"(?i)^\W*(?:important|note|critical|warning|remember|rule|tip)\s*[:!—-]+\s*"
 _SOFT = r"""(?ix)\b(?:should|prefer|avoid|instead\ of)\b
     | ^(?:use|run|keep|write|add|make|follow|ensure|check|put|name|commit|include|update|document|test|ask|only|no|place|return|handle)\ """
-
-
-class Report(NamedTuple):
-    added: list[Entry]
-    known: list[str]  # the ids of those that were here already
-    warnings: list[str]
 
 
 def import_file(editor: Editor, path: str, home: str) -> Report:
@@ -64,47 +57,6 @@ def _beads(text: str) -> tuple[list[Bead], list[str]]:
         row["id"]: Bead.of(row) for row in rows if isinstance(row, dict) and isinstance(row.get("id"), str)
     }
     return list(beads.values()), warnings
-
-
-def adopt(editor: Editor, beads: list[Bead], home: str, rule_ids: dict[str, str]) -> Report:
-    """Ratified ones come into force. Their checks wait for the owner's approval. ``rule_ids`` are by bead id."""
-    report = Report([], [], [])
-    for bead in beads:
-        if bead.is_anchor and bead.domain():
-            name = re.sub(r"^\[[^\]]*\]\s*", "", bead.title)[:100]
-            editor.anchor(bead.domain(), home, name)
-    found = {bead.id: as_rule(bead) for bead in beads if bead.is_rule}
-    rule_ids = rule_ids | {bead_id: rule.id for bead_id, rule in found.items()}
-    for bead in beads:
-        if bead.id not in found:
-            continue
-        rule = found[bead.id]
-        for label in bead.domain_labels():
-            if label != rule.domain:
-                report.warnings.append(
-                    f"{bead.id} has the drifted label {label}, which is read as {rule.domain}"
-                )
-        if not bead.domain():
-            report.warnings.append(f"{bead.id} has no domain, and is put in {rule.domain}")
-        if rule.id in editor.book.entries:
-            report.known.append(rule.id)
-            continue
-        successor = found.get(rule.superseded_by)
-        if rule.status == SUPERSEDED and successor and not successor.effective_date:
-            report.warnings.append(f"{bead.id} is superseded by {rule.superseded_by}, which is only a draft")
-        predecessors = list(rule.supersedes)
-        predecessors += [other.bead for other in found.values() if other.superseded_by == bead.id]
-        rule = rule._replace(
-            superseded_by=rule_ids.get(rule.superseded_by, rule.superseded_by),
-            supersedes=tuple(dict.fromkeys(rule_ids.get(old, old) for old in predecessors)),
-        )
-        try:
-            report.added.append(editor.add(checked(rule), home, approved=False))
-        except ByheartError as error:
-            report.warnings.append(f"{bead.id} was skipped: {error}")
-    if any(entry.rule.verify and entry.rule.status == RATIFIED for entry in report.added):
-        report.warnings.append("their checks won't run until you approve them with byheart rules trust")
-    return report
 
 
 def _drafts(editor: Editor, text: str, source: str, home: str) -> Report:

@@ -8,11 +8,11 @@ from byheart.files import entries
 from byheart.locations import digest
 from byheart.rules import attaching, contracts, git, inforce, journal
 from byheart.rules.beads import bead as conventions
+from byheart.rules.beads.adopting import adopt
 from byheart.rules.beads.bead import ANCHOR, CONTRACT, Bead, as_bead
 from byheart.rules.beads.client import Bd, Unavailable, close_reason
 from byheart.rules.book import REPOSITORY, Book
 from byheart.rules.domains import READY
-from byheart.rules.importing import adopt
 from byheart.rules.lifecycle import Editor
 from byheart.rules.rule import DRAFT, RATIFIED, SUPERSEDED
 
