@@ -4,9 +4,10 @@ import os
 from collections.abc import Callable, Iterator
 
 from byheart.agents.base import Agent, Check, MemoryFile
-from byheart.agents.claude_code import dialect, memory
+from byheart.agents.claude_code import dialect
 from byheart.agents.claude_code.dialect import TOOLS
 from byheart.agents.dialect import EDIT, SHELL
+from byheart.agents.formats.claude import memory
 from byheart.agents.formats.hook_settings import Hook, HookEdit, read_settings
 from byheart.agents.formats.server_settings import JsonServerEdit
 from byheart.agents.reading import Reader
