@@ -28,6 +28,8 @@ SYNC_GIT = 120
 AGENT_DATABASE = 2
 # Waiting for another process's transaction in the archive.
 ARCHIVE = 30
+# Likewise in the word index or the vectors.
+SEARCH_INDEX = 30
 # Waiting for an import to end, in order to read a library that has changed.
 WRITE_LOCK = 20
 # Waiting for another program to finish writing to the library.

@@ -71,12 +71,12 @@ class Reader:
         """The word index, which is made first if it is missing."""
         from byheart.search import postings
 
-        with postings.reading(self.locations, patience=30) as word_index:
+        with postings.reading(self.locations, patience=deadlines.SEARCH_INDEX) as word_index:
             if word_index:
                 yield word_index
                 return
         self._refresh()
-        with postings.reading(self.locations, patience=30) as word_index:
+        with postings.reading(self.locations, patience=deadlines.SEARCH_INDEX) as word_index:
             yield word_index
 
     def _fuser(self) -> "Fuser | None":

@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from typing import NamedTuple
 from zlib import crc32
 
+from byheart import deadlines
 from byheart.archive.store import Archive
 from byheart.locations import Locations
 from byheart.search import postings
@@ -108,7 +109,7 @@ def delete_database(path: str) -> None:
 def _update(locations: Locations, archive: Archive, progress: Progress | None) -> None:
     locations.create(locations.cache)
     os.close(os.open(locations.word_index, os.O_RDWR | os.O_CREAT, 0o600))  # SQLite would let others read it
-    with closing(sqlite3.connect(locations.word_index, timeout=30)) as db:
+    with closing(sqlite3.connect(locations.word_index, timeout=deadlines.SEARCH_INDEX)) as db:
         if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
             db.executescript(_SCHEMA)
         state = postings.state_of(db)

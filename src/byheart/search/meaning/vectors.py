@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import closing, suppress
 
+from byheart import deadlines
 from byheart.archive import store
 from byheart.locations import Locations, read_only_uri
 from byheart.locks import Lock
@@ -131,10 +132,10 @@ def _open_for_writing(locations: Locations, model_id: str) -> sqlite3.Connection
     locations.create(locations.cache)
     with suppress(sqlite3.DatabaseError), closing(_open_for_reading(locations)) as db:
         if db.execute("SELECT model, message, key FROM origin").fetchall() == [origin]:
-            return sqlite3.connect(locations.vectors, timeout=30)
+            return sqlite3.connect(locations.vectors, timeout=deadlines.SEARCH_INDEX)
     discard(locations)
     os.close(os.open(locations.vectors, os.O_RDWR | os.O_CREAT, 0o600))  # SQLite would let others read it
-    db = sqlite3.connect(locations.vectors, timeout=30)
+    db = sqlite3.connect(locations.vectors, timeout=deadlines.SEARCH_INDEX)
     db.executescript(_SCHEMA)
     db.execute("INSERT INTO origin VALUES (?, ?, ?)", origin)
     db.commit()
