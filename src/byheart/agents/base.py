@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from byheart.agents.formats.hook_settings import Hook, HookEdit
-from byheart.agents.reading import Checkpoint, Reader
+from byheart.agents.reading import Checkpoint, MemoryFile, Reader
 from byheart.agents.settings_files import Commands, Edit
 from byheart.locations import Locations
 from byheart.model import AgentMemory, Event
@@ -19,13 +19,6 @@ class Check(NamedTuple):
     subject: str
     finding: str
     remedy: str = ""
-
-
-class MemoryFile(NamedTuple):
-    """A file in which an agent keeps its own memory."""
-
-    path: str
-    folder: str = ""  # what it is about, if its place tells
 
 
 class Agent(ABC):

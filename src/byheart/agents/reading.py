@@ -28,3 +28,10 @@ class Reader(Protocol):
 
     def save(self) -> str:
         """Return what a later reader needs to go on from here. It is stored, so no message's text belongs in it."""
+
+
+class MemoryFile(NamedTuple):
+    """A file in which an agent keeps its own memory."""
+
+    path: str
+    folder: str = ""  # what it is about, if its place tells

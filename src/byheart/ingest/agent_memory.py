@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from byheart import folders
-from byheart.agents.base import Agent, MemoryFile
+from byheart.agents.base import Agent
+from byheart.agents.reading import MemoryFile
 from byheart.archive import agent_files, conversations
 from byheart.archive.agent_files import Source
 from byheart.archive.store import Archive

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Callable, Iterator
 
-from byheart.agents.base import Agent, Check, MemoryFile
+from byheart.agents.base import Agent, Check
 from byheart.agents.claude_code import dialect
 from byheart.agents.claude_code.dialect import TOOLS
 from byheart.agents.dialect import EDIT, SHELL
 from byheart.agents.formats.claude import memory
 from byheart.agents.formats.hook_settings import Hook, HookEdit, read_settings
 from byheart.agents.formats.server_settings import JsonServerEdit
-from byheart.agents.reading import Reader
+from byheart.agents.reading import MemoryFile, Reader
 from byheart.agents.settings_files import Commands, Edit
 from byheart.files import entries, find_files
 from byheart.locations import Locations

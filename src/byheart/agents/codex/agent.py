@@ -6,13 +6,13 @@ Imports inside methods are slow ones, which a refresh that finds nothing new doe
 import os
 from collections.abc import Callable, Iterator
 
-from byheart.agents.base import Agent, Check, MemoryFile
+from byheart.agents.base import Agent, Check
 from byheart.agents.codex import dialect
 from byheart.agents.codex.dialect import TOOLS
 from byheart.agents.dialect import EDIT, SHELL
 from byheart.agents.formats.codex import memory
 from byheart.agents.formats.hook_settings import Hook, HookEdit
-from byheart.agents.reading import Reader
+from byheart.agents.reading import MemoryFile, Reader
 from byheart.agents.settings_files import Commands, Edit
 from byheart.files import UnreadableFile, find_files
 from byheart.locations import Locations

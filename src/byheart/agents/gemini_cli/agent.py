@@ -6,12 +6,12 @@ Imports inside methods are slow ones, which a refresh that finds nothing new doe
 import os
 from collections.abc import Callable, Iterable, Iterator
 
-from byheart.agents.base import Agent, MemoryFile
+from byheart.agents.base import Agent
 from byheart.agents.dialect import EDIT, SHELL
 from byheart.agents.formats.hook_settings import Hook, HookEdit
 from byheart.agents.formats.server_settings import JsonServerEdit
 from byheart.agents.gemini_cli.dialect import TOOLS
-from byheart.agents.reading import Checkpoint, Reader
+from byheart.agents.reading import Checkpoint, MemoryFile, Reader
 from byheart.agents.settings_files import CombinedEdit, Commands, Edit
 from byheart.files import entries, find_files
 from byheart.locations import Locations

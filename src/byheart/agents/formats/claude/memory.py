@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 
 from byheart import folders
-from byheart.agents.base import MemoryFile
+from byheart.agents.reading import MemoryFile
 from byheart.agents.slugs import folder_on_disk, slug_of
 from byheart.files import entries, find_files
 from byheart.model import AgentMemory
