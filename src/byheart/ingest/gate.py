@@ -3,7 +3,7 @@
 import os
 
 from byheart import folders
-from byheart.locations import Locations
+from byheart.locations import Locations, digest
 from byheart.privacy.forgotten import Forgotten
 from byheart.projects.sites import Sites
 
@@ -13,6 +13,7 @@ class ImportGate:
         self, locations: Locations, excluded_globs: tuple[str, ...], forgotten: Forgotten, sites: Sites
     ) -> None:
         self.excluded_globs = excluded_globs
+        self.exclusions_version = digest("\0".join(excluded_globs))
         self.forgotten = forgotten
         self._locations = locations
         self.sites = sites

@@ -12,8 +12,8 @@ from byheart.agents.places import folders_near
 from byheart.archive import agent_files, conversations
 from byheart.archive.store import Archive
 from byheart.ingest.agent_memory import import_memories
+from byheart.ingest.changes import Progress, Transcript, changed_files, is_plugins_fault, problem_of
 from byheart.ingest.gate import ImportGate
-from byheart.ingest.transcripts import Progress, Transcript, TranscriptImport, is_plugins_fault, problem_of
 from byheart.locations import Locations
 from byheart.model import Problem
 from byheart.privacy.forgotten import Forgotten
@@ -48,17 +48,24 @@ def import_history(
                 Transcript(agent, path) for path in agent.project_transcripts(locations, known_folders)
             ]
 
-    transcript_import = TranscriptImport(archive, locations, gate, progress)
-    transcript_import.run(transcripts)
-    problems += transcript_import.problems
+    changed = changed_files(archive, gate, transcripts)
+    grown_conversations = new_messages = 0
+    if changed:
+        from byheart.ingest.transcripts import TranscriptImport  # it loads msgspec, which is slow
+
+        transcript_import = TranscriptImport(archive, locations, gate, progress)
+        transcript_import.run(changed)
+        problems += transcript_import.problems
+        grown_conversations = len(transcript_import.writer.grown_conversations)
+        new_messages = transcript_import.writer.new_messages
 
     for agent in agents:
         with _reporting_plugin_failure(agent, gate.forgotten, problems):
             problems += import_memories(archive, gate, agent, homes[agent.id])
 
     return Imported(
-        conversations=len(transcript_import.writer.grown_conversations),
-        messages=transcript_import.writer.new_messages,
+        conversations=grown_conversations,
+        messages=new_messages,
         problems=problems,
         earlier_problems=_earlier_problems(archive, problems),
     )

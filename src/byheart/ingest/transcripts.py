@@ -5,13 +5,9 @@ at any moment is simply continued by the next.
 """
 
 import os
-import sqlite3
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 import msgspec
 
-from byheart.agents.base import Agent
 from byheart.agents.reading import BadLine, Checkpoint, Reader, UnknownFormat
 from byheart.agents.registry import checked, is_plugin
 from byheart.archive import agent_files, records
@@ -19,32 +15,17 @@ from byheart.archive.agent_files import Source
 from byheart.archive.message_writer import MessageWriter
 from byheart.archive.store import Archive
 from byheart.files import UnreadableFile
+from byheart.ingest.changes import ChangedFile, Progress, is_plugins_fault, problem_of
 from byheart.ingest.gate import ImportGate
-from byheart.ingest.lines import MAX_LINE_BYTES, TranscriptFile
+from byheart.ingest.lines import TranscriptFile
 from byheart.ingest.recorder import Recorder, RecorderState
-from byheart.locations import Locations, digest, stamp
+from byheart.locations import Locations
 from byheart.model import Message, Problem
 from byheart.privacy.redaction import redact, redact_state
 
 # How much input is read between commits. This bounds memory, and the work that a kill can undo.
 BATCH_BYTES = 16 * 1024 * 1024
 _EVENT_BYTES = 200  # what an event counts as, beside its text, where there are no lines to measure
-
-# Called with the bytes that are done, and the bytes that there are.
-Progress = Callable[[int, int], None]
-
-
-class Transcript(NamedTuple):
-    agent: Agent
-    path: str
-
-
-class _ChangedFile(NamedTuple):
-    agent: Agent
-    path: str
-    key: str
-    stamp: str
-    size: int
 
 
 class TranscriptImport:
@@ -56,7 +37,7 @@ class TranscriptImport:
         self._archive = archive
         self._locations = locations
         self._gate = gate
-        self._exclusions = digest("\0".join(gate.excluded_globs))
+        self._exclusions = gate.exclusions_version
         self._progress = progress
         self._total_bytes = 0
         self._finished_bytes = 0  # of the files that are done
@@ -64,9 +45,8 @@ class TranscriptImport:
         self.writer = MessageWriter(archive)
         self.problems: list[Problem] = []
 
-    def run(self, transcripts: Iterable[Transcript]) -> None:
+    def run(self, changed_files: list[ChangedFile]) -> None:
         """Store and commit what is new in these transcripts."""
-        changed_files = self._find_changed(transcripts)
         self._total_bytes = sum(changed.size for changed in changed_files)
         for changed in changed_files:
             source = self._import_file(changed)
@@ -78,20 +58,9 @@ class TranscriptImport:
                 self._commit()
             self._finished_bytes += changed.size
             self._report_progress()
-        if changed_files:
-            self._commit()
+        self._commit()
 
-    def _find_changed(self, transcripts: Iterable[Transcript]) -> list[_ChangedFile]:
-        settled = agent_files.settled_stamps(self._archive, self._exclusions)
-        changed_files = []
-        for agent, path in transcripts:
-            key = digest(path)
-            current_stamp = _stamp_of(path)
-            if settled.get(key) != current_stamp:
-                changed_files.append(_ChangedFile(agent, path, key, current_stamp, _size_of(path)))
-        return changed_files
-
-    def _import_file(self, changed: _ChangedFile) -> Source:
+    def _import_file(self, changed: ChangedFile) -> Source:
         """Read what is new in one file. Returns how far that got, or why it failed."""
         source = self._source_of(changed)
         try:
@@ -111,17 +80,17 @@ class TranscriptImport:
             reason = self._redact(f"the plugin {changed.agent.id} failed on it: {error!r}")[:300]
         return source._replace(error=reason)
 
-    def _source_of(self, changed: _ChangedFile) -> Source:
+    def _source_of(self, changed: ChangedFile) -> Source:
         """How far the file has been read. What other exclusions kept out has to be read again."""
         source = agent_files.load_source(self._archive, changed.key)
         if source and source.skipped_under in ("", self._exclusions):
             return source._replace(path=self._redact(changed.path))
         return self._unread(changed)
 
-    def _unread(self, changed: _ChangedFile) -> Source:
+    def _unread(self, changed: ChangedFile) -> Source:
         return Source(changed.key, self._redact(changed.path))
 
-    def _read_on_or_anew(self, changed: _ChangedFile, source: Source) -> Source:
+    def _read_on_or_anew(self, changed: ChangedFile, source: Source) -> Source:
         try:
             return self._read(changed, source)
         except (ValueError, TypeError, LookupError, msgspec.DecodeError):
@@ -130,7 +99,7 @@ class TranscriptImport:
         # The saved state may be damaged, which only its reader can tell. Starting anew stores nothing twice.
         return self._read(changed, self._unread(changed))
 
-    def _read(self, changed: _ChangedFile, source: Source) -> Source:
+    def _read(self, changed: ChangedFile, source: Source) -> Source:
         grows_by_lines = changed.agent.reader(changed.path, "") is not None
         if not grows_by_lines:
             return self._read_whole(changed, source)
@@ -143,7 +112,7 @@ class TranscriptImport:
                 return self._read_lines(changed, file, self._unread(changed), None, "")
             return self._read_lines(changed, file, source, recorder_state, reader_state)
 
-    def _read_whole(self, changed: _ChangedFile, source: Source) -> Source:
+    def _read_whole(self, changed: ChangedFile, source: Source) -> Source:
         """Read a database or a document. Its agent skips what lies before the last checkpoint."""
         if not os.path.isfile(changed.path):
             raise OSError("it is not a regular file")
@@ -167,7 +136,7 @@ class TranscriptImport:
 
     def _read_lines(
         self,
-        changed: _ChangedFile,
+        changed: ChangedFile,
         file: TranscriptFile,
         source: Source,
         recorder_state: RecorderState | None,
@@ -226,22 +195,6 @@ class TranscriptImport:
         return redact(text, self._gate.forgotten)
 
 
-def problem_of(source: Source) -> Problem | None:
-    """What the user should know about a file, if anything."""
-    if source.error:
-        return Problem(source.path, source.error)
-    if not source.bad_lines:
-        return None
-    lines = "line" if source.bad_lines == 1 else "lines"
-    reason = f"{source.bad_lines:,} bad {lines} skipped (not a record, or over {MAX_LINE_BYTES >> 20} MiB)"
-    return Problem(source.path, reason, whole_file=False)
-
-
-def is_plugins_fault(agent: Agent, error: Exception) -> bool:
-    """Whether an unexpected error is only reported. Our own bugs, and the archive's troubles, end the import."""
-    return is_plugin(agent.id) and not isinstance(error, sqlite3.Error)
-
-
 def _record_line(line: bytes, reader: Reader, recorder: Recorder, from_plugin: bool) -> bool:
     """Record a line's events. Returns False if it isn't a record."""
     try:
@@ -250,17 +203,3 @@ def _record_line(line: bytes, reader: Reader, recorder: Recorder, from_plugin: b
     except BadLine:
         return False
     return True
-
-
-def _stamp_of(path: str) -> str:
-    file_stamp = stamp(path)
-    if not file_stamp or path.endswith(".jsonl"):
-        return file_stamp
-    return f"{file_stamp}:{stamp(path + '-wal')}"  # a database in use has what is new in its log
-
-
-def _size_of(path: str) -> int:
-    try:
-        return os.path.getsize(path)
-    except (OSError, ValueError):
-        return 0

@@ -1,5 +1,6 @@
 """Which checkout or package a recorded folder is in. What is found is kept, because folders get deleted."""
 
+import json
 import os
 from typing import NamedTuple
 
@@ -34,11 +35,7 @@ class Sites:
         self.landmarks = marks
         self._archive = archive
         self._forgotten = forgotten
-        self._stored: dict[str, Site] = {}
-        for folder, text in archive.fact_texts(SITES).items():
-            site = records.decode(text, Site)
-            if site:
-                self._stored[folder] = site
+        self._stored = archive.fact_texts(SITES)  # in JSON, which is decoded only once a folder has gone
         self._sites: dict[str, Site] = {}
         self._exists: dict[str, bool] = {}
         self._real_paths: dict[str, str] = {}
@@ -48,8 +45,8 @@ class Sites:
     def site_of(self, folder: str) -> Site:
         """The folder's site, which is stored while the folder exists."""
         site = self.peek(folder)
-        if self.exists(folder) and site != self._stored.get(folder):
-            self._stored[folder] = site
+        if self.exists(folder) and json.dumps(site) != self._stored.get(folder):
+            self._stored[folder] = json.dumps(site)
             self._archive.set_fact(SITES, folder, site)
         return site
 
@@ -66,7 +63,7 @@ class Sites:
 
     def was_seen(self, folder: str) -> bool:
         """Whether the folder was ever seen on disk."""
-        return folder in self._stored
+        return self._stored_site(folder) is not None
 
     def checkout_of(self, folder: str) -> Checkout | None:
         """The nearest checkout at or above ``folder``. A home kept in git doesn't make one project of all."""
@@ -89,7 +86,10 @@ class Sites:
     def _locate(self, folder: str) -> Site:
         if self.exists(folder):
             return self._site_on_disk(self._real(folder))
-        return self._stored.get(folder) or self._guess(folder)
+        return self._stored_site(folder) or self._guess(folder)
+
+    def _stored_site(self, folder: str) -> Site | None:
+        return records.decode(self._stored[folder], Site) if folder in self._stored else None
 
     def _site_on_disk(self, folder: str) -> Site:
         checkout = self.checkout_of(folder)

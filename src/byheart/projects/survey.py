@@ -3,11 +3,10 @@
 The survey is kept in the archive, and made again only when one of the files behind it changes.
 """
 
+import json
 import os
+from typing import NamedTuple
 
-import msgspec
-
-from byheart.archive import records
 from byheart.archive.store import SURVEYS, Archive
 from byheart.files import UnreadableFile, entries, read_document, read_text
 from byheart.git_files import Checkout
@@ -28,7 +27,7 @@ _README_NAMES = ("readme.md", "readme.markdown", "readme.rst", "readme.txt", "re
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 
 
-class Survey(msgspec.Struct):
+class Survey(NamedTuple):
     """What was found in one folder. It is stored as a JSON object."""
 
     stamp: str = ""  # changes with any of the files, and with the history
@@ -39,6 +38,19 @@ class Survey(msgspec.Struct):
     branch: str = ""
     commits: tuple[Commit, ...] = ()  # newest first
     first_commit: str = ""
+
+    @classmethod
+    def from_stored(cls, text: str) -> "Survey":
+        """Read a stored survey. One that is missing or damaged is empty, and so is made again.
+
+        Every refresh reads every survey, and loading msgspec would add a tenth to one that finds nothing new.
+        """
+        try:
+            stored = cls(**json.loads(text))
+            commits = tuple(Commit(*commit) for commit in stored.commits)
+            return stored._replace(files=tuple(stored.files), names=tuple(stored.names), commits=commits)
+        except (ValueError, TypeError):
+            return cls()
 
 
 class Surveys:
@@ -58,11 +70,11 @@ class Surveys:
         return self._current[folder]
 
     def _up_to_date(self, folder: str) -> Survey:
-        stored = records.decode(self._stored.get(folder, ""), Survey) or Survey()
+        stored = Survey.from_stored(self._stored.get(folder, ""))
         if not self._sites.exists(folder) or stored.stamp == self._stamp(folder, stored.files):
             return stored
         survey = self._survey(folder, stored)
-        self._archive.set_fact(SURVEYS, folder, msgspec.structs.asdict(survey))
+        self._archive.set_fact(SURVEYS, folder, survey._asdict())
         return survey
 
     def _stamp(self, folder: str, files: tuple[str, ...]) -> str:
@@ -76,15 +88,15 @@ class Surveys:
         files = _files_to_consult(present)
         # Stamped before anything is read, so that a change meanwhile is noticed next time.
         survey = Survey(stamp=self._stamp(folder, files), files=files)
-        self._add_descriptions(survey, folder, earlier)
+        survey = self._with_descriptions(survey, folder, earlier)
         checkout = self._sites.checkout_of(folder)
         if checkout:
-            self._add_history(survey, checkout, earlier)
-        elif not present:  # the repository has been moved out of it, and can still be recognised
-            survey.first_commit = earlier.first_commit
+            return self._with_history(survey, checkout, earlier)
+        if not present:  # the repository has been moved out of it, and can still be recognised
+            return survey._replace(first_commit=earlier.first_commit)
         return survey
 
-    def _add_descriptions(self, survey: Survey, folder: str, earlier: Survey) -> None:
+    def _with_descriptions(self, survey: Survey, folder: str, earlier: Survey) -> Survey:
         names = []
         for file in survey.files:
             try:
@@ -94,10 +106,9 @@ class Surveys:
             names.append(redact(description.name, self._forgotten))
             summary = redact(description.summary, self._forgotten)
             if summary and not survey.summary:
-                survey.summary = summary
-                survey.summary_file = file
+                survey = survey._replace(summary=summary, summary_file=file)
         names = [name for name in names if name] + list(earlier.names)
-        survey.names = tuple(dict.fromkeys(names))[:_NAMES]
+        return survey._replace(names=tuple(dict.fromkeys(names))[:_NAMES])
 
     def _read_description(self, folder: str, file: str) -> Description:
         path = f"{folder}/{file}"
@@ -108,15 +119,16 @@ class Surveys:
             return Description(summary=metadata.from_instructions(text))
         return metadata.from_readme(text)
 
-    def _add_history(self, survey: Survey, checkout: Checkout, earlier: Survey) -> None:
-        survey.branch = git.branch_of(checkout, self._forgotten)
-        survey.commits = tuple(git.recent_commits(checkout, _COMMITS, self._forgotten))
+    def _with_history(self, survey: Survey, checkout: Checkout, earlier: Survey) -> Survey:
+        commits = tuple(git.recent_commits(checkout, _COMMITS, self._forgotten))
         # Finding the first commit is slow. But another repository may have taken the folder.
-        is_same_history = not set(survey.commits).isdisjoint(earlier.commits)
+        is_same_history = not set(commits).isdisjoint(earlier.commits)
         if is_same_history and earlier.first_commit:
-            survey.first_commit = earlier.first_commit
+            first_commit = earlier.first_commit
         else:
-            survey.first_commit = git.first_commit(checkout)
+            first_commit = git.first_commit(checkout)
+        branch = git.branch_of(checkout, self._forgotten)
+        return survey._replace(branch=branch, commits=commits, first_commit=first_commit)
 
 
 def _names_in(folder: str) -> dict[str, str]:
