@@ -1,8 +1,10 @@
 import json
+import shlex
 from itertools import cycle
 
 import pytest
 
+from byheart.agents.formats.cline.dialect import command_line
 from tests.agents import samples
 from tests.agents.samples import EXPECTED
 from tests.support.rules import Repo
@@ -127,3 +129,8 @@ def test_aiders_own_lines_and_commands(world, lines, stored):
     heading = "# aider chat started at 2026-06-01 10:00:00"
     world.write("app/.aider.chat.history.md", "\n\n".join([heading, *lines, ""]))
     assert [text for _, text in world.messages()] == stored
+
+
+@pytest.mark.parametrize(("arguments", "line"), [(["-l"], "ls '-l'"), (5, "ls"), (None, "ls")])
+def test_a_cline_command_with_damaged_arguments_is_still_read(arguments, line):
+    assert shlex.split(command_line({"command": "ls", "args": arguments})) == shlex.split(line)

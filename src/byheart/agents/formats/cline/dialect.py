@@ -87,7 +87,9 @@ def command_line(command: object) -> str:
     if not isinstance(command, dict):
         return str(command)
     words = [text_of(command, "command")]
-    words.extend(map(shell_quoted, command.get("args") or ()))
+    arguments = command.get("args")
+    if isinstance(arguments, list):
+        words.extend(map(shell_quoted, arguments))
     return " ".join(words)
 
 
