@@ -12,6 +12,7 @@ from byheart import __version__
 from byheart.agents.discovery import agent_ids
 from byheart.privacy.visibility import LEVELS, PUBLIC, TEAM
 
+GROUPS = frozenset(("rules", "task", "remote", "member"))
 _PERIODS = "2026, 2026-Q1, 2026-03, 2026-03-14, 7d, or A..B"
 
 
@@ -45,11 +46,9 @@ class _Commands:
             add_flag(command)
         return command
 
-    def add_group(self, name: str, summary: str) -> "_Commands":
-        return _Commands(self.add(name, "", summary))
 
-
-def build() -> Parser:
+def build(groups: frozenset[str] = GROUPS) -> Parser:
+    """Build the parser. Of the groups, only those named get their commands, which are half of the work."""
     parser = Parser(
         prog="byheart",
         description="One memory for all your AI coding agents, from the history they already have.",
@@ -58,6 +57,12 @@ def build() -> Parser:
     )
     parser.add_argument("--version", action="version", version=f"byheart {__version__}")
     commands = _Commands(parser)
+
+    def add_group(name: str, summary: str, add_commands: Callable[[_Commands], None]) -> None:
+        group = commands.add(name, "", summary)
+        if name in groups:
+            add_commands(_Commands(group))
+
     _add_install(commands)
     _add_ingest(commands)
     _add_look(commands)
@@ -67,13 +72,13 @@ def build() -> Parser:
     _add_backups(commands)
     _add_ui(commands)
     _add_completion(commands)
-    _add_rules(commands.add_group("rules", "Keep ratified decisions, and hold agents to them."))
-    _add_task(commands.add_group("task", "The rules and contracts of the work in hand."))
+    add_group("rules", "Keep ratified decisions, and hold agents to them.", _add_rules)
+    add_group("task", "The rules and contracts of the work in hand.", _add_task)
     _add_library(commands)
-    _add_remote(commands.add_group("remote", "Say where manifests are shared, and which."))
+    add_group("remote", "Say where manifests are shared, and which.", _add_remote)
     _add_sync(commands)
     _add_serve(commands)
-    _add_member(commands.add_group("member", "Who may use a team's library, and what they did."))
+    add_group("member", "Who may use a team's library, and what they did.", _add_member)
     _add_eval(commands)
     return parser
 

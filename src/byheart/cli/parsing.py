@@ -9,16 +9,16 @@ import sys
 from argparse import Namespace
 
 from byheart.agents.discovery import agent_ids
-from byheart.cli.arguments import Parser, UsageError, build
+from byheart.cli.arguments import GROUPS, Parser, UsageError, build
 
 
 def parse(arguments: list[str]) -> Namespace:
     """Parse the arguments, or say what is wrong with them and exit."""
-    parser = build()
     if "_ARGCOMPLETE" in os.environ:
         from byheart.cli.completion import complete
 
-        complete(parser)
+        complete(build())
+    parser = build(GROUPS.intersection(arguments))
     if not arguments:
         parser.print_help()
         parser.exit(2)
