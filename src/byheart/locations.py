@@ -66,7 +66,8 @@ class Locations:
     def create(self, *folders: str) -> None:
         """Make the home, and ``folders`` in it, readable by the user alone."""
         for folder in (self.home, *folders):
-            os.makedirs(folder, mode=0o700, exist_ok=True)
+            if not os.path.isdir(folder):  # one call where makedirs makes three, in every hook
+                os.makedirs(folder, mode=0o700, exist_ok=True)
 
     def off_mark(self, agent: str, session_id: str) -> str:
         """The file whose presence says that a conversation is never to be recorded."""
