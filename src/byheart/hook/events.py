@@ -3,7 +3,7 @@
 import os
 import time
 
-from byheart import log
+from byheart import folders, log
 from byheart.agents.dialect import (
     BEFORE_TOOL,
     COMPACTION,
@@ -15,7 +15,6 @@ from byheart.agents.dialect import (
     HookEvent,
 )
 from byheart.cards import frame
-from byheart.hook.rule_hook import RuleHook
 from byheart.locations import Locations, digest
 
 TYPE_CHECKING = False
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from byheart.api.answering import Answer
     from byheart.api.conversation_state import ConversationState, StateFile
     from byheart.hook.prompting import PromptHook
+    from byheart.hook.rule_hook import RuleHook
     from byheart.index.reader import View
 
 # Doctor adds this key to a payload. The hook then changes nothing, and always replies.
@@ -79,19 +79,24 @@ class Handler:
             state.forget_what_was_told()
             state.needs_start = True
             return None
-        rule_hook = RuleHook(self._locations, event, read_only=self._probing)
-        self._rule_hook = rule_hook
+        if event.kind == PROMPT:
+            return self._on_prompt(event)
+        rule_hook = self._load_rules(event)
         if event.kind == BEFORE_TOOL:
             reason = rule_hook.refusal()
             return self._dialect.deny(event, reason) if reason else None
         if event.kind == STOP:
             reason = rule_hook.reason_to_go_on(self._open_state(event).state)
             return self._dialect.send_back(event, reason) if reason else None
-        if event.kind == PROMPT:
-            return self._on_prompt(event, rule_hook)
         return self._on_start(event, rule_hook)
 
-    def _on_start(self, event: HookEvent, rule_hook: RuleHook) -> Reply | None:
+    def _load_rules(self, event: HookEvent) -> "RuleHook":
+        from byheart.hook.rule_hook import RuleHook
+
+        self._rule_hook = RuleHook(self._locations, event, read_only=self._probing)
+        return self._rule_hook
+
+    def _on_start(self, event: HookEvent, rule_hook: "RuleHook") -> Reply | None:
         """Give a conversation or a sub-agent L0."""
         from byheart.cards.start import room_for_rules, start_text
         from byheart.index.reader import DatabaseError, Index, StaleIndex
@@ -115,7 +120,7 @@ class Handler:
         notices = rule_hook.notices(state) if event.kind == START else []
         return self._inject(event, text, notices)
 
-    def _on_prompt(self, event: HookEvent, rule_hook: RuleHook) -> Reply | None:
+    def _on_prompt(self, event: HookEvent) -> Reply | None:
         from byheart.api.answering import Conversation
         from byheart.hook.prompting import PromptHook, notices_for
         from byheart.index.reader import DatabaseError, Index, StaleIndex
@@ -123,7 +128,12 @@ class Handler:
         state_file = self._open_state(event)
         state = state_file.state
         conversation = Conversation(self._agent, event.session_id, state, self._started)
-        rules = rule_hook.rules_for_prompt(state, frame.without_frames(event.prompt))
+        rules = ""
+        warnings = []
+        if state.rules or _may_have_rules(self._locations, event.cwd):
+            rule_hook = self._load_rules(event)
+            rules = rule_hook.rules_for_prompt(state, frame.without_frames(event.prompt))
+            warnings = rule_hook.notices(state)
         try:
             view = Index.open(self._locations).view(event.cwd)
             prompt_hook = PromptHook(self._locations, view, conversation, state_file.prepared_path)
@@ -135,7 +145,7 @@ class Handler:
             self._note_stale_index(error)
             text = _only_rules(rules)  # they hold even without an index
             notices = []
-        return self._inject(event, text, notices + rule_hook.notices(state))
+        return self._inject(event, text, notices + warnings)
 
     def _inject(self, event: HookEvent, text: str, notices: list[str]) -> Reply | None:
         """The reply with ``text`` for the model and ``notices`` for the user."""
@@ -175,6 +185,12 @@ class Handler:
         if event.session_id:
             self._locations.create(self._locations.off)
             os.close(os.open(self._locations.off_mark(self._agent, event.session_id), os.O_CREAT, 0o600))
+
+
+def _may_have_rules(locations: Locations, cwd: str) -> bool:
+    """Whether there is a folder of rules for ``cwd``. Most have none, and needn't load the code for rules."""
+    above = folders.lineage(folders.resolved(folders.normal(cwd)))
+    return any(map(os.path.isdir, [locations.rules] + [f"{folder}/.byheart/rules" for folder in above]))
 
 
 def _only_rules(rules: str) -> str:
