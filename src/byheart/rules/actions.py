@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from byheart import folders
 from byheart.agents.formats.apply_patch import patched_files
-from byheart.rules import shell
+from byheart.text import shell
 
 _KEYWORDS = frozenset("if then else elif do while until ! { } coproc".split())
 _SHELLS = frozenset("sh bash zsh dash ksh ash fish pwsh powershell cmd su".split())

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from byheart import folders
-from byheart.rules import shell
+from byheart.text import shell
 from byheart.rules.actions import Run, program_of
 
 TYPE_CHECKING = False

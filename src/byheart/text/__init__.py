@@ -1,1 +1,1 @@
-"""Tools for words, names, tokens and Markdown, which know nothing of projects or conversations."""
+"""Tools for words, names, tokens, Markdown and shell lines, which know nothing of projects or conversations."""

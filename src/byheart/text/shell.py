@@ -13,6 +13,7 @@ class Simple:
     def __init__(self) -> None:
         self.words: list[str] = []
         self.written: list[str] = []  # by its redirections
+        self.read: list[str] = []  # likewise
         self.stdin = ""  # a here-document, or what an "echo" pipes to it
         self.level = 0  # of subshells, which a "cd" doesn't outlast
 
@@ -75,7 +76,7 @@ class _Parser:
         self._finish(current, piped, level)
 
     def _finish(self, command: Simple, piped: Simple | None, level: int) -> None:
-        if not command.words and not command.written:
+        if not (command.words or command.written or command.read):
             return
         command.level = level
         if piped and piped.words[:1] in (["echo"], ["printf"]):
@@ -136,6 +137,8 @@ class _Parser:
         elif operator.startswith("<<"):
             is_unquoted = text[start : self._at] == target
             self._documents.append(_HereDocument(command, target, expands=is_unquoted))
+        elif operator == "<":
+            command.read.append(target)
         elif ">" in operator and target and not (operator == ">&" and target.strip("-").isdigit()):
             command.written.append(target)
 
