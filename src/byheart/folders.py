@@ -79,19 +79,84 @@ def spellings(folder: str) -> list[str]:
     return [folder] if real == folder else [folder, real]
 
 
-def selects(globs: "Sequence[str]", folder: str) -> bool:
-    """Whether one of the absolute globs matches the folder or a folder above it."""
-    if not globs or not folder:
+def ignores_case(path: str) -> bool:
+    """Whether the path alone shows that its file system ignores case: by the system, or by a Windows drive."""
+    return _IGNORE_CASE or bool(_on_drive(path))
+
+
+def folded(path: str) -> str:
+    """One spelling for all the paths that a file system which ignores case takes for this one."""
+    if path.isascii():
+        return path.lower()
+    from unicodedata import normalize
+
+    return normalize("NFC", path).casefold()
+
+
+def synonyms(path: str) -> list[str]:
+    """The path as given, with links resolved, and as Windows, WSL and Git Bash each spell it."""
+    found = spellings(path)
+    for spelling in tuple(found):
+        on_drive = _on_drive(spelling)
+        if on_drive:
+            found += [f"{on_drive[0].upper()}:{on_drive[1:]}", f"/mnt/{on_drive}", f"/{on_drive}"]
+        elif spelling.lstrip("/").lower().startswith(("wsl$/", "wsl.localhost/")):
+            below_the_system = spelling.lstrip("/").split("/")[2:]
+            found.append("/" + "/".join(below_the_system))
+    return list(dict.fromkeys(found))
+
+
+def _on_drive(path: str) -> str:
+    """The path as "c/Users/me" if it is on a Windows drive; else empty."""
+    if path[1:2] == ":":
+        rest = path[0] + path[2:]
+    else:
+        rest = path[5:] if path.startswith("/mnt/") else path[1:]
+    is_a_drive = rest[:1].isalpha() and rest[:1].isascii() and rest[1:2] in ("/", "")
+    return rest[0].lower() + rest[1:] if is_a_drive else ""
+
+
+def selects(globs: "Sequence[str]", path: str) -> bool:
+    """Whether one of the absolute globs matches the path or a folder above it, however it is spelled."""
+    return bool(globs and path) and selects_any(globs, synonyms(path))
+
+
+def selects_any(globs: "Sequence[str]", paths: "Sequence[str]") -> bool:
+    """Like ``selects``, for a path's ``synonyms``."""
+    return any(_covers(top_of(glob), path) for glob in globs for path in paths)
+
+
+def top_of(glob: str) -> str:
+    """The glob without wildcards at its end: "clients/acme/*" is meant to cover clients/acme itself too."""
+    while glob.endswith(("/*", "/**", "/")):
+        glob = parent(glob)
+    return glob
+
+
+def has_wildcards(glob: str) -> bool:
+    return "*" in glob or "?" in glob or "[" in glob
+
+
+def _covers(glob: str, path: str) -> bool:
+    if not _matches(folded(glob), folded(path)) and "[" not in glob:
         return False
-    for spelling in spellings(folder):
-        parts = spelling.split("/")
-        for glob in globs:
-            pattern = glob.split("/")
-            # "clients/acme/*" is meant to cover work done in clients/acme itself too.
-            while len(pattern) > 1 and pattern[-1] in ("*", "**", ""):
-                pattern.pop()
-            if begins_with(parts, pattern):
-                return True
+    if _matches(glob, path):
+        return True
+    return _matches(folded(glob), folded(path)) and (ignores_case(path) or _disk_ignores_case(path))
+
+
+def _matches(glob: str, path: str) -> bool:
+    if not has_wildcards(glob):
+        return inside(path, glob)
+    return begins_with(path.split("/"), glob.split("/"))
+
+
+def _disk_ignores_case(path: str) -> bool:
+    """Ask the file system about the nearest part that exists, as for a USB stick or a network share."""
+    for outer in lineage(path):
+        other = f"{parent(outer)}/{name(outer).swapcase()}"
+        if other != outer and os.path.exists(outer):
+            return os.path.exists(other) and os.path.samefile(outer, other)
     return False
 
 
@@ -116,6 +181,8 @@ def fits(part: str, piece: str) -> bool:
     """Whether one part of a path matches one piece of a glob."""
     if part == piece:
         return True
+    if not has_wildcards(piece):
+        return False
     if "[" in piece:
         from fnmatch import fnmatchcase
 

@@ -92,15 +92,32 @@ class Root:
 def find_roots(places: Iterable[Place], sites: Sites, forgotten: Forgotten) -> dict[str, Root]:
     """The roots of ``places``, which come oldest first, by folder."""
     roots: dict[str, Root] = {}
-    for visited in _visited_folders(places, forgotten):
-        site = sites.site_of(visited.path)
-        is_on_disk = sites.exists(visited.path)
-        if not is_on_disk:
-            site = _site_of_lost_folder(visited, site, sites)
-        if site.root not in roots:
-            roots[site.root] = Root(site.root, sites.exists(site.root))
-        roots[site.root].add(visited, site, is_on_disk=is_on_disk)
+    located = [(visited, _site_of(visited, sites)) for visited in _visited_folders(places, forgotten)]
+    spellings = _one_spelling_each([site.root for _, site in located])
+    for visited, site in located:
+        top = spellings[site.root]
+        if top not in roots:
+            roots[top] = Root(top, sites.exists(top))
+        roots[top].add(visited, site, is_on_disk=sites.exists(visited.path))
     return roots
+
+
+def _site_of(visited: VisitedFolder, sites: Sites) -> Site:
+    site = sites.site_of(visited.path)
+    return site if sites.exists(visited.path) else _site_of_lost_folder(visited, site, sites)
+
+
+def _one_spelling_each(tops: list[str]) -> dict[str, str]:
+    """Choose among the spellings of a folder that differ only in case, where its file system ignores that.
+
+    Some agents lower-case a path, so the one with capitals is taken for the real one.
+    """
+    chosen: dict[str, str] = {}
+    spellings = {}
+    for top in sorted(set(tops)):
+        key = folders.folded(top) if folders.ignores_case(top) else top
+        spellings[top] = chosen.setdefault(key, top)
+    return spellings
 
 
 def _visited_folders(places: Iterable[Place], forgotten: Forgotten) -> list[VisitedFolder]:
