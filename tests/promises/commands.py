@@ -8,6 +8,7 @@ from contextlib import suppress
 from unittest import mock
 
 from byheart.cli import main
+from byheart.cli.arguments import GROUPS
 from tests.promises.sample import Sample, key_paths
 
 
@@ -22,7 +23,7 @@ def _the_parser():
         suppress(SystemExit),
     ):
         parse.side_effect = SystemExit
-        main(["list"])
+        main(["list", *GROUPS])  # a group gets its commands only when it is named
     return parse.call_args.args[0]
 
 
