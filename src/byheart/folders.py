@@ -41,6 +41,16 @@ def _leading_slashes(path: str) -> str:
     return "/" if path.startswith("/") else ""
 
 
+def from_url(text: str) -> str:
+    """The path that a file URL names. Any other text stays as it is."""
+    if not text.startswith("file://"):
+        return text
+    from urllib.parse import unquote
+
+    path = unquote(text.removeprefix("file://").removeprefix("localhost"))
+    return path[1:] if path[2:3] == ":" else path  # "/C:/Users"
+
+
 def lineage(folder: str) -> list[str]:
     """The folder and those above it, nearest first, without the root."""
     found = []
@@ -108,10 +118,8 @@ def synonyms(path: str) -> list[str]:
 
 def _on_drive(path: str) -> str:
     """The path as "c/Users/me" if it is on a Windows drive; else empty."""
-    if path[1:2] == ":":
-        rest = path[0] + path[2:]
-    else:
-        rest = path[5:] if path.startswith("/mnt/") else path[1:]
+    has_colon = path[1:2] == ":"
+    rest = path[0] + path[2:] if has_colon else path.removeprefix("/mnt").removeprefix("/")
     is_a_drive = rest[:1].isalpha() and rest[:1].isascii() and rest[1:2] in ("/", "")
     return rest[0].lower() + rest[1:] if is_a_drive else ""
 

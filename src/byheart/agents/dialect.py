@@ -16,7 +16,7 @@ START, SUBAGENT_START, PROMPT, BEFORE_TOOL, STOP, END, COMPACTION = range(7)
 
 _MAX_TURN_BYTES = 4 * 1024 * 1024
 # What the agents call their tools' arguments.
-_FOLDER_KEYS = ("workdir", "dir_path", "cwd", "working_directory")
+FOLDER_KEYS = ("workdir", "dir_path", "cwd", "working_directory", "directory")
 _PATCH_KEYS = ("command", "input", "patch", "patchText")
 _FILE_KEYS = ("file_path", "notebook_path", "filePath", "path")
 
@@ -148,7 +148,7 @@ class Dialect:
             command = " ".join(map(shell_quoted, command))
 
         if tool in self.shell_tools and isinstance(command, str):
-            folders = _texts_of(arguments, _FOLDER_KEYS)
+            folders = _texts_of(arguments, FOLDER_KEYS)
             event.command = command
             event.tool_folder = folders[0] if folders else ""
         elif tool in self.edit_tools:

@@ -3,8 +3,8 @@
 from itertools import pairwise
 
 from byheart import folders
-from byheart.text import shell
 from byheart.rules.actions import Run, program_of
+from byheart.text import shell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from itertools import dropwhile, groupby
 from typing import NamedTuple
 
 from byheart import folders
+from byheart.agents.formats.tool_calls import places_of
 from byheart.agents.reading import Checkpoint, UnknownFormat
 from byheart.files import read_text
 from byheart.locations import digest
@@ -24,6 +25,7 @@ _UNFINISHED_LINE = r"\n[>#][^\n]*(?<!  )\Z"
 _ASKING_COMMANDS = ("/ask ", "/code ", "/architect ", "/context ")
 _RUNNING_COMMANDS = ("/run ", "/test ")
 # Any other of Aider's commands, but not a prompt that begins with a path.
+_FILE_ADDED = r"Added (?!\d+ lines? of output)(?:\d+ files from directory (?P<folder>.+?)|(?P<file>.+?)) to (?:the chat|read-only files)"
 _OTHER_COMMAND = r"(?s)<blank>|/(?!(?:tmp|usr|var|etc|home|opt|dev|api|bin) )[a-z-]+(?:\s.*)?"
 _THINKING = r"(?s)<(thinking-content-\w+)>.*?(?:</\1>|\Z)"
 _EDIT_BLOCK = (
@@ -157,12 +159,16 @@ def _reported_events(passage: Passage, undone_commits: set[str], folder: str) ->
     for index, line in enumerate(lines):
         call_id = f"{passage.id}.{index}"
         commit = re.fullmatch(r"Commit (?P<hash>[0-9a-f]{7,40}) (?P<subject>.+)", line)
+        added = re.match(_FILE_ADDED, line)
         if commit:
             yield Message(Kind.COMMAND, "git commit", passage.time, call_id)
             yield ToolResult(call_id, f"[aider {commit['hash']}] {commit['subject']}", ok=True, exit_code=0)
         elif line.startswith("Applied edit to "):
             path = folders.normal(f"{folder}/{line.removeprefix('Applied edit to ')}")
             yield Message(Kind.EDIT, path, passage.time, call_id)
+        elif added:
+            # The model is given the file, so the conversation has been in its folder.
+            yield from places_of(added["folder"] or folders.parent(added["file"].replace("\\", "/")), folder)
         elif line.startswith("Running "):
             yield Message(Kind.COMMAND, line.removeprefix("Running "), passage.time, call_id)
 

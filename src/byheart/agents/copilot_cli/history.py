@@ -9,7 +9,7 @@ import msgspec
 
 from byheart.agents.copilot_cli.dialect import TOOLS
 from byheart.agents.formats.records import field, mapping, milliseconds, record_of
-from byheart.agents.formats.tool_calls import ToolCall, call_message, exit_code_of
+from byheart.agents.formats.tool_calls import ToolCall, call_message, call_places, exit_code_of
 from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.cards.frame import holds_cards
 from byheart.locations import digest
@@ -106,6 +106,7 @@ class EventReader:
             yield Message(Kind.SUMMARY, field(data, "summaryContent"), time, record_id)
         elif record_type in ("tool.execution_start", "tool.user_requested"):
             call = ToolCall(field(data, "toolName"), data.get("arguments"), field(data, "toolCallId"))
+            yield from call_places(call, TOOLS, self._state.folder)
             yield call_message(call, TOOLS, time, self._state.folder)
         elif record_type == "tool.execution_complete":
             yield _result(data)

@@ -16,7 +16,7 @@ from byheart.agents.cursor.dialect import TOOLS, local_path
 from byheart.agents.cursor.messages import MessageIds, typed_part
 from byheart.agents.formats.databases import snapshot
 from byheart.agents.formats.records import document, field, mapping, mappings, milliseconds
-from byheart.agents.formats.tool_calls import ToolCall, call_message, exit_code_of
+from byheart.agents.formats.tool_calls import ToolCall, call_message, call_places, exit_code_of
 from byheart.agents.reading import BadLine, Checkpoint, UnknownFormat
 from byheart.files import UnreadableFile, entries
 from byheart.model import Event, Kind, Message, Opened, Place, Title, ToolResult
@@ -119,7 +119,9 @@ def _call_events(call: dict[str, Any], ids: MessageIds, time: int, folder: str) 
     if not name:
         return
     arguments = mapping(call.get("params")) | mapping(call.get("rawArgs"))
-    message = ids.assign(call_message(ToolCall(name, arguments), TOOLS, time, folder))
+    tool_call = ToolCall(name, arguments)
+    yield from call_places(tool_call, TOOLS, folder)
+    message = ids.assign(call_message(tool_call, TOOLS, time, folder))
     yield message
 
     status = call.get("status")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from byheart.agents.cursor.dialect import TOOLS
 from byheart.agents.cursor.messages import MessageIds, typed_part
 from byheart.agents.formats.records import field, mapping, mappings, record_of, text_in
-from byheart.agents.formats.tool_calls import ToolCall, call_message
+from byheart.agents.formats.tool_calls import ToolCall, call_message, call_places
 from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.agents.slugs import folder_on_disk, slug_of
 from byheart.model import Event, Kind, Message, Opened, Place, ToolResult
@@ -73,15 +73,16 @@ class TranscriptReader:
                 answer = field(block, "text").replace("[REDACTED]", "").strip()
                 yield self._ids.assign(Message(Kind.ASSISTANT, answer, self._time))
             elif block_type in ("tool_use", "tool_call"):
-                yield self._call(block)
+                yield from self._call(block)
             elif block_type == "tool_result":
                 output = text_in(block.get("content"))
                 yield ToolResult(field(block, "tool_use_id"), output, ok=not block.get("is_error"))
 
-    def _call(self, block: dict[str, Any]) -> Message:
+    def _call(self, block: dict[str, Any]) -> Iterator[Event]:
         call = ToolCall(field(block, "name"), block.get("input"), field(block, "id"))
+        yield from call_places(call, TOOLS, self._folder)
         message = call_message(call, TOOLS, self._time, self._folder)
-        return message if call.id else self._ids.assign(message)
+        yield message if call.id else self._ids.assign(message)
 
 
 def _folder_of(project_name: str) -> str:

@@ -3,10 +3,10 @@
 from typing import Any, NamedTuple
 
 from byheart import folders
-from byheart.agents.dialect import EDIT, SHELL, TODOS, ToolTable
+from byheart.agents.dialect import EDIT, FOLDER_KEYS, SHELL, TODOS, ToolTable
 from byheart.agents.formats.apply_patch import patched_files
 from byheart.agents.formats.records import field, mapping, mappings, text_in
-from byheart.model import Kind, Message
+from byheart.model import Kind, Message, Place
 
 # What the agents call the arguments of their tools.
 _FILE_KEYS = ("file_path", "filePath", "path", "target_file", "targetFile", "relativeWorkspacePath")
@@ -40,6 +40,21 @@ def call_message(call: ToolCall, tools: ToolTable, time: int, folder: str) -> Me
     return Message(Kind.TOOL, arguments_in_brief(arguments or call.arguments), time, call.id, call.name)
 
 
+def call_places(call: ToolCall, tools: ToolTable, folder: str) -> list[Place]:
+    """The folder that a command was told to run in, if that isn't the conversation's own ``folder``."""
+    if tools.kind_in_history(call.name) != SHELL:
+        return []
+    return places_of(field(mapping(call.arguments), *FOLDER_KEYS), folder)
+
+
+def places_of(named: str, folder: str) -> list[Place]:
+    """Like ``call_places``, for a folder that may be relative or a file URL."""
+    if not named:
+        return []
+    absolute = _absolute(folders.from_url(named), folder)
+    return [] if absolute == folders.normal(folder) else [Place(absolute)]
+
+
 def _edited_files(call: ToolCall, arguments: dict[str, Any]) -> list[str]:
     path = field(arguments, *_FILE_KEYS)
     if path:
@@ -58,7 +73,13 @@ def _absolute(path: str, folder: str) -> str:
 def arguments_in_brief(arguments: object) -> str:
     """Join the texts that a tool was called with, for a tool that we know nothing more about."""
     values = arguments.values() if isinstance(arguments, dict) else [arguments]
-    return " ".join(value for value in values if isinstance(value, str))
+    texts = []
+    for value in values:
+        if isinstance(value, str):
+            texts.append(value)
+        elif isinstance(value, list):  # some tools read several files at once
+            texts += [item if isinstance(item, str) else field(item, *_FILE_KEYS) for item in value]
+    return " ".join(text for text in texts if text)
 
 
 def checklist(todos: object, *text_keys: str) -> str:

@@ -5,12 +5,21 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from byheart import folders
 from byheart.agents.dialect import EDIT, SHELL, TODOS, ToolTable
 from byheart.agents.formats.apply_patch import patched_files
 from byheart.agents.formats.records import field, text_in, value_of
-from byheart.agents.formats.tool_calls import ToolCall, arguments_in_brief, checkbox, checklist, exit_code_of
+from byheart.agents.formats.tool_calls import (
+    ToolCall,
+    arguments_in_brief,
+    call_places,
+    checkbox,
+    checklist,
+    exit_code_of,
+    places_of,
+)
 from byheart.agents.reading import BadLine
-from byheart.model import Event, Kind, Message, ToolResult
+from byheart.model import Event, Kind, Message, Place, ToolResult
 
 _EXIT_CODE = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,9})$")
 _REFUSALS = ("apply_patch verification failed", "patch rejected", "exec command rejected")
@@ -19,18 +28,21 @@ _PLAN_CALL = "tools.update_plan("
 _JS_STRING = r"""(?:"((?:[^"\\]|\\.){0,500})"|'((?:[^'\\]|\\.){0,500})'|`([^`]{0,500})`)"""
 
 
-def from_item(item: dict[str, Any], time: int) -> Iterator[Event]:
+def from_item(item: dict[str, Any], time: int, folder: str) -> Iterator[Event]:
     """Read a completed item of a paginated rollout, which holds both a call and its result."""
     item_type = item.get("type")
     call_id = field(item, "id")
     completed = item.get("status") in (None, "completed")
     if item_type == "CommandExecution":
+        yield from places_of(field(item, "cwd"), folder)
         yield Message(Kind.COMMAND, _command_line(item.get("command")), time, call_id)
         result = command_result(call_id, item.get("aggregated_output"), item.get("exit_code"))
         yield result if completed else result._replace(ok=False)
     elif item_type == "FileChange" and isinstance(item.get("changes"), dict):
         yield Message(Kind.EDIT, "\n".join(item["changes"]), time, call_id, "apply_patch")
         yield ToolResult(call_id, field(item, "stdout", "stderr"), completed)
+    elif item_type == "ImageView":
+        yield Message(Kind.TOOL, folders.from_url(field(item, "path")), time, call_id, "view_image")
     elif item_type == "McpToolCall":
         name = f"mcp__{field(item, 'server')}__{field(item, 'tool')}"
         yield Message(Kind.TOOL, arguments_in_brief(item.get("arguments")), time, call_id, name)
@@ -39,7 +51,7 @@ def from_item(item: dict[str, Any], time: int) -> Iterator[Event]:
         yield ToolResult(call_id, output, completed)
 
 
-def from_call(call: ToolCall, tools: ToolTable, time: int) -> Iterator[Message]:
+def from_call(call: ToolCall, tools: ToolTable, time: int, folder: str) -> Iterator[Message | Place]:
     """Read a call as the model made it."""
     kind = tools.kind_in_history(call.name)
     arguments = call.arguments
@@ -47,6 +59,7 @@ def from_call(call: ToolCall, tools: ToolTable, time: int) -> Iterator[Message]:
         arguments = _decoded(arguments)
 
     if kind == SHELL and isinstance(arguments, dict):
+        yield from call_places(call._replace(arguments=arguments), tools, folder)
         command = _command_line(arguments.get("cmd") or arguments.get("command"))
         files = patched_files(command) if command.startswith("apply_patch") else []
         if files:

@@ -213,7 +213,7 @@ class RolloutReader:
             if self._state.paginated:
                 yield from self._answer(field(item, "text"), _ITEM)
         else:
-            yield from calls.from_item(item, self._state.time)
+            yield from calls.from_item(item, self._state.time, self._cwd)
 
     def _response_item(self, item: Payload) -> Iterator[Event]:
         state = self._state
@@ -224,10 +224,10 @@ class RolloutReader:
         elif item.type in ("function_call", "custom_tool_call", "local_shell_call"):
             name = text_in(item.name) or "shell"  # a local_shell_call has no name
             call = ToolCall(name, item.arguments or item.input or item.action, text_in(item.call_id))
-            for message in calls.from_call(call, self._tools, state.time):
+            for event in calls.from_call(call, self._tools, state.time, self._cwd):
                 # In a paginated rollout, a plan is the only call that has no completed item.
-                if not state.paginated or message.kind is Kind.TODOS:
-                    yield message
+                if not state.paginated or (isinstance(event, Message) and event.kind is Kind.TODOS):
+                    yield event
         elif item.type in ("function_call_output", "custom_tool_call_output") and not state.paginated:
             yield calls.from_output(text_in(item.call_id), item.output)
 

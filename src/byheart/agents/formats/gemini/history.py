@@ -23,7 +23,7 @@ from byheart.agents.formats.records import (
     text_in,
     without_tags,
 )
-from byheart.agents.formats.tool_calls import ToolCall, call_message
+from byheart.agents.formats.tool_calls import ToolCall, call_message, call_places
 from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.cards.frame import holds_cards
 from byheart.locations import digest
@@ -172,6 +172,7 @@ class ChatReader:
         for call in calls:
             tool_call = ToolCall(field(call, "name"), call.get("args"), field(call, "id"))
             message = call_message(tool_call, self._tools, time, self._state.folder)
+            yield from call_places(tool_call, self._tools, self._state.folder)
             yield message
             if call.get("status") in ("success", "error", "cancelled"):
                 yield _result(call, message)

@@ -14,7 +14,7 @@ from byheart.agents.dialect import ToolTable
 from byheart.agents.formats.databases import snapshot
 from byheart.agents.formats.opencode.dialect import unquoted
 from byheart.agents.formats.records import field, mapping, milliseconds
-from byheart.agents.formats.tool_calls import ToolCall, call_message, exit_code_of
+from byheart.agents.formats.tool_calls import ToolCall, call_message, call_places, exit_code_of
 from byheart.agents.reading import Checkpoint, UnknownFormat
 from byheart.cards.frame import holds_cards
 from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
@@ -157,6 +157,7 @@ def _tool_events(part: Part, tools: ToolTable) -> Iterator[Event]:
     if status == "pending":
         return
     call = ToolCall(field(part.data, "tool"), progress.get("input"), part.id)
+    yield from call_places(call, tools, part.folder)
     yield call_message(call, tools, part.time, part.folder)
     if status in _ENDED:
         exit_code = exit_code_of(mapping(progress.get("metadata")).get("exit"))
