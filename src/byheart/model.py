@@ -251,6 +251,10 @@ class Problem(NamedTuple):
     path: str
     reason: str
     whole_file: bool = True
+    remedy: str = ""  # of one that the owner has to know of: it is never cut from a long list
+
+    def explanation(self) -> str:
+        return f"{self.reason}. {self.remedy}" if self.remedy else self.reason
 
 
 def day(milliseconds: int) -> str:

@@ -16,7 +16,7 @@ def ingest(options: Namespace) -> None:
         note(f"{folder} is registered in {locations.config}, and is read at every import.")
     summary = run_import(locations, options.agent)
     if options.json:
-        problems = [{"path": problem.path, "reason": problem.reason} for problem in summary.problems]
+        problems = [{"path": problem.path, "reason": problem.explanation()} for problem in summary.problems]
         print_json(summary._asdict() | {"problems": problems})
     else:
         print_summary(summary)

@@ -42,10 +42,12 @@ def tilde(path: str, locations: Locations) -> str:
 
 
 def print_problems(problems: list[Problem]) -> None:
-    for problem in problems[:_SHOWN_PROBLEMS]:
+    pressing = [problem for problem in problems if problem.remedy]
+    others = [problem for problem in problems if not problem.remedy]
+    for problem in pressing + others[:_SHOWN_PROBLEMS]:
         prefix = "Skipped " if problem.whole_file else ""
-        note(f"{prefix}{problem.path}: {problem.reason}")
-    more = len(problems) - _SHOWN_PROBLEMS
+        note(f"{prefix}{problem.path}: {problem.explanation()}")
+    more = len(others) - _SHOWN_PROBLEMS
     if more > 0:
         note(f"... and {count(more, 'more problem')}; byheart doctor lists them.")
 

@@ -74,16 +74,20 @@ def _check_memory(locations: Locations, only: list[str] | None) -> Iterator[Chec
 
 
 def _check_files(problems: list[Problem]) -> Iterator[Check]:
-    worst_first = sorted(problems, key=lambda problem: not problem.whole_file)
-    for problem in worst_first[:_SHOWN_FILES]:
+    pressing = [problem for problem in problems if problem.remedy]
+    others = [problem for problem in problems if not problem.remedy]
+    worst_first = sorted(others, key=lambda problem: not problem.whole_file)
+    for problem in pressing + worst_first[:_SHOWN_FILES]:
         yield _file_check(problem)
-    more = len(problems) - _SHOWN_FILES
+    more = len(others) - _SHOWN_FILES
     if more > 0:
         yield Check("warning", "Files", f"{more} more have problems", "Fix those above, and run this again.")
 
 
 def _file_check(problem: Problem) -> Check:
     finding = f"{problem.path}: {problem.reason}"
+    if problem.remedy:
+        return Check("problem" if problem.whole_file else "warning", "Files", finding, problem.remedy)
     if problem.path.startswith("the plugin") or "newer byheart" in problem.reason:
         return Check("problem", "Files", finding, "Upgrade it, or byheart; the rest works meanwhile.")
     if problem.whole_file:
