@@ -1,7 +1,6 @@
 """Taking things out of the archive for good."""
 
 import json
-import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -18,7 +17,6 @@ _TEXT_COLUMNS = {
     "visit": ("folder", "branch", "remote"),
     "agent_memory": ("file", "folder", "topic", "description", "text"),
 }
-_DAY = 86_400_000
 
 _SUB_AGENTS_AND_FORKS = f"""
     SELECT other.id FROM conversation one
@@ -39,23 +37,12 @@ class _ChangedRow(NamedTuple):
     texts: list[str]  # for its table's text columns
 
 
-def expire(archive: Archive, days: int) -> bool:
-    """Erase the words of conversations that are older than ``days``, and return whether there were any.
-
-    Their folders stay, as they say who may see what is added to one.
-    """
-    today = int(time.time() * 1000) // _DAY  # whole days, so that something expires at most once a day
-    rows = archive.db.execute(
-        """SELECT id FROM conversation c
-           WHERE ended BETWEEN 1 AND ? AND EXISTS (SELECT 1 FROM message WHERE conversation_id = c.id)""",
-        ((today - days) * _DAY,),
-    )
-    expired = [conversation_id for (conversation_id,) in rows]
-    if not expired:
-        return False
-    _erase_words(archive, expired)
-    archive.db.execute(f"UPDATE conversation SET title = '' WHERE id {_AMONG_IDS}", _ids(expired))
-    return True
+def erase_words(archive: Archive, ids: Iterable[int]) -> None:
+    """Erase what was said in these conversations, and leave the record of when and where they were."""
+    listed = _ids(ids)
+    archive.db.execute(f"DELETE FROM message WHERE conversation_id {_AMONG_IDS}", listed)
+    archive.db.execute(f"DELETE FROM episode WHERE conversation_id {_AMONG_IDS}", listed)
+    archive.db.execute(f"UPDATE conversation SET title = '' WHERE id {_AMONG_IDS}", listed)
 
 
 def relatives(archive: Archive, ids: Iterable[int]) -> set[int]:
@@ -118,14 +105,9 @@ def _ids(ids: Iterable[int]) -> dict[str, str]:
     return {"ids": json.dumps(sorted(ids))}
 
 
-def _erase_words(archive: Archive, ids: Iterable[int]) -> None:
-    archive.db.execute(f"DELETE FROM message WHERE conversation_id {_AMONG_IDS}", _ids(ids))
-    archive.db.execute(f"DELETE FROM episode WHERE conversation_id {_AMONG_IDS}", _ids(ids))
-
-
 def _erase_conversations(archive: Archive, forgotten: Forgotten) -> int:
     ids = forgotten_conversations(archive, forgotten)
-    _erase_words(archive, ids)
+    erase_words(archive, ids)
     archive.db.execute(f"DELETE FROM visit WHERE conversation_id {_AMONG_IDS}", _ids(ids))
     archive.db.execute(f"DELETE FROM conversation WHERE id {_AMONG_IDS}", _ids(ids))
     return len(ids)

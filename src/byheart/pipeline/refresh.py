@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from byheart.agents.base import Agent
-from byheart.archive import erasing, store
+from byheart.archive import store
 from byheart.errors import ByheartError
 from byheart.files import entries
 from byheart.ingest.gate import ImportGate
@@ -19,6 +19,7 @@ from byheart.locations import Locations
 from byheart.model import Problem
 from byheart.pipeline import exporting, publishing, purging, standing_context
 from byheart.pipeline.publishing import Published
+from byheart.pipeline.retention import Retention
 from byheart.pipeline.workspace import Workspace, load_workspace
 from byheart.projects.entities import EntityBuilder, Knowledge
 from byheart.projects.landmarks import Landmarks
@@ -53,13 +54,14 @@ def run_steps(
 ) -> Refreshed:
     """Import from ``agents`` (by default, from all), and make everything that is derived from the archive."""
     locations, archive = workspace.locations, workspace.archive
+    retention = Retention(workspace)
     if purging.is_due(workspace):
         purging.purge(workspace)
     gate = _import_gate(workspace)
     imported = import_history(
         archive, locations, gate, _chosen(workspace, agents), _labelled(progress, "Importing")
     )
-    expired = _expire_old_conversations(workspace)
+    expired = retention.apply()
     with _words_on_a_second_core(locations, 0 if expired else imported.messages):
         episode_builder.update(archive, recall_policy.only_recalls)
         knowledge = _build_knowledge(workspace, gate)
@@ -71,6 +73,7 @@ def run_steps(
     if exporting.may_show_too_much(workspace, published):
         exporting.withdraw(workspace, knowledge)
     report = _report(workspace, imported, knowledge, published)
+    report.problems.extend(retention.problems())
     return Refreshed(workspace, knowledge, list(published.roles), report)
 
 
@@ -124,15 +127,6 @@ def _chosen(workspace: Workspace, agent_ids: list[str] | None) -> list[Agent]:
 
 def _labelled(progress: Progress | None, label: str) -> Callable[[int, int], None] | None:
     return partial(progress, label) if progress else None
-
-
-def _expire_old_conversations(workspace: Workspace) -> bool:
-    """Apply ``retention_days``, and return whether that erased anything."""
-    days = workspace.settings.retention_days
-    if not days or not erasing.expire(workspace.archive, days):
-        return False
-    word_indexer.discard_search_indexes(workspace.locations)
-    return True
 
 
 def _words_on_a_second_core(locations: Locations, committed_messages: int) -> AbstractContextManager[None]:
