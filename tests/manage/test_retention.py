@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from byheart.archive import store
 from byheart.archive.clock import DAY, LEEWAY, TRIAL_DAYS, Clock
+from byheart.library import rewriting
+from byheart.privacy.forgotten import NOTHING_FORGOTTEN
 
 
 @pytest.fixture
@@ -121,3 +123,22 @@ def test_a_right_clock_is_followed_however_long_the_pauses(pauses):
         readings.append(clock.reading + pause * DAY)
         clock = clock.after(readings[-1])
     assert readings[-TRIAL_DAYS - 2] <= clock.believed <= readings[-1]
+
+
+def test_the_first_and_the_latest_copies_of_a_manifest_outlast_a_clock_that_goes_back(world):
+    folder = world.write("versions/29990101T000000000000Z.l5.yaml", "by hand").parent
+    for number in range(25):
+        rewriting.keep_version(world.write("manifest", f"copy {number}"), str(folder), NOTHING_FORGOTTEN)
+    kept = [path.read_text() for path in sorted(folder.iterdir())]
+    assert kept == ["by hand", *(f"copy {number}" for number in range(5, 25))]
+
+
+def test_a_note_written_after_forgetting_under_a_fast_clock_is_kept(world, monkeypatch):
+    name = "heron"
+    world.note(name, "A bird.")
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: 4e9)
+        world.run("forget", name, "--yes")
+    note = world.note("later", f"---\nname: {name}\n---\nWritten since.")
+    world.run("forget", "--text", "xylophone", "--yes")
+    assert any("Written since." in path.read_text() for path in note.parent.iterdir())

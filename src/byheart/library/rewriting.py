@@ -1,7 +1,7 @@
 """Reading a manifest in order to replace its file, and keeping a copy of what is replaced."""
 
 import os
-import time
+from datetime import UTC, datetime
 from typing import Any
 
 from byheart.files import UnreadableFile, entries, read_text, write_atomic
@@ -10,6 +10,7 @@ from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 
 _KEPT_VERSIONS = 20
+_SUFFIX = ".l5.yaml"
 
 
 def load_manifest(path: str) -> dict[str, Any]:
@@ -27,9 +28,13 @@ def load_manifest(path: str) -> dict[str, Any]:
 def keep_version(path: str, folder: str, forgotten: Forgotten) -> None:
     """Put a redacted copy of the file at ``path`` into ``folder``, which keeps the first copy and the latest few."""
     os.makedirs(folder, mode=0o700, exist_ok=True)
-    second = time.strftime("%Y%m%dT%H%M%S", time.gmtime())
-    microsecond = time.time_ns() // 1000 % 10**6
+    earlier = entries(folder)
+    name = f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}Z"
+    latest = earlier[-1].name.removesuffix(_SUFFIX) if earlier else ""
+    if name <= latest:  # the clock has gone back, and the names' order says which copies go
+        latest_time, _, number = latest.partition("_")
+        name = f"{latest_time}_{int(number) + 1 if number.isdecimal() else 1:09}"
     text = redact(read_text(path, reading.MAX_BYTES), forgotten)
-    write_atomic(os.path.join(folder, f"{second}{microsecond:06}Z.l5.yaml"), text, 0o600)
+    write_atomic(os.path.join(folder, name + _SUFFIX), text, 0o600)
     for old in entries(folder)[1:-_KEPT_VERSIONS]:  # the first may be a person's, with their comments
         os.unlink(old)

@@ -84,7 +84,7 @@ def remember(locations: Locations, new: NewFact, cwd: str) -> Remembered:
             "by": new.by,
             "replaces": replaced.id if replaced else "",
         }
-        fact_id = f"{int(time.time() * 1000):x}"  # under the lock, so no two are alike
+        fact_id = _new_id(refreshed.knowledge)
         path = os.path.join(locations.notes, FACTS, f"{date}-{fact_id}.md")
         locations.create(locations.notes)
         note_writing.write(path, {key: value for key, value in fields.items() if value}, f"{text}\n")
@@ -98,6 +98,15 @@ def remember(locations: Locations, new: NewFact, cwd: str) -> Remembered:
             replaced=replaced.text if replaced else "",
             near=nearest(view, name) if is_new_entity else [],
         )
+
+
+def _new_id(knowledge: Knowledge) -> str:
+    """The time in hexadecimal, or the next number that is free: the clock may have stopped or gone back."""
+    taken = {note.fact.id for note, _ in knowledge.notes if note.fact}
+    number = int(time.time() * 1000)
+    while f"{number:x}" in taken:
+        number += 1
+    return f"{number:x}"
 
 
 def _check_lengths(new: NewFact) -> None:

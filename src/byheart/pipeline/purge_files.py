@@ -69,40 +69,49 @@ def would_lose_words(path: str, gone: Forgotten) -> bool:
     return _scrubbed(text, gone) != text
 
 
-def purge_owners_files(locations: Locations, gone: Forgotten) -> None:
+def earlier_notes(locations: Locations, news: Forgotten) -> list[str]:
+    """List the notes that are about what the tombstones name, and were written before those were made.
+
+    A backup may bring back an earlier version of a deleted note. What was written afterwards is the owner's
+    to keep, so ``news`` has only the tombstones that these notes have not met yet: the clock may have been wrong.
+    """
+    if not any(tombstone.time for tombstone in news.tombstones):
+        return []
+    notes = {path: _note_in(path, locations) for path in owners_files(locations)}
+    return [path for path, note in notes.items() if note and _predates_forgetting(note, news)]
+
+
+def purge_owners_files(locations: Locations, gone: Forgotten, news: Forgotten) -> None:
     """Delete the forgotten notes, and take forgotten words out of the other files and their names."""
     if not gone.tombstones:
         return
+    earlier = earlier_notes(locations, news)
     for path in owners_files(locations):
-        _purge_file(path, locations, gone)
+        if path in earlier or gone.has(forgotten.NOTE, note_identity(path, locations)):
+            os.unlink(path)
+        else:
+            _purge_file(path, locations, gone)
+
+
+def _note_in(path: str, locations: Locations) -> Note | None:
+    if not path.startswith(locations.notes) or not path.endswith(".md"):
+        return None
+    return note_files.read(path, note_files.stem(path), locations, NOTHING_FORGOTTEN, [])
 
 
 def _purge_file(path: str, locations: Locations, gone: Forgotten) -> None:
-    stem = note_files.stem(path)
-    note = None
-    if path.startswith(locations.notes) and path.endswith(".md"):
-        note = note_files.read(path, stem, locations, NOTHING_FORGOTTEN, [])
-
-    is_listed = gone.has(forgotten.NOTE, note_identity(path, locations))
-    if is_listed or (note and _predates_forgetting(note, gone)):
-        os.unlink(path)
-        return
-
+    note = _note_in(path, locations)
     text = text_of(path)
     scrubbed = _scrubbed(text, gone)
     if scrubbed != text:
         write_atomic(path, scrubbed)
 
     is_fact = note is not None and note.fact is not None  # its id is in its file's name
-    if not is_fact and _holds_forgotten_words(stem, gone):
+    if not is_fact and _holds_forgotten_words(note_files.stem(path), gone):
         os.rename(path, new_path(os.path.dirname(path), "note"))
 
 
 def _predates_forgetting(note: Note, gone: Forgotten) -> bool:
-    """Whether the note is about something that was forgotten after it was written.
-
-    A backup may bring back an earlier version of a deleted note. What was written afterwards is the owner's to keep.
-    """
     times = [gone.when(forgotten.NAME, name_key(name)) for name in note.names]
     times.append(gone.when(forgotten.TREE, note.path))
     times.append(gone.when(forgotten.FOLDER, note.path))

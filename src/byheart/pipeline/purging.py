@@ -12,6 +12,7 @@ from byheart.files import all_files
 from byheart.pipeline.exporting import EXPORTED
 from byheart.pipeline.workspace import Workspace
 from byheart.privacy import redaction
+from byheart.privacy.forgotten import Forgotten
 
 # The archive's fact that says under which patterns and tombstones the last purge finished.
 PURGED = "purged"
@@ -28,10 +29,23 @@ def purge(workspace: Workspace) -> None:
     if not _is_new_memory(workspace):
         _run_steps(workspace)
     workspace.archive.set_fact(PURGED, "under", _version(workspace))
+    applied = [tombstone.hash for tombstone in workspace.forgotten.tombstones if tombstone.time]
+    workspace.archive.set_fact(PURGED, "applied", applied)
 
 
 def _version(workspace: Workspace) -> str:
     return f"{redaction.version()} {workspace.forgotten.version()}"
+
+
+def _new_tombstones(workspace: Workspace) -> Forgotten:
+    """Those that no purge of this store has applied: they were just made, or a backup is older."""
+    last_purge = workspace.archive.facts(PURGED)
+    if last_purge.get("under", "").endswith(workspace.forgotten.version()):
+        return Forgotten()
+    applied = set(last_purge.get("applied", ()))
+    return Forgotten(
+        tombstone for tombstone in workspace.forgotten.tombstones if tombstone.hash not in applied
+    )
 
 
 def _is_new_memory(workspace: Workspace) -> bool:
@@ -48,7 +62,7 @@ def _run_steps(workspace: Workspace) -> None:
     _purge_archive(workspace)
     _delete_temporary_files(workspace)
     _delete_context_files(workspace)
-    purge_files.purge_owners_files(locations, gone)
+    purge_files.purge_owners_files(locations, gone, _new_tombstones(workspace))
     purge_files.purge_state_files(locations, gone)
     purge_files.purge_library(workspace.library, gone)
     purge_files.purge_remotes(locations, gone)
