@@ -21,12 +21,11 @@ from byheart.privacy.visibility import PRIVATE
 from byheart.search.history import History
 from byheart.search.transcript import find_conversation
 from byheart.text.quoting import quoted
-from byheart.text.spelling import name_key, tokenize
+from byheart.text.spelling import fold, name_key, tokenize
 
 PROJECT, SESSION, TEXT = "project", "session", "text"
 _MAX_PHRASE = 1000
 _SHORTEST_REDACTED_PHRASE = 13  # a shorter one is little more than the mark for a secret
-_SHORTEST_NAME_WITHIN_WORDS = 7
 
 
 class ForgetRequest(NamedTuple):
@@ -114,7 +113,8 @@ def _entity_scope(card: CardRow, view: View, refreshed: Refreshed) -> Scope:
     if entity:
         identifiers += _folder_identifiers(entity, others)
         identifiers += _session_identifiers(entity, refreshed)
-    identifiers += _name_identifiers(card, view, others)
+    identifiers += _name_identifiers(card, view)
+    identifiers += _spared_identifiers(identifiers, others)
     if entity and entity.remote:
         identifiers += _remote_identifiers(entity.remote, identifiers)
     identifiers += [_note_identifier(path, locations) for path in notes]
@@ -142,23 +142,35 @@ def _session_identifiers(entity: Entity, refreshed: Refreshed) -> list[Identifie
     return [_session_identifier(conversation) for conversation in find_all(refreshed.workspace.archive, ids)]
 
 
-def _name_identifiers(card: CardRow, view: View, others: list[Entity]) -> list[Identifier]:
+def _name_identifiers(card: CardRow, view: View) -> list[Identifier]:
     """Each name that no other project has, and its spellings as text where they are no ordinary words."""
-    others_names = " ".join(name_key(f"{other.name} {other.path}") for other in others)
     identifiers = []
     for name in (card.name, *card.details.aliases):
         if _is_another_projects_name(name, card, view):
             continue
         identifiers.append(Identifier(forgotten.NAME, name_key(name)))
-        if not is_distinctive(name):
-            continue
-        # It goes from within longer words too, unless it is short or another project would lose its name.
-        whole_words_only = len(name) < _SHORTEST_NAME_WITHIN_WORDS or name_key(name) in others_names
-        kind = forgotten.WORD if whole_words_only else forgotten.TEXT
-        identifiers += [
-            Identifier(kind, spelling) for spelling in _spellings(name) if is_distinctive(spelling)
-        ]
+        if is_distinctive(name):
+            identifiers += [Identifier(forgotten.MENTION, spelling) for spelling in _spellings(name)]
     return identifiers
+
+
+def _spared_identifiers(erased: list[Identifier], others: list[Entity]) -> list[Identifier]:
+    """The names of other entities and of their folders that have a forgotten name as a part."""
+    gone = _listed(erased)
+    names: set[str] = set()
+    for other in others:
+        names.update((other.name, *other.aliases))
+        for path in (*other.folders, other.remote):
+            names.update(path.split("/"))
+            if gone.scrub(path) != path:  # as /code/app.old is, if an ordinary name's /code/app goes
+                names.update(_beside_forgotten_folder(path, gone))
+    spared = [name for name in sorted(names) if gone.scrub(name) not in (name, forgotten.MARK)]
+    return [Identifier(forgotten.SPARED, name) for name in spared]
+
+
+def _beside_forgotten_folder(path: str, gone: Forgotten) -> list[str]:
+    """The folders at or above ``path`` whose own name only begins like a forgotten folder's."""
+    return [folder for folder in folders.lineage(path) if "/" not in gone.scrub(folder)]
 
 
 def _is_another_projects_name(name: str, card: CardRow, view: View) -> bool:
@@ -168,15 +180,24 @@ def _is_another_projects_name(name: str, card: CardRow, view: View) -> bool:
 
 
 def _spellings(name: str) -> list[str]:
+    """The name with other separators and without accents, but not where that makes ordinary words of it."""
     words = [name[token.start : token.end] for token in tokenize(name)]
-    spellings = {separator.join(words) for separator in ("-", "_", "", " ")}
-    return sorted(spellings | {name})
+    separators = ["-", "", " "]
+    if is_distinctive(" ".join(words)):  # or read-me would take read.me along
+        separators.append(".")
+    spellings = {name, *(separator.join(words) for separator in separators)}
+    spellings |= {fold(spelling) for spelling in spellings if not spelling.isascii()}
+    return sorted(filter(is_distinctive, spellings))
+
+
+def _listed(identifiers: list[Identifier]) -> Forgotten:
+    unsalted = Forgotten()
+    return Forgotten(unsalted.tombstone(kind, value, "") for kind, value in identifiers)
 
 
 def _remote_identifiers(remote: str, others: list[Identifier]) -> list[Identifier]:
     """The git remote as it is, as it will read once the ``others`` are taken out of it, and as manifests give it."""
-    names = Forgotten(Forgotten().tombstone(other.kind, other.value, "") for other in others)
-    spellings = (remote, names.scrub(remote), repository_id(remote))
+    spellings = (remote, _listed(others).scrub(remote), repository_id(remote))
     return [Identifier(forgotten.REMOTE, spelling.lower()) for spelling in spellings]
 
 

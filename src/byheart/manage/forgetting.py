@@ -92,7 +92,7 @@ def _new_tombstones(request: ForgetRequest, scope: Scope, listed: Forgotten) -> 
     """Make the tombstones for a scope, with the salt of those that are ``listed``."""
     identifiers = list(scope.identifiers)
     for identifier in scope.identifiers:
-        if identifier.kind in (forgotten.TEXT, forgotten.WORD):
+        if identifier.kind in (*forgotten.PHRASE_KINDS, forgotten.SPARED):
             identifiers.append(Identifier(identifier.kind, normalize("NFC", identifier.value)))
             identifiers.append(Identifier(identifier.kind, normalize("NFD", identifier.value)))
     # It can be lifted as it was typed, and by its own name.

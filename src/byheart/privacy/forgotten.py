@@ -7,13 +7,14 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from byheart import folders
 from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, read_utf8, write_atomic
 from byheart.locations import digest
+from byheart.privacy import word_edges
 
 MARK = "(forgotten)"  # it needs no quoting in YAML, JSON or Markdown
 
@@ -25,7 +26,14 @@ REMOTE = "remote"
 NAME = "name"
 NOTE = "note"
 TEXT = "text"  # a phrase, wherever it is
-WORD = "word"  # a phrase, where it is no part of a longer name
+WORD = "word"  # a folder's path, where it doesn't begin a longer name
+MENTION = "mention"  # a name, with dashes or underscores, where it is no piece of a word
+SPARED = "spared"  # another entity's name, which has a forgotten one in it and stays whole
+PHRASE_KINDS = (TEXT, WORD, MENTION)
+
+# A shorter name may be part of a compound by chance, so it goes only where it stands alone.
+_SHORTEST_IN_COMPOUNDS = 7
+_OTHER_JOINERS = "_\u2010\u2011\u2013"  # than the dash
 
 _FORMAT = 1
 _MOST_BYTES = 1 << 28
@@ -49,6 +57,12 @@ class Tombstone(NamedTuple):
     time: int = 0  # when it was asked for; a phrase's has none
 
 
+class Occurrence(NamedTuple):
+    start: int
+    end: int
+    goes: bool  # else it is a piece of another word or name
+
+
 class Forgotten:
     """The list of tombstones, ready for look-ups."""
 
@@ -60,14 +74,22 @@ class Forgotten:
         self._new_salt = self._salts[0] if self._salts else os.urandom(16).hex()  # for new tombstones
         phrases = {tombstone.hash: tombstone for tombstone in self.tombstones if tombstone.anchor}
         self._phrases = list(phrases.values())
+        self._anywhere = _typed_as_phrases(self.tombstones)
+        spared = [tombstone.length for tombstone in self.tombstones if tombstone.kind == SPARED]
+        self._longest_spared = max(spared, default=0)
 
     def tombstone(self, kind: str, value: str, request: str) -> Tombstone:
         """Make a tombstone that goes with this list. ``request`` is what the owner named."""
         salt = self._new_salt
         request_hash = _hash(salt, "request", request)
-        if kind not in (TEXT, WORD):
+        if kind == SPARED:
+            length = 2 * len(value)  # it may be written with more separators
+            return Tombstone(kind, _hash(salt, kind, _unjoined(value)), salt, request_hash, length=length)
+        if kind not in PHRASE_KINDS:
             return Tombstone(kind, _hash(salt, kind, value), salt, request_hash, time=int(time.time() * 1000))
         phrase = plainly(value.strip())
+        if kind == MENTION:
+            phrase = _with_dashes(phrase)
         anchor = _rarest_part(phrase)
         return Tombstone(
             kind,
@@ -113,25 +135,94 @@ class Forgotten:
         """``text`` with ``MARK`` in place of each forgotten phrase."""
         if not self._phrases:
             return text
-        lowered = _lower(text)
+        searched = _Searched(text)
         for tombstone in self._phrases:
-            if tombstone.anchor not in lowered:
-                continue
-            phrase = _find_phrase(tombstone, lowered)
-            if not phrase:
-                continue
-            matches = list(re.finditer(_pattern(phrase, tombstone.kind), lowered))
-            for match in reversed(matches):
-                text = text[: match.start()] + MARK + text[match.end() :]
-            lowered = _lower(text)
+            spans = [span for span in searched.spans(tombstone) if self._goes(tombstone, text, *span)]
+            for start, end in reversed(spans):
+                text = text[:start] + MARK + text[end:]
+            if spans:
+                searched = _Searched(text)
         return text
+
+    def occurrences(self, text: str) -> list["Occurrence"]:
+        """Where ``text`` has the letters of a forgotten phrase, in order, whether or not they go."""
+        searched = _Searched(text)
+        found = [
+            Occurrence(start, end, self._goes(tombstone, text, start, end))
+            for tombstone in self._phrases
+            for start, end in searched.spans(tombstone)
+        ]
+        return sorted(found)
+
+    def _goes(self, tombstone: Tombstone, text: str, start: int, end: int) -> bool:
+        if tombstone.hash in self._anywhere:
+            return True
+        if tombstone.kind == WORD or tombstone.length < _SHORTEST_IN_COMPOUNDS:
+            is_meant = word_edges.stands_alone(text, start, end)
+        else:
+            is_meant = word_edges.is_whole(text, start, end)
+        return is_meant and not self._is_in_spared_name(text, start, end)
+
+    def _is_in_spared_name(self, text: str, start: int, end: int) -> bool:
+        """Whether a spared name overlaps ``text[start:end]``, and reaches beyond it."""
+        reach = self._longest_spared
+        if not reach:
+            return False
+        firsts = [at for at in range(max(start - reach, 0), end) if word_edges.starts_word(text, at)]
+        lasts = [
+            at for at in range(start + 1, min(end + reach, len(text)) + 1) if word_edges.ends_word(text, at)
+        ]
+        for first in firsts:
+            for last in lasts:
+                if not 0 < last - first <= reach:
+                    continue
+                adds = _unjoined(text[first:start] + text[end:last])
+                if adds and self.has(SPARED, _unjoined(text[first:last])):
+                    return True
+        return False
 
     def version(self) -> str:
         """Changes with the list. What was stored under another is purged again."""
         return digest(repr(self.tombstones))
 
 
-NOTHING_FORGOTTEN = Forgotten()
+class _Searched:
+    """A text, in the forms in which phrases are looked for. Each character keeps its position."""
+
+    def __init__(self, text: str) -> None:
+        self._lowered = _lower(text)
+        self._dashed = ""
+
+    def spans(self, tombstone: Tombstone) -> Iterator[tuple[int, int]]:
+        searched = self._with_dashes() if tombstone.kind == MENTION else self._lowered
+        phrase = _find_phrase(tombstone, searched) if tombstone.anchor in searched else ""
+        if phrase:
+            pattern = _BETWEEN_WORDS.join(map(re.escape, phrase.split(" ")))
+            for match in re.finditer(pattern, searched):
+                yield match.span()
+
+    def _with_dashes(self) -> str:
+        self._dashed = self._dashed or _with_dashes(self._lowered)
+        return self._dashed
+
+
+def _typed_as_phrases(tombstones: list[Tombstone]) -> set[str]:
+    """The hashes of the phrases that go even from within a word.
+
+    The first release listed long names as ``TEXT`` too. Those share their request with other kinds.
+    """
+    for_entities = {tombstone.request for tombstone in tombstones if tombstone.kind != TEXT}
+    return {tombstone.hash for tombstone in tombstones if tombstone.request not in for_entities}
+
+
+def _with_dashes(text: str) -> str:
+    for joiner in _OTHER_JOINERS:
+        text = text.replace(joiner, "-")
+    return text
+
+
+def _unjoined(name: str) -> str:
+    return _with_dashes(_lower(name)).replace("-", "")
 
 
 def plainly(text: str) -> str:
@@ -179,11 +270,7 @@ def _find_phrase(tombstone: Tombstone, lowered: str) -> str:
     return ""
 
 
-def _pattern(phrase: str, kind: str) -> str:
-    pattern = _BETWEEN_WORDS.join(map(re.escape, phrase.split(" ")))
-    if kind == WORD:
-        return rf"(?<![^\W_])(?:{pattern})(?![\w-])"
-    return pattern
+NOTHING_FORGOTTEN = Forgotten()
 
 
 def load(path: str) -> Forgotten:

@@ -1,9 +1,8 @@
 """Word boundaries in scripts that don't mark them."""
 
-from byheart.text.spelling import CLASSES, UNSPACED, fold
+from byheart.text.spelling import CLASSES, KOREAN_PARTICLES, UNSPACED, fold
 from byheart.text.word_frequency import WORDS
 
-_KOREAN_PARTICLES = "은는이가을를의에도만과와로으랑하부까보처한였인라야요나든께"
 _MOST_ADDED = 2  # characters on each side, in looking for a longer word
 _LONGEST_KATAKANA_WORD = 12
 _COMMON_WORD = 3.5  # on the Zipf scale
@@ -17,7 +16,7 @@ def is_part_of_a_word(text: str, start: int, end: int) -> bool:
     if _is_hangul(name[0]) and _is_hangul(before):
         return True
     if _is_hangul(name[-1]) and _is_hangul(after):
-        return after not in _KOREAN_PARTICLES and len(name) < 3
+        return after not in KOREAN_PARTICLES and len(name) < 3
     # More katakana beside it may be a word of its own, as in ホタルアプリ.
     if _is_katakana(name[0]) and _is_katakana(before):
         backwards = _leading_katakana(text[:start][::-1])

@@ -20,6 +20,8 @@ _UNSPACED_SCRIPTS = (
     range(0xFF66, 0xFFA0),  # half-width kana
     range(0x20000, 0x323B0),  # rare Han
 )
+# The syllables with which the endings of Korean nouns begin.
+KOREAN_PARTICLES = "은는이가을를의에도만과와로으랑하부까보처한였인라야요나든께"
 # These marks may be left out. Any other spells the word.
 _OPTIONAL_MARKS = (
     range(0x0300, 0x0370),  # accents
