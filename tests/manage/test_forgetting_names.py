@@ -70,3 +70,26 @@ def test_other_projects_keep_their_names_and_folders(world):
     kept = sorted(entity["path"] for entity in world.entities())
     assert kept == [str(world.home / "code" / name) for name in ("api.v2", "nightjar.dev", "old-nightjar")]
     assert world.messages()[0] == ("user", f"Port old_nightjar to {MARK}_test.py")
+
+
+def test_the_preview_shows_what_will_change_and_what_will_not(world):
+    world.claude(world.project("code/zephyr_p")).turn()
+    world.claude(world.project("code/app")).turn("Ask zephyr_p first", "See .zephyr-plugin and zephyr_p_old")
+    world.note("app", "Uses ZephyrP.")
+    plan = world.json("forget", "zephyr_p")
+    assert plan["examples"] == [
+        {"before": "See .zephyr-plugin and zephyr_p_old", "after": f"See .zephyr-plugin and {MARK}_old"},
+        {"before": "Ask zephyr_p first", "after": f"Ask {MARK} first"},
+        {"before": "Uses ZephyrP.", "after": f"Uses {MARK}."},
+    ]
+    assert (plan["mentions"], plan["kept_words"]) == (2, ["zephyr-plugin"])
+    assert f"  - Ask zephyr_p first\n  + Ask {MARK} first" in world.run("forget", "zephyr_p", "--yes").stdout
+    assert [text for _, text in world.messages()] == [example["after"] for example in plan["examples"][1::-1]]
+
+
+def test_the_preview_lists_every_note_that_goes(world):
+    world.note("a", "---\nname: Nightjar\n---\n")
+    world.note("nightjar", "# Osprey\n\nA bird.")
+    listed = world.json("forget", "Nightjar", "--yes")["notes"]
+    remaining = {str(path) for path in (world.store / "notes").iterdir()}
+    assert {str(world.store / "notes" / name) for name in ("a.md", "nightjar.md")} - remaining == set(listed)

@@ -71,9 +71,9 @@ def forgotten_conversations(archive: Archive, forgotten: Forgotten) -> set[int]:
     return found
 
 
-def messages_changed_by(archive: Archive, change: Callable[[str], str]) -> set[int]:
-    """The ids of the messages whose text or output ``change`` would alter."""
-    return {row.id for row in _changed_rows(archive, "message", change)}
+def message_texts(archive: Archive) -> Iterator[tuple[int, str, str]]:
+    """Each message's id, text and output, newest first."""
+    return archive.db.execute("SELECT id, text, output FROM message ORDER BY id DESC")
 
 
 def erase(archive: Archive, forgotten: Forgotten) -> None:

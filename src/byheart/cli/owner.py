@@ -122,7 +122,7 @@ def forget(options: Namespace) -> None:
     if options.json:
         if options.yes:
             forgetting.forget(locations, request)
-        print_json(plan._asdict() | {"forgotten": options.yes})
+        print_json(plan.as_json() | {"forgotten": options.yes})
         return
     _print_forget_plan(plan)
     if options.yes or _user_insists("This can't be undone. Forget it?"):

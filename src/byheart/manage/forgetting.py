@@ -6,15 +6,16 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from byheart.archive import conversations, erasing, store
-from byheart.archive.store import Archive
 from byheart.errors import ByheartError
 from byheart.locations import Locations
+from byheart.manage.forget_examples import Example, Sampler
 from byheart.manage.forget_scope import ForgetRequest, Identifier, Scope, find_all, scope_of
 from byheart.model import Conversation, day
 from byheart.pipeline import purge_files, purging
 from byheart.pipeline.refresh import Refreshed, changing, refreshing
 from byheart.privacy import forgotten
 from byheart.privacy.forgotten import Forgotten
+from byheart.privacy.redaction import redact_secrets
 from byheart.text.plurals import count
 
 _MOST_LISTED = 8
@@ -31,6 +32,11 @@ class ForgetPlan(NamedTuple):
     edited: list[str]  # notes and personal rules that lose words
     unlinked: list[str]  # projects whose folder has it in its path
     out_of_reach: list[str]
+    examples: list[Example]  # of text that loses words
+    kept_words: list[str]  # longer ones that have the name in them
+
+    def as_json(self) -> dict[str, object]:
+        return self._asdict() | {"examples": [example._asdict() for example in self.examples]}
 
     def lines(self) -> list[str]:
         """Tell the plan in sentences, for the command and the page."""
@@ -43,11 +49,18 @@ class ForgetPlan(NamedTuple):
             lines.append(f"  and {len(self.conversations) - _MOST_LISTED:,} more")
         if self.mentions:
             lines.append(f"Puts {forgotten.MARK} in its place in {count(self.mentions, 'message')}.")
+        lines += [f"Takes it out of {path}" for path in self.edited]
+        if self.examples:
+            lines.append("For example:")
+        for example in self.examples:
+            lines += [f"  - {example.before}", f"  + {example.after}"]
+        if self.kept_words:
+            words = ", ".join(self.kept_words)
+            lines.append(f"Leaves other words as they are: {words}. To erase one, use forget --text.")
         if self.unlinked:
             projects = ", ".join(self.unlinked[:_MOST_LISTED])
             lines.append(f"It is in the path of {projects}, whose folder will then be unknown.")
         lines += [f"Deletes {path}" for path in self.notes]
-        lines += [f"Takes it out of {path}" for path in self.edited]
         if not (self.conversations or self.mentions or self.notes):
             lines.append("No message in the archive has it.")
         lines.append("Keeps it out of every later import and sync.")
@@ -110,7 +123,14 @@ def _plan(scope: Scope, added: Forgotten, refreshed: Refreshed) -> ForgetPlan:
     message_ids: set[int] = set()
     for conversation_id in conversation_ids:
         message_ids.update(conversations.message_ids(archive, conversation_id))
-    kept_files = [path for path in purge_files.owners_files(locations) if path not in scope.notes]
+    earlier = purge_files.earlier_notes(locations, added)
+    deleted = list(dict.fromkeys(scope.notes + earlier))
+    kept_files = [path for path in purge_files.owners_files(locations) if path not in deleted]
+    edited = [path for path in kept_files if purge_files.would_lose_words(path, added)]
+    sampler = Sampler(added)
+    mentions = sampler.read_messages(archive, message_ids)
+    for path in edited:
+        sampler.read(redact_secrets(purge_files.text_of(path)))  # the owner's files keep their secrets
     unlinked = [
         entity.name
         for entity in refreshed.knowledge.entities
@@ -120,11 +140,13 @@ def _plan(scope: Scope, added: Forgotten, refreshed: Refreshed) -> ForgetPlan:
         what=scope.description,
         conversations=_conversation_lines(find_all(archive, conversation_ids)),
         messages=len(message_ids),
-        mentions=_count_mentions(archive, added, message_ids),
-        notes=scope.notes,
-        edited=[path for path in kept_files if purge_files.would_lose_words(path, added)],
+        mentions=mentions,
+        notes=deleted,
+        edited=edited,
         unlinked=unlinked,
         out_of_reach=_out_of_reach(locations, added),
+        examples=sampler.examples(),
+        kept_words=sampler.kept_words(),
     )
 
 
@@ -142,15 +164,6 @@ def _conversation_lines(erased: list[Conversation]) -> list[str]:
         )
         lines.append(", ".join(part for part in parts if part))
     return lines
-
-
-def _count_mentions(archive: Archive, added: Forgotten, erased_ids: set[int]) -> int:
-    """Count the messages that stay, but lose words."""
-    has_phrases = any(tombstone.anchor for tombstone in added.tombstones)
-    if not has_phrases:
-        return 0
-    changed_ids = erasing.messages_changed_by(archive, added.scrub)
-    return len(changed_ids - erased_ids)
 
 
 def _out_of_reach(locations: Locations, added: Forgotten) -> list[str]:
