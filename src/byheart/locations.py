@@ -18,6 +18,7 @@ class Locations:
         self.home = self.expand(home) if home else self.folder("BYHEART_HOME", ".byheart")
         self.config = os.path.join(self.home, "config.toml")
         self.notes = os.path.join(self.home, "notes")
+        self.ties = os.path.join(self.home, "ties.json")
         self.rules = os.path.join(self.home, "rules")
         self.domains = os.path.join(self.home, "domains.toml")
         self.repositories = os.path.join(self.home, "repositories")

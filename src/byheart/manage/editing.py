@@ -12,6 +12,7 @@ from byheart.model import Entity, Problem, day
 from byheart.notes import note_writing
 from byheart.notes.note_files import MAX_NAME, Note
 from byheart.notes.note_writing import Field
+from byheart.notes.ties import Ties
 from byheart.pipeline import exporting
 from byheart.pipeline.refresh import changing, refreshing
 from byheart.privacy.forgotten import Forgotten
@@ -62,6 +63,7 @@ def edit(locations: Locations, name: str, correction: Correction, cwd: str = "")
         card = reader.find_one(view, name)
         entity = refreshed.knowledge.entity_with_uid(card.uid)
         notes = refreshed.knowledge.notes_only_on(entity, locations.notes)
+        facts = [note for note in notes if note.fact]
         notes = [note for note in notes if not note.fact]
         own_note = _own_note(notes, card, entity)
         note = own_note or Note(note_writing.new_path(locations.notes, card.name), time=0, names=())
@@ -69,11 +71,12 @@ def edit(locations: Locations, name: str, correction: Correction, cwd: str = "")
         fields = _FieldMaker(reader, view, card, note, refreshed.workspace.forgotten).fields_for(correction)
         for other in notes:
             if other is not note:
-                _update_stated_fields(other, fields)
+                _update_stated_fields(other, fields, card)
         if not own_note:
             fields = _identifying_fields(card, entity) | fields
         if fields:
             note_writing.write(note.file, fields)
+        _take_facts_along(locations, facts, card, str(fields.get("name") or card.name), correction)
 
     view = reader.view(cwd, PRIVATE, owner=True)
     # A new note or a new name may have given the entity another uid.
@@ -88,6 +91,21 @@ def take_up_note(locations: Locations, path: str) -> list[Problem]:
     return [problem for problem in refreshed.report.problems if problem.path == path]
 
 
+def _take_facts_along(
+    locations: Locations, facts: list[Note], card: CardRow, name: str, correction: Correction
+) -> None:
+    """Have the entity's facts follow a change of its name or its level."""
+    if name != card.name:
+        for fact in facts:
+            # One that came with a merged entity keeps that one's name, so that the merge can be undone.
+            if [name_key(about) for about in fact.names] == [name_key(card.name)]:
+                note_writing.rename_subject(fact, name)
+    if correction.visibility in (TEAM, PUBLIC):
+        ties = Ties(locations, [])
+        ties.release(facts)
+        ties.save()
+
+
 def _own_note(notes: list[Note], card: CardRow, entity: Entity | None) -> Note | None:
     """Find the note that outranks the others. One that came with a merged entity is about that one's name."""
     for note in reversed(notes):
@@ -98,9 +116,11 @@ def _own_note(notes: list[Note], card: CardRow, entity: Entity | None) -> Note |
     return None
 
 
-def _update_stated_fields(note: Note, fields: Fields) -> None:
+def _update_stated_fields(note: Note, fields: Fields, card: CardRow) -> None:
     """Change the fields that another note on the entity states too, so that it doesn't contradict them."""
     stated = note_writing.stated_in(note.file) - _ADDED_UP
+    if name_key(note.names[0]) in {name_key(name) for name in card.details.aliases} and not note.path:
+        stated.discard("name")  # it may have come with a merged entity, which the merge finds by that name
     changed = {key: value for key, value in fields.items() if key in stated}
     if changed:
         note_writing.write(note.file, changed)

@@ -11,12 +11,15 @@ from byheart.locations import Locations
 from byheart.manage.forget_examples import Example, Sampler
 from byheart.manage.forget_scope import ForgetRequest, Identifier, Scope, find_all, scope_of
 from byheart.model import Conversation, day
+from byheart.notes import note_writing
+from byheart.notes.note_files import Note
 from byheart.pipeline import purge_files, purging
 from byheart.pipeline.refresh import Refreshed, changing, refreshing
 from byheart.privacy import forgotten
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact_secrets
 from byheart.text.plurals import count
+from byheart.text.spelling import name_key
 
 _MOST_LISTED = 8
 
@@ -80,6 +83,8 @@ def forget(locations: Locations, request: ForgetRequest) -> None:
     with changing(locations) as refreshed:
         workspace = refreshed.workspace
         added = _new_tombstones(request, scope_of(request, refreshed), workspace.forgotten)
+        for fact, name in _facts_under_former_name(refreshed, added):
+            note_writing.rename_subject(fact, name)
         listed = Forgotten(workspace.forgotten.tombstones + added.tombstones)
         forgotten.save(locations.forgotten, listed)
         # Also when it was on the list already: the owner may have written it down again.
@@ -117,13 +122,28 @@ def _new_tombstones(request: ForgetRequest, scope: Scope, listed: Forgotten) -> 
     )
 
 
+def _facts_under_former_name(refreshed: Refreshed, added: Forgotten) -> list[tuple[Note, str]]:
+    """The facts that name what is to go but belong to an entity that stays, each with that one's name."""
+    names = {entity.id: entity.name for entity in refreshed.knowledge.entities}
+
+    def goes(name: str) -> bool:
+        return added.has(forgotten.NAME, name_key(name))
+
+    return [
+        (note, names[subjects[0]])
+        for note, subjects in refreshed.knowledge.notes
+        if note.fact and subjects and any(map(goes, note.names)) and not goes(names[subjects[0]])
+    ]
+
+
 def _plan(scope: Scope, added: Forgotten, refreshed: Refreshed) -> ForgetPlan:
     locations, archive = refreshed.workspace.locations, refreshed.workspace.archive
     conversation_ids = sorted(erasing.forgotten_conversations(archive, added), reverse=True)
     message_ids: set[int] = set()
     for conversation_id in conversation_ids:
         message_ids.update(conversations.message_ids(archive, conversation_id))
-    earlier = purge_files.earlier_notes(locations, added)
+    others_facts = [fact.file for fact, _ in _facts_under_former_name(refreshed, added)]
+    earlier = [path for path in purge_files.earlier_notes(locations, added) if path not in others_facts]
     deleted = list(dict.fromkeys(scope.notes + earlier))
     kept_files = [path for path in purge_files.owners_files(locations) if path not in deleted]
     edited = [path for path in kept_files if purge_files.would_lose_words(path, added)]

@@ -25,6 +25,7 @@ from byheart.manifest.writing import library_lock
 from byheart.notes import note_files, note_writing
 from byheart.notes.note_files import Note
 from byheart.notes.note_writing import Field
+from byheart.notes.ties import Ties
 from byheart.pipeline import exporting
 from byheart.pipeline.refresh import refreshing
 from byheart.privacy import forgotten
@@ -75,6 +76,7 @@ def _stage(path: str, staged: Locations, current: Locations) -> None:
         with suppress(ByheartError):
             settings.add_restrictions(staged, current)
         _keep_private_entities(staged, current)
+        _keep_private_facts(staged, current)
         with suppress(ByheartError):
             _keep_tombstones(staged, current)
         _keep_off_marks(staged, current)
@@ -123,6 +125,22 @@ def _keep_private_entities(staged: Locations, current: Locations) -> None:
             "visibility": PRIVATE,
         }
         note_writing.write(note_writing.new_path(staged.notes, title), fields)
+
+
+def _keep_private_facts(staged: Locations, current: Locations) -> None:
+    """Write a bare private note for each name that the backup's facts have for an entity that is private now."""
+    ties = Ties(current, [])
+    private_names = {name for note in _private_notes(staged) if not note.fact for name in note.names}
+    for note in note_files.read_all(staged, NOTHING_FORGOTTEN, []):
+        if not note.fact or note.path or not set(note.names) - private_names:
+            continue
+        tie = ties.of(note._replace(file=note.file.replace(staged.notes, current.notes, 1)))
+        if tie and tie.level == PRIVATE:
+            title = note.names[0]
+            private_names.add(title)
+            note_writing.write(
+                note_writing.new_path(staged.notes, title), {"title": title, "visibility": PRIVATE}
+            )
 
 
 def _private_notes(locations: Locations) -> list[Note]:

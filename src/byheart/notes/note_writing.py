@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, read_bytes, write_atomic
+from byheart.notes.note_files import Note
 from byheart.privacy.misreading import unambiguous_text
 from byheart.text import front_matter
 from byheart.text.front_matter import Document
@@ -25,10 +26,18 @@ def stated_in(path: str) -> set[str]:
 def write(path: str, fields: Mapping[str, Field], body: str = "") -> None:
     """Set fields in a note. A new one gets ``body``."""
     document = _read(path) if os.path.exists(path) else Document("", "", "", body)
-    for key, value in fields.items():
-        document = _with_field(document, key, value)
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-    write_atomic(path, document._replace(opening="---\n", closing="---\n").text())
+    write_atomic(path, _with_fields(document, fields))
+
+
+def rename_subject(fact: Note, name: str) -> None:
+    """Have a fact's file call its entity by another name."""
+    fields: dict[str, Field] = {"about": name}
+    if fact.fact and "date" not in stated_in(
+        fact.file
+    ):  # it went by the file's time, which is about to change
+        fields["date"] = fact.fact.date
+    write(fact.file, fields)
 
 
 def new_path(folder: str, name: str) -> str:
@@ -46,6 +55,12 @@ def _read(path: str) -> Document:
         return front_matter.split(unambiguous_text(read_bytes(path)), unclosed=True)
     except UnreadableFile as error:
         raise ByheartError(f"Fix {path}: {error}.") from error
+
+
+def _with_fields(document: Document, fields: Mapping[str, Field]) -> str:
+    for key, value in fields.items():
+        document = _with_field(document, key, value)
+    return document._replace(opening="---\n", closing="---\n").text()
 
 
 def _with_field(document: Document, key: str, value: Field) -> Document:

@@ -1,25 +1,24 @@
 """Laying the owner's notes, facts and merges over the entities that were inferred. ``apply`` lists the steps."""
 
+import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from byheart import folders
 from byheart.locations import Locations
-from byheart.model import OWNERS_NOTE, Document, Entity, Fact, Pin, Problem, Quote, noon
-from byheart.notes import excerpts
+from byheart.model import OWNERS_NOTE, Document, Entity, Pin, Problem, Quote, noon
+from byheart.notes import excerpts, ties
+from byheart.notes.catalogue import Catalogue, PlacedNote
+from byheart.notes.facts import FactPlacer
 from byheart.notes.note_files import Note
 from byheart.notes.overlay import MOST_MILESTONES
 from byheart.notes.reader import NoteReader
+from byheart.notes.ties import Ties
 from byheart.privacy import forgotten, visibility
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.visibility import strictest_stated
 from byheart.settings import Settings
 from byheart.text.spelling import name_key
-
-
-class PlacedNote(NamedTuple):
-    note: Note
-    subjects: list[str]  # the ids of the entities that it is about
 
 
 class Noted(NamedTuple):
@@ -47,19 +46,26 @@ def apply(
     hidden = {note for note in written if _is_hidden(note, settings, gone)}
     notes = [note for note in written if note not in hidden]
 
-    catalogue = _Catalogue(inferred)
-    for note in notes:
-        if not note.fact:
-            catalogue.add_note(note)
+    catalogue = Catalogue(inferred, Ties(locations, problems))
+    tied = [(note, _add_note(catalogue, note, problems)) for note in notes if not note.fact]
     for folder in overlays:
-        catalogue.add_log(reader.shared_log(folder, catalogue.names()))
-    for note, fact in _facts_in_order(notes):
-        catalogue.add_fact(note, fact)
-    merged = catalogue.merge()
+        _add_log(catalogue, reader.shared_log(folder, catalogue.names()))
+    FactPlacer(catalogue, settings, problems).place(notes)
+    entities, part_of = catalogue.merged()
 
+    for note, subjects in tied:
+        marks = [mark for one in subjects for mark in catalogue.ties.marks_of_entity(catalogue.entities[one])]
+        placing = excerpts.placing_of([entities[part_of.get(one, one)] for one in subjects], settings)
+        catalogue.ties.set(note, marks, placing.level, placing.group)
+    if os.path.isdir(locations.notes):  # it may be a link to a disk that is away
+        catalogue.ties.keep_only(written)
+    catalogue.ties.save()
     reader.save(hidden)
-    pins, documents = excerpts.collect(catalogue.notes_with_entities(), settings)
-    return Noted(list(catalogue.entities.values()), pins, documents, merged, catalogue.notes)
+
+    placed = [PlacedNote(note, [part_of.get(one, one) for one in ids]) for note, ids in catalogue.notes]
+    with_entities = [(note, [entities[one] for one in ids]) for note, ids in placed]
+    pins, documents = excerpts.collect(with_entities, settings)
+    return Noted(list(entities.values()), pins, documents, part_of, placed)
 
 
 def _is_hidden(note: Note, settings: Settings, gone: Forgotten) -> bool:
@@ -73,100 +79,66 @@ def _is_hidden(note: Note, settings: Settings, gone: Forgotten) -> bool:
     return any(gone.has(forgotten.NAME, name_key(name)) for name in note.names)
 
 
-class _Catalogue:
-    """The entities while the notes are being applied, and the notes that have been."""
+def _add_note(catalogue: Catalogue, note: Note, problems: list[Problem]) -> list[str]:
+    """Lay a note over its entities. Returns those, and any others that it keeps private."""
+    earlier = _earlier_subjects(catalogue, note)
+    subjects = catalogue.named_by(note)
+    is_private = note.visibility == visibility.PRIVATE
+    if earlier and not note.path and not (subjects and is_private):
+        subjects = earlier
+    guarded = []
+    if is_private:
+        guarded = _guard(catalogue, note, subjects, earlier, problems)
 
-    def __init__(self, inferred: list[Entity]) -> None:
-        self.entities: dict[str, Entity] = {}
-        self.notes: list[PlacedNote] = []
-        self._ids_by_name: dict[str, list[str]] = {}  # by the key of a name or an alias
-        for entity in inferred:
-            self._put(entity)
+    is_preference = note.pinned and not (note.named or note.type or note.path)
+    if not subjects and not is_preference and name_key(note.names[0]):
+        entity = _new_entity(note)
+        catalogue.entities[entity.id] = entity
+        subjects = [entity.id]
+    for subject in subjects:
+        catalogue.put(_overridden(catalogue.entities[subject], note))
+    catalogue.notes.append(PlacedNote(note, subjects))
+    return subjects + guarded
 
-    def names(self) -> list[str]:
-        return [name for entity in self.entities.values() for name in (entity.name, *entity.aliases)]
 
-    def notes_with_entities(self) -> list[tuple[Note, list[Entity]]]:
-        return [(note, [self.entities[subject] for subject in subjects]) for note, subjects in self.notes]
-
-    def add_note(self, note: Note) -> None:
-        subjects = self._subjects(note)
-        is_preference = note.pinned and not (note.named or note.type or note.path)
-        if not subjects and not is_preference and name_key(note.names[0]):
-            entity = _new_entity(note)
-            self.entities[entity.id] = entity
-            subjects = [entity.id]
-        for subject in subjects:
-            self._put(_overridden(self.entities[subject], note))
-        self.notes.append(PlacedNote(note, subjects))
-
-    def add_log(self, log_by_name: dict[str, list[Quote]]) -> None:
-        for key, log in log_by_name.items():
-            for subject in self._ids_by_name.get(key, ()):
-                self.entities[subject] = _with_log(self.entities[subject], log)
-
-    def add_fact(self, note: Note, fact: Fact) -> None:
-        subjects = self._subjects(note)
-        if not subjects and note.names and name_key(note.names[0]):
-            entity = Entity(f"fact:{name_key(note.names[0])}", note.names[0], type="", visibility="")
-            self._put(entity)
-            subjects = [entity.id]
-        if note.visibility != visibility.PRIVATE:  # others may see the card
-            for subject in subjects:
-                self.entities[subject] = _with_fact(self.entities[subject], note, fact)
-        self.notes.append(PlacedNote(note._replace(fact=fact), subjects))
-
-    def merge(self) -> dict[str, str]:
-        """Join the entities that the notes say are one. See ``_merge``."""
-        wanted = [
-            Merge(subjects[0], other) for note, subjects in self.notes if subjects for other in note.merges
-        ]
-        part_of = _merge(self.entities, wanted)
-        self.notes = [
-            PlacedNote(note, [part_of.get(subject, subject) for subject in subjects])
-            for note, subjects in self.notes
-        ]
-        return part_of
-
-    def _put(self, entity: Entity) -> None:
-        self.entities[entity.id] = entity
-        for name in (entity.name, *entity.aliases):
-            ids = self._ids_by_name.setdefault(name_key(name), [])
-            if entity.id not in ids:
-                ids.append(entity.id)
-
-    def _subjects(self, note: Note) -> list[str]:
-        """Find the entities that a note is about. Namesakes all are, unless its ``path`` picks one."""
-        if note.path:
-            return self._at(note.path) or self._homeless_namesakes(note.names)
-        for name in note.names:
-            found = self._called(name)
-            if found:
-                return found
-        # A note that gives a project a new name lists the old one among its aliases.
-        renamed = {entity_id for alias in note.aliases for entity_id in self._named_exactly(alias)}
-        return list(renamed) if len(renamed) == 1 else []
-
-    def _at(self, path: str) -> list[str]:
-        spellings = set(folders.spellings(path))
-        return [entity.id for entity in self.entities.values() if spellings.intersection(entity.folders)]
-
-    def _homeless_namesakes(self, names: Iterable[str]) -> list[str]:
-        """Find entities by name for a note with a path. One that has another folder is not what it means."""
-        for name in names:
-            found = [self.entities[entity_id] for entity_id in self._called(name)]
-            if found and not any(entity.path and not entity.gone for entity in found):
-                return [entity.id for entity in found]
+def _earlier_subjects(catalogue: Catalogue, note: Note) -> list[str]:
+    """What a restricted note was about at the last refresh, unless the owner has turned it to something else."""
+    tie = catalogue.ties.of(note)
+    if not tie:
         return []
+    is_private = note.visibility == visibility.PRIVATE
+    if tie.said == ties.said_by(note):
+        was_restricted = tie.level == visibility.PRIVATE or tie.group
+        holds = is_private or was_restricted or not catalogue.named_by(note)
+    else:
+        holds = is_private and (note.path or not catalogue.named_by(note))
+    return catalogue.tied_by(tie) if holds else []
 
-    def _called(self, name: str) -> list[str]:
-        """Find the entities that have the name, or else those that have it as an alias."""
-        return self._named_exactly(name) or list(self._ids_by_name.get(name_key(name), ()))
 
-    def _named_exactly(self, name: str) -> list[str]:
-        key = name_key(name)
-        ids = self._ids_by_name.get(key, ())
-        return [entity_id for entity_id in ids if name_key(self.entities[entity_id].name) == key]
+def _guard(
+    catalogue: Catalogue, note: Note, subjects: list[str], earlier: list[str], problems: list[Problem]
+) -> list[str]:
+    """Keep private what a private note may be meant for, though it doesn't name it. Returns the earlier ones."""
+    left_behind = [entity_id for entity_id in earlier if entity_id not in subjects]
+    doubts = dict.fromkeys(
+        left_behind, ("this note was about it before", "give the note's file another name")
+    )
+    if note.path and not subjects and not os.path.isdir(note.path):
+        namesakes = catalogue.first_called(note.names)
+        doubts |= dict.fromkeys(namesakes, ("the note's path is no folder", "correct the path"))
+    for entity_id, (cause, fix) in doubts.items():
+        entity = catalogue.entities[entity_id]
+        if entity.visibility != visibility.PRIVATE:
+            catalogue.put(entity._replace(visibility=visibility.PRIVATE))
+            reason = f"{entity.path or entity.name} is kept private too, as {cause}"
+            problems.append(Problem(note.file, reason, False, f"If the note isn't meant for it, {fix}."))
+    return left_behind
+
+
+def _add_log(catalogue: Catalogue, log_by_name: dict[str, list[Quote]]) -> None:
+    for key, log in log_by_name.items():
+        for subject in catalogue.with_key(key):
+            catalogue.entities[subject] = _with_log(catalogue.entities[subject], log)
 
 
 def _new_entity(note: Note) -> Entity:
@@ -238,89 +210,3 @@ def _with_log(entity: Entity, log: Iterable[Quote]) -> Entity:
     days = sorted(by_day, reverse=True)[:MOST_MILESTONES]
     milestones = tuple(by_day[day] for day in days)
     return entity._replace(milestones=milestones, last_touched=max([entity.last_touched, *days]))
-
-
-def _facts_in_order(notes: list[Note]) -> list[tuple[Note, Fact]]:
-    """Return the facts among the notes, oldest first, each with the day on which it was replaced."""
-    facts = [(note, note.fact) for note in notes if note.fact and note.fact.text]
-    facts.sort(key=lambda pair: (pair[1].date, pair[1].id))
-    authors = {fact.id: fact.by for _, fact in facts}
-    replaced_on: dict[str, str] = {}
-    for note, fact in facts:
-        agent_against_owner = fact.by and not authors.get(note.replaces)
-        if note.replaces != fact.id and not agent_against_owner:
-            replaced_on.setdefault(note.replaces, fact.date)
-    return [(note, fact._replace(replaced_on=replaced_on.get(fact.id, ""))) for note, fact in facts]
-
-
-def _with_fact(entity: Entity, note: Note, fact: Fact) -> Entity:
-    """Add a fact to its entity."""
-    time = noon(fact.date)
-    if _defines(entity, note, fact):
-        entity = entity._replace(type=note.type, summary=Quote(fact.text, fact.source(), time))
-    if not entity.folders:  # a project is touched by work on it
-        entity = entity._replace(last_touched=max(entity.last_touched, time))
-    return entity._replace(facts=(fact, *entity.facts))
-
-
-def _defines(entity: Entity, note: Note, fact: Fact) -> bool:
-    """A fact that has a ``type`` says what a new entity is, unless something else has told by now."""
-    if not note.type or entity.folders or entity.noted or fact.replaced_on:
-        return False
-    if not fact.by or not entity.summary:
-        return True
-    owners_words = [earlier.text for earlier in entity.facts if not earlier.by]
-    return entity.summary.text not in owners_words
-
-
-class Merge(NamedTuple):
-    entity_id: str  # of the one that stays
-    other: str  # the name or the folder of the one that becomes part of it
-
-
-def _merge(entities: dict[str, Entity], merges: list[Merge]) -> dict[str, str]:
-    """Join entities in place. Returns, for the id of each that is gone, the id of the one it is part of."""
-    part_of: dict[str, str] = {}
-    for merge in merges:
-        whole = part_of.get(merge.entity_id, merge.entity_id)
-        parts = [entity_id for entity_id in _named(merge.other, entities) if entity_id != whole]
-        for part in parts:
-            entities[whole] = _joined(entities[whole], entities.pop(part))
-            for earlier, its_whole in part_of.items():
-                if its_whole == part:
-                    part_of[earlier] = whole
-            part_of[part] = whole
-        if not parts and not folders.normal(merge.other):
-            # It may be in the library, whose rows follow an alias.
-            entities[whole] = entities[whole]._replace(aliases=(*entities[whole].aliases, merge.other))
-    return part_of
-
-
-def _named(name_or_folder: str, entities: dict[str, Entity]) -> list[str]:
-    folder = folders.normal(name_or_folder)
-    if folder:
-        return [entity.id for entity in entities.values() if folder in entity.folders]
-    key = name_key(name_or_folder)
-    return [entity.id for entity in entities.values() if name_key(entity.name) == key]
-
-
-def _joined(whole: Entity, part: Entity) -> Entity:
-    aliases = dict.fromkeys((part.name, *whole.aliases, *part.aliases))
-    aliases.pop(whole.name, None)
-    context = whole.context
-    if whole.summary and part.summary:
-        context += (part.summary,)
-    facts = sorted(set(whole.facts + part.facts), key=lambda fact: (fact.date, fact.id), reverse=True)
-    return whole._replace(
-        aliases=tuple(aliases),
-        summary=whole.summary or part.summary,
-        tags=tuple(dict.fromkeys(whole.tags + part.tags)),
-        visibility=strictest_stated(whole.visibility, part.visibility),
-        last_touched=max(whole.last_touched, part.last_touched),
-        path=whole.path or part.path,
-        remote=whole.remote or part.remote,
-        folders=whole.folders + part.folders,
-        context=context + part.context,
-        facts=tuple(facts),
-        sources=whole.sources + part.sources,
-    )

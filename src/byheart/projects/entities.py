@@ -13,6 +13,7 @@ from byheart.knowledge import digests
 from byheart.locations import Locations, digest
 from byheart.model import Document, Entity, Pin, Problem, Verdict
 from byheart.notes import overrides
+from byheart.notes.catalogue import PlacedNote
 from byheart.notes.note_files import Note
 from byheart.parse_cache import ParseCache
 from byheart.privacy import verdicts
@@ -37,7 +38,7 @@ class Knowledge(NamedTuple):
     verdicts: list[Verdict]
     boundaries: Boundaries
     documents: list[Document]
-    notes: list[overrides.PlacedNote]
+    notes: list[PlacedNote]
     problems: list[Problem]  # in the notes
 
     def entity_with_uid(self, uid: str) -> Entity | None:
