@@ -10,7 +10,7 @@ from byheart.index.reader import CardRow, View
 from byheart.locations import Locations
 from byheart.model import Entity, Problem, day
 from byheart.notes import note_writing
-from byheart.notes.note_files import MAX_NAME, Note
+from byheart.notes.note_files import MAX_NAME, SUFFIXES, Note
 from byheart.notes.note_writing import Field
 from byheart.notes.ties import Ties
 from byheart.pipeline import exporting
@@ -64,7 +64,7 @@ def edit(locations: Locations, name: str, correction: Correction, cwd: str = "")
         entity = refreshed.knowledge.entity_with_uid(card.uid)
         notes = refreshed.knowledge.notes_only_on(entity, locations.notes)
         facts = [note for note in notes if note.fact]
-        notes = [note for note in notes if not note.fact]
+        notes = [note for note in notes if not note.fact and note.file.lower().endswith(SUFFIXES)]
         own_note = _own_note(notes, card, entity)
         note = own_note or Note(note_writing.new_path(locations.notes, card.name), time=0, names=())
 
@@ -236,6 +236,11 @@ def _warnings(locations: Locations, card: CardRow, correction: Correction) -> li
     if correction.visibility is not None and not _has_level(locations, card, correction.visibility):
         causes = f"{os.path.basename(locations.config)}, a tag, another note or a manifest's row"
         warnings.append(f"It is still {card.level}, as the strictest counts: look at {causes}.")
+        with refreshing(locations, []) as refreshed:
+            doubts = [
+                problem for problem in refreshed.knowledge.problems if problem.path in card.details.sources
+            ]
+        warnings += [f"{problem.path}: {problem.explanation()}" for problem in doubts]
     if correction.archived is False and card.details.status == "archived":
         warnings.append("It is still archived, by a note's text or a tag.")
     alias_keys = {name_key(alias) for alias in card.details.aliases}

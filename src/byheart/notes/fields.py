@@ -22,13 +22,13 @@ class Fields:
         self._file = file
         self._forgotten = forgotten
         self._problems = problems
-        self._may_mean_private = False
+        self.is_in_doubt = False  # it may mean private, and that has been reported
         try:
             self._values = document.as_yaml()
         except ValueError as error:
-            self._may_mean_private = True
-            self._report(f"the front matter can't be read, so the note is kept private: {error}")
-            self._values = _name_and_path(document)
+            remedy = "Correct the YAML; a value with brackets, quotes or colons needs quotation marks."
+            self._doubt(f"the front matter can't be read ({error})", remedy)
+            self._values = _salvaged(document)
 
     def text(self, key: str) -> str:
         value = self._values.get(key)
@@ -63,12 +63,10 @@ class Fields:
         """Return the level that the note states or its tags imply, if any. In doubt, it is private."""
         tags = self._list("tags", NOTHING_FORGOTTEN)  # a forgotten word may be the tag that keeps it private
         stated = self._values.get("visibility") or None
-        if self.text("private").lower() in ("true", "yes"):
-            stated = visibility.PRIVATE
         level = visibility.level_of(stated, tags)
         if level is None:
-            self._report("visibility must be public, team or private, so the note is kept private")
-        if level in (None, visibility.PRIVATE) or self._may_mean_private:
+            self._doubt("visibility must be public, team or private", "Write one of the three.")
+        if level == visibility.PRIVATE or self.is_in_doubt:
             return visibility.PRIVATE
         return str(level) if stated else ""
 
@@ -78,16 +76,21 @@ class Fields:
             items = re.split(r"[,;]|\s(?=#)", items)
         if not isinstance(items, list) or not all(isinstance(item, str | None) for item in items):
             if key == "tags":
-                self._may_mean_private = True
-            self._report(f"{key} was ignored: it must be a list of names")
+                self._doubt("tags must be a list of names", "Write them as in tags: [one, two].")
+            else:
+                self._report(f"{key} was ignored: it must be a list of names")
             return ()
         names = [_one_line(item or "", forgotten).strip("“”") for item in items[:_MOST_ITEMS]]
         if key == "tags":
             return tuple(name.lstrip("#") for name in names if name)
         return tuple(name for name in names if name)
 
-    def _report(self, reason: str) -> None:
-        problem = Problem(self._file, redact(reason, self._forgotten), whole_file=False)
+    def _doubt(self, cause: str, remedy: str) -> None:
+        self.is_in_doubt = True
+        self._report(f"{cause}, so the note is kept private", remedy)
+
+    def _report(self, reason: str, remedy: str = "") -> None:
+        problem = Problem(self._file, redact(reason, self._forgotten), whole_file=False, remedy=remedy)
         if problem not in self._problems:
             self._problems.append(problem)
 
@@ -96,12 +99,12 @@ def _one_line(text: str, forgotten: Forgotten) -> str:
     return " ".join(redact(text, forgotten).split())
 
 
-def _name_and_path(document: Document) -> dict[str, Any]:
+def _salvaged(document: Document) -> dict[str, Any]:
     """Salvage from broken front matter what says which entity to keep private."""
     values = {}
     for line in document.lines():
         up_to_quote = re.match(r"""["']?([^"']+)""", line.written)
-        if line.key in ("name", "path") and up_to_quote and not line.is_indented:
+        if line.key in ("name", "path", "title", "about") and up_to_quote and not line.is_indented:
             values[line.key] = up_to_quote[1]
     return values
 

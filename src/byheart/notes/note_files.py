@@ -5,12 +5,14 @@ import re
 from typing import NamedTuple
 
 from byheart import folders
-from byheart.files import UnreadableFile, find_files, read_bytes
+from byheart.files import UnreadableFile, find_files, read_bytes, read_text
 from byheart.locations import Locations
 from byheart.model import Fact, Problem, Quote, day
 from byheart.notes import body as note_body
+from byheart.notes import private_intent
 from byheart.notes.body import ENDED, Body
 from byheart.notes.fields import Fields
+from byheart.notes.private_intent import Attempt
 from byheart.privacy import visibility
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.misreading import AmbiguousFile, unambiguous_text
@@ -20,6 +22,8 @@ from byheart.text import front_matter
 MAX_NAME = 128
 MAX_FACT = 2000
 FACTS = "facts"  # the folder in notes/
+SUFFIXES = (".md", ".markdown")
+_STRAY_SUFFIXES = (".txt", ".mdx", ".yaml", ".yml", ".toml")  # that an editor or a guess may give a note
 _MAX_SUMMARY = 2000
 _MAX_TYPE = 64
 _MAX_AUTHOR = 60
@@ -55,9 +59,13 @@ class Note(NamedTuple):
     fact: Fact | None = None  # if it is one; ``names`` is then empty unless it is about something
     replaces: str = ""  # a fact's id
 
+    def is_blank(self) -> bool:
+        """Whether its file turned out to be no note."""
+        return not (self.names or self.fact)
+
 
 def paths(locations: Locations) -> list[str]:
-    return list(find_files(locations.notes, (".md", ".markdown")))
+    return list(find_files(locations.notes, SUFFIXES + _STRAY_SUFFIXES))
 
 
 def stem(path: str) -> str:
@@ -65,7 +73,8 @@ def stem(path: str) -> str:
 
 
 def read_all(locations: Locations, forgotten: Forgotten, problems: list[Problem]) -> list[Note]:
-    return [read(path, stem(path), locations, forgotten, problems) for path in paths(locations)]
+    notes = [read(path, stem(path), locations, forgotten, problems) for path in paths(locations)]
+    return [note for note in notes if not note.is_blank()]
 
 
 def read(path: str, name: str, locations: Locations, forgotten: Forgotten, problems: list[Problem]) -> Note:
@@ -77,12 +86,15 @@ def read(path: str, name: str, locations: Locations, forgotten: Forgotten, probl
     name = redact(name, forgotten)[:MAX_NAME]
     bare = Note(file, 0, (name,))
     in_facts = os.path.dirname(path) == os.path.join(locations.notes, FACTS)
+    if path.lower().endswith(_STRAY_SUFFIXES):
+        return _read_stray_file(path, bare, locations, forgotten, problems)
     try:
         data = read_bytes(path)
         dated = bare._replace(time=int(os.path.getmtime(path) * 1000))
         return _parse(unambiguous_text(data), dated, in_facts, locations, forgotten, problems)
     except (UnreadableFile, OSError) as error:
-        problems.append(Problem(file, f"{error}; {name} is kept private until this is fixed"))
+        remedy = "Correct it, make it readable or move it away."
+        problems.append(Problem(file, f"{error}; {name} is kept private until this is fixed", remedy=remedy))
         note = bare
         if isinstance(error, AmbiguousFile):  # it may name what it keeps private
             note = _parse(error.other_text, dated, in_facts, locations, forgotten, problems)
@@ -102,12 +114,57 @@ def _parse(
         note = _with_description(bare, fields, body)
         note = _with_life(note, fields, body)
         note = _with_corrections(note, fields, locations)
-    path = fields.text("path")
-    return note._replace(
+    note = note._replace(
         type=fields.text("type")[:_MAX_TYPE],
-        path=folders.normal(locations.expand(path)) if path else "",
+        path=_folder(fields.text("path"), locations),
         visibility=fields.visibility(),
     )
+    attempt = private_intent.find(text)
+    if not attempt:
+        return note
+    if note.visibility != visibility.PRIVATE:
+        problems.append(_attempt_problem(note.file, attempt.cause, forgotten))
+    return _kept_private(note, attempt, locations, forgotten)
+
+
+def _folder(path: str, locations: Locations) -> str:
+    return folders.normal(locations.expand(path)) if path else ""
+
+
+def _kept_private(note: Note, attempt: Attempt, locations: Locations, forgotten: Forgotten) -> Note:
+    """Make a note private, with what it names in the place where it says so."""
+    note = note._replace(
+        visibility=visibility.PRIVATE,
+        path=note.path or _folder(redact(attempt.path, forgotten), locations),
+    )
+    if note.named or (note.fact and note.names):
+        return note
+    beside = tuple(redact(name, forgotten)[:MAX_NAME] for name in attempt.names)
+    return note._replace(names=tuple(dict.fromkeys(beside + note.names)))
+
+
+def _attempt_problem(file: str, cause: str, forgotten: Forgotten) -> Problem:
+    reason = redact(f"{cause}; the note is kept private", forgotten)
+    return Problem(file, reason, whole_file=False, remedy=private_intent.REMEDY)
+
+
+def _read_stray_file(
+    path: str, bare: Note, locations: Locations, forgotten: Forgotten, problems: list[Problem]
+) -> Note:
+    """Of a file with another ending, take only that it is private. It has no names if it doesn't say so."""
+    try:
+        text = read_text(path)
+    except UnreadableFile:
+        text = ""
+    attempt = private_intent.find(text)
+    if not attempt:
+        return bare._replace(names=())
+    reason = "it says private, but only .md files are notes; what it is about is kept private"
+    problems.append(
+        Problem(bare.file, reason, whole_file=False, remedy="Save it as Markdown, with .md at the end.")
+    )
+    stem_without_md = bare.names[0].removesuffix(".md")
+    return _kept_private(bare._replace(names=(stem_without_md,)), attempt, locations, forgotten)
 
 
 def _as_fact(bare: Note, fields: Fields, text: str) -> Note:

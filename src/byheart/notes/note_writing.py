@@ -30,6 +30,11 @@ def write(path: str, fields: Mapping[str, Field], body: str = "") -> None:
     write_atomic(path, _with_fields(document, fields))
 
 
+def with_fields(text: str, fields: Mapping[str, Field]) -> str:
+    """Return a note's text with the fields set."""
+    return _with_fields(front_matter.split(text, unclosed=True), fields)
+
+
 def rename_subject(fact: Note, name: str) -> None:
     """Have a fact's file call its entity by another name."""
     fields: dict[str, Field] = {"about": name}

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from byheart.files import UnreadableFile, entries, find_files, read_bytes
 from byheart.locations import Locations
 from byheart.model import Problem, Quote, noon
-from byheart.notes import note_files
+from byheart.notes import note_files, private_intent
 from byheart.notes.body import redacted_blocks
 from byheart.notes.fields import iso_date
 from byheart.notes.note_files import Note
+from byheart.notes.private_intent import Attempt
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.misreading import unambiguous_text
 from byheart.privacy.redaction import redact
@@ -89,6 +90,10 @@ def _log_entries(logs: list[str], forgotten: Forgotten, problems: list[Problem])
         except UnreadableFile as error:
             problems.append(Problem(redact(path, forgotten), str(error)))
             continue
+        attempt = private_intent.find(text)
+        if attempt:
+            problems += _private_log_problems(path, attempt, forgotten)
+            continue
         time = noon(_day_of(path))
         headings = {0: os.path.basename(path)}  # by level
         for block in redacted_blocks(front_matter.split(text).body, forgotten):
@@ -97,6 +102,13 @@ def _log_entries(logs: list[str], forgotten: Forgotten, problems: list[Problem])
                 headings[block.level] = block.text
             else:
                 yield _LogEntry(" / ".join(headings.values()), Quote(block.text[:_MAX_ENTRY], "log", time))
+
+
+def _private_log_problems(path: str, attempt: Attempt, forgotten: Forgotten) -> list[Problem]:
+    if attempt.is_proper:
+        return []
+    reason = redact(f"{attempt.cause}; this log is left out", forgotten)
+    return [Problem(redact(path, forgotten), reason, whole_file=False, remedy=private_intent.REMEDY)]
 
 
 def _day_of(path: str) -> str:

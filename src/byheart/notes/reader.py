@@ -31,7 +31,7 @@ class NoteReader:
         for path in note_files.paths(self._locations):
             parse = partial(note_files.read, path, note_files.stem(path), self._locations, self._forgotten)
             notes.append(self._note([path], parse))
-        return notes
+        return [note for note in notes if not note.is_blank()]
 
     def overlay_notes(self, folder: str) -> list[Note]:
         """Read the note on each project of a brain folder, with its log."""

@@ -22,14 +22,14 @@ from byheart.locations import Locations
 from byheart.manifest import reading
 from byheart.manifest.rows import COMMITTED, FAMILIES
 from byheart.manifest.writing import library_lock, serialised
-from byheart.notes import note_files
+from byheart.notes import note_files, private_intent
 from byheart.notes.note_files import Note
-from byheart.notes.note_writing import new_path
+from byheart.notes.note_writing import new_path, with_fields
 from byheart.privacy import forgotten
 from byheart.privacy.forgotten import NOTHING_FORGOTTEN, Forgotten
 from byheart.privacy.misreading import AmbiguousFile, unambiguous_text
 from byheart.privacy.redaction import redact
-from byheart.privacy.visibility import PRIVATE_TAGS
+from byheart.privacy.visibility import PRIVATE, PRIVATE_TAGS
 from byheart.sync import remotes
 from byheart.sync.remotes import Chosen
 from byheart.text import front_matter
@@ -94,7 +94,7 @@ def purge_owners_files(locations: Locations, gone: Forgotten, news: Forgotten) -
 
 
 def _note_in(path: str, locations: Locations) -> Note | None:
-    if not path.startswith(locations.notes) or not path.endswith(".md"):
+    if not path.startswith(locations.notes) or not path.lower().endswith(note_files.SUFFIXES):
         return None
     return note_files.read(path, note_files.stem(path), locations, NOTHING_FORGOTTEN, [])
 
@@ -104,6 +104,8 @@ def _purge_file(path: str, locations: Locations, gone: Forgotten) -> None:
     text = text_of(path)
     scrubbed = _scrubbed(text, gone)
     if scrubbed != text:
+        if note and note.visibility == PRIVATE and not private_intent.find(scrubbed):
+            scrubbed = with_fields(scrubbed, {"visibility": PRIVATE})
         write_atomic(path, scrubbed)
 
     is_fact = note is not None and note.fact is not None  # its id is in its file's name
