@@ -3,12 +3,18 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from byheart.model import Entity, Episode, Pin, Quote
+from byheart.model import Entity, Episode, Fact, Pin
 from byheart.privacy import visibility
 from byheart.text.name_finder import NameFinder
 from byheart.text.spelling import name_key
 
 MASK = "[private]"
+# Every other text of a record is masked. These are what it is found by, who may see it, and our own words and ids.
+_SAFE_FIELDS: dict[type, list[str]] = {
+    Entity: "id name folders visibility group status valid_from valid_to first_commit".split(),
+    Episode: ["agent", "session_id"],
+    Fact: ["id", "date", "by", "replaced_on"],
+}
 # The format's own words and dates, which a project may happen to be called.
 _DATES = frozenset("date last_touched valid_from valid_to started".split())
 _KEYWORDS = {
@@ -84,57 +90,39 @@ class Masker:
     def pin(self, pin: Pin) -> Pin:
         """Mask a pinned note for those who may see it."""
         finder = self.finder(pin.visibility, pin.group)
-        return pin._replace(quote=_masked_quote(finder, pin.quote))
+        return pin._replace(quote=masked(finder, pin.quote))
 
     def entity(self, entity: Entity) -> Entity:
         """Mask an entity for those who may see it. A hidden name is dropped from lists of names."""
         finder = self.finder(entity.visibility, entity.group)
         if not finder:
             return entity
-        if entity.summary:
-            entity = entity._replace(summary=_masked_quote(finder, entity.summary))
-        if finder.keys_in(entity.superseded_by):
-            entity = entity._replace(superseded_by="")
+        shown: Entity = masked(finder, _without_hidden_names(finder, entity))
         # A project may happen to be called like our own word for a type, or like an agent of this machine.
-        if entity.type != "project":
-            entity = entity._replace(type=finder.replace(entity.type, MASK))
-        if not entity.folders:
-            entity = entity._replace(agents=_visible_names(finder, entity.agents))
-        return entity._replace(
-            aliases=_visible_names(finder, entity.aliases),
-            tags=_visible_names(finder, entity.tags),
-            supersedes=_visible_names(finder, entity.supersedes),
-            path=finder.replace(entity.path, MASK),
-            branch=finder.replace(entity.branch, MASK),
-            remote=finder.replace(entity.remote, MASK),
-            context=_masked_quotes(finder, entity.context),
-            elsewhere=_masked_quotes(finder, entity.elsewhere),
-            milestones=_masked_quotes(finder, entity.milestones),
-            facts=tuple(fact._replace(text=finder.replace(fact.text, MASK)) for fact in entity.facts),
-            episodes=masked(finder, entity.episodes),
-            sources=masked(finder, entity.sources),
-            accounts=masked(finder, entity.accounts),
-        )
+        if entity.type == "project":
+            shown = shown._replace(type=entity.type)
+        if entity.folders:
+            shown = shown._replace(agents=entity.agents)
+        return shown
+
+
+def _without_hidden_names(finder: NameFinder, entity: Entity) -> Entity:
+    if finder.keys_in(entity.superseded_by):
+        entity = entity._replace(superseded_by="")
+    return entity._replace(
+        aliases=_visible_names(finder, entity.aliases),
+        tags=_visible_names(finder, entity.tags),
+        supersedes=_visible_names(finder, entity.supersedes),
+        agents=_visible_names(finder, entity.agents),
+    )
 
 
 def _visible_names(finder: NameFinder, names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name for name in names if not finder.keys_in(name))
 
 
-def _masked_quotes(finder: NameFinder, quotes: tuple[Quote, ...]) -> tuple[Quote, ...]:
-    return tuple(_masked_quote(finder, quote) for quote in quotes)
-
-
-def _masked_quote(finder: NameFinder, quote: Quote) -> Quote:
-    return quote._replace(
-        text=finder.replace(quote.text, MASK),
-        source=finder.replace(quote.source, MASK),
-        file=finder.replace(quote.file, MASK),
-    )
-
-
 def masked(finder: NameFinder, value: Any) -> Any:
-    """Mask every text in ``value``, which may be a record, a list or a dict. Ids are left as they are."""
+    """Mask every text in ``value``, which may be a record, a list or a dict, except in the safe fields."""
     if not finder:
         return value
     if isinstance(value, str):
@@ -143,11 +131,14 @@ def masked(finder: NameFinder, value: Any) -> Any:
         return {field: _masked_field(finder, field, item) for field, item in value.items()}
     if not isinstance(value, list | tuple):
         return value
-    items = [masked(finder, item) for item in value]
-    if isinstance(value, Episode):
-        return Episode._make(items)._replace(agent=value.agent, session_id=value.session_id)
-    is_record = hasattr(value, "_fields")
-    return type(value)(*items) if is_record else type(value)(items)
+    fields = getattr(value, "_fields", None)
+    if fields is None:
+        return type(value)(masked(finder, item) for item in value)
+    safe_fields = _SAFE_FIELDS.get(type(value), ())
+    items = []
+    for field, item in zip(fields, value, strict=True):
+        items.append(item if field in safe_fields else masked(finder, item))
+    return type(value)(*items)
 
 
 def _masked_field(finder: NameFinder, field: str, value: Any) -> Any:
