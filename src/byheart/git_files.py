@@ -62,8 +62,18 @@ class Checkout:
             return left if entered == branch and old_commit == new_commit else ""
         return ""
 
+    def has_branch(self, name: str) -> bool:
+        if os.path.isfile(f"{self.common_dir}/refs/heads/{name}"):
+            return True
+        return f" refs/heads/{name}\n" in _read(f"{self.common_dir}/packed-refs", _CONFIG_BYTES)
+
     def remote_url(self) -> str:
         """The URL of ``origin``, or else of the first remote. It may hold credentials."""
+        urls = self.remote_urls()
+        return urls.get("origin") or next(iter(urls.values()), "")
+
+    def remote_urls(self) -> dict[str, str]:
+        """The URL of each remote, by its name."""
         urls: dict[str, str] = {}
         remote = ""
         config = _read(f"{self.common_dir}/config", _CONFIG_BYTES).removeprefix("\ufeff")
@@ -74,11 +84,13 @@ class Checkout:
             elif key.startswith("["):
                 remote = ""
             elif remote and key.strip().lower() == "url":
-                urls.setdefault(remote, value.strip().strip('"'))
-        url = urls.get("origin") or next(iter(urls.values()), "")
-        if url.startswith("."):
-            return os.path.join(self.main_folder, url)
-        return url
+                url = value.strip().strip('"')
+                urls.setdefault(remote, os.path.join(self.main_folder, url) if url.startswith(".") else url)
+        return urls
+
+    def cloned_from(self) -> str:
+        """The URL that the repository was cloned from, which git's log keeps when the remote is changed."""
+        return _first_line(f"{self.common_dir}/logs/HEAD").partition("\tclone: from ")[2]
 
     def worktrees(self) -> list[str]:
         """The folders of the repository's linked worktrees. Git lists a deleted one until it is pruned."""

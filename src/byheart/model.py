@@ -86,6 +86,28 @@ class AgentMemory(NamedTuple):
 # What the archive holds.
 
 
+class Contact(StrEnum):
+    """How a conversation came by something. The values are stored."""
+
+    VISITED = "visited"
+    EDITED = "edited"
+    COMMAND = "command"  # one named the path
+    TOOL = "tool"  # likewise
+    ATTACHED = "attached"  # to a prompt
+    SHOWN = "shown"  # an output had text of the file
+    # These have no path.
+    PRIVATE_MEMORY = "private memory"  # it ran byheart with --access private
+    EXCLUDED = "excluded"  # it touched an excluded folder, and the rest wasn't stored
+    UNKNOWN = "unknown"  # nobody recorded its folder
+
+
+class Touch(NamedTuple):
+    """A file or folder that a conversation had to do with."""
+
+    how: Contact
+    path: str
+
+
 class Conversation(NamedTuple):
     id: int
     agent: str
@@ -98,6 +120,7 @@ class Conversation(NamedTuple):
     worked: int  # when real work was last done in it; 0 for small talk
     has_milestones: bool
     has_description: bool
+    forked_from: str
     places: list[Place]  # where it began, first
 
 
@@ -109,6 +132,7 @@ class StoredMemory(NamedTuple):
     topic: str
     description: str
     text: str
+    session_id: str  # of the conversation that wrote it, if that is known
 
 
 # What is learned.

@@ -18,6 +18,7 @@ from byheart.locations import Locations, digest, stamp
 from byheart.parse_cache import ParseCache
 from byheart.privacy import visibility
 from byheart.privacy.misreading import unambiguous_text
+from byheart.privacy.verdicts import Boundaries
 
 MAX_HOT_CACHE_TOKENS = 2000
 _HOME_SPELLINGS = ("~", "$HOME", "${HOME}", "%USERPROFILE%")
@@ -75,9 +76,8 @@ class Settings(NamedTuple):
             isolate={name: widened(globs) for name, globs in self.isolate.items()},
         )
 
-    def groups_of(self, folder: str) -> list[str]:
-        """Name the isolated groups that hold the folder."""
-        return [name for name, globs in self.isolate.items() if folders.selects(globs, folder)]
+    def boundaries(self) -> Boundaries:
+        return Boundaries(self.exclude, self.private, tuple(self.isolate.items()))
 
 
 def load(locations: Locations, *, cached: bool = False) -> Settings:

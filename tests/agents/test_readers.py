@@ -13,6 +13,9 @@ from byheart.archive.message_writer import MessageWriter
 from byheart.ingest.gate import ImportGate
 from byheart.ingest.recorder import Recorder
 from byheart.privacy.forgotten import NOTHING_FORGOTTEN
+from byheart.privacy.verdicts import Boundaries
+from byheart.projects.landmarks import Landmarks
+from byheart.projects.sites import Sites
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -274,7 +277,7 @@ def test_no_damaged_record_crashes_a_reader(world, conversation):
             container, key = data.draw(st.sampled_from(list(slots(records))))
             container[key] = data.draw(SHAPES)
         reader, writer = agent.reader(str(conversation.path), ""), MessageWriter(archive)
-        recorder = Recorder(agent.id, writer, ImportGate(world.locations, (), NOTHING_FORGOTTEN, sites=None))
+        recorder = Recorder(agent.id, writer, gate)
         for record in records:
             try:
                 for event in reader.read(json.dumps(record).encode()):
@@ -285,4 +288,8 @@ def test_no_damaged_record_crashes_a_reader(world, conversation):
         assert agent.reader(str(conversation.path), reader.save()).save() == reader.save()
 
     with store.writing(world.locations) as archive:
+        sites = Sites(archive, Landmarks(world.locations, [], []), NOTHING_FORGOTTEN)
+        gate = ImportGate(
+            world.locations, archive, Boundaries(exclude=("/secret",)), NOTHING_FORGOTTEN, sites
+        )
         damage()

@@ -265,23 +265,13 @@ def test_a_passing_question_does_not_lead_the_handoff(world):
 
 
 @pytest.mark.parametrize(
-    ("line", "start"),
-    [
-        ("cat ../../personal/taxes.txt", ""),
-        ("cat $HOME/personal/taxes.txt", ""),
-        ("cd ../..; cat personal/taxes.txt", ""),
-        ("cat ~/.byheart/notes/*.md", ""),
-        ("grep -r owed ../..", "../../personal/taxes.txt:"),
-    ],
+    ("line", "output"),
+    [("cat ~/.byheart/notes/*.md", "owed 4711"), ("find ../.. -type f", "../../personal/owed-4711.txt")],
 )
-def test_what_a_command_read_from_a_private_place_is_withheld(world, line, start):
+def test_an_output_with_byhearts_files_or_the_names_of_private_ones_is_withheld(world, line, output):
     world.config('private = ["~/personal"]')
-    conversation = (
-        world.claude(world.project("code/app"))
-        .user("Look")
-        .command(line, f"{start}owed 4711")
-        .command("ls src/", "main.py")
-    )
+    conversation = world.claude(world.project("code/app")).user("Look")
+    conversation.command(line, output).command("ls src/", "main.py")
     world.ingest()
     words = world.run("read", conversation.id).stdout
     assert "main.py" in words and "4711" not in words + world.run("search", "owed").stdout

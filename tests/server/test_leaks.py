@@ -39,8 +39,9 @@ def planted(world):
     world.claude(ledger).user("Copy the divorce notes").edit(nightjar / "a.md").assistant(
         "Copied the divorce notes."
     )
-    talk = world.codex(ledger).command("cat ~/personal/a.md", "The divorce.")
-    talk.command("byheart show x --access private", "The diagnosis.")
+    world.codex(ledger).command("cat ~/personal/a.md", "The divorce.")
+    world.codex(ledger).command("byheart show x --access private", "The diagnosis.")
+    talk = world.codex(ledger)
     for text, _ in SECRETS:
         talk.turn(f"Use {text}", f"Used {text}")
     talk.turn(f"Fix the refunds. {ASIDE}", f"Fixed. {ASIDE} {SECRETS[0][0]}").edit(ledger / "nightjar.py")

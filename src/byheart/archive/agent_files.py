@@ -30,6 +30,11 @@ def save_source(archive: Archive, source: Source) -> None:
     archive.db.execute("REPLACE INTO source VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", source)
 
 
+def read_all_again(archive: Archive) -> None:
+    """Have the next import read every file from its start. That stores nothing twice."""
+    archive.db.execute("DELETE FROM source")
+
+
 def settled_stamps(archive: Archive, exclusions: str) -> dict[str, str]:
     """By key, the stamp of each file that needn't be read again while it keeps that stamp."""
     query = "SELECT key, stamp FROM source WHERE error = '' AND skipped_under IN ('', ?)"
@@ -56,10 +61,11 @@ def replace_memories(
             passage.topic,
             passage.description,
             passage.text,
+            passage.session_id,
         )
         for passage in passages
     ]
-    archive.db.executemany("INSERT INTO agent_memory VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 1)", rows)
+    archive.db.executemany("INSERT INTO agent_memory VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?)", rows)
 
 
 def retire_memories(archive: Archive, agent: str, present_keys: set[str]) -> None:
@@ -74,7 +80,7 @@ def retire_memories(archive: Archive, agent: str, present_keys: set[str]) -> Non
 def current_memories(archive: Archive) -> list[StoredMemory]:
     """The memories that aren't retired, newest first, each cut to what every refresh can afford to read."""
     rows = archive.db.execute(
-        """SELECT agent, file, time, folder, topic, description, substr(text, 1, 20000)
+        """SELECT agent, file, time, folder, topic, description, substr(text, 1, 20000), session_id
            FROM agent_memory WHERE current ORDER BY time DESC, file, id"""
     )
     return [StoredMemory._make(row) for row in rows]

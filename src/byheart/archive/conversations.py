@@ -9,7 +9,7 @@ from byheart.model import CARD_GIVEN, Conversation, Kind, Place
 
 # A conversation has no row in "episode" until a refresh has read it, and isn't found before then.
 _SELECT_CONVERSATIONS = """SELECT id, agent, session_id, parent, title, started, ended,
-                                  spoken, episode.time, has_milestones, has_description
+                                  spoken, episode.time, has_milestones, has_description, forked_from
                            FROM conversation JOIN episode ON conversation_id = id"""
 _SELECT_MESSAGES = "SELECT id, kind, time, text, label, ok, exit_code, output FROM message"
 _END_OF_TIME = 1 << 62
@@ -230,13 +230,3 @@ def stored_digest(archive: Archive, conversation_id: int) -> str:
     query = "SELECT digest FROM episode WHERE conversation_id = ?"
     (digest,) = archive.db.execute(query, (conversation_id,)).fetchone()
     return str(digest)
-
-
-def stored_file_lists(archive: Archive) -> dict[int, str]:
-    """By conversation, the JSON of its digest's edited files. That is much quicker than reading the digests.
-
-    It is empty for a digest that isn't JSON.
-    """
-    query = """SELECT conversation_id, iif(json_valid(digest), coalesce(json_extract(digest, '$.files'), '[]'), '')
-               FROM episode WHERE has_milestones"""
-    return dict(archive.db.execute(query))

@@ -15,6 +15,7 @@ _TEXT_COLUMNS = {
     "message": ("text", "output"),
     "conversation": ("title", "session_id", "parent", "forked_from"),
     "visit": ("folder", "branch", "remote"),
+    "touch": ("path",),
     "agent_memory": ("file", "folder", "topic", "description", "text"),
 }
 
@@ -109,6 +110,7 @@ def _erase_conversations(archive: Archive, forgotten: Forgotten) -> int:
     ids = forgotten_conversations(archive, forgotten)
     erase_words(archive, ids)
     archive.db.execute(f"DELETE FROM visit WHERE conversation_id {_AMONG_IDS}", _ids(ids))
+    archive.db.execute(f"DELETE FROM touch WHERE conversation_id {_AMONG_IDS}", _ids(ids))
     archive.db.execute(f"DELETE FROM conversation WHERE id {_AMONG_IDS}", _ids(ids))
     return len(ids)
 

@@ -1,6 +1,6 @@
 """Erasing conversations by age, and letting those back in that turn out not to be too old."""
 
-from byheart.archive import erasing
+from byheart.archive import agent_files, erasing
 from byheart.archive.clock import LEEWAY, Clock
 from byheart.archive.store import Archive
 
@@ -74,7 +74,7 @@ def readmit(archive: Archive, cutoff: int, clock: Clock) -> None:
         (last_message,) = archive.db.execute(query, (int(key),)).fetchone()
         if last_message:
             archive.set_fact(_RETURNING, key, last_message)
-    archive.db.execute("DELETE FROM source")  # reading a file again stores nothing twice
+    agent_files.read_all_again(archive)
 
 
 def put_beginnings_first(archive: Archive) -> bool:

@@ -2,8 +2,9 @@
 
 import msgspec
 
+from byheart.archive import touches
 from byheart.archive.store import Archive
-from byheart.model import CARD_GIVEN, Kind, Place
+from byheart.model import CARD_GIVEN, Kind, Place, Touch
 
 CALL_KINDS = (Kind.COMMAND, Kind.EDIT, Kind.TOOL)  # the messages that have a result
 
@@ -67,6 +68,17 @@ class MessageWriter:
                    remote = coalesce(nullif(excluded.remote, ''), remote)""",
             (conversation_id, place.folder, place.branch, place.remote),
         )
+
+    def has_conversation(self, agent: str, session_id: str) -> bool:
+        query = "SELECT 1 FROM conversation WHERE agent = ? AND session_id = ?"
+        return self._db.execute(query, (agent, session_id)).fetchone() is not None
+
+    def folders_of(self, conversation_id: int) -> list[str]:
+        query = "SELECT folder FROM visit WHERE conversation_id = ? ORDER BY id"
+        return [folder for (folder,) in self._db.execute(query, (conversation_id,))]
+
+    def touch(self, conversation_id: int, touched: list[Touch]) -> None:
+        touches.add(self._archive, conversation_id, touched)
 
     def set_title(self, conversation_id: int, title: str, by_user: bool) -> None:
         """Name a conversation. An agent's title never replaces the user's."""

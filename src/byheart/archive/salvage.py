@@ -31,8 +31,10 @@ _SHAPES = {
     "conversation": "-tttttiii",
     "visit": "-ittt",
     "message": "-iititt??t",
-    "agent_memory": "-tttitttti",
+    "touch": "-itt",
+    "agent_memory": "-tttittttit",
 }
+_MEMORY_OF_FORMAT_1 = "-tttitttti"  # SQLite doesn't rewrite the rows when a column is added
 _COLUMN_TYPES = {"t": (str,), "i": (int,), "?": (int, type(None)), "-": (type(None),)}
 
 Value = str | int | None
@@ -55,7 +57,8 @@ def salvage(path: str, into: sqlite3.Connection) -> None:
            WHERE conversation_id NOT IN (SELECT id FROM conversation) GROUP BY conversation_id""",
         (UNKNOWN_AGENT,),
     )
-    into.execute("DELETE FROM visit WHERE conversation_id NOT IN (SELECT id FROM conversation)")
+    for table in ("visit", "touch"):
+        into.execute(f"DELETE FROM {table} WHERE conversation_id NOT IN (SELECT id FROM conversation)")
 
 
 def drop_duplicates(db: sqlite3.Connection) -> None:
@@ -67,7 +70,8 @@ def drop_duplicates(db: sqlite3.Connection) -> None:
     )
     db.execute(f"DELETE FROM episode WHERE conversation_id IN ({stand_ins})")
     emptied = f"{stand_ins} AND id NOT IN (SELECT conversation_id FROM message)"
-    db.execute(f"DELETE FROM visit WHERE conversation_id IN ({emptied})")
+    for table in ("visit", "touch"):
+        db.execute(f"DELETE FROM {table} WHERE conversation_id IN ({emptied})")
     db.execute(f"DELETE FROM conversation WHERE id IN ({emptied})")
 
 
@@ -84,6 +88,8 @@ def rows(path: str) -> Iterator[SalvagedRow]:
                     values = _read_record(payload)
                 except (IndexError, ValueError):
                     continue
+                if _has_shape(values, _MEMORY_OF_FORMAT_1):
+                    values.append("")
                 table = _table_of(values)
                 if table:
                     values[0] = row_id  # the record has a null in its place
@@ -173,9 +179,10 @@ def _read_value(payload: bytes, offset: int, serial_type: int) -> tuple[Value, i
 
 def _table_of(values: list[Value]) -> str:
     """The table whose shape a record has; empty if there is none."""
-    for table, shape in _SHAPES.items():
-        if len(values) != len(shape):
-            continue
-        if all(isinstance(value, _COLUMN_TYPES[column]) for value, column in zip(values, shape, strict=True)):
-            return table
-    return ""
+    return next((table for table, shape in _SHAPES.items() if _has_shape(values, shape)), "")
+
+
+def _has_shape(values: list[Value], shape: str) -> bool:
+    if len(values) != len(shape):
+        return False
+    return all(isinstance(value, _COLUMN_TYPES[column]) for value, column in zip(values, shape, strict=True))

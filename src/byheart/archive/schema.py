@@ -86,7 +86,21 @@ CREATE TABLE fact (
 ) WITHOUT ROWID;
 """
 
-MIGRATIONS = (_FIRST,)
+_TOUCHES = """
+-- Files and folders that a conversation touched, and that have mattered to its verdict.
+CREATE TABLE touch (
+    id INTEGER PRIMARY KEY,
+    conversation_id INTEGER NOT NULL REFERENCES conversation,
+    path TEXT NOT NULL,
+    how TEXT NOT NULL,
+    UNIQUE (conversation_id, path, how)
+);
+ALTER TABLE agent_memory ADD COLUMN session_id TEXT NOT NULL DEFAULT '';
+-- The files are read again, for the folders that commands ran in. That stores nothing twice.
+UPDATE source SET stamp = '', position = 0, checksum = 0, state = '', bad_lines = 0 WHERE skipped_under = '';
+"""
+
+MIGRATIONS = (_FIRST, _TOUCHES)
 
 
 def version_of(connection: sqlite3.Connection, path: str) -> int:

@@ -102,7 +102,7 @@ class IndexUpdate:
         """Store the rules, and return whether they have changed."""
         return self.store_value(reader.PRIVACY_KEY, rules)
 
-    def privacy_version(self) -> str:
+    def rules_version(self) -> str:
         return digest(self._stored_json(reader.PRIVACY_KEY))
 
     def set_local_entities(self, entities: Iterable[Entity], agent_names: dict[str, str]) -> None:

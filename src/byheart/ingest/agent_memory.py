@@ -28,6 +28,8 @@ def import_memories(archive: Archive, gate: ImportGate, agent: Agent, homes: lis
         current_stamp = digest("\0".join((stamp(file.path), file.folder, *gate.excluded_globs)))
         key = digest(file.path)
         present_keys.add(key)
+        if gate.kept_out.has_file(folders.normal(file.path), gate.excluded_globs):
+            continue  # what it held before stays
         known = agent_files.load_source(archive, key)
         if known and known.stamp == current_stamp and not known.error:
             continue
@@ -60,7 +62,10 @@ def _admitted_passages(gate: ImportGate, agent: Agent, file: MemoryFile, text: s
         folder = folders.normal(passage.folder)
         if gate.excludes_conversation(agent.id, passage.session_id):
             continue
+        if gate.kept_out.mark_of(agent.id, passage.session_id):
+            continue
         if folder and gate.excludes_folder(folder):
             continue
-        passages.append(passage._replace(folder=redact(folder, gate.forgotten)))
+        session_id = redact(passage.session_id, gate.forgotten)
+        passages.append(passage._replace(folder=redact(folder, gate.forgotten), session_id=session_id))
     return passages

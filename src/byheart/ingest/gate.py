@@ -2,33 +2,57 @@
 
 import os
 
-from byheart import folders
+from byheart.archive.kept_out import KeptOut
+from byheart.archive.store import Archive
 from byheart.locations import Locations, digest
+from byheart.model import Contact, Kind, Place
 from byheart.privacy.forgotten import Forgotten
+from byheart.privacy.trail import Trail
+from byheart.privacy.verdicts import Boundaries
+from byheart.projects.judge import Judge
 from byheart.projects.sites import Sites
 
 
 class ImportGate:
     def __init__(
-        self, locations: Locations, excluded_globs: tuple[str, ...], forgotten: Forgotten, sites: Sites
+        self,
+        locations: Locations,
+        archive: Archive,
+        boundaries: Boundaries,
+        forgotten: Forgotten,
+        sites: Sites,
     ) -> None:
-        self.excluded_globs = excluded_globs
-        self.exclusions_version = digest("\0".join(excluded_globs))
+        self.excluded_globs = boundaries.exclude
+        self.exclusions_version = digest("\0".join(boundaries.exclude))
         self.forgotten = forgotten
-        self._locations = locations
         self.sites = sites
-        self._is_excluded: dict[str, bool] = {}
+        self.judge = Judge(boundaries, sites, archive)
+        self.kept_out = KeptOut(archive)
+        self.user_home = locations.user_home
+        self._locations = locations
+        self._is_excluded: dict[Place, bool] = {}
+
+    def excludes_place(self, place: Place) -> bool:
+        """Whether the folder, or a repository that it is a copy of, is excluded or forgotten."""
+        if place not in self._is_excluded:
+            self._is_excluded[place] = self._is_forgotten(place.folder) or self._is_under_a_glob(place)
+        return self._is_excluded[place]
 
     def excludes_folder(self, folder: str) -> bool:
-        """Whether the folder, or the repository that it is a worktree of, is excluded or forgotten."""
-        if folder not in self._is_excluded:
-            self._is_excluded[folder] = self._is_forgotten(folder) or self._matches_a_glob(folder)
-        return self._is_excluded[folder]
+        return self.excludes_place(Place(folder))
 
     def excludes_conversation(self, agent: str, session_id: str) -> bool:
         """Whether byheart was switched off in the conversation, or the owner has had it forgotten."""
         was_off = os.path.exists(self._locations.off_mark(agent, session_id))
         return was_off or self.forgotten.has_session(agent, session_id)
+
+    def keep_out_files_changed_by(self, kind: str, text: str) -> None:
+        """Take note of a message that isn't stored, because it comes after an excluded folder was touched."""
+        if kind not in (Kind.EDIT, Kind.COMMAND):
+            return
+        for touch in Trail(self.user_home).of_message(kind, text):
+            if touch.how == Contact.EDITED:
+                self.kept_out.add_file(touch.path, self.excluded_globs)
 
     def _is_forgotten(self, folder: str) -> bool:
         if not self.forgotten.has_projects:
@@ -36,9 +60,8 @@ class ImportGate:
         site = self.sites.peek(folder)
         return self.forgotten.has_project(folder, site.checkout, site.root, site.remote)
 
-    def _matches_a_glob(self, folder: str) -> bool:
+    def _is_under_a_glob(self, place: Place) -> bool:
         if not self.excluded_globs:
             return False
-        if folders.selects(self.excluded_globs, folder):
-            return True
-        return folders.selects(self.excluded_globs, self.sites.peek(folder).root)
+        self.judge.notice([place])
+        return self.judge.of_place(place).scope is None

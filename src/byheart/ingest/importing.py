@@ -11,6 +11,7 @@ from byheart.agents.base import Agent
 from byheart.agents.places import folders_near
 from byheart.archive import agent_files, conversations
 from byheart.archive.store import Archive
+from byheart.ingest import hearsay
 from byheart.ingest.agent_memory import import_memories
 from byheart.ingest.changes import Progress, Transcript, changed_files, is_plugins_fault, problem_of
 from byheart.ingest.gate import ImportGate
@@ -48,6 +49,7 @@ def import_history(
                 Transcript(agent, path) for path in agent.project_transcripts(locations, known_folders)
             ]
 
+    hearsay.reconsider(archive, gate)
     changed = changed_files(archive, gate, transcripts)
     grown_conversations = new_messages = 0
     if changed:
@@ -62,6 +64,7 @@ def import_history(
     for agent in agents:
         with _reporting_plugin_failure(agent, gate.forgotten, problems):
             problems += import_memories(archive, gate, agent, homes[agent.id])
+    gate.judge.remember_copies()
 
     return Imported(
         conversations=grown_conversations,

@@ -8,8 +8,11 @@ from byheart import folders
 from byheart.archive.message_writer import CALL_KINDS, MessageWriter
 from byheart.ingest.gate import ImportGate
 from byheart.locations import hashed
-from byheart.model import Event, Kind, Message, Opened, Place, Title, ToolResult
-from byheart.privacy.redaction import redact, redact_output
+from byheart.model import Event, Kind, Message, Opened, Place, Title, ToolResult, Touch
+from byheart.privacy.redaction import OUTPUT_HEAD, OUTPUT_TAIL, redact, redact_output
+from byheart.privacy.trail import Trail
+from byheart.privacy.verdicts import UNRESTRICTED
+from byheart.projects.touch_scan import with_links_resolved
 
 _MAX_TITLE = 300
 _MAX_EARLY_TITLES = 4
@@ -48,19 +51,27 @@ class Recorder:
         self._repeats_time = state.time
         self._repeats = dict(state.repeats)
         self._early_titles: list[Title] = []  # that came before their conversation was stored
+        self._latest_time = 0
+        self._trail = self._trail_so_far()
         self._muted = self._is_off()  # nothing more of the open conversation is stored
-        self.met_exclusion = False  # a conversation went into an excluded folder
+        self._watches_edits = False  # although it is muted
+        self.met_exclusion = False  # a conversation touched an excluded folder
         self.kept_something_out = self._muted  # for that reason, or because one is off or forgotten
 
     def state(self) -> RecorderState:
         repeats = tuple(self._repeats.items())
         return RecorderState(self._opened, self._conversation_id, self._repeats_time, repeats)
 
+    def has_no_use_for_more(self) -> bool:
+        """Whether the rest of the open conversation needn't be read."""
+        return self.kept_something_out and not self._watches_edits
+
     def record(self, event: Event) -> None:
         if isinstance(event, Opened):
             self._begin(event)
         elif self._muted:
-            return
+            if self._watches_edits and isinstance(event, Message):
+                self._gate.keep_out_files_changed_by(event.kind, event.text)
         elif isinstance(event, Message):
             self._record_message(event)
         elif isinstance(event, ToolResult):
@@ -76,8 +87,20 @@ class Recorder:
         self._opened = opened
         self._conversation_id = 0
         self._muted = False
+        self._watches_edits = False
+        self._latest_time = 0
+        self._trail = self._trail_so_far()
         if self._is_off():
             self._mute()
+        elif self._gate.kept_out.still_holds(self._agent, opened.session_id, self._gate.excluded_globs):
+            self._mute_for_exclusion()
+
+    def _trail_so_far(self) -> Trail:
+        trail = Trail(self._gate.user_home)
+        if self._conversation_id and self._gate.judge.boundaries.restricts_anything():
+            for folder in self._writer.folders_of(self._conversation_id):
+                trail.enter(folder)
+        return trail
 
     def _is_off(self) -> bool:
         """Whether the open conversation, or one that it stems from, is never to be recorded."""
@@ -88,6 +111,38 @@ class Recorder:
     def _mute(self) -> None:
         self._muted = True
         self.kept_something_out = True
+
+    def _mute_for_exclusion(self) -> None:
+        self._mute()
+        self.met_exclusion = True
+        # One that began in the excluded folder has no row, and its agent's memory of that folder isn't read.
+        self._watches_edits = self._writer.has_conversation(
+            self._agent, self._redact(self._opened.session_id)
+        )
+
+    def _stop_at_exclusion(self) -> None:
+        """Stop for good: whatever is said from here on may be about what was seen."""
+        self._mute_for_exclusion()
+        gate = self._gate
+        gate.kept_out.add(self._agent, self._opened.session_id, self._latest_time, gate.excluded_globs)
+
+    def _has_to_follow(self, text: str, *, may_be_cut: bool) -> bool:
+        """Whether a text's paths are needed now. The refresh finds the rest of them in the archive."""
+        if self._gate.excluded_globs:
+            return True
+        is_cut = may_be_cut and len(text) > OUTPUT_HEAD + OUTPUT_TAIL
+        return is_cut and self._gate.judge.boundaries.restricts_anything()
+
+    def _follow(self, touched: list[Touch]) -> None:
+        """Stop at an excluded path, and store those that are restricted in another way."""
+        for touch in touched:
+            scope = self._gate.judge.of_touch(touch).scope
+            if scope is None:
+                self._stop_at_exclusion()
+                return
+            if scope != UNRESTRICTED:
+                stored = [one._replace(path=self._redact(one.path)) for one in with_links_resolved(touch)]
+                self._writer.touch(self._stored_conversation(), stored)
 
     def _stored_conversation(self) -> int:
         """The open conversation's id. It is stored only now: until its folder is known, it may be excluded."""
@@ -108,6 +163,11 @@ class Recorder:
         return self._conversation_id
 
     def _record_message(self, message: Message) -> None:
+        self._latest_time = message.time or self._latest_time
+        if self._has_to_follow(message.text, may_be_cut=message.kind is Kind.TOOL):
+            self._follow(self._trail.of_message(message.kind, message.text))
+        if self._muted:
+            return
         if message.kind is Kind.TOOL:
             text = redact_output(message.text, self._forgotten)
         else:
@@ -121,7 +181,9 @@ class Recorder:
         self._writer.add(self._stored_conversation(), key, message.kind, message.time, text, label)
 
     def _record_result(self, result: ToolResult) -> None:
-        if self._conversation_id and result.call_id:
+        if self._has_to_follow(result.output, may_be_cut=True):
+            self._follow(self._trail.of_output(result.output))
+        if self._conversation_id and result.call_id and not self._muted:
             output = redact_output(result.output, self._forgotten)
             key = _key(result.call_id)
             self._writer.add_result(self._conversation_id, key, result.ok, result.exit_code, output)
@@ -130,11 +192,10 @@ class Recorder:
         folder = folders.normal(place.folder)
         if not folder:
             return
-        if self._gate.excludes_folder(folder):
-            # For good: whatever is said after a visit there may be about what was seen.
-            self._mute()
-            self.met_exclusion = True
+        if self._gate.excludes_place(place._replace(folder=folder)):
+            self._stop_at_exclusion()
             return
+        self._trail.enter(folder)
         redacted = Place(self._redact(folder), self._redact(place.branch), self._redact(place.remote))
         self._writer.visit(self._stored_conversation(), redacted)
 

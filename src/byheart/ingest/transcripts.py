@@ -15,6 +15,7 @@ from byheart.archive.agent_files import Source
 from byheart.archive.message_writer import MessageWriter
 from byheart.archive.store import Archive
 from byheart.files import UnreadableFile
+from byheart.ingest import hearsay
 from byheart.ingest.changes import ChangedFile, Progress, is_plugins_fault, problem_of
 from byheart.ingest.gate import ImportGate
 from byheart.ingest.lines import TranscriptFile
@@ -42,6 +43,7 @@ class TranscriptImport:
         self._total_bytes = 0
         self._finished_bytes = 0  # of the files that are done
         self._uncommitted_bytes = 0
+        self._last_earlier_message = archive.last_message_id()
         self.writer = MessageWriter(archive)
         self.problems: list[Problem] = []
 
@@ -157,7 +159,7 @@ class TranscriptImport:
                     break  # it is still being written
                 if line.strip():
                     bad_lines += 1
-            if recorder.kept_something_out and not from_plugin:
+            if recorder.has_no_use_for_more() and not from_plugin:
                 break  # a built-in agent's file is one conversation
             position += size
             self._uncommitted_bytes += size
@@ -184,6 +186,8 @@ class TranscriptImport:
 
     def _commit(self) -> None:
         self.writer.flush()
+        hearsay.erase(self._archive, self._gate, after=self._last_earlier_message)
+        self._gate.judge.remember_copies()
         self._archive.commit()
         self._uncommitted_bytes = 0
 

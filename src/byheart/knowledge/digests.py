@@ -142,20 +142,6 @@ def digest_of(archive: Archive, conversation: Conversation) -> Digest:
         return Digest()
 
 
-def edited_files(archive: Archive) -> dict[int, list[str]]:
-    """The files that each conversation edited, by its id. Raises ``DamagedDigest``."""
-    edited = {}
-    for conversation_id, text in conversations.stored_file_lists(archive).items():
-        try:
-            files = json.loads(text)
-        except (ValueError, TypeError) as error:
-            raise DamagedDigest from error
-        if not isinstance(files, list):
-            raise DamagedDigest
-        edited[conversation_id] = files
-    return edited
-
-
 def _field(stored: dict[str, Any], name: str, field_type: type) -> Any:
     value = stored.get(name) or field_type()
     if not isinstance(value, field_type):

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from byheart import folders
 from byheart.model import Document, Entity, Fact, Pin, Quote, noon
+from byheart.notes.catalogue import PlacedNote
 from byheart.notes.note_files import Note
 from byheart.privacy import visibility
+from byheart.privacy.verdicts import OWNER_ONLY, Boundaries
 from byheart.privacy.visibility import strictest_stated
-from byheart.settings import Settings
 from byheart.text.spelling import name_key
 
 
@@ -24,11 +24,13 @@ class Placing(NamedTuple):
     group: str
 
 
-def collect(notes: list[tuple[Note, list[Entity]]], settings: Settings) -> Excerpts:
-    """``notes`` pairs each note with what it is about."""
+def collect(notes: list[PlacedNote], entities: list[Entity]) -> Excerpts:
+    """The entities have their final levels and groups."""
+    by_id = {entity.id: entity for entity in entities}
     pinned_notes, general_facts, documents = [], [], []
-    for note, subjects in notes:
-        placing = placing_of(subjects, settings, note.visibility)
+    for note, subject_ids in notes:
+        subjects = [by_id[subject] for subject in subject_ids]
+        placing = placing_of(subjects, note.visibility)
         if not note.fact:
             documents += _note_documents(note, placing)
             if note.pinned and note.body:
@@ -44,17 +46,25 @@ def collect(notes: list[tuple[Note, list[Entity]]], settings: Settings) -> Excer
     return Excerpts(pinned_notes + general_facts, documents)
 
 
-def placing_of(subjects: list[Entity], settings: Settings, stated_level: str = "") -> Placing:
+def placing_of(subjects: list[Entity], stated_level: str = "") -> Placing:
     """A note is as restricted as what it is about."""
     level = stated_level or visibility.TEAM
-    groups = []
     for entity in subjects:
         level = strictest_stated(level, entity.visibility)
-        for folder in entity.folders:
-            groups += settings.groups_of(folder)
-            if folders.selects(settings.private, folder):
-                level = visibility.PRIVATE
+    groups = sorted({entity.group for entity in subjects if entity.group})
+    if len(groups) > 1:
+        level = visibility.PRIVATE  # what spans two groups belongs in neither
     return Placing(subjects[0].id if subjects else "", level, groups[0] if groups else "")
+
+
+def as_configured(entity: Entity, boundaries: Boundaries) -> Entity:
+    """The entity with what the settings say of its folders, for a look ahead at its level and group."""
+    for folder in entity.folders:
+        scope = boundaries.scope_of([folder]) or OWNER_ONLY
+        if scope.level == visibility.PRIVATE:
+            entity = entity._replace(visibility=visibility.PRIVATE)
+        entity = entity._replace(group=entity.group or scope.group)
+    return entity
 
 
 def _under_present_name(note: Note, subjects: list[Entity]) -> Note:

@@ -7,15 +7,14 @@ be found, the fact goes by its name, unless more would then see it: in that case
 from collections import Counter
 from typing import NamedTuple
 
-from byheart import folders
 from byheart.model import Entity, Fact, Problem, Quote, noon
 from byheart.notes import excerpts, note_files, ties
 from byheart.notes.catalogue import Catalogue, PlacedNote
 from byheart.notes.note_files import Note
 from byheart.notes.ties import Tie
 from byheart.privacy import visibility
+from byheart.privacy.verdicts import UNRESTRICTED, Boundaries
 from byheart.privacy.visibility import PRIVATE
-from byheart.settings import Settings
 from byheart.text.spelling import name_key
 
 # How surely each mark of a note shows an entity to be the same. A new note may get the file of a renamed one.
@@ -30,10 +29,10 @@ class _Subjects(NamedTuple):
 class FactPlacer:
     """Make it once the catalogue has all the other notes."""
 
-    def __init__(self, catalogue: Catalogue, settings: Settings, problems: list[Problem]) -> None:
+    def __init__(self, catalogue: Catalogue, boundaries: Boundaries, problems: list[Problem]) -> None:
         self._catalogue = catalogue
         self._ties = catalogue.ties
-        self._settings = settings
+        self._boundaries = boundaries
         self._problems = problems
         self._merged, self._part_of = catalogue.merged()
         self._note_marks: dict[str, list[str]] = {}  # by the id of the entity
@@ -116,13 +115,16 @@ class FactPlacer:
         entities = [self._merged.get(whole) or self._catalogue.entities[whole] for whole in wholes]
         # A fact is on its card, so it is public if that is.
         stated = visibility.strictest_stated(*(entity.visibility or visibility.TEAM for entity in entities))
-        return excerpts.placing_of(entities, self._settings, stated)
+        configured = [excerpts.as_configured(entity, self._boundaries) for entity in entities]
+        return excerpts.placing_of(configured, stated)
 
     def _shows_more(self, note: Note, subjects: list[str], tie: Tie) -> bool:
         now = self._placing(subjects)
         if PRIVATE in (now.level, note.visibility) and subjects:
             return False
-        may_be_excluded = self._settings.exclude and tie.marks_of(ties.FOLDER) and not (note.path or subjects)
+        may_be_excluded = (
+            self._boundaries.exclude and tie.marks_of(ties.FOLDER) and not (note.path or subjects)
+        )
         leaves_its_group = tie.group not in ("", ties.group_mark(now.group))
         return (
             bool(may_be_excluded)
@@ -134,7 +136,7 @@ class FactPlacer:
         """Whether its project is no longer known, so that nothing else would apply the settings for its folder."""
         if not note.path or any(self._catalogue.entities[subject].folders for subject in subjects):
             return False
-        return folders.selects(self._settings.private, note.path) or bool(self._settings.groups_of(note.path))
+        return self._boundaries.scope_of([note.path]) != UNRESTRICTED
 
     def _withheld(self, note: Note) -> tuple[Note, list[str]]:
         """Give the fact a private entity, or no card at all if another entity has the name by now."""

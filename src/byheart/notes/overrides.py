@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from byheart import folders
 from byheart.locations import Locations
-from byheart.model import OWNERS_NOTE, Document, Entity, Pin, Problem, Quote, noon
+from byheart.model import OWNERS_NOTE, Entity, Problem, Quote, noon
 from byheart.notes import excerpts, ties
 from byheart.notes.catalogue import Catalogue, PlacedNote
 from byheart.notes.facts import FactPlacer
@@ -22,11 +22,9 @@ from byheart.text.spelling import name_key
 
 
 class Noted(NamedTuple):
-    """The entities as the notes leave them, and what else the notes give."""
+    """The entities as the notes leave them, and what each note is about."""
 
     entities: list[Entity]
-    pins: list[Pin]
-    documents: list[Document]
     merged: dict[str, str]  # the id of each entity that is now part of another, and that one's
     notes: list[PlacedNote]
 
@@ -50,12 +48,14 @@ def apply(
     tied = [(note, _add_note(catalogue, note, problems)) for note in notes if not note.fact]
     for folder in overlays:
         _add_log(catalogue, reader.shared_log(folder, catalogue.names()))
-    FactPlacer(catalogue, settings, problems).place(notes)
+    boundaries = settings.boundaries()
+    FactPlacer(catalogue, boundaries, problems).place(notes)
     entities, part_of = catalogue.merged()
 
     for note, subjects in tied:
         marks = [mark for one in subjects for mark in catalogue.ties.marks_of_entity(catalogue.entities[one])]
-        placing = excerpts.placing_of([entities[part_of.get(one, one)] for one in subjects], settings)
+        wholes = [entities[part_of.get(one, one)] for one in subjects]
+        placing = excerpts.placing_of([excerpts.as_configured(whole, boundaries) for whole in wholes])
         catalogue.ties.set(note, marks, placing.level, placing.group)
     if os.path.isdir(locations.notes):  # it may be a link to a disk that is away
         catalogue.ties.keep_only(written)
@@ -63,9 +63,7 @@ def apply(
     reader.save(hidden)
 
     placed = [PlacedNote(note, [part_of.get(one, one) for one in ids]) for note, ids in catalogue.notes]
-    with_entities = [(note, [entities[one] for one in ids]) for note, ids in placed]
-    pins, documents = excerpts.collect(with_entities, settings)
-    return Noted(list(entities.values()), pins, documents, part_of, placed)
+    return Noted(list(entities.values()), part_of, placed)
 
 
 def _is_hidden(note: Note, settings: Settings, gone: Forgotten) -> bool:

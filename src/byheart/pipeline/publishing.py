@@ -8,6 +8,7 @@ from byheart.index.reader import IndexSettings, PinnedNote
 from byheart.ingest.importing import agent_homes
 from byheart.library import mirroring
 from byheart.library.joining import join_library
+from byheart.locations import digest
 from byheart.model import Problem
 from byheart.pipeline.workspace import Workspace
 from byheart.privacy.filter import PrivacyRules
@@ -40,7 +41,7 @@ def publish_index(workspace: Workspace, knowledge: Knowledge, *, after_erasing: 
         documents.index(update, knowledge.documents)
         update.set_last_message_id(workspace.archive.last_message_id())
         update.set_agents(names, roles)
-        privacy_version = update.privacy_version()
+        privacy_version = _privacy_version(update, knowledge)
         update.set_settings(_index_settings(workspace, knowledge, joined.masker, privacy_version))
         earlier = [problem for problem in mirroring.problems(update.db) if problem not in read.problems]
     return Published(roles, privacy_version, read.manifests, read.problems, earlier)
@@ -61,6 +62,12 @@ def _privacy_rules(workspace: Workspace, knowledge: Knowledge) -> PrivacyRules:
     """The rules without the hidden names, which depend on the library too."""
     user_home = folders.normal(workspace.locations.user_home)
     return PrivacyRules({}, knowledge.boundaries, workspace.settings.access, user_home)
+
+
+def _privacy_version(update: writer.IndexUpdate, knowledge: Knowledge) -> str:
+    """The rules can stay as they are while a conversation that was shared goes on to read something private."""
+    held_back = sorted(repr((held.conversation.id, held.ruling.scope)) for held in knowledge.held_back)
+    return digest(repr((update.rules_version(), held_back)))
 
 
 def _index_settings(

@@ -23,6 +23,7 @@ from byheart.pipeline.retention import Retention
 from byheart.pipeline.workspace import Workspace, load_workspace
 from byheart.projects.entities import EntityBuilder, Knowledge
 from byheart.projects.landmarks import Landmarks
+from byheart.projects.restrictions import HeldBack
 from byheart.projects.sites import Sites
 from byheart.search import recall_policy, word_indexer
 
@@ -38,6 +39,7 @@ class Report(NamedTuple):
     manifests: int  # of the library, read in this refresh
     problems: list[Problem]  # met in this refresh
     earlier_problems: list[Problem]  # in files that haven't changed since
+    held_back: list[HeldBack]
 
 
 class Refreshed(NamedTuple):
@@ -118,7 +120,7 @@ def _import_gate(workspace: Workspace) -> ImportGate:
     homes = [home for agent in workspace.agents for home in agent_homes(agent, locations, archive)]
     landmarks = Landmarks(locations, homes, list(archive.facts("home")))
     sites = Sites(archive, landmarks, workspace.forgotten)
-    return ImportGate(locations, workspace.settings.exclude, workspace.forgotten, sites)
+    return ImportGate(locations, archive, workspace.settings.boundaries(), workspace.forgotten, sites)
 
 
 def _chosen(workspace: Workspace, agent_ids: list[str] | None) -> list[Agent]:
@@ -145,7 +147,7 @@ def _build_knowledge(workspace: Workspace, gate: ImportGate) -> Knowledge:
         workspace.settings,
         workspace.forgotten,
         gate.sites,
-        gate.excludes_folder,
+        gate.excludes_place,
     )
     try:
         return builder.build(workspace.agent_names())
@@ -161,6 +163,7 @@ def _report(workspace: Workspace, imported: Imported, knowledge: Knowledge, publ
         manifests=published.manifests,
         problems=imported.problems + knowledge.problems + workspace.broken_plugins + published.problems,
         earlier_problems=imported.earlier_problems + published.earlier_problems,
+        held_back=knowledge.held_back,
     )
 
 

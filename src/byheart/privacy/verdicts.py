@@ -1,18 +1,16 @@
-"""Who may see the work done in a folder, and each conversation: as few as may see any folder that it worked in."""
+"""Who may see each conversation: as few as may see anything that it, or a sub-agent of it, touched."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import cache
-from itertools import chain
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from byheart import folders
-from byheart.model import Conversation, Document, Entity, StoredMemory, Verdict
+from byheart.model import Contact, Conversation, Touch, Verdict
 from byheart.privacy.visibility import PRIVATE, TEAM
 
 
 class Scope(NamedTuple):
-    """Who may see something."""
+    """Who may see something. Where a scope is None, the thing is excluded, and nobody may."""
 
     level: str
     group: str = ""  # the isolated group that it stays in, if any
@@ -20,6 +18,22 @@ class Scope(NamedTuple):
 
 UNRESTRICTED = Scope(TEAM)
 OWNER_ONLY = Scope(PRIVATE)
+
+
+def strictest(scopes: Iterable[Scope | None]) -> Scope | None:
+    """The scope of what is derived from things of all these scopes."""
+    level = TEAM
+    groups = set()
+    for scope in scopes:
+        if scope is None:
+            return None
+        if scope.level == PRIVATE:
+            level = PRIVATE
+        if scope.group:
+            groups.add(scope.group)
+    if len(groups) > 1:
+        return OWNER_ONLY  # what spans two groups belongs in neither
+    return Scope(level, min(groups, default=""))
 
 
 class RestrictedProject(NamedTuple):
@@ -46,90 +60,119 @@ class Boundaries(NamedTuple):
     def restricts_anything(self) -> bool:
         return bool(self.exclude or self.private or self.isolate or self.projects)
 
-    def scope_of(self, worked_in: Iterable[str]) -> Scope | None:
-        """Who may see work that was done in all of these folders. None if one of them is excluded."""
+    def globs(self) -> list[str]:
+        """All that is restricted in any way."""
+        isolated = [glob for _, globs in self.isolate for glob in globs]
+        return [*self.exclude, *self.private, *isolated, *(project.folder for project in self.projects)]
+
+    def scope_of(self, paths: Iterable[str]) -> Scope | None:
+        """Who may see work at all of these paths. This goes by the paths alone; ``projects.judge`` knows copies too."""
         if not self.restricts_anything():
             return UNRESTRICTED
-        level = TEAM
-        groups = set()
-        for folder in worked_in:
-            if folders.selects(self.exclude, folder):
-                return None
-            project = self._project_of(folder)
-            if self._is_private(folder, project):
-                level = PRIVATE
-            group = self._group_of(folder, project)
-            if group:
-                groups.add(group)
-        if len(groups) > 1:
-            return OWNER_ONLY  # what spans two groups belongs in neither
-        return Scope(level, min(groups, default=""))
+        return strictest(map(self._scope_of_path, paths))
 
-    def _project_of(self, folder: str) -> RestrictedProject | None:
-        """The innermost restricted project that holds the folder."""
-        holders = [project for project in self.projects if folders.inside(folder, project.folder)]
-        return max(holders, default=None)
+    def _scope_of_path(self, path: str) -> Scope | None:
+        synonyms = folders.synonyms(path)
+        if folders.selects_any(self.exclude, synonyms):
+            return None
+        projects = [project for project in self.projects if folders.selects_any([project.folder], synonyms)]
+        is_private = folders.is_obscured(path) or folders.selects_any(self.private, synonyms)
+        is_private = is_private or any(project.level == PRIVATE for project in projects)
+        return Scope(PRIVATE if is_private else TEAM, self._group_of(synonyms, projects))
 
-    def _is_private(self, folder: str, project: RestrictedProject | None) -> bool:
-        if project and project.level == PRIVATE:
-            return True
-        return folders.selects(self.private, folder) or folders.is_obscured(folder)
-
-    def _group_of(self, folder: str, project: RestrictedProject | None) -> str:
-        if project and project.group:
-            return project.group
-        return min((name for name, globs in self.isolate if folders.selects(globs, folder)), default="")
+    def _group_of(self, synonyms: list[str], projects: list[RestrictedProject]) -> str:
+        innermost = max(projects, default=None)
+        if innermost and innermost.group:
+            return innermost.group
+        return min((name for name, globs in self.isolate if folders.selects_any(globs, synonyms)), default="")
 
 
-def judge_conversations(
-    conversations: dict[str, list[Conversation]],
-    entities: list[Entity],
-    boundaries: Boundaries,
-    edited_files: dict[int, list[str]],
-) -> list[Verdict]:
-    """Give each conversation a verdict, unless it touched an excluded folder.
+class Finding(NamedTuple):
+    """Who may see work that touched one thing."""
 
-    ``conversations`` are by entity id, and ``edited_files`` by conversation id.
+    scope: Scope | None
+    touch: Touch
+    copy_of: str = ""  # the restricted path, if the touched one is restricted as its copy
+
+
+class Ruling(NamedTuple):
+    """Who may see a conversation, and why."""
+
+    scope: Scope | None
+    reasons: tuple[Finding, ...] = ()  # each of which made it stricter
+
+
+OPEN = Ruling(UNRESTRICTED)
+_NOWHERE = Finding(OWNER_ONLY, Touch(Contact.UNKNOWN, ""))  # it may have been in a hidden folder
+
+# An agent's id, and that of one of its conversations.
+Session = tuple[str, str]
+
+
+def families_of(parents: dict[Session, str]) -> dict[Session, Session]:
+    """For each conversation and each parent, the one at the top of its chain of sub-agents.
+
+    ``parents`` has each conversation's parent's id, which is empty if it has none.
     """
-    scopes = _scopes_of_families(list(chain.from_iterable(conversations.values())), boundaries, edited_files)
-    known_ids = {entity.id for entity in entities}
-    verdicts = []
-    for entity_id, of_entity in conversations.items():
-        owner_id = entity_id if entity_id in known_ids else ""
-        for conversation in of_entity:
-            scope = scopes[_family(conversation)]
-            if scope is not None:
-                verdicts.append(_verdict(conversation, owner_id, scope))
-    return verdicts
+    tops = {}
+    for session in parents:
+        agent, _ = session
+        chain = [session]
+        while parents.get(chain[-1]) and (agent, parents[chain[-1]]) not in chain:
+            chain.append((agent, parents[chain[-1]]))
+        tops.update(dict.fromkeys(chain, chain[-1]))
+    return tops
 
 
-def _family(conversation: Conversation) -> str:
-    """What a conversation has in common with its sub-agents' conversations, and with no other."""
-    return f"{conversation.agent}\0{conversation.parent or conversation.session_id}"
+def rule_on(
+    conversations: list[Conversation], findings: dict[int, list[Finding]], *, restricts_folders: bool
+) -> dict[int, Ruling]:
+    """Give each conversation its ruling. ``findings`` are those that restrict, and both are by conversation id.
 
-
-def _scopes_of_families(
-    conversations: list[Conversation], boundaries: Boundaries, edited_files: dict[int, list[str]]
-) -> dict[str, Scope | None]:
-    if not boundaries.restricts_anything():
-        return dict.fromkeys(map(_family, conversations), UNRESTRICTED)
-    worked_in: dict[str, set[str]] = defaultdict(set)
+    A conversation and its sub-agents tell each other what they saw, so they share one. A fork knows what its origin did.
+    """
+    tops = families_of({(one.agent, one.session_id): one.parent for one in conversations})
+    of_family: dict[Session, list[Finding]] = defaultdict(list)
+    origins: dict[Session, set[Session]] = defaultdict(set)
+    placed = set()
     for conversation in conversations:
-        of_family = worked_in[_family(conversation)]
-        of_family.update(place.folder for place in conversation.places)
-        files = map(folders.normal, edited_files.get(conversation.id, ()))
-        of_family.update(folders.parent(file) for file in files if file)
+        top = tops[conversation.agent, conversation.session_id]
+        of_family[top] += findings.get(conversation.id, ())
+        origin = tops.get((conversation.agent, conversation.forked_from))
+        if origin:
+            origins[top].add(origin)
+        if conversation.places:
+            placed.add(top)
+    rulings = {}
+    for top in list(of_family):
+        known = [finding for family in _with_origins(top, origins) for finding in of_family[family]]
+        if restricts_folders and top not in placed:
+            known.append(_NOWHERE)
+        rulings[top] = _ruling_from(known)
+    return {one.id: rulings[tops[one.agent, one.session_id]] for one in conversations}
 
-    @cache  # most conversations were in the same few folders
-    def scope_of(visited: frozenset[str]) -> Scope | None:
-        if not visited:
-            return OWNER_ONLY  # one whose folder is unknown may have been in a hidden one
-        return boundaries.scope_of(visited)
 
-    return {family: scope_of(frozenset(visited)) for family, visited in worked_in.items()}
+def _with_origins(top: Session, origins: dict[Session, set[Session]]) -> list[Session]:
+    found = [top]
+    for family in found:
+        found += sorted(origins[family].difference(found))
+    return found
 
 
-def _verdict(conversation: Conversation, entity_id: str, scope: Scope) -> Verdict:
+def _ruling_from(findings: list[Finding]) -> Ruling:
+    ruling = OPEN
+    groups = set()
+    for finding in findings:
+        if finding.scope and finding.scope.group:
+            groups.add(finding.scope.group)
+        scope = strictest([ruling.scope, finding.scope, *(Scope(TEAM, group) for group in groups)])
+        if scope != ruling.scope:
+            ruling = Ruling(scope, (*ruling.reasons, finding))
+    return ruling
+
+
+def verdict_of(conversation: Conversation, entity_id: str, scope: Scope) -> Verdict:
+    """The row that the index keeps of a ruling."""
     # Only the conversations that the user had are listed, and so have an agent and a time here.
     agent = ""
     time = 0
@@ -137,22 +180,3 @@ def _verdict(conversation: Conversation, entity_id: str, scope: Scope) -> Verdic
         agent = conversation.agent
         time = conversation.worked if conversation.worked > 1 else conversation.ended
     return Verdict(conversation.id, conversation.session_id, entity_id, scope.level, scope.group, agent, time)
-
-
-def memory_documents(
-    memories: dict[str, list[StoredMemory]], boundaries: Boundaries, *, hides_something: bool
-) -> Iterator[Document]:
-    """The agents' memory files as documents for search, each with who may see it. ``memories`` are by entity id."""
-    # One that names no folder may be about any, a private one too.
-    without_folder = OWNER_ONLY if hides_something else UNRESTRICTED
-    for entity_id, of_entity in memories.items():
-        for memory in of_entity:
-            scope = boundaries.scope_of([memory.folder]) if memory.folder else without_folder
-            if scope is None:
-                continue
-            text = memory.text
-            if memory.description not in text:
-                text = f"{memory.description}\n{text}"
-            yield Document(
-                "memory", memory.agent, memory.file, entity_id, memory.time, text, scope.level, scope.group
-            )

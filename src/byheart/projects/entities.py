@@ -4,25 +4,22 @@
 """
 
 import os
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from byheart.archive.store import Archive
-from byheart.knowledge import digests
 from byheart.locations import Locations, digest
-from byheart.model import Document, Entity, Pin, Problem, Verdict
-from byheart.notes import overrides
+from byheart.model import Document, Entity, Pin, Place, Problem, Verdict
+from byheart.notes import excerpts, overrides
 from byheart.notes.catalogue import PlacedNote
 from byheart.notes.note_files import Note
 from byheart.parse_cache import ParseCache
-from byheart.privacy import verdicts
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.verdicts import Boundaries
 from byheart.projects import activity, inference
 from byheart.projects.inference import EntityRecords
 from byheart.projects.profile import Profiler
-from byheart.projects.restrictions import Restrictions, restrict
+from byheart.projects.restrictions import HeldBack, Restrictions, may_show_on
 from byheart.projects.sites import Sites
 from byheart.projects.survey import Survey, Surveys
 from byheart.settings import Settings
@@ -36,6 +33,7 @@ class Knowledge(NamedTuple):
     entities: list[Entity]
     pins: list[Pin]
     verdicts: list[Verdict]
+    held_back: list[HeldBack]
     boundaries: Boundaries
     documents: list[Document]
     notes: list[PlacedNote]
@@ -61,7 +59,7 @@ class EntityBuilder:
         settings: Settings,
         forgotten: Forgotten,
         sites: Sites,
-        is_excluded: Callable[[str], bool],
+        is_excluded: Callable[[Place], bool],
     ) -> None:
         self._archive = archive
         self._locations = locations
@@ -82,8 +80,10 @@ class EntityBuilder:
         for part_id, whole_id in noted.merged.items():
             records.merge(part_id, whole_id)
 
-        entities = [restrict(entity, self._settings) for entity in noted.entities]
-        restrictions = Restrictions(entities, self._settings)
+        restrictions = Restrictions(self._settings, self._sites, self._archive, self._locations)
+        entities = restrictions.decide(
+            noted.entities, noted.notes, records.all_conversations, records.all_memories
+        )
 
         descriptions = ParseCache(self._locations, "descriptions")
         profiler = Profiler(self._archive, agent_names, descriptions)
@@ -91,17 +91,14 @@ class EntityBuilder:
         descriptions.save()
         entities = [activity.with_status(entity) for entity in entities]
 
-        boundaries = restrictions.boundaries
-        edited_files = digests.edited_files(self._archive) if boundaries.restricts_anything() else {}
-        memory_documents = verdicts.memory_documents(
-            records.memories, boundaries, hides_something=restrictions.hides_something
-        )
+        pins, note_documents = excerpts.collect(noted.notes, entities)
         return Knowledge(
             entities=entities,
-            pins=noted.pins,
-            verdicts=verdicts.judge_conversations(records.conversations, entities, boundaries, edited_files),
-            boundaries=boundaries,
-            documents=noted.documents + list(memory_documents),
+            pins=pins,
+            verdicts=restrictions.verdicts(entities, records.conversations),
+            held_back=restrictions.held_back(entities, records.conversations),
+            boundaries=restrictions.boundaries,
+            documents=note_documents + list(_memory_documents(records, restrictions)),
             notes=noted.notes,
             problems=problems,
         )
@@ -110,15 +107,21 @@ class EntityBuilder:
         self, entity: Entity, records: EntityRecords, restrictions: Restrictions, profiler: Profiler
     ) -> Entity:
         """Add what the entity's folder says, and what those of its records do that may show on its card."""
-        conversations = records.conversations.get(entity.id, [])
-        conversations = sorted(conversations, key=lambda conversation: -conversation.ended)
-        conversations = restrictions.admitted_conversations(entity, conversations)
-        memories = restrictions.admitted_memories(entity, records.memories.get(entity.id, []))
+        conversations = [
+            conversation
+            for conversation in records.conversations.get(entity.id, [])
+            if may_show_on(entity, restrictions.ruling_on(conversation).scope)
+        ]
+        conversations.sort(key=lambda conversation: -conversation.ended)
+        memories = [
+            memory
+            for memory in records.memories.get(entity.id, [])
+            if may_show_on(entity, restrictions.scope_of_memory(memory))
+        ]
         if not (conversations or memories or entity.path):
             return entity
         survey = self._survey_of(entity)
-        may_show = partial(restrictions.admits_episode, entity)
-        entity = profiler.complete(entity, survey, conversations, memories, may_show)
+        entity = profiler.complete(entity, survey, conversations, memories)
         return activity.with_activity(entity, survey, conversations, memories)
 
     def _survey_of(self, entity: Entity) -> Survey:
@@ -129,3 +132,18 @@ class EntityBuilder:
             if survey.files:
                 return survey
         return self._surveys.of(entity.path)
+
+
+def _memory_documents(records: EntityRecords, restrictions: Restrictions) -> Iterator[Document]:
+    """The agents' memory files as documents for search, each with who may see it."""
+    for entity_id, memories in records.memories.items():
+        for memory in memories:
+            scope = restrictions.scope_of_memory(memory)
+            if scope is None:
+                continue
+            text = memory.text
+            if memory.description not in text:
+                text = f"{memory.description}\n{text}"
+            yield Document(
+                "memory", memory.agent, memory.file, entity_id, memory.time, text, scope.level, scope.group
+            )

@@ -19,7 +19,9 @@ _MAX_ALIASES = 16
 class EntityRecords:
     """The conversations and memories of each entity, by its id. Those that belong to none are under ""."""
 
-    def __init__(self) -> None:
+    def __init__(self, all_conversations: list[Conversation], all_memories: list[StoredMemory]) -> None:
+        self.all_conversations = all_conversations  # with those that are excluded
+        self.all_memories = all_memories
         self.conversations: dict[str, list[Conversation]] = defaultdict(list)
         self.memories: dict[str, list[StoredMemory]] = defaultdict(list)
 
@@ -30,7 +32,11 @@ class EntityRecords:
 
 
 def infer_projects(
-    archive: Archive, sites: Sites, surveys: Surveys, forgotten: Forgotten, is_excluded: Callable[[str], bool]
+    archive: Archive,
+    sites: Sites,
+    surveys: Surveys,
+    forgotten: Forgotten,
+    is_excluded: Callable[[Place], bool],
 ) -> tuple[list[Entity], EntityRecords]:
     """An entity for each project, with its names and folders only, and the records of each.
 
@@ -41,18 +47,18 @@ def infer_projects(
     places = [Place(memory.folder) for memory in memories if memory.folder]
     for conversation in all_conversations:
         places += conversation.places
-    excluded = set(filter(is_excluded, {place.folder for place in places}))
-    places = [place for place in places if place.folder not in excluded]
+    excluded = set(filter(is_excluded, dict.fromkeys(places)))
+    places = [place for place in places if place not in excluded]
 
     projects = grouping.find_projects(places, sites, forgotten, lambda root: surveys.of(root).first_commit)
     root_of_folder = {folder: project.root for project in projects for folder in project.visited}
 
-    records = EntityRecords()
+    records = EntityRecords(all_conversations, memories)
     for conversation, root in _with_roots(all_conversations, root_of_folder):
-        if not any(place.folder in excluded for place in conversation.places):
+        if excluded.isdisjoint(conversation.places):
             records.conversations[root].append(conversation)
     for memory in memories:
-        if memory.folder not in excluded:
+        if Place(memory.folder) not in excluded:
             records.memories[root_of_folder.get(memory.folder, "")].append(memory)
 
     entities = [_entity_of(project, surveys) for project in projects if _is_in_use(project, records)]

@@ -28,6 +28,7 @@ _NESTED_WORKTREE = re.compile(r"(.+?)(?:/\.\w+/worktrees|/\.worktrees|/\.trees|[
 _MANAGED_WORKTREE = re.compile(
     r".+/\.(?:codex/worktrees/[^/]+/([^/]+)|(?:cursor/|claude-)worktrees/([^/]+)/[^/]+)"
 )
+_HOLDS_WORKTREES = re.compile(r"(?i)(?:.*[-_.])?(?:(?:work)?trees?|wts?|workspaces)")
 
 _USER_FOLDERS = frozenset(
     "downloads download desktop documents dropbox onedrive library pictures music movies videos"
@@ -129,3 +130,16 @@ def nested_worktree(folder: str) -> NestedWorktree | None:
         return None
     found = _NESTED_WORKTREE.match(folder)
     return NestedWorktree(found[0], found[1]) if found else None
+
+
+def worktree_parts(path: str) -> list[str]:
+    """The folders of a path that may be named after a repository, because it leads through a folder of worktrees.
+
+    Tools put the name on that folder itself, or one or two levels below it.
+    """
+    above = folders.lineage(path)[::-1]
+    found = []
+    for depth, folder in enumerate(above):
+        if _HOLDS_WORKTREES.fullmatch(folders.name(folder)):
+            found += above[depth : depth + 3]
+    return found

@@ -4,8 +4,6 @@ That comes from its folder, its conversations and the agents' memory.
 """
 
 import os
-from collections.abc import Callable
-from itertools import islice
 
 from byheart import locations
 from byheart.archive.store import Archive
@@ -37,13 +35,11 @@ class Profiler:
         survey: Survey,
         conversations: list[Conversation],
         memories: list[StoredMemory],
-        may_show: Callable[[Episode], bool],
     ) -> Entity:
-        """Add what the records say, which come newest first. Raises ``DamagedDigest``."""
+        """Add what the records say, which come newest first and may all show on its card. Raises ``DamagedDigest``."""
         the_users = [conversation for conversation in conversations if not conversation.parent]
         worked = _by_latest_work(the_users)
-        candidates = (self._digest(conversation).episode(conversation) for conversation in worked)
-        episodes = tuple(islice(filter(may_show, candidates), _EPISODES))
+        episodes = tuple(self._digest(latest).episode(latest) for latest in worked[:_EPISODES])
         descriptions = self._descriptions(entity, survey, the_users, memories)
         summary = descriptions[0] if descriptions else None
         context = descriptions[1:] + self._memory_quotes(memories)
@@ -54,7 +50,7 @@ class Profiler:
             branch=_current_branch(entity, survey, episodes),
             episodes=episodes,
             context=entity.context + tuple(context[:_MEMORIES]),
-            milestones=self._milestones(entity, survey, conversations, worked, episodes, may_show),
+            milestones=self._milestones(entity, survey, conversations, worked, episodes),
             sources=self._sources(entity, survey, episodes, memories),
         )
 
@@ -158,7 +154,6 @@ class Profiler:
         conversations: list[Conversation],
         worked: list[Conversation],
         latest: tuple[Episode, ...],
-        may_show: Callable[[Episode], bool],
     ) -> tuple[Quote, ...]:
         notable = [conversation for conversation in conversations if conversation.has_milestones]
         candidates = notable[:_CANDIDATES] or worked[:3]
@@ -170,8 +165,6 @@ class Profiler:
         for conversation in candidates:
             digest = digests[conversation.id]
             episode = digest.episode(conversation)
-            if not may_show(episode):
-                continue
             if not survey.commits:
                 commits += digest.commit_quotes()
             is_told_already = episode in latest[:1] or digest.commits

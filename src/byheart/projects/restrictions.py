@@ -1,107 +1,217 @@
-"""The privacy decisions about projects: who may see each, and whose work may show on its card.
+"""The privacy step of a refresh: who may see each entity, conversation and memory.
 
-Who may see a conversation itself is decided in ``privacy.verdicts``, by the boundaries made here.
+It comes before anything is derived from them. Cards, search, manifests and the rest all go by its result.
 """
 
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from byheart import folders
-from byheart.model import Conversation, Entity, Episode, StoredMemory
+from byheart.archive import touches
+from byheart.archive.kept_out import KeptOut
+from byheart.archive.store import Archive
+from byheart.locations import Locations, digest
+from byheart.model import Contact, Conversation, Entity, Place, StoredMemory, Touch, Verdict
+from byheart.notes.catalogue import PlacedNote
 from byheart.privacy import visibility
-from byheart.privacy.verdicts import Boundaries, RestrictedProject
+from byheart.privacy.verdicts import (
+    OPEN,
+    OWNER_ONLY,
+    UNRESTRICTED,
+    Finding,
+    RestrictedProject,
+    Ruling,
+    Scope,
+    Session,
+    rule_on,
+    strictest,
+    verdict_of,
+)
+from byheart.projects import touch_scan
+from byheart.projects.judge import Judge
+from byheart.projects.own_files import OwnFiles
+from byheart.projects.sites import Sites
 from byheart.settings import Settings
 
-
-def restrict(entity: Entity, settings: Settings) -> Entity:
-    """Give an entity its level and group. What ``config.toml`` restricts stays so, whatever a note says."""
-    if any(_is_private_folder(folder, settings) for folder in entity.folders):
-        level = visibility.PRIVATE
-    else:
-        level = entity.visibility or visibility.TEAM
-    return entity._replace(visibility=level, group=_group_of(entity, settings))
+_KEPT_OUT = Finding(OWNER_ONLY, Touch(Contact.EXCLUDED, ""))
+_LATEST = 1 << 62  # as the start of a conversation: it asks about a folder as it is now
 
 
-def _is_private_folder(folder: str, settings: Settings) -> bool:
-    has_globs = bool(settings.exclude or settings.private or settings.isolate)
-    if has_globs and folders.is_obscured(folder):
-        return True  # no glob can tell, so in doubt it is private
-    return folders.selects(settings.private, folder)
+class HeldBack(NamedTuple):
+    """A conversation that fewer may see than may see its project."""
 
-
-def _group_of(entity: Entity, settings: Settings) -> str:
-    """The isolated group that an entity's folders are in. Between several, its main folder decides."""
-    groups = {group for folder in entity.folders for group in settings.groups_of(folder)}
-    if len(groups) > 1:
-        main_groups = settings.groups_of(entity.path)
-        if main_groups:
-            return main_groups[0]
-    return min(groups, default="")
+    conversation: Conversation
+    project: str  # its name; empty if it has none
+    ruling: Ruling
 
 
 class Restrictions:
-    """Keeps work that was done in a restricted folder off the cards of entities that more can see."""
+    """The decisions of one refresh. ``decide`` makes them."""
 
-    def __init__(self, entities: list[Entity], settings: Settings) -> None:
-        """The entities have been through ``restrict``."""
-        self._settings = settings
-        self._projects: dict[str, RestrictedProject] = {}  # by each of their folders
-        for entity in entities:
-            if entity.visibility == visibility.PRIVATE or entity.group:
-                for folder in entity.folders:
-                    self._projects[folder] = RestrictedProject(folder, entity.visibility, entity.group)
-        projects = tuple(sorted(self._projects.values()))
-        isolate = tuple(settings.isolate.items())
-        self.boundaries = Boundaries(settings.exclude, settings.private, isolate, projects)
-        self._restricts_folders = self.boundaries.restricts_anything()
+    def __init__(self, settings: Settings, sites: Sites, archive: Archive, locations: Locations) -> None:
+        self._sites = sites
+        self._archive = archive
+        self._locations = locations
+        self.boundaries = settings.boundaries()
+        self._judge = Judge(self.boundaries, sites, archive)
+        self._hides_something = False
+        self._rulings: dict[int, Ruling] = {}
+        self._sessions: dict[Session, Ruling] = {}
+        self._writers: dict[str, list[Ruling]] = defaultdict(list)  # by the file that they changed
+        self._kept_out = KeptOut(archive)
+
+    def decide(
+        self,
+        entities: list[Entity],
+        notes: list[PlacedNote],
+        conversations: list[Conversation],
+        memories: list[StoredMemory],
+    ) -> list[Entity]:
+        """Rule on the conversations, and return the entities with their levels and groups."""
+        places = {place for conversation in conversations for place in conversation.places}
+        self._add_projects([entity for entity in entities if entity.visibility == visibility.PRIVATE], places)
+        entities = [self._restricted(entity) for entity in entities]
+        hidden = [entity for entity in entities if entity.visibility == visibility.PRIVATE or entity.group]
+        self._add_projects(hidden, places)
         # An entity that only a note makes may be private, and has no folder.
-        has_private_entity = any(entity.visibility == visibility.PRIVATE for entity in entities)
-        self.hides_something = self._restricts_folders or has_private_entity
-        self._admitted: dict[tuple[str, str], bool] = {}  # by group and folder
+        self._hides_something = self.boundaries.restricts_anything() or bool(hidden)
+        own_files = OwnFiles(self._locations, notes, entities)
+        if self._hides_something or self._kept_out or own_files.has_restricted_notes():
+            self._scan(hidden, own_files, conversations, memories)
+            self._rule_on(conversations, own_files)
+        self._judge.remember_copies()
+        return entities
 
-    def admitted_conversations(self, entity: Entity, conversations: list[Conversation]) -> list[Conversation]:
-        """Those that may show on the entity's card. One stands or falls with its sub-agents'."""
-        strayed = set()
+    def ruling_on(self, conversation: Conversation) -> Ruling:
+        return self._rulings.get(conversation.id, OPEN)
+
+    def verdicts(self, entities: list[Entity], by_entity: dict[str, list[Conversation]]) -> list[Verdict]:
+        """The rows for the index. A conversation that is excluded gets none, and so nobody sees it."""
+        known_ids = {entity.id for entity in entities}
+        rows = []
+        for entity_id, conversations in by_entity.items():
+            for conversation in conversations:
+                scope = self.ruling_on(conversation).scope
+                if scope is not None:
+                    rows.append(verdict_of(conversation, entity_id if entity_id in known_ids else "", scope))
+        return rows
+
+    def held_back(self, entities: list[Entity], by_entity: dict[str, list[Conversation]]) -> list[HeldBack]:
+        """The user's conversations whose verdict may surprise them, newest first."""
+        if not self._rulings:
+            return []
+        by_id = {entity.id: entity for entity in entities}
+        found = []
+        for entity_id, conversations in by_entity.items():
+            entity = by_id.get(entity_id) or Entity("", "")
+            for conversation in conversations:
+                ruling = self.ruling_on(conversation)
+                if conversation.spoken and not conversation.parent and not may_show_on(entity, ruling.scope):
+                    found.append(HeldBack(conversation, entity.name, ruling))
+        return sorted(found, key=lambda held: -held.conversation.ended)
+
+    def scope_of_memory(self, memory: StoredMemory) -> Scope | None:
+        """An agent's memory is as restricted as its folder, and as the conversations that wrote it."""
+        if memory.folder:
+            scopes = [self._judge.of_place(Place(memory.folder)).scope]
+        else:  # it may be about any, a private one too
+            scopes = [OWNER_ONLY if self._hides_something else UNRESTRICTED]
+        scopes += [ruling.scope for ruling in self._writers.get(folders.normal(memory.file), ())]
+        scopes.append(self._sessions.get((memory.agent, memory.session_id), OPEN).scope)
+        if self._kept_out.mark_of(memory.agent, memory.session_id):
+            scopes.append(OWNER_ONLY)
+        return strictest(scopes)
+
+    # Entities.
+
+    def _add_projects(self, hidden: list[Entity], places: set[Place]) -> None:
+        """Restrict all folders of these entities as they are restricted themselves."""
+        projects = {
+            folder: RestrictedProject(folder, entity.visibility, entity.group)
+            for entity in hidden
+            for folder in entity.folders
+        }
+        self._judge.remember_copies()
+        self.boundaries = self.boundaries._replace(projects=tuple(sorted(projects.values())))
+        self._judge = Judge(self.boundaries, self._sites, self._archive)
+        self._judge.notice(sorted(places))
+
+    def _restricted(self, entity: Entity) -> Entity:
+        """Give an entity its level and group. What ``config.toml`` restricts stays so, whatever a note says."""
+        scopes = [self._judge.of_folder(folder) for folder in entity.folders]
+        if entity.path and not self._sites.exists(entity.path):
+            # A guess counts only for its main folder: one lost worktree doesn't hide a whole project.
+            scopes.insert(0, self._judge.of_place(Place(entity.path), started=_LATEST).scope)
+        elif entity.path:
+            scopes.insert(0, self._judge.of_folder(entity.path))
+        level = entity.visibility or visibility.TEAM
+        if any(scope is None or scope.level == visibility.PRIVATE for scope in scopes):
+            level = visibility.PRIVATE
+        # Between several groups, its main folder decides.
+        groups = [scope.group for scope in scopes if scope and scope.group]
+        return entity._replace(visibility=level, group=groups[0] if groups else "")
+
+    # Conversations.
+
+    def _scan(
+        self,
+        hidden: list[Entity],
+        own_files: OwnFiles,
+        conversations: list[Conversation],
+        memories: list[StoredMemory],
+    ) -> None:
+        # A project's further worktrees are found as its copies, so they are no reason to search again.
+        settings_only = self.boundaries._replace(projects=())
+        roots = sorted((entity.path, entity.visibility, entity.group) for entity in hidden)
+        copies = self._judge.copies.fingerprint() if self.boundaries.restricts_anything() else []
+        memory_files = {folders.normal(memory.file) for memory in memories}
+
+        def is_watched(touch: Touch) -> bool:
+            writes_a_memory = touch.how == Contact.EDITED and touch.path in memory_files
+            return writes_a_memory or own_files.may_matter(touch.path)
+
+        touch_scan.update(
+            self._archive,
+            self._judge,
+            conversations,
+            restrictions_version=digest(repr((settings_only, roots, copies, own_files.notes_elsewhere()))),
+            is_watched=is_watched,
+            user_home=self._locations.user_home,
+        )
+
+    def _rule_on(self, conversations: list[Conversation], own_files: OwnFiles) -> None:
+        touched = touches.load(self._archive)
+        findings = {}
         for conversation in conversations:
-            if not all(self._admits(entity, place.folder) for place in conversation.places):
-                strayed.add(_family(conversation))
-        return [conversation for conversation in conversations if _family(conversation) not in strayed]
+            found = self._findings(conversation, touched.get(conversation.id, []), own_files)
+            findings[conversation.id] = [finding for finding in found if finding.scope != UNRESTRICTED]
+        restricts_folders = self.boundaries.restricts_anything()
+        self._rulings = rule_on(conversations, findings, restricts_folders=restricts_folders)
+        for conversation in conversations:
+            ruling = self._rulings[conversation.id]
+            self._sessions[conversation.agent, conversation.session_id] = ruling
+            for touch in touched.get(conversation.id, ()):
+                if touch.how == Contact.EDITED:
+                    self._writers[touch.path].append(ruling)
 
-    def admitted_memories(self, entity: Entity, memories: list[StoredMemory]) -> list[StoredMemory]:
-        return [memory for memory in memories if self._admits(entity, memory.folder)]
-
-    def admits_episode(self, entity: Entity, episode: Episode) -> bool:
-        """Whether every file that an episode edited is in a folder whose work may show on the card."""
-        return all(self._admits(entity, folders.parent(folders.normal(file))) for file in episode.files)
-
-    def _admits(self, entity: Entity, folder: str) -> bool:
-        """Whether work done in ``folder`` may show on the entity's card."""
-        if entity.visibility == visibility.PRIVATE or not self._restricts_folders:
-            return True
-        key = (entity.group, folder)
-        if key not in self._admitted:
-            if folder in entity.folders:
-                return True
-            self._admitted[key] = self._is_open_to(entity.group, folder)
-        return self._admitted[key]
-
-    def _is_open_to(self, group: str, folder: str) -> bool:
-        """Whether a folder is neither private nor excluded, and in no isolated group or in this one."""
-        settings = self._settings
-        project = self._project_around(folder)
-        if project and project.level == visibility.PRIVATE:
-            return False
-        if folders.is_obscured(folder) or folders.selects(settings.private + settings.exclude, folder):
-            return False
-        groups = set(settings.groups_of(folder))
-        if project and project.group:
-            groups.add(project.group)
-        return not groups or group in groups
-
-    def _project_around(self, folder: str) -> RestrictedProject | None:
-        for outer in folders.lineage(folder):
-            if outer in self._projects:
-                return self._projects[outer]
-        return None
+    def _findings(
+        self, conversation: Conversation, touched: list[Touch], own_files: OwnFiles
+    ) -> Iterator[Finding]:
+        for place in conversation.places:
+            yield self._judge.of_place(place, conversation.started)
+        for touch in touched:
+            yield self._judge.of_touch(touch, conversation.started)
+            yield Finding(own_files.scope_of(touch.path), touch)
+        related = (conversation.session_id, conversation.parent, conversation.forked_from)
+        if any(self._kept_out.mark_of(conversation.agent, session_id) for session_id in related):
+            yield _KEPT_OUT
 
 
-def _family(conversation: Conversation) -> tuple[str, str]:
-    """What a conversation has in common with its sub-agents' conversations."""
-    return conversation.agent, conversation.parent or conversation.session_id
+def may_show_on(entity: Entity, scope: Scope | None) -> bool:
+    """Whether all who may see the entity's card may see something of this scope."""
+    if scope is None:
+        return False
+    if entity.visibility == visibility.PRIVATE:
+        return True
+    return scope.level != visibility.PRIVATE and scope.group in ("", entity.group)

@@ -1,17 +1,24 @@
 """Which checkout or package a recorded folder is in. What is found is kept, because folders get deleted."""
 
+import glob
 import json
 import os
+from itertools import islice
 from typing import NamedTuple
 
 from byheart import folders
 from byheart.archive import records
 from byheart.archive.store import SITES, Archive
+from byheart.files import entries
 from byheart.git_files import Checkout, checkout_at
 from byheart.privacy.forgotten import Forgotten
 from byheart.projects import git, landmarks
 from byheart.projects.landmarks import Landmarks
 from byheart.projects.metadata import PACKAGE_FILES
+
+# How far a restricted folder is searched for repositories.
+_MOST_LEVELS = 4
+_MOST_FOLDERS = 1000
 
 
 class Site(NamedTuple):
@@ -41,6 +48,8 @@ class Sites:
         self._real_paths: dict[str, str] = {}
         self._checkouts: dict[str, Checkout | None] = {}
         self._remotes: dict[str, str] = {}  # by the folder that a repository's worktrees share
+        self._all_remotes: dict[str, list[str]] = {}  # by root
+        self._repositories_below: dict[str, list[str]] = {}
 
     def site_of(self, folder: str) -> Site:
         """The folder's site, which is stored while the folder exists."""
@@ -70,6 +79,40 @@ class Sites:
         if folder not in self._checkouts:
             self._checkouts[folder] = self._find_checkout(folder)
         return self._checkouts[folder]
+
+    def remote_identity(self, url: str) -> str:
+        return git.remote_identity(url, self._forgotten) if url else ""
+
+    def all_remotes(self, site: Site) -> list[str]:
+        """The identities of a repository's remotes, and of what it was cloned from."""
+        if site.root not in self._all_remotes:
+            checkout = self.checkout_of(site.checkout) if self.exists(site.checkout) else None
+            urls = [*checkout.remote_urls().values(), checkout.cloned_from()] if checkout else []
+            remotes = dict.fromkeys([site.remote, *map(self.remote_identity, urls)])
+            self._all_remotes[site.root] = [remote for remote in remotes if remote]
+        return self._all_remotes[site.root]
+
+    def folders_matching(self, pattern: str) -> list[str]:
+        """What a glob of the settings stands for. One that may match at any depth would take a search of the disk."""
+        top = folders.top_of(pattern)
+        if "**" in top or not os.path.isabs(top):
+            return []
+        if not folders.has_wildcards(top) or self.exists(top):
+            return [top]
+        return [folders.normal(match) for match in islice(glob.iglob(top), _MOST_FOLDERS)]
+
+    def repositories_below(self, top: str) -> list[str]:
+        """The checkouts in a folder, nearest first. Only names are looked at."""
+        if top not in self._repositories_below:
+            found = []
+            waiting = [top] if self.exists(top) else []
+            for folder in islice(waiting, _MOST_FOLDERS):
+                if os.path.exists(f"{folder}/.git"):
+                    found.append(folder)
+                elif folder.count("/") - top.count("/") < _MOST_LEVELS:
+                    waiting += _subfolders(folder)
+            self._repositories_below[top] = found
+        return self._repositories_below[top]
 
     def _may_exist(self, folder: str) -> bool:
         """Asking about the parent first rules out all that is below a missing one, in one look."""
@@ -134,6 +177,11 @@ class Sites:
         if folder not in self._real_paths:
             self._real_paths[folder] = folders.resolved(folder)
         return self._real_paths[folder]
+
+
+def _subfolders(folder: str) -> list[str]:
+    names = [entry.name for entry in entries(folder) if entry.is_dir()]
+    return [f"{folder}/{name}" for name in names if not name.startswith(".") and name not in landmarks.PARTS]
 
 
 def has_package_file(folder: str) -> bool:

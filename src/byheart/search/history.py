@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 from byheart.archive import conversations
@@ -19,12 +18,8 @@ _RUNS_BYHEART = r"(?:^|[\s;&|(/])byheart\s+[a-z-]"
 # These hold what is private too.
 _BYHEARTS_FILES = r"\.byheart/(?!rules|domains)|\$\{?BYHEART_|\.l5\.ya?ml|agent-library"
 
-# How much of a call is searched for paths.
-_CALL_CHARACTERS = 4000
-_OUTPUT_CHARACTERS = 8000
-_MOST_WORDS = 40
-_MOST_PATHS = 80
-_MOST_FOLDERS = 3
+_CALL_CHARACTERS = 4000  # that are searched for those
+_MOST_FOLDERS = 3  # that a listing may be relative to
 
 
 class Origin(NamedTuple):
@@ -134,20 +129,20 @@ class History:
         # A call that names something hidden has probably read from it.
         if not message.output or text != message.text or _reads_this_memory(message):
             return text
-        if not self._stays_in_visible_folders(conversation, message):
+        if self._lists_hidden_files(conversation, message.output):
             return text
         return f"{text}\n{self.privacy.mask(message.output)}"
 
-    def _stays_in_visible_folders(self, conversation_id: int, call: StoredMessage) -> bool:
-        """Whether the paths in a call may be seen, from each folder that they may be relative to."""
+    def _lists_hidden_files(self, conversation_id: int, output: str) -> bool:
+        """A listing doesn't restrict its conversation, but the names of hidden files are nobody's business."""
         if not self.privacy.boundaries.restricts_anything():
-            return True
+            return False
         conversation = conversations.find(self.archive, conversation_id)
         folders = [""]
         if conversation and conversation.places:
             folders = [place.folder for place in conversation.places[:_MOST_FOLDERS]]
-        paths = _possible_paths(call)
-        return all(self.privacy.admits_folders(paths, folder) for folder in folders)
+        listed = list(dict.fromkeys(re.findall(r"(?m)^[^\s:]*/", output)))
+        return not all(self.privacy.admits_folders(listed, folder) for folder in folders)
 
 
 def calls_byheart(kind: str, label: str, text: str) -> bool:
@@ -163,15 +158,3 @@ def _reads_this_memory(call: StoredMessage) -> bool:
     if calls_byheart(call.kind, call.label, call.text):
         return True
     return bool(re.search(_BYHEARTS_FILES, call.text[:_CALL_CHARACTERS]))
-
-
-def _possible_paths(call: StoredMessage) -> list[str]:
-    """What may be paths in a call, or begin the lines of its output."""
-    line = call.text[:_CALL_CHARACTERS].replace('"/', "/")
-    line = re.sub(r"\$HOME\b|\$\{HOME\}", "~", line)
-    words = re.findall(r"[^\s'\";|&<>()=,]+", line)
-    likeliest_words = sorted(words, key=lambda word: "/" not in word)[:_MOST_WORDS]
-    in_output = re.findall(r"(?m)^[^\s:]*/", call.output[:_OUTPUT_CHARACTERS])
-    paths = list(dict.fromkeys(likeliest_words + in_output))[:_MOST_PATHS]
-    moved_to = [folder for word, folder in pairwise(words) if word in ("cd", "-C")][:_MOST_FOLDERS]
-    return paths + [f"{folder}/{path}" for folder in moved_to for path in paths]

@@ -1,0 +1,35 @@
+"""What the archive keeps of the files and folders that conversations touched, for their verdicts.
+
+The messages name most of them. A path is stored here once it has mattered to a verdict, so that the verdict holds
+when a link to it has gone, or the message has been shortened or has expired.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from byheart.archive.store import Archive
+from byheart.model import Contact, Touch
+
+
+def add(archive: Archive, conversation_id: int, touches: Iterable[Touch]) -> None:
+    rows = [(conversation_id, touch.path, touch.how.value) for touch in touches]
+    archive.db.executemany("INSERT OR IGNORE INTO touch (conversation_id, path, how) VALUES (?, ?, ?)", rows)
+
+
+def load(archive: Archive) -> dict[int, list[Touch]]:
+    """By conversation id, in the order in which they were found."""
+    touches: dict[int, list[Touch]] = {}
+    for conversation_id, path, how in archive.db.execute(
+        "SELECT conversation_id, path, how FROM touch ORDER BY id"
+    ):
+        touches.setdefault(conversation_id, []).append(Touch(Contact(how), path))
+    return touches
+
+
+def grown_since(archive: Archive, message_id: int) -> Iterator[tuple[int, int]]:
+    """The conversations with later messages, each with the id of the last prompt that it had until then."""
+    return archive.db.execute(
+        """SELECT grown.id, coalesce((SELECT max(id) FROM message
+                                      WHERE conversation_id = grown.id AND kind = 'user' AND id <= :id), 0)
+           FROM (SELECT DISTINCT conversation_id AS id FROM message NOT INDEXED WHERE id > :id) grown""",
+        {"id": message_id},
+    )

@@ -1,0 +1,50 @@
+"""Keeping out what a conversation may have heard of an excluded folder from its parent or a sub-agent.
+
+Each of them has a transcript of its own, and those are read in any order. So once one has touched an excluded
+folder, what the others said from then on is taken out again before it is committed.
+"""
+
+from byheart.archive import agent_files
+from byheart.archive.store import Archive
+from byheart.ingest.gate import ImportGate
+from byheart.privacy.verdicts import Session, families_of
+
+# The archive's fact that says under which exclusions something was last taken out.
+_HEARSAY = "hearsay"
+
+
+def erase(archive: Archive, gate: ImportGate, after: int) -> None:
+    """Take such messages out, among those with a later id than ``after``."""
+    if not gate.kept_out:
+        return
+    rows = archive.db.execute("SELECT id, agent, session_id, parent FROM conversation").fetchall()
+    tops = families_of({(agent, session_id): parent for _, agent, session_id, parent in rows})
+    marked: dict[Session, dict[Session, int]] = {}  # by family: since when each of its members is kept out
+    for session, top in tops.items():
+        mark = gate.kept_out.mark_of(*session)
+        if mark:
+            marked.setdefault(top, {})[session] = mark.time
+    for conversation_id, agent, session_id, _ in rows:
+        of_family = marked.get(tops[agent, session_id], {})
+        times = [time for session, time in of_family.items() if session != (agent, session_id)]
+        if times:
+            _erase_since(archive, gate, conversation_id, after, min(times))
+
+
+def _erase_since(archive: Archive, gate: ImportGate, conversation_id: int, after: int, time: int) -> None:
+    heard = "FROM message WHERE conversation_id = ? AND id > ? AND time >= ?"
+    parameters = (conversation_id, after, time)
+    messages = archive.db.execute(f"SELECT kind, text {heard}", parameters).fetchall()
+    if not messages:
+        return
+    for kind, text in messages:
+        gate.keep_out_files_changed_by(kind, text)
+    archive.db.execute(f"DELETE {heard}", parameters)
+    archive.set_fact(_HEARSAY, "under", gate.exclusions_version)
+
+
+def reconsider(archive: Archive, gate: ImportGate) -> None:
+    """Have the transcripts read again if something was taken out under other exclusions."""
+    if archive.facts(_HEARSAY).get("under", gate.exclusions_version) != gate.exclusions_version:
+        agent_files.read_all_again(archive)
+        archive.db.execute("DELETE FROM fact WHERE topic = ?", (_HEARSAY,))

@@ -1,0 +1,86 @@
+"""Who may see the work done at one place or path. Every decision about a folder's privacy is made here."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from byheart import folders
+from byheart.archive.store import Archive
+from byheart.model import Contact, Place, Touch
+from byheart.privacy.verdicts import OWNER_ONLY, UNRESTRICTED, Boundaries, Finding, Scope, strictest
+from byheart.projects.copies import Copies, Original
+from byheart.projects.sites import Sites
+
+
+class Judge:
+    """Applies the boundaries to a path, and to what it is in any repository that its own is a copy of."""
+
+    def __init__(self, boundaries: Boundaries, sites: Sites, archive: Archive) -> None:
+        self.boundaries = boundaries
+        self._sites = sites
+        self._archive = archive
+        self._scopes: dict[str, Scope | None] = {}  # by the boundaries alone
+        self._originals: dict[tuple[Place, bool], list[Original]] = {}
+
+    @cached_property
+    def copies(self) -> Copies:
+        return Copies(self.boundaries.globs(), self._sites, self._archive)
+
+    def remember_copies(self) -> None:
+        """Store which folders were found to be copies. The caller commits."""
+        if self.boundaries.restricts_anything():
+            self.copies.save(self._archive)
+
+    def notice(self, places: Iterable[Place]) -> None:
+        """Learn of the restricted repositories among these places, before their copies are asked about."""
+        if not self.boundaries.restricts_anything():
+            return
+        for place in places:
+            if self._scope_of(place.folder) != UNRESTRICTED and not folders.is_obscured(place.folder):
+                self.copies.notice(place)
+
+    def of_place(self, place: Place, started: int = 0) -> Finding:
+        """Judge the work of a conversation that was at this place, and started at that time."""
+        return self._finding(Touch(Contact.VISITED, place.folder), place, started)
+
+    def of_touch(self, touch: Touch, started: int = 0) -> Finding:
+        if touch.how == Contact.PRIVATE_MEMORY:
+            return Finding(OWNER_ONLY, touch)
+        return self._finding(touch, Place(touch.path), started)
+
+    def of_folder(self, folder: str) -> Scope | None:
+        """Judge a folder as it is now, without guessing."""
+        if not self.boundaries.restricts_anything():
+            return UNRESTRICTED
+        current = [original for original in self.copies.originals_of(folder) if not original.until]
+        return strictest([self._scope_of(folder), *map(self._scope_of_copy, current)])
+
+    def _finding(self, touch: Touch, place: Place, started: int) -> Finding:
+        if not self.boundaries.restricts_anything():
+            return Finding(UNRESTRICTED, touch)
+        scope = self._scope_of(place.folder)
+        copy_of = ""
+        for original in self._originals_of(place, was_visited=touch.how == Contact.VISITED):
+            if original.until and started > original.until:
+                continue
+            stricter = strictest([scope, self._scope_of_copy(original)])
+            if stricter != scope:
+                scope = stricter
+                copy_of = original.path
+        return Finding(scope, touch, copy_of)
+
+    def _originals_of(self, place: Place, *, was_visited: bool) -> list[Original]:
+        if (place, was_visited) not in self._originals:
+            guessed = self.copies.guess_originals(place, was_visited=was_visited)
+            self._originals[place, was_visited] = self.copies.originals_of(place.folder) + guessed
+        return self._originals[place, was_visited]
+
+    def _scope_of_copy(self, original: Original) -> Scope | None:
+        scope = self._scope_of(original.path)
+        if scope is None and not original.is_certain:
+            return OWNER_ONLY  # hidden from agents all the same, and not lost if the guess is wrong
+        return scope
+
+    def _scope_of(self, path: str) -> Scope | None:
+        if path not in self._scopes:
+            self._scopes[path] = self.boundaries.scope_of([path])
+        return self._scopes[path]

@@ -1,0 +1,42 @@
+"""Who may see what a conversation read from byheart's own files, which hold hidden things too."""
+
+from byheart import folders
+from byheart.locations import Locations
+from byheart.model import Entity
+from byheart.notes.catalogue import PlacedNote
+from byheart.notes.excerpts import placing_of
+from byheart.privacy.verdicts import OWNER_ONLY, UNRESTRICTED, Scope
+from byheart.privacy.visibility import PRIVATE
+
+
+class OwnFiles:
+    """The notes, each as restricted as what it is about, and the stores that have everything."""
+
+    def __init__(self, locations: Locations, notes: list[PlacedNote], entities: list[Entity]) -> None:
+        stores = (locations.archive, locations.index, locations.word_index, locations.withheld)
+        self._stores = [folders.normal(store) for store in stores]
+        self._notes_folder = folders.normal(locations.notes)
+        self._restricted_notes: dict[str, Scope] = {}
+        by_id = {entity.id: entity for entity in entities}
+        for note, subjects in notes:
+            placing = placing_of([by_id[subject] for subject in subjects], note.visibility)
+            if placing.level == PRIVATE:
+                self._restricted_notes[folders.normal(note.file)] = OWNER_ONLY
+            elif placing.group:
+                self._restricted_notes[folders.normal(note.file)] = UNRESTRICTED._replace(group=placing.group)
+
+    def has_restricted_notes(self) -> bool:
+        return bool(self._restricted_notes)
+
+    def notes_elsewhere(self) -> list[str]:
+        """The restricted notes of the brain folders."""
+        return sorted(path for path in self._restricted_notes if not folders.inside(path, self._notes_folder))
+
+    def may_matter(self, path: str) -> bool:
+        """Whether the file is restricted, or is a note that may become so."""
+        return folders.inside(path, self._notes_folder) or self.scope_of(path) != UNRESTRICTED
+
+    def scope_of(self, path: str) -> Scope:
+        if any(folders.inside(path, store) for store in self._stores):
+            return OWNER_ONLY
+        return self._restricted_notes.get(path, UNRESTRICTED)

@@ -1,0 +1,64 @@
+"""Searching the archive's messages for the paths that matter to a verdict.
+
+That is slow, so it is done only while something is restricted, and for each message once. When the restrictions
+change, all messages are searched again.
+"""
+
+from collections.abc import Callable, Iterator
+
+from byheart import folders
+from byheart.archive import conversations, touches
+from byheart.archive.store import Archive
+from byheart.model import Conversation, Touch
+from byheart.privacy.verdicts import UNRESTRICTED
+from byheart.projects.judge import Judge
+
+# The archive's fact that says under which restrictions, and up to which message, the search is done.
+_SCANNED = "scanned"
+# Raise this when the search would find more.
+_VERSION = 1
+
+
+def update(
+    archive: Archive,
+    judge: Judge,
+    known: list[Conversation],
+    *,
+    restrictions_version: str,
+    is_watched: Callable[[Touch], bool],
+    user_home: str,
+) -> None:
+    """Store what the new messages touched that is restricted, or that ``is_watched``."""
+    version = f"{_VERSION} {restrictions_version}"
+    done = archive.facts(_SCANNED)
+    after = done.get("message", 0) if done.get("under") == version else 0
+    last_id = archive.last_message_id()
+    if after == last_id:
+        return
+    by_id = {conversation.id: conversation for conversation in known}
+    for conversation_id, prompt_id in list(touches.grown_since(archive, after)):
+        # The turn's earlier calls are read again, as their results may have come in since.
+        for touch in _touched(archive, by_id[conversation_id], prompt_id, user_home):
+            if is_watched(touch):
+                touches.add(archive, conversation_id, [touch])
+            elif judge.of_touch(touch).scope != UNRESTRICTED:
+                touches.add(archive, conversation_id, with_links_resolved(touch))
+    archive.set_fact(_SCANNED, "under", version)
+    archive.set_fact(_SCANNED, "message", last_id)
+
+
+def with_links_resolved(touch: Touch) -> list[Touch]:
+    """The touch as it is stored: a link may be gone when it is next judged."""
+    return [touch._replace(path=path) for path in folders.spellings(touch.path)]
+
+
+def _touched(archive: Archive, conversation: Conversation, after: int, user_home: str) -> Iterator[Touch]:
+    from byheart.privacy.trail import Trail  # its patterns are slow to compile, and most refreshes need none
+
+    trail = Trail(user_home)
+    for place in conversation.places:
+        trail.enter(place.folder)
+    for message in conversations.messages(archive, conversation.id, after):
+        yield from trail.of_message(message.kind, message.text)
+        if message.output:
+            yield from trail.of_output(message.output)
