@@ -13,9 +13,11 @@ from byheart.install import wiring
 from byheart.install.agent_checks import check_agent
 from byheart.locations import Locations
 from byheart.manage import repair
-from byheart.model import Problem
+from byheart.model import Problem, day
 from byheart.pipeline.refresh import refresh
+from byheart.privacy.explaining import explain
 from byheart.privacy.redaction import redact_secrets
+from byheart.projects.restrictions import HeldBack
 from byheart.rules.book import Book
 from byheart.rules.places import repository_at
 from byheart.text.plurals import count
@@ -23,6 +25,7 @@ from byheart.text.plurals import count
 _RECENT_DAYS = 7
 _SHOWN_ERRORS = 3
 _SHOWN_FILES = 20
+_SHOWN_CONVERSATIONS = 20
 # By the words in a line of the error log. The first that fits counts.
 _REMEDIES = {
     "search by meaning:": "Run byheart semantic install again.",
@@ -71,6 +74,21 @@ def _check_memory(locations: Locations, only: list[str] | None) -> Iterator[Chec
             "warning", "Memory", "other users can look into its folder", f"Run chmod 700 {locations.home}"
         )
     yield from _check_files(report.problems + report.earlier_problems)
+    yield from _check_held_back(report.held_back)
+
+
+def _check_held_back(held_back: list[HeldBack]) -> Iterator[Check]:
+    """Say why conversations are missing from their projects' cards. Agents run doctor too, so none is quoted."""
+    for conversation, project, ruling in held_back[:_SHOWN_CONVERSATIONS]:
+        which = f"the {conversation.agent} conversation {conversation.session_id}"
+        if project:
+            which += f" in {project}"
+        if conversation.ended > 1:
+            which += f" of {day(conversation.ended)}"
+        yield Check("ok", "Privacy", f"{which} {explain(ruling)}")
+    more = len(held_back) - _SHOWN_CONVERSATIONS
+    if more > 0:
+        yield Check("ok", "Privacy", f"{count(more, 'older conversation')} held back for such reasons")
 
 
 def _check_files(problems: list[Problem]) -> Iterator[Check]:

@@ -1,0 +1,38 @@
+"""Saying in words what made a conversation private, isolated or excluded."""
+
+from byheart.model import Contact
+from byheart.privacy.verdicts import Finding, Ruling, Scope
+from byheart.privacy.visibility import PRIVATE
+
+_WHAT_IT_DID = {
+    Contact.VISITED: "it worked in {path}",
+    Contact.EDITED: "it changed {path}",
+    Contact.COMMAND: "a command named {path}",
+    Contact.TOOL: "a tool was given {path}",
+    Contact.ATTACHED: "a prompt attached {path}",
+    Contact.SHOWN: "an output showed text from {path}",
+    Contact.PRIVATE_MEMORY: "it ran byheart with --access private",
+    Contact.EXCLUDED: "it touched an excluded folder, and was not recorded from there on",
+    Contact.UNKNOWN: "its agent did not record in which folder it worked",
+}
+
+
+def explain(ruling: Ruling) -> str:
+    """For example: "is private, because it changed /home/me/diary/may.md"."""
+    reasons = ", and ".join(map(_reason, ruling.reasons))
+    return f"is {_state(ruling.scope)}, because {reasons}"
+
+
+def _state(scope: Scope | None) -> str:
+    if scope is None:
+        return "hidden at every level"
+    if scope.level == PRIVATE:
+        return "private"
+    return f"known only in the isolated group {scope.group}"
+
+
+def _reason(finding: Finding) -> str:
+    reason = _WHAT_IT_DID[finding.touch.how].format(path=finding.touch.path)
+    if finding.copy_of:
+        reason += f" (taken for a copy of {finding.copy_of})"
+    return reason
