@@ -31,7 +31,7 @@ from byheart.model import Entity
 from byheart.privacy.filter import PrivacyFilter, PrivacyRules
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.masking import hidden_names_of
-from byheart.privacy.verdicts import UNRESTRICTED
+from byheart.privacy.verdicts import UNRESTRICTED, Scope
 from byheart.privacy.visibility import PRIVATE, TEAM, Audience
 from byheart.text.spelling import name_key
 
@@ -61,12 +61,14 @@ class _Target(NamedTuple):
     digest: str | None
 
 
-def commit(request: Commit, view: View, versions: str, forgotten: Forgotten) -> dict[str, object]:
+def commit(
+    request: Commit, view: View, scope: Scope | None, versions: str, forgotten: Forgotten
+) -> dict[str, object]:
     """Commit rows to an agent's manifest, and return the tool's result. Raises ``Refused``.
 
-    ``view`` is the caller's, and ``versions`` the folder for copies of what is replaced.
+    ``view`` is the caller's, and ``scope`` that of its folder. ``versions`` is the folder for copies of what is replaced.
     """
-    if _is_in_restricted_folder(view):
+    if scope != UNRESTRICTED or any(view.audience.groups):
         raise Refused("nothing is shared from a folder that is excluded, private or isolated")
     request = checked(request, forgotten)
     conflicts = _conflicts(view, request)
@@ -85,11 +87,6 @@ def commit(request: Commit, view: View, versions: str, forgotten: Forgotten) -> 
     if len(conflicts) > _MOST_CONFLICTS:
         result["conflicts_truncated"] = True
     return result
-
-
-def _is_in_restricted_folder(view: View) -> bool:
-    scope = view.privacy_rules().boundaries.scope_of([view.cwd])
-    return scope != UNRESTRICTED or any(view.audience.groups)
 
 
 def _conflicts(view: View, request: Commit) -> list[Conflict]:

@@ -9,6 +9,7 @@ from byheart.library.commit import commit
 from byheart.library.commit_request import Commit
 from byheart.library.export import Written
 from byheart.locations import Locations
+from byheart.manage import working_folder
 from byheart.model import Problem
 from byheart.pipeline import exporting
 from byheart.pipeline.refresh import Progress, refreshing
@@ -62,7 +63,9 @@ def _chosen_agents(present: list[str], only: list[str] | None) -> list[str]:
 def commit_rows(reader: Reader, cwd: str, request: Commit) -> dict[str, Any]:
     """Write the rows for an agent in ``cwd``, and return its receipt in JSON. Raises ``Refused``."""
     locations = reader.locations
-    receipt = commit(request, reader.view(cwd), locations.versions, forgotten.load(locations.forgotten))
+    view = reader.view(cwd)
+    scope = working_folder.scope_of(locations, view)
+    receipt = commit(request, view, scope, locations.versions, forgotten.load(locations.forgotten))
     try:
         reader.view(cwd)  # takes the commit into the index, for the next prompt's hook
     except (ByheartError, OSError) as error:  # it has landed all the same

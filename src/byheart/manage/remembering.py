@@ -9,6 +9,7 @@ from byheart.api.reader import Reader, nearest
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow, View
 from byheart.locations import Locations, digest
+from byheart.manage import working_folder
 from byheart.model import Entity, Fact, day
 from byheart.notes import note_writing
 from byheart.notes.note_files import FACTS, MAX_FACT, MAX_NAME
@@ -17,6 +18,7 @@ from byheart.pipeline.refresh import changing
 from byheart.privacy import forgotten
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
+from byheart.privacy.verdicts import Scope
 from byheart.privacy.visibility import PRIVATE, TEAM
 from byheart.projects.entities import Knowledge
 from byheart.recognition.matcher import match
@@ -72,7 +74,7 @@ def remember(locations: Locations, new: NewFact, cwd: str) -> Remembered:
             replaced, card = _fact_to_replace(refreshed.knowledge, view, new, card)
         name = card.name if card else one_line(redact(new.about, gone))
         if new.by:
-            _check_agent_may(view, name, card, replaced)
+            _check_agent_may(working_folder.scope_of(locations, view), name, card, replaced)
 
         entity = refreshed.knowledge.entity_with_uid(card.uid) if card else None
         is_new_entity = bool(name) and not card
@@ -198,9 +200,9 @@ def _defined_type(new: NewFact, entity: Entity | None, replaced: Fact | None, *,
     return ""
 
 
-def _check_agent_may(view: View, name: str, card: CardRow | None, replaced: Fact | None) -> None:
+def _check_agent_may(scope: Scope | None, name: str, card: CardRow | None, replaced: Fact | None) -> None:
     """Refuse an agent's fact that would leave a restricted folder, reach every conversation, or replace the owner's."""
-    if not _may_leave_folder(view, card):
+    if not _may_leave_folder(scope, card):
         raise ByheartError(
             "Nothing is remembered from a folder that is excluded or private, or out of an isolated one."
         )
@@ -210,9 +212,8 @@ def _check_agent_may(view: View, name: str, card: CardRow | None, replaced: Fact
         raise ByheartError("That fact is the user's own, and only they can replace it.")
 
 
-def _may_leave_folder(view: View, card: CardRow | None) -> bool:
-    """Whether what was learned in the view's folder may go on the card."""
-    scope = view.privacy_rules().boundaries.scope_of([view.cwd])
+def _may_leave_folder(scope: Scope | None, card: CardRow | None) -> bool:
+    """Whether what was learned in a folder of this scope may go on the card."""
     if not scope or scope.level == PRIVATE:
         return False
     return not scope.group or (card is not None and card.group == scope.group)
