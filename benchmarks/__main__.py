@@ -2,12 +2,13 @@
 
 import sys
 
-from benchmarks import importing, library, recall, recognition, rules, searching, team
+from benchmarks import importing, library, passwords, recall, recognition, rules, searching, team
 from benchmarks.harness import Bench
 
 BENCHMARKS = {
     "import": importing.run,
     "import-large": importing.run_large,
+    "passwords": passwords.run,
     "recognition": recognition.run,
     "library": library.run,
     "recall": recall.run,

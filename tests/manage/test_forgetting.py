@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from byheart import deadlines, log
 from byheart.privacy import forgotten, redaction
 from byheart.privacy.forgotten import Forgotten
+from byheart.privacy.secrets import tokens
 from tests.support.library import in_process, shelve
 from tests.support.rules import Repo
 
@@ -168,7 +169,7 @@ def test_better_patterns_are_applied_to_what_is_stored(world, owner, monkeypatch
     world.claude(world.project("code/app", readme=f"Uses {secret} daily.")).turn(f"Use {secret}")
     owner.run("export")
     assert holding(world, secret)
-    monkeypatch.setattr(redaction, "_TOKENS", (*redaction._TOKENS, ("zq_", r"zq_\w{20,}")))
+    monkeypatch.setattr(tokens, "_TOKEN", tokens._TOKEN + r"|zq_\w{20,}")
     redaction._redact_short.cache_clear()
     assert world.messages()[0] == ("user", "Use [redacted]") and holding(world, secret[3:]) == []
     redaction._redact_short.cache_clear()

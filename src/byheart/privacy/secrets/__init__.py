@@ -1,0 +1,1 @@
+"""Finding the secrets in a text. ``privacy.redaction`` removes what these modules find."""

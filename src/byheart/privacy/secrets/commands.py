@@ -1,0 +1,85 @@
+"""Passwords on a command line, where only the program says that its argument is one."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from byheart.privacy.secrets.places import secret_at
+from byheart.privacy.secrets.scanning import Span, regex
+from byheart.privacy.secrets.values import value_at
+
+
+class _Option(NamedTuple):
+    """Patterns for a way to give some programs a password."""
+
+    programs: str
+    flag: str  # all that leads up to the password
+
+
+_USER = r"""["']?[^\s:"']{0,100}:"""
+_OPTIONS = (
+    _Option(r"mysql\w{0,8}|mariadb[\w-]{0,8}|7z[az]?|unrar|rar", r"-p(?![\s-])"),
+    _Option(r"sshpass(?= +$)", "-p *"),
+    _Option(r"(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|az|oc|cf) login", "-p +"),
+    _Option(r"mongo(?:sh|dump|restore|export|import)?|cqlsh|cypher-shell", "-p +"),
+    _Option(r"sqlcmd|bcp|mosquitto_[ps]ub|ipmitool|zip|unzip", "-P +"),
+    _Option(r"(?:redis|valkey)-cli", r"-a +|AUTH +(?:\w{1,30} +(?=\S{8}))?"),
+    _Option(r"https?", rf"(?:-a|--auth) +{_USER}"),
+    _Option(r"ldap[a-z]{3,8}|add-generic-password", "-w +"),
+    _Option(r"curl", rf"(?:-[sSfkLiv]{{0,5}}u ?|--(?:proxy-)?user[ =])(?:{_USER}(?![\s\"']))"),
+    _Option(r"curl", r"""(?:-u|--user) ["']?(?=[\w-]{16,200}:[\s"'])"""),  # a key in place of the user
+    _Option(r"curl", r"""-b ["']?[\w.-]{1,80}="""),
+    _Option(r"smbclient|rpcclient", r"""-U ?["']?[^\s%"']{1,100}%"""),
+    _Option(r"htpasswd", r"-[a-zA-Z]{0,3}b[a-zA-Z]{0,3} +\S{1,200} +\S{1,100} +"),
+    _Option(r"gh secret set", "(?:-b|--body)[ =]"),
+)
+# The first letters of each of those flags.
+_FLAG = r"-(?<=[ \t]-)(?:[pPawuUb]|[sSfkLivcB]{1,5}[ub]|-(?:user|proxy-user|body|auth))"
+_REDIS_AUTH = r"AUTH (?<= AUTH )"
+# A program's name is followed by its arguments. At the end of a path, it is a program only in a folder for them.
+_PROGRAM = r"(?:(?<![\w/.:=-])|(?<=bin/))(?:{})(?:\.exe)? (?!.* (?:find|docker|ssh) )"
+_LONGEST_COMMAND = 1000  # characters
+_CONTINUATIONS = ("\\\n", "\\\\\\n", "`\n", "^\n")  # of a shell, the same in JSON, of PowerShell and of cmd
+_SEPARATORS = ("\n", "\\n", " | ", " && ", "; ")
+
+_ECHO = r"""(?:echo(?: -n)?|printf(?: ["']?%s["']?)?) +"""
+_TO_A_PASSWORD_READER = (
+    r"""\\?["']? ?\| ?(?:sudo -S|(?:sudo )?chpasswd|passwd --stdin|[^\n|]{0,200}?--password-stdin)"""
+)
+
+
+def secrets_in_commands(text: str) -> Iterator[Span]:
+    for flag in regex(_FLAG).finditer(text):
+        yield from _after_flag(text, flag.start())
+    if "-cli " in text:
+        for flag in regex(_REDIS_AUTH).finditer(text):
+            yield from _after_flag(text, flag.start())
+    if "|" in text and ("sudo -S" in text or "passw" in text):
+        yield from _piped(text)
+
+
+def _after_flag(text: str, position: int) -> Iterator[Span]:
+    for option in _OPTIONS:
+        flag = regex(option.flag).match(text, position)
+        if not flag or not regex(_PROGRAM.format(option.programs)).search(_command_before(text, position)):
+            continue
+        are_ports = regex(r"\d+:\d+").match(text, flag.end())
+        if not are_ports:
+            yield from secret_at(text, flag.end())
+
+
+def _command_before(text: str, position: int) -> str:
+    """The command so far, with its continued lines joined."""
+    before = text[max(position - _LONGEST_COMMAND, 0) : position]
+    for continuation in _CONTINUATIONS:
+        before = before.replace(continuation, " ")
+    for separator in _SEPARATORS:
+        before = before.rpartition(separator)[2]
+    return before
+
+
+def _piped(text: str) -> Iterator[Span]:
+    """What is echoed to a program that reads a password."""
+    for echo in regex(_ECHO).finditer(text):
+        value = value_at(text, echo.end())
+        if value and regex(_TO_A_PASSWORD_READER).match(text, value.end):
+            yield from secret_at(text, echo.end())

@@ -1,0 +1,70 @@
+"""Secrets in tables, where the name is in the cell before them or at the head of their column."""
+
+from collections.abc import Iterator
+
+from byheart.privacy.secrets import shapes
+from byheart.privacy.secrets.names import Kind, Name
+from byheart.privacy.secrets.scanning import MARK, Span, regex
+
+_LONGEST_ROW = 400  # characters
+_MOST_ROWS = 500
+_CELL_END = r"[*`\"]{0,3}[ ]{0,80}+([|│,\t\n])"
+_HEADER = r"""[\w |│,\t"*`/-]+"""
+_RULE = r"[-+|:=─┼├┤ ]+"
+
+
+def tabled_secrets(text: str, name: Name) -> Iterator[Span]:
+    """The secrets in the cell beside this name, or in the column below it."""
+    cell_end = regex(_CELL_END).match(text, name.end)
+    if not cell_end or name.kind is Kind.KEY or (name.has_suffix and not name.text.isupper()):
+        return
+    lead = text[max(name.start - _LONGEST_ROW, 0) : name.start].rpartition("\n")[2]
+    separator = cell_end[1]
+    if separator == "\n":  # the last column
+        separator = lead.rstrip(' "')[-1:]
+    if not separator or separator not in "|│,\t":
+        return
+    cells_before = lead.split(separator)
+    rest = text[name.end : name.end + _LONGEST_ROW].partition("\n")[0]
+    header = f"{lead}{name.text}{rest}"
+    if len(cells_before[-1].split()) > 3 or len(rest) == _LONGEST_ROW:
+        return
+    is_a_row = lead.lstrip().startswith(separator) or f"{separator} " in lead
+    if separator in "|│" and cell_end[1] != "\n" and is_a_row:
+        beside = _cells(text[cell_end.end() : name.end + len(rest)], separator)[0]
+        yield from _secret_in_cell(name, beside, cell_end.end())
+    is_a_header = regex(_HEADER).fullmatch(header) and (separator != "," or ", " not in header)
+    if is_a_header:
+        yield from _column(text, name, name.end + len(rest) + 1, header, separator, len(cells_before) - 1)
+
+
+def _column(text: str, name: Name, start: int, header: str, separator: str, column: int) -> Iterator[Span]:
+    for _ in range(_MOST_ROWS):
+        row = text[start : start + _LONGEST_ROW].partition("\n")[0]
+        if not regex(_RULE).fullmatch(row):
+            cells = _cells(row, separator)
+            if len(cells) != header.count(separator) + 1 or name.text in cells[column]:
+                return
+            offset = sum(len(cell) + 1 for cell in cells[:column])
+            yield from _secret_in_cell(name, cells[column], start + offset)
+        start += len(row) + 1
+
+
+def _cells(row: str, separator: str) -> list[str]:
+    if separator != "|":
+        return row.split(separator)
+    # A bar inside a cell is escaped, or has no spaces around it as the others have.
+    return regex(r"(?<![^ ])\|(?![^ ])|^\||(?<= )\|$" if " |" in row else r"(?<!\\)\|").split(row)
+
+
+def _secret_in_cell(name: Name, cell: str, start: int) -> Iterator[Span]:
+    content = cell.strip()
+    for wrapping in ("**", "`", '"'):
+        if content.startswith(wrapping) and content.endswith(wrapping):
+            content = content[len(wrapping) : -len(wrapping)]
+    if content == MARK:
+        return
+    is_password = name.kind is Kind.PASSWORD and name.is_sure
+    if shapes.is_hard_to_guess(content) if is_password else shapes.is_random(content, 12):
+        start += cell.index(content)
+        yield start, start + len(content)

@@ -1,0 +1,77 @@
+"""Each kind of secret goes, and ordinary text stays."""
+
+import random
+import subprocess
+import sys
+
+import pytest
+
+from benchmarks import passwords
+from byheart.privacy import redaction
+from byheart.privacy.redaction import redact_secrets
+from byheart.privacy.secrets.scanning import CueFinder
+from tests.privacy.secret_shapes import KEYS, ORDINARY, PASSWORDS, SENTENCES
+
+SOME_PASSWORDS = ["mQ2vLp7Zr04wK4t", "Tern9-slip-Fake52", "Xk9(mQ2$vL{p7Z", "Summer2024!", "hunter22"]
+SOME_KEYS = ["mQ2vLp7Zr04wK4tB8xNc3Hd9", "9f86d081884c7d659a2feaa0c55ad015"]
+KINDS = {kind: (shapes, SOME_PASSWORDS) for kind, shapes in PASSWORDS.items()}
+KINDS |= {"sentences": (SENTENCES, SOME_PASSWORDS), "keys": (KEYS, SOME_KEYS)}
+
+
+def keeps_a_part(shape, secret):
+    redacted = redact_secrets(shape.replace("§", secret))
+    parts = [secret[start : start + 4] for start in range(len(secret) - 3)]
+    return any(part in redacted and part not in shape for part in parts)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_part_of_a_secret_stays(kind):
+    shapes, secrets = KINDS[kind]
+    assert [(shape, secret) for shape in shapes for secret in secrets if keeps_a_part(shape, secret)] == []
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_amid_a_message_only_the_secret_goes(kind):
+    shapes, secrets = KINDS[kind]
+    for shape in shapes:
+        opening = "Have a look:\n" if "\n" in shape else "Have a look at it. "
+        message = f"{opening}{shape}\n\nThanks"
+        assert not keeps_a_part(message, secrets[0]), shape
+        redacted = redact_secrets(message.replace("§", secrets[0]))
+        assert redacted.startswith(opening + shape.partition("§")[0][:4])
+        assert redacted.endswith("\n\nThanks")
+
+
+def test_ordinary_code_and_prose_stay():
+    assert [redact_secrets(text) for text in ORDINARY] == ORDINARY
+
+
+@pytest.mark.parametrize("generator", passwords.GENERATORS)
+def test_generated_passwords_go_in_every_assignment_form(generator):
+    """The benchmark of the same name tries 2,000 in each."""
+    each = 20
+    kept = []
+    for form in passwords.ASSIGNMENTS.values():
+        kept += passwords.survivors(form, passwords.GENERATORS[generator], each)
+    assert len(kept) <= 0.005 * each * len(passwords.ASSIGNMENTS), kept
+
+
+def test_cues_are_found_wherever_they_are():
+    words = ["key", "token", "pass", "auth", "secret", ":5432:"]
+    finder = CueFinder(words)
+    chance = random.Random(1)
+    for _ in range(300):
+        text = "".join(chance.choices([*words, "k", "to", "pa", "e", " "], k=12))
+        expected = [
+            (word, start) for word in words for start in range(len(text)) if text.startswith(word, start)
+        ]
+        assert sorted(finder.find(text)) == sorted(expected)
+
+
+def test_the_version_is_the_same_in_every_process():
+    """Or every refresh would redact the whole archive again."""
+    program = "from byheart.privacy import redaction; print(redaction.version())"
+    printed = subprocess.run(
+        [sys.executable, "-c", program], env={}, capture_output=True, text=True, check=True
+    )
+    assert printed.stdout.strip() == redaction.version()
