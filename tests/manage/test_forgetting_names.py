@@ -10,7 +10,8 @@ from byheart.privacy.forgotten import MARK, Forgotten
 CASES = {
     "zephyr_p": (
         "{zephyr_p}'s | ~/code/{zephyr_p}/main.py | {Zephyr-P} | {ZEPHYR_P}_HOME | _{zephyr_p}_ | new {ZephyrP}Client"
-        " | a\\n{zephyr_p} | a%2F{zephyr_p} | 用{zephyr_p}做 | {zephyr_p}를 | {zephyr\u2011p} | {zephyr_p}.log",
+        " | a\\n{zephyr_p} | a%2F{zephyr_p} | 用{zephyr_p}做 | {zephyr_p}를 | {zephyr\u2011p} | {zephyr_p}.log"
+        " | {zephyr\\_p}",
         ".zephyr-plugin zephyr_print ZephyrPlugin ZEPHYR_PATH myzephyr_p zephyr_p2 zephyr_pé zephyr_p\u0301",
     ),
     "quoll": ("{Quoll}'s | src/{quoll}.py | 用{quoll}做 | _{quoll}_", "quolls quoll-server bigQuoll aquoll"),
@@ -23,17 +24,40 @@ CASES = {
 }
 
 
+PHRASES = {
+    "test": ("{Test}. | {test}_page.py | unit{Test}", "latest tests vitest"),
+    "claude_p": ("{claude_p}.py", "claude_print myclaude_p"),
+    "Dana Quokka": ("{dana\n**quokka}** | {Dana Quokka}s", "bandana quokka"),
+    "xylophone": ("my{xylophone}s", "xylophon"),
+    "pass4word": ("mysql -p{pass4word}x", "password"),
+}
+
+
+def assert_only_mentions_go(world, cases):
+    gone = forgotten.load(world.locations.forgotten)
+    for mentions, others in cases.values():
+        pieces = mentions.replace("}", "{").split("{")
+        expected = "".join(MARK if at % 2 else piece for at, piece in enumerate(pieces))
+        assert gone.scrub("".join(pieces)) == expected
+        assert gone.scrub(others) == others
+
+
+def test_a_phrase_cuts_no_word_that_has_its_letters_by_chance(world):
+    world.claude(world.project("code/app")).turn("Test the latest build")
+    world.ingest()
+    assert world.json("forget", "--text", "test")["kept_words"] == ["latest"]
+    for phrase in PHRASES:
+        world.run("forget", "--text", phrase, "--yes")
+    assert world.messages()[0] == ("user", f"{MARK} the latest build")
+    assert_only_mentions_go(world, PHRASES)
+
+
 def test_names_go_and_other_words_stay_in_every_script(world):
     for number, name in enumerate(CASES):
         world.note(f"n{number}", f"---\nname: {name}\n---\n")
     for name in CASES:
         world.run("forget", name, "--yes")
-    gone = forgotten.load(world.locations.forgotten)
-    for mentions, others in CASES.values():
-        pieces = mentions.replace("}", "{").split("{")
-        expected = "".join(MARK if at % 2 else piece for at, piece in enumerate(pieces))
-        assert gone.scrub("".join(pieces)) == expected
-        assert gone.scrub(others) == others
+    assert_only_mentions_go(world, CASES)
 
 
 LETTERS = st.text("abzéж", min_size=1, max_size=3)
@@ -55,10 +79,12 @@ def test_a_name_that_the_first_release_listed_as_text_spares_words_but_a_phrase_
             listed.tombstone(forgotten.TEXT, "zephyr-p", "project"),
             listed.tombstone(forgotten.WORD, "nightjar", "project"),
             listed.tombstone(forgotten.TEXT, "quokka", "text"),
+            listed.tombstone(forgotten.TEXT, "test", "again"),
+            listed.tombstone(forgotten.PHRASE, "test", "again"),
         ]
     )
-    text = "zephyr-p zephyr-plugin nightjar nightjar-docs quokkas"
-    assert gone.scrub(text) == f"{MARK} zephyr-plugin {MARK} nightjar-docs {MARK}s"
+    text = "zephyr-p zephyr-plugin nightjar nightjar-docs quokkas latest"
+    assert gone.scrub(text) == f"{MARK} zephyr-plugin {MARK} nightjar-docs {MARK}s la{MARK}"
 
 
 def test_other_projects_keep_their_names_and_folders(world):

@@ -76,10 +76,10 @@ def _phrase_scope(request: ForgetRequest, already_forgotten: Forgotten) -> Scope
     is_part_of_a_mark = plain in f"{forgotten.MARK} [redacted]"
     if is_part_of_a_mark or not shortest <= len(plain) <= _MAX_PHRASE:
         raise ByheartError(f"Give a phrase of 4 to {_MAX_PHRASE:,} characters.")
-    identifiers = [Identifier(forgotten.TEXT, phrase)]
+    identifiers = [Identifier(forgotten.PHRASE, phrase)]
     as_archived = redact(phrase, already_forgotten)
     if len(as_archived) >= _SHORTEST_REDACTED_PHRASE:
-        identifiers.append(Identifier(forgotten.TEXT, as_archived))
+        identifiers.append(Identifier(forgotten.PHRASE, as_archived))
     return Scope("that phrase, in any letter case", request, identifiers, notes=[])
 
 
@@ -185,7 +185,8 @@ def _spellings(name: str) -> list[str]:
     separators = ["-", "", " "]
     if is_distinctive(" ".join(words)):  # or read-me would take read.me along
         separators.append(".")
-    spellings = {name, *(separator.join(words) for separator in separators)}
+    escaped = name.replace("_", "\\_")  # for Markdown
+    spellings = {name, escaped, *(separator.join(words) for separator in separators)}
     spellings |= {fold(spelling) for spelling in spellings if not spelling.isascii()}
     return sorted(filter(is_distinctive, spellings))
 

@@ -59,7 +59,7 @@ class ForgetPlan(NamedTuple):
             lines += [f"  - {example.before}", f"  + {example.after}"]
         if self.kept_words:
             words = ", ".join(self.kept_words)
-            lines.append(f"Leaves other words as they are: {words}. To erase one, use forget --text.")
+            lines.append(f"Leaves other words as they are: {words}. To erase one, give it to forget --text.")
         if self.unlinked:
             projects = ", ".join(self.unlinked[:_MOST_LISTED])
             lines.append(f"It is in the path of {projects}, whose folder will then be unknown.")

@@ -26,10 +26,11 @@ REMOTE = "remote"
 NAME = "name"
 NOTE = "note"
 TEXT = "text"  # a phrase, wherever it is
+PHRASE = "phrase"  # the same, but an ordinary word at either end has to be whole
 WORD = "word"  # a folder's path, where it doesn't begin a longer name
 MENTION = "mention"  # a name, with dashes or underscores, where it is no piece of a word
 SPARED = "spared"  # another entity's name, which has a forgotten one in it and stays whole
-PHRASE_KINDS = (TEXT, WORD, MENTION)
+PHRASE_KINDS = (TEXT, PHRASE, WORD, MENTION)
 
 # A shorter name may be part of a compound by chance, so it goes only where it stands alone.
 _SHORTEST_IN_COMPOUNDS = 7
@@ -74,7 +75,7 @@ class Forgotten:
         self._new_salt = self._salts[0] if self._salts else os.urandom(16).hex()  # for new tombstones
         phrases = {tombstone.hash: tombstone for tombstone in self.tombstones if tombstone.anchor}
         self._phrases = list(phrases.values())
-        self._anywhere = _typed_as_phrases(self.tombstones)
+        self._anywhere = _going_anywhere(self.tombstones)
         spared = [tombstone.length for tombstone in self.tombstones if tombstone.kind == SPARED]
         self._longest_spared = max(spared, default=0)
 
@@ -157,6 +158,8 @@ class Forgotten:
     def _goes(self, tombstone: Tombstone, text: str, start: int, end: int) -> bool:
         if tombstone.hash in self._anywhere:
             return True
+        if tombstone.kind == PHRASE:
+            return not word_edges.is_there_by_chance(text, start, end)
         if tombstone.kind == WORD or tombstone.length < _SHORTEST_IN_COMPOUNDS:
             is_meant = word_edges.stands_alone(text, start, end)
         else:
@@ -206,13 +209,14 @@ class _Searched:
         return self._dashed
 
 
-def _typed_as_phrases(tombstones: list[Tombstone]) -> set[str]:
+def _going_anywhere(tombstones: list[Tombstone]) -> set[str]:
     """The hashes of the phrases that go even from within a word.
 
     The first release listed long names as ``TEXT`` too. Those share their request with other kinds.
     """
-    for_entities = {tombstone.request for tombstone in tombstones if tombstone.kind != TEXT}
-    return {tombstone.hash for tombstone in tombstones if tombstone.request not in for_entities}
+    for_entities = {tombstone.request for tombstone in tombstones if tombstone.kind not in (TEXT, PHRASE)}
+    texts = [tombstone for tombstone in tombstones if tombstone.kind == TEXT]
+    return {tombstone.hash for tombstone in texts if tombstone.request not in for_entities}
 
 
 def _with_dashes(text: str) -> str:

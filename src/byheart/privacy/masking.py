@@ -22,8 +22,6 @@ _KEYWORDS = {
     "visibility": visibility.LEVELS,
     "origin": ("committed",),
 }
-_SHORTEST_DISTINCTIVE = 4  # characters
-_RARE_ZIPF = 3  # once in a million words
 
 
 class NameOwner(NamedTuple):
@@ -149,12 +147,13 @@ def _masked_field(finder: NameFinder, field: str, value: Any) -> Any:
 
 def is_distinctive(name: str) -> bool:
     """Whether a name can be taken out of any text. An ordinary word or phrase can't."""
-    from byheart.text.word_frequency import WORDS  # the hook masks, and never needs the word list
+    # The hook masks, and never needs the word list.
+    from byheart.text.word_frequency import RARE_ZIPF, SHORTEST_DISTINCTIVE, WORDS
 
-    if len(name) < _SHORTEST_DISTINCTIVE:
+    if len(name) < SHORTEST_DISTINCTIVE:
         return False
     words = "".join(char if char.isalnum() else " " for char in name.lower()).split()
     is_compound = len(words) > 1 and " " not in name
     if is_compound and not WORDS[" ".join(words)].zipf:
         return True
-    return any(word.isalpha() and WORDS[word].zipf < _RARE_ZIPF for word in words)
+    return any(word.isalpha() and WORDS[word].zipf < RARE_ZIPF for word in words)

@@ -9,6 +9,8 @@ from byheart.text.spelling import CLASSES, KOREAN_PARTICLES, LOWER, MARK, OTHER,
 
 # The letter of "\n" in JSON, or of "%2F" in an address, is no part of the word after it.
 _ESCAPE = r"(?:\\[nrt]|%[0-9A-Fa-f]{2})\Z"
+_LETTERS = r"[^\W\d_]+"
+_DIGIT_OR_SYMBOL = r"[\d!#$%&+=?@^~]"
 _JOINERS = "-_\u2010\u2011"
 _KATAKANA = "[\u30a1-\u30fa\u30fc\uff66-\uff9f]"
 _HANGUL = "[\u1100-\u11ff\uac00-\ud7a3]"
@@ -33,6 +35,20 @@ def stands_alone(text: str, start: int, end: int) -> bool:
     return is_dash or _class_at(text, following) in (OTHER, UNSPACED)
 
 
+def is_there_by_chance(text: str, start: int, end: int) -> bool:
+    """Whether an ordinary word at either end of the phrase is a piece of another there, as "test" is in "latest".
+
+    A rare word is meant wherever it is, and so is a phrase with digits or symbols, which may be a password.
+    """
+    phrase = text[start:end]
+    words = re.findall(_LETTERS, phrase)
+    if not words or re.search(_DIGIT_OR_SYMBOL, phrase):
+        return False
+    if not starts_word(text, start) and phrase.startswith(words[0]) and _is_ordinary(words[0]):
+        return True
+    return not ends_word(text, end) and phrase.endswith(words[-1]) and _is_ordinary(words[-1])
+
+
 def starts_word(text: str, at: int) -> bool:
     if _follows_escape(text, at):
         return True
@@ -44,6 +60,12 @@ def starts_word(text: str, at: int) -> bool:
 def ends_word(text: str, at: int) -> bool:
     has_particle = at < len(text) and _first_syllable(text[at : at + 3]) in KOREAN_PARTICLES
     return has_particle or _is_break(text, at)
+
+
+def _is_ordinary(word: str) -> bool:
+    from byheart.text.word_frequency import RARE_ZIPF, SHORTEST_DISTINCTIVE, WORDS
+
+    return len(word) < SHORTEST_DISTINCTIVE or WORDS[word.lower()].zipf >= RARE_ZIPF
 
 
 def _is_break(text: str, at: int) -> bool:

@@ -17,6 +17,10 @@ TECHNICAL = 32  # usual in writing about software
 CAPITALISED = 64  # and there it has a capital anyway: "API", "Python"
 FOREIGN = 128  # far more common in another language
 
+# A word can be told from ordinary ones if it is rarer than this, and has this many characters.
+RARE_ZIPF = 3  # once in a million words
+SHORTEST_DISTINCTIVE = 4
+
 _BUCKETS = 1 << 15
 _ZIPF_STEPS = (1.5, 2.5, 3.0, 3.5, 4.0, 4.5, 5.0, 6.0)
 _ZIPF_BITS = 7  # of a value; the flags above have the others
