@@ -30,6 +30,10 @@ FAILED = [
     header("Visibility: private", "visibility: public"),
     header("tags: [private]", "tags: [work]"),
     header("visibility: team", "private: true"),
+    *(header("visibility: team", f"{key}: private") for key in ("access", "privacy", "vis", "visiblity")),
+    *(header(f"{key}: true") for key in ("privacy", "restricted", "nda", "do_not_share")),
+    *(header(line) for line in ("visable: no", "shared: never", "flags: [work, private]")),
+    *(f"---\nname: Heron\n---\n# {title}\n" for title in ("PRIVATE: a", "[private] a", "A - private")),
     header("byheart:", "  visibility: private"),
     header("visi\u200bbility: private"),
     header("type: person visibility: private"),
@@ -61,6 +65,9 @@ FAILED = [
             "Private: yes",
             "#work #private",
             "**CONFIDENTIAL**",
+            "This note is private.",
+            "PRIVATE - do not share",
+            "Confidential: don't share!",
             "## Visibility\n\nPrivate",
             "```yaml\nvisibility: private\n```",
         )
@@ -88,6 +95,7 @@ NOT_PRIVATE = [
     header("visibility: team", "repository: private"),
     header("visibility: team  # not private"),
     header("publish: false"),
+    header("# Heron (private)"),
     *(
         header(f"tags: {tags}")
         for tags in ("[private-equity]", "[private equity, banks]", "[primate, pirate]")
@@ -97,6 +105,8 @@ NOT_PRIVATE = [
         f"# Heron\n\nIt counts the fish.\n\n{text}\n"
         for text in (
             "The repository is private.",
+            "This is private to the class.",
+            "```sh\n# private: the keys\n```",
             "Its network is\nprivate",
             "Private keys stay in the vault.",
             "Private: the keys, and nothing else.",

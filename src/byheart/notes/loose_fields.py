@@ -21,6 +21,12 @@ _WORD_OR_FEW = r"[^\W\d_][\w.-]{0,30}+(?: [\w-]{1,20}+){0,2}+"
 _FIELD = rf"""[\["'“]?({_WORD_OR_FEW})["'”*`]*+\s*+(?:::?|=>?|->|[|;]|[-–—](?=\s))[\s*`]*+(.*)"""
 # Where one field ends and the next begins, on a line that has several.
 _BETWEEN_FIELDS = r"""(?:[,;|·{]\s*+|(?<=[^\s:=,])\s++)(?=["'*]*+\w++["'*]*+\s*+[:=])"""
+# A line that is all about the note itself, such as "This note is private." or "Confidential: do not share".
+_STATEMENT = (
+    r"(?i)(?:(?:this(?: note| file| page)? is|keep(?: this)?(?: note)?) )?(private|confidential)"
+    r"(?:\W+(?:do not|don['’]t|never) share)?[.!]*"
+)
+_TITLE_LABEL = r"\s(?:\((\w+)\)|\[(\w+)\]|#(\w+)|[-–—] (\w+))$|^(?:\((\w+)\)|\[(\w+)\]|(\w+):)\s"
 
 
 class Place(Enum):
@@ -83,7 +89,7 @@ def _blocks(lines: list[_Line]) -> Iterator[list[_Line]]:
     block: list[_Line] = []
     for line in lines:
         content = line.text.strip(_DECORATION)
-        is_prose = len(content.split()) > 2 and not re.fullmatch(_FIELD, content)
+        is_prose = len(content.split()) > 2 and not (re.fullmatch(_FIELD, content) or _statement(line))
         if is_prose and line.place is not Place.CODE and not line.text.startswith("#"):
             yield block
             block = []
@@ -103,11 +109,16 @@ def _fields(lines: list[_Line], block: int) -> Iterator[LooseField]:
     open_key = ""  # whose value is on the lines below
     for line in lines:
         content = line.text.strip(_DECORATION)
+        label = _title_label(line)
+        if label:
+            yield LooseField(line.number, line.place, block, "", label)
         if re.fullmatch(_HASHTAGS, line.text):
             if line.place in (Place.BODY, Place.STRAY_HEADER):
                 yield LooseField(line.number, line.place, block, "tags", line.text)
         elif not content or (line.text.startswith("#") and line.place is Place.HEADER):
             continue
+        elif statement := _statement(line):
+            yield LooseField(line.number, line.place, block, "", statement)
         elif re.fullmatch(_FIELD, content):
             for key, value in _pairs(content):
                 yield LooseField(line.number, line.place, block, key, value)
@@ -117,6 +128,21 @@ def _fields(lines: list[_Line], block: int) -> Iterator[LooseField]:
             yield LooseField(line.number, line.place, block, open_key, content, is_item=True)
         else:
             yield from _without_a_colon(line, content, block)
+
+
+def _statement(line: _Line) -> str:
+    """The level in a line of several words that says nothing else; "" in any other line."""
+    content = line.text.strip(_DECORATION)
+    found = re.fullmatch(_STATEMENT, content)
+    return found[1] if found and " " in content and line.stands_apart else ""
+
+
+def _title_label(line: _Line) -> str:
+    """The word that is set apart at either end of the title, as in "# Heron (draft)"; "" if there is none."""
+    if line.place is Place.HEADER or not line.text.startswith("# "):
+        return ""
+    found = re.search(_TITLE_LABEL, line.text[2:])
+    return found[found.lastindex or 0] if found else ""
 
 
 def _pairs(content: str) -> Iterator[tuple[str, str]]:
@@ -130,11 +156,8 @@ def _pairs(content: str) -> Iterator[tuple[str, str]]:
 
 
 def _without_a_colon(line: _Line, content: str, block: int) -> Iterator[LooseField]:
-    """Yield a word that stands alone, a label at the end of the title, or a key and a value without a colon."""
+    """Yield a word that stands alone, or a key and a value without a colon."""
     if line.text.startswith("#"):
-        label = re.search(r"\s(?:\((\w+)\)|\[(\w+)\]|#(\w+))$", content)
-        if label and line.text.startswith("# "):
-            yield LooseField(line.number, line.place, block, "", label[label.lastindex or 0])
         return
     words = content.split()
     is_list_item = line.text.startswith(("- ", "* ", "+ "))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from difflib import SequenceMatcher
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from byheart.notes import loose_fields
@@ -27,9 +27,16 @@ _RESTRICTED = frozenset(
 )
 
 _LEVEL_KEYS = ("privacy", "access", "audience", "sharing", "classification", "sensitivity", "confidentiality")
-_TAG_KEYS = ("tags", "tag", "labels", "label", "keywords", "categories", "category")
-_HIDING_KEYS = ("secret", "sensitive", "personal", "hidden", "hide")
-_SHOWING_KEYS = ("public", "visible", "share", "shared")
+_TAG_KEYS = ("tags", "tag", "labels", "label", "keywords", "categories", "category", "flags")
+_HIDING_KEYS = {
+    "privacy",
+    "sensitive",
+    "restricted",
+    "hidden",
+    "hide",
+    "donotshare",
+} | visibility.PRIVATE_TAGS
+_SHOWING_KEYS = ("public", "visible", "share", "shared", "export")
 _NAME_KEYS = ("name", "project", "about", "title")
 # Their values are the owner's words, which may be any.
 _TEXT_KEYS = (
@@ -44,7 +51,7 @@ _TEXT_KEYS = (
     "supersededby",
 )
 _YES = ("true", "yes", "y", "on", "1")
-_NO = ("false", "no", "n", "off", "0", "null")
+_NO = ("false", "no", "n", "off", "0", "null", "never")
 
 
 class Attempt(NamedTuple):
@@ -79,7 +86,7 @@ def _says_private(field: LooseField, *, states_level: bool) -> bool:
     in_header = field.place in (Place.HEADER, Place.STRAY_HEADER)
     if field.place is Place.CODE:  # a sample may well have "private": true, or visibility: hidden
         return key == "visibility" and value == visibility.PRIVATE
-    if _is_like(key, ["visibility"]):
+    if key == "vis" or _is_like(key, ["visibility"]):
         if in_header and value:
             return value not in (visibility.PUBLIC, visibility.TEAM)
         return _means_private(value) or value in _RESTRICTED
@@ -93,14 +100,14 @@ def _says_private(field: LooseField, *, states_level: bool) -> bool:
     if _means_private(flag):
         is_free_text = field.place is not Place.HEADER or field.key.endswith(" ")
         return value in _YES if is_free_text else value not in _NO
-    if flag in _HIDING_KEYS:
-        return in_header and value in _YES
-    if states_level:  # what follows is less sure than a level that the note states
-        return False
-    if flag in _SHOWING_KEYS and in_header and value in _NO:
+    if flag in _HIDING_KEYS and in_header and value in _YES:
         return True
     if _is_like(key, _LEVEL_KEYS):
         return _means_private(value) or (in_header and value in _RESTRICTED)
+    if states_level:  # what follows is less sure than a level that the note states
+        return False
+    if in_header and value in _NO and _is_like(flag, _SHOWING_KEYS):
+        return True
     return in_header and not field.key.endswith(" ") and _means_private(value)
 
 
@@ -111,7 +118,7 @@ def _is_proper(field: LooseField) -> bool:
 def _has_private_tag(field: LooseField) -> bool:
     written = fold(field.value)
     is_list = field.is_item or written.startswith("[")
-    tags = [tag.strip(" []\"'“”") for tag in re.split("[,;、#/|]", written)]
+    tags = [tag.strip(" []\"'“”") for tag in re.split("[,;、#/|+]", written)]
     if not visibility.PRIVATE_TAGS.isdisjoint(tags):
         return True
     # In a list, "private equity" is one tag. Without commas, a space may be all that parts two.
@@ -138,7 +145,7 @@ def _is_like(word: str, known: Iterable[str]) -> bool:
         most_added = len(other) // 5 or 1
         if abs(len(word) - len(other)) > most_added:
             continue
-        if sorted(word) == sorted(other) or SequenceMatcher(None, word, other).ratio() >= _SLIP:
+        if sorted(word) == sorted(other) or get_close_matches(word, [other], cutoff=_SLIP):
             return True
     return False
 
