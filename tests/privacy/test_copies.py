@@ -175,3 +175,13 @@ def test_an_agent_shares_nothing_from_a_clone_that_no_refresh_has_seen(world, ni
         assert (
             "Nothing is remembered" in server.call("remember", text="It moves in May.", about="app")["error"]
         )
+
+
+def test_doctor_says_when_this_folder_is_restricted_as_a_copy(world, nightjar):
+    world.config('exclude = ["~/personal/*"]')
+    world.ingest()
+    said = f"this folder is excluded, because it is a clone or a worktree of {nightjar}"
+    assert (
+        said in world.run("doctor", cwd=clone_of_its_remote(world, nightjar, "code/try"), status=None).stdout
+    )
+    assert "this folder" not in world.run("doctor", cwd=world.project("code/app"), status=None).stdout

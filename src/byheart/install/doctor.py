@@ -6,16 +6,17 @@ from collections.abc import Iterator
 
 from byheart import log
 from byheart.agents.base import Agent, Check
+from byheart.api.reader import Reader
 from byheart.api.remotes import statuses
 from byheart.archive import store
 from byheart.errors import ByheartError
 from byheart.install import wiring
 from byheart.install.agent_checks import check_agent
 from byheart.locations import Locations
-from byheart.manage import repair
+from byheart.manage import repair, working_folder
 from byheart.model import Problem, day
 from byheart.pipeline.refresh import refresh
-from byheart.privacy.explaining import explain
+from byheart.privacy.explaining import explain, explain_copy
 from byheart.privacy.redaction import redact_secrets
 from byheart.projects.restrictions import HeldBack
 from byheart.rules.book import Book
@@ -74,7 +75,15 @@ def _check_memory(locations: Locations, only: list[str] | None) -> Iterator[Chec
             "warning", "Memory", "other users can look into its folder", f"Run chmod 700 {locations.home}"
         )
     yield from _check_files(report.problems + report.earlier_problems)
+    yield from _check_this_folder(locations)
     yield from _check_held_back(report.held_back)
+
+
+def _check_this_folder(locations: Locations) -> Iterator[Check]:
+    """The owner knows which folders the settings name, but may not know that this one counts as a copy."""
+    finding = working_folder.judge(locations, Reader(locations).held_view(None, os.getcwd()))
+    if finding.copy_of:
+        yield Check("ok", "Privacy", f"this folder {explain_copy(finding)}")
 
 
 def _check_held_back(held_back: list[HeldBack]) -> Iterator[Check]:

@@ -64,7 +64,7 @@ def commit_rows(reader: Reader, cwd: str, request: Commit) -> dict[str, Any]:
     """Write the rows for an agent in ``cwd``, and return its receipt in JSON. Raises ``Refused``."""
     locations = reader.locations
     view = reader.view(cwd)
-    scope = working_folder.scope_of(locations, view)
+    scope = working_folder.judge(locations, view).scope
     receipt = commit(request, view, scope, locations.versions, forgotten.load(locations.forgotten))
     try:
         reader.view(cwd)  # takes the commit into the index, for the next prompt's hook

@@ -74,7 +74,7 @@ def remember(locations: Locations, new: NewFact, cwd: str) -> Remembered:
             replaced, card = _fact_to_replace(refreshed.knowledge, view, new, card)
         name = card.name if card else one_line(redact(new.about, gone))
         if new.by:
-            _check_agent_may(working_folder.scope_of(locations, view), name, card, replaced)
+            _check_agent_may(working_folder.judge(locations, view).scope, name, card, replaced)
 
         entity = refreshed.knowledge.entity_with_uid(card.uid) if card else None
         is_new_entity = bool(name) and not card

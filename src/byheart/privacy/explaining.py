@@ -23,6 +23,11 @@ def explain(ruling: Ruling) -> str:
     return f"is {_state(ruling.scope)}, because {reasons}"
 
 
+def explain_copy(finding: Finding) -> str:
+    state = _state(finding.scope) if finding.scope else "excluded"
+    return f"is {state}, because it is a clone or a worktree of {finding.copy_of}"
+
+
 def _state(scope: Scope | None) -> str:
     if scope is None:
         return "hidden at every level"

@@ -47,21 +47,25 @@ class Judge:
             return Finding(OWNER_ONLY, touch)
         return self._finding(touch, Place(touch.path), started)
 
-    def of_folder(self, folder: str) -> Scope | None:
+    def of_folder(self, folder: str) -> Finding:
         """Judge a folder as it is now, without guessing."""
+        touch = Touch(Contact.VISITED, folder)
         if not self.boundaries.restricts_anything():
-            return UNRESTRICTED
+            return Finding(UNRESTRICTED, touch)
         current = [original for original in self.copies.originals_of(folder) if not original.until]
-        return strictest([self._scope_of(folder), *map(self._scope_of_copy, current)])
+        return self._strictest_of(touch, current)
 
     def _finding(self, touch: Touch, place: Place, started: int) -> Finding:
         if not self.boundaries.restricts_anything():
             return Finding(UNRESTRICTED, touch)
-        scope = self._scope_of(place.folder)
+        originals = self._originals_of(place, was_visited=touch.how == Contact.VISITED)
+        at_the_time = [original for original in originals if not original.until or started <= original.until]
+        return self._strictest_of(touch, at_the_time)
+
+    def _strictest_of(self, touch: Touch, originals: list[Original]) -> Finding:
+        scope = self._scope_of(touch.path)
         copy_of = ""
-        for original in self._originals_of(place, was_visited=touch.how == Contact.VISITED):
-            if original.until and started > original.until:
-                continue
+        for original in originals:
             stricter = strictest([scope, self._scope_of_copy(original)])
             if stricter != scope:
                 scope = stricter

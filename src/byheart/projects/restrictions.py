@@ -139,12 +139,12 @@ class Restrictions:
 
     def _restricted(self, entity: Entity) -> Entity:
         """Give an entity its level and group. What ``config.toml`` restricts stays so, whatever a note says."""
-        scopes = [self._judge.of_folder(folder) for folder in entity.folders]
+        scopes = [self._judge.of_folder(folder).scope for folder in entity.folders]
         if entity.path and not self._sites.exists(entity.path):
             # A guess counts only for its main folder: one lost worktree doesn't hide a whole project.
             scopes.insert(0, self._judge.of_place(Place(entity.path), started=_LATEST).scope)
         elif entity.path:
-            scopes.insert(0, self._judge.of_folder(entity.path))
+            scopes.insert(0, self._judge.of_folder(entity.path).scope)
         level = entity.visibility or visibility.TEAM
         if any(scope is None or scope.level == visibility.PRIVATE for scope in scopes):
             level = visibility.PRIVATE
