@@ -1,6 +1,8 @@
 """A fact stays with its entity, and no more visible, through every change of names."""
 
+import random
 import shutil
+import string
 
 import pytest
 
@@ -171,3 +173,66 @@ def test_the_ties_outlast_the_archive_and_a_damaged_list_is_reported(world, cust
     (world.store / "ties.json").write_text("{")
     assert "damaged" in world.ingest().problems[0].reason
     assert bearers(world) == [NEW] and world.ingest().problems == []
+
+
+class Owner:
+    """Changes names at random around one private entity, which is ``self.name`` and has ``self.note``."""
+
+    def __init__(self, world, seed):
+        self.world = world
+        self.random = random.Random(seed)
+        self.fresh = (f"Firm{letter}zq" for letter in string.ascii_lowercase)
+        self.name = OLD
+        self.former = []
+        if seed % 2:
+            self.name = "coldstore"
+            world.claude(world.project("code/coldstore")).turn()
+        world.ingest()
+        world.run("remember", "Buys fridges in bulk.", "--about", self.name)
+        world.run("edit", self.name, "--visibility", "private")
+        (self.note,) = (world.store / "notes").glob("*.md")
+
+    def rename(self):
+        earlier = self._new_name()
+        self.world.run("edit", earlier, "--rename", self.name)
+
+    def rename_and_drop_the_alias(self):
+        self.rename()
+        self.world.run("edit", self.name, "--drop-alias", self.former[-1], status=None)
+
+    def rename_by_hand(self):
+        self._new_name()
+        lines = self.note.read_text().splitlines()
+        kept = [line for line in lines[1:] if not line.startswith(("name:", "title:", "aliases:"))]
+        self.note.write_text("\n".join(["---", f"name: {self.name}", *kept, ""]))
+
+    def move_the_note(self):
+        self.note = self.note.rename(self.note.with_stem(next(self.fresh)))
+
+    def rename_by_hand_and_move_the_note(self):
+        self.rename_by_hand()
+        self.move_the_note()
+
+    def take_in_another(self):
+        other = next(self.fresh)
+        self.world.run("remember", "Sells ice.", "--about", other)
+        self.world.run("edit", self.name, "--merge", other)
+
+    def reuse_a_former_name(self):
+        if self.former:
+            self.world.note(next(self.fresh), f"---\nname: {self.random.choice(self.former)}\n---\nAnother.")
+
+    def _new_name(self):
+        self.former.append(self.name)
+        self.name = next(self.fresh)
+        return self.former[-1]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_series_of_changes_uncovers_a_private_fact(world, seed):
+    owner = Owner(world, seed)
+    changes = [name for name in vars(Owner) if not name.startswith("_")]
+    for change in owner.random.choices(changes, k=5):
+        print(change)
+        getattr(owner, change)()
+        assert_hidden(world)
