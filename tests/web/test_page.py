@@ -108,3 +108,27 @@ def test_a_stale_form_changes_only_what_was_typed(world):
     assert [(each["summary"], each["visibility"]) for each in world.entities(access="private")] == [
         ("Mine.", "private")
     ]
+
+
+def test_a_note_that_fails_to_say_private_is_pointed_out_until_it_is_corrected(world):
+    world.note("<b>heron", "---\nname: Heron\nvisiblity: private\n---\nCounts fish.")
+    world.note("osprey", "A bird.")
+    world.ingest()
+    uids = {card.name: card.uid for card in world.view(access="private").all_cards()}
+    said = "&lt;b&gt;heron.md: line 3 says private"
+    assert "line 3 says private" in world.run("show", "Heron", "--access", "private").stderr
+    assert world.run("show", "osprey").stderr == ""
+    with serving(world.env) as ui:
+        assert said in ui.ask("/").text and said in ui.ask("/entity", uid=uids["Heron"]).text
+        assert said not in ui.ask("/entity", uid=uids["osprey"]).text
+        world.note("<b>heron", "---\nname: Heron\nvisibility: private\n---\nCounts fish.")
+        world.ingest()
+        assert said not in ui.ask("/").text
+
+
+def test_the_preview_of_forgetting_has_examples(world):
+    world.claude(world.project("code/app")).turn("Tune the <b>xylophone")
+    world.ingest()
+    with serving(world.env) as ui:
+        preview = ui.ask("/forget/preview", {"text": "xylophone"}).text
+    assert "- Tune the &lt;b&gt;xylophone\n  + Tune the &lt;b&gt;(forgotten)" in preview

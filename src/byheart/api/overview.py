@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from byheart.api.reader import Reader
 from byheart.index.reader import CardRow, View
-from byheart.model import Episode
+from byheart.locations import Locations
+from byheart.model import Episode, Problem
+from byheart.pipeline import notices
 from byheart.search.history import ALWAYS
 from byheart.text.spelling import name_key
 
@@ -69,3 +71,11 @@ def episodes(reader: Reader, view: View, uid: str, offset: int, most: int) -> li
     with reader.history(view) as history:
         found = [history.episode(conversation_id) for (conversation_id,) in rows]
     return [episode for episode in found if episode]
+
+
+def open_problems(locations: Locations, card: CardRow | None = None) -> list[Problem]:
+    """What the last refresh asks the owner to put right: everything, or what is in the files behind one card."""
+    problems = notices.load(locations)
+    if not card:
+        return problems
+    return [problem for problem in problems if problem.path in card.details.sources]

@@ -10,10 +10,11 @@ from byheart.api.agents import AgentSummary, summaries
 from byheart.api.answering import answer_like_the_hook
 from byheart.api.context import start_context, write_context_files
 from byheart.api.entities import facts_as_of, known_to, was_active
+from byheart.api.overview import open_problems
 from byheart.api.results import described, sentence
 from byheart.api.why import DECISIONS, decisions
 from byheart.cli.options import as_of_day, open_view
-from byheart.cli.output import note, print_json, print_table, styled, tilde
+from byheart.cli.output import note, print_json, print_problems, print_table, styled, tilde
 from byheart.index.details import EntityDetails
 from byheart.index.reader import CardRow
 from byheart.locations import Locations
@@ -97,6 +98,8 @@ def show(options: Namespace) -> None:
         print("\n\n".join(_facts_as_of_text(card, as_of) for card in cards))
     else:
         print("\n\n".join(_card_with_sources(card) for card in cards))
+        for card in cards:
+            print_problems(open_problems(reader.locations, card))
 
 
 def _card_json(card: CardRow, as_of: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import os
 import time
 from typing import NamedTuple
 
+from byheart.api.overview import open_problems
 from byheart.api.reader import Reader
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow, View
@@ -236,11 +237,7 @@ def _warnings(locations: Locations, card: CardRow, correction: Correction) -> li
     if correction.visibility is not None and not _has_level(locations, card, correction.visibility):
         causes = f"{os.path.basename(locations.config)}, a tag, another note or a manifest's row"
         warnings.append(f"It is still {card.level}, as the strictest counts: look at {causes}.")
-        with refreshing(locations, []) as refreshed:
-            doubts = [
-                problem for problem in refreshed.knowledge.problems if problem.path in card.details.sources
-            ]
-        warnings += [f"{problem.path}: {problem.explanation()}" for problem in doubts]
+        warnings += [f"{problem.path}: {problem.explanation()}" for problem in open_problems(locations, card)]
     if correction.archived is False and card.details.status == "archived":
         warnings.append("It is still archived, by a note's text or a tag.")
     alias_keys = {name_key(alias) for alias in card.details.aliases}

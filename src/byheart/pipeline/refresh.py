@@ -17,7 +17,7 @@ from byheart.knowledge import episode_builder
 from byheart.knowledge.digests import DamagedDigest
 from byheart.locations import Locations
 from byheart.model import Problem
-from byheart.pipeline import exporting, publishing, purging, standing_context
+from byheart.pipeline import exporting, notices, publishing, purging, standing_context
 from byheart.pipeline.publishing import Published
 from byheart.pipeline.retention import Retention
 from byheart.pipeline.workspace import Workspace, load_workspace
@@ -76,6 +76,7 @@ def run_steps(
         exporting.withdraw(workspace, knowledge)
     report = _report(workspace, imported, knowledge, published)
     report.problems.extend(retention.problems())
+    notices.save(locations, report.problems)
     return Refreshed(workspace, knowledge, list(published.roles), report)
 
 

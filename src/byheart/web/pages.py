@@ -99,6 +99,7 @@ def projects(visit: Visit) -> Page:
     rows = [ProjectRow(card, _bars(visit, card, span)) for card in cards]
     values: dict[str, object] = {
         "span": span,
+        "problems": overview.open_problems(visit.locations),
         "near": nearest(visit.view, name) if name and not cards else [],
         "legend": _legend([bar for row in rows[:_PROJECTS] for bar in row.bars]),
     }
@@ -113,6 +114,7 @@ def entity(visit: Visit) -> Page:
     values: dict[str, object] = {
         "card": card,
         "entity": card.details,
+        "problems": overview.open_problems(visit.locations, card),
         "tokens": tokens(card.text),
         "bars": bars,
         "span": span,
