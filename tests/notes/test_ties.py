@@ -175,6 +175,35 @@ def test_the_ties_outlast_the_archive_and_a_damaged_list_is_reported(world, cust
     assert bearers(world) == [NEW] and world.ingest().problems == []
 
 
+def test_facts_under_a_former_name_stay_private_when_the_ties_are_damaged(world):
+    note = private_note(world, file="client")
+    first = fact(world, OLD)
+    shutil.copy(first, first.with_stem("2026-01-06-2"))
+    world.ingest()
+    private_note(world, NEW, note.stem)
+    (world.store / "ties.json").write_text("{")
+    for _ in range(2):
+        assert_hidden(world)
+    assert "can't be found" in world.ingest().problems[0].reason
+
+
+def test_a_fact_keeps_its_entity_when_its_own_file_is_renamed(world, customer):
+    private_note(world, NEW)
+    world.ingest()
+    (file,) = (world.store / "notes/facts").iterdir()
+    file.rename(world.store / "notes/fridges.md")
+    assert bearers(world) == [NEW]
+    assert_hidden(world)
+
+
+def test_dropping_an_alias_puts_the_name_in_the_facts_files(world):
+    world.note("client", f"---\nname: {NEW}\naliases: [{OLD}]\ntags: [nda]\n---\n")
+    file = fact(world, OLD)
+    world.ingest()
+    world.run("edit", NEW, "--drop-alias", OLD)
+    assert NEW in file.read_text() and OLD not in file.read_text()
+
+
 class Owner:
     """Changes names at random around one private entity, which is ``self.name`` and has ``self.note``."""
 

@@ -77,7 +77,10 @@ def edit(locations: Locations, name: str, correction: Correction, cwd: str = "")
             fields = _identifying_fields(card, entity) | fields
         if fields:
             note_writing.write(note.file, fields)
-        _take_facts_along(locations, facts, card, str(fields.get("name") or card.name), correction)
+        name_now = str(fields.get("name") or card.name)
+        _take_facts_along(facts, _names_given_up(card, name_now, correction, notes), name_now)
+        if correction.visibility in (TEAM, PUBLIC):
+            _release(facts, locations)
 
     view = reader.view(cwd, PRIVATE, owner=True)
     # A new note or a new name may have given the entity another uid.
@@ -92,19 +95,28 @@ def take_up_note(locations: Locations, path: str) -> list[Problem]:
     return [problem for problem in refreshed.report.problems if problem.path == path]
 
 
-def _take_facts_along(
-    locations: Locations, facts: list[Note], card: CardRow, name: str, correction: Correction
-) -> None:
-    """Have the entity's facts follow a change of its name or its level."""
-    if name != card.name:
-        for fact in facts:
-            # One that came with a merged entity keeps that one's name, so that the merge can be undone.
-            if [name_key(about) for about in fact.names] == [name_key(card.name)]:
-                note_writing.rename_subject(fact, name)
-    if correction.visibility in (TEAM, PUBLIC):
-        ties = Ties(locations, [])
-        ties.release(facts)
-        ties.save()
+def _names_given_up(card: CardRow, name_now: str, correction: Correction, notes: list[Note]) -> set[str]:
+    """The keys of the names that the correction takes away."""
+    keys: set[str] = set()
+    # A fact that came with a merged entity keeps that one's name, so that the merge can be undone.
+    if not any(note.merges for note in notes):
+        keys.update(map(name_key, correction.dropped_aliases))
+    if name_now != card.name:
+        keys.add(name_key(card.name))
+    return keys
+
+
+def _take_facts_along(facts: list[Note], former_keys: set[str], name: str) -> None:
+    for fact in facts:
+        if fact.names and name_key(fact.names[0]) in former_keys:
+            note_writing.rename_subject(fact, name)
+
+
+def _release(facts: list[Note], locations: Locations) -> None:
+    """Let facts that were kept private in doubt be as visible as their entity."""
+    ties = Ties(locations, [])
+    ties.release(facts)
+    ties.save()
 
 
 def _own_note(notes: list[Note], card: CardRow, entity: Entity | None) -> Note | None:

@@ -63,6 +63,9 @@ class FactPlacer:
     def _place(self, note: Note, fact: Fact) -> None:
         tie = self._ties.of(note)
         subjects, is_sure = self._subjects(note, tie)
+        if self._may_have_lost_a_private_entity(note, subjects):
+            tie = self._ties.doubt(note)
+            is_sure = False
         if tie and not is_sure and self._shows_more(note, subjects, tie):
             self._report_lost(note)
             self._ties.loosen(note)
@@ -92,6 +95,12 @@ class FactPlacer:
             return _Subjects(found, is_sure=keeps_its_name or is_released)
         was_only_a_name = tie.level != PRIVATE and not (tie.marks_of(ties.FILE) or tie.marks_of(ties.FOLDER))
         return _Subjects(self._catalogue.named_by(note), is_sure=was_only_a_name or is_released)
+
+    def _may_have_lost_a_private_entity(self, note: Note, subjects: list[str]) -> bool:
+        """Once the ties are damaged, a name that only facts have may be a private entity's former one."""
+        if not self._ties.was_damaged or subjects or not note.names:
+            return False
+        return any(other.visibility == PRIVATE for other, _ in self._catalogue.notes if not other.fact)
 
     def _tied_by(self, tie: Tie) -> list[str]:
         if tie.marks_of(ties.FOLDER):

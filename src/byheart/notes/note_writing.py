@@ -38,9 +38,8 @@ def with_fields(text: str, fields: Mapping[str, Field]) -> str:
 def rename_subject(fact: Note, name: str) -> None:
     """Have a fact's file call its entity by another name."""
     fields: dict[str, Field] = {"about": name}
-    if fact.fact and "date" not in stated_in(
-        fact.file
-    ):  # it went by the file's time, which is about to change
+    # Without a date it went by the file's time, which is about to change.
+    if fact.fact and "date" not in stated_in(fact.file):
         fields["date"] = fact.fact.date
     write(fact.file, fields)
 

@@ -45,6 +45,7 @@ def apply(
     notes = [note for note in written if note not in hidden]
 
     catalogue = Catalogue(inferred, Ties(locations, problems))
+    catalogue.ties.follow_moves(written)
     tied = [(note, _add_note(catalogue, note, problems)) for note in notes if not note.fact]
     for folder in overlays:
         _add_log(catalogue, reader.shared_log(folder, catalogue.names()))

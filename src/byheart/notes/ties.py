@@ -46,12 +46,24 @@ class Ties:
 
     def __init__(self, locations: Locations, problems: list[Problem]) -> None:
         self._locations = locations
-        self._stored = self._load(problems)
+        self.was_damaged = False
+        self._on_disk = self._load(problems)
+        self._stored = dict(self._on_disk)  # as they were before this refresh
         self._ties = dict(self._stored)
         self.is_first_use = not self._stored
 
     def of(self, note: Note) -> Tie | None:
         return self._stored.get(self._key(note))
+
+    def follow_moves(self, notes: list[Note]) -> None:
+        """Give a fact in a new file the tie of a file that is gone, if that named the same entity."""
+        present = {self._key(note) for note in notes}
+        left = {tie.said: tie for key, tie in self._stored.items() if key not in present}
+        for note in notes:
+            tie = left.get(said_by(note))
+            if tie and note.fact and not self.of(note):
+                self._stored[self._key(note)] = tie
+                self._ties[self._key(note)] = tie
 
     def set(self, note: Note, marks: list[str], level: str, group: str) -> None:
         self._ties[self._key(note)] = Tie(said_by(note), marks, level, group_mark(group), note.visibility)
@@ -61,6 +73,12 @@ class Ties:
         tie = self._stored[self._key(note)]
         marks = [mark for mark in tie.marks if not mark.startswith((FILE, WORDS))]
         self._ties[self._key(note)] = tie._replace(marks=marks, level=PRIVATE)
+
+    def doubt(self, note: Note) -> Tie:
+        """Tie a fact to a private entity that is unknown."""
+        tie = Tie(said_by(note), [], PRIVATE, "", note.visibility)
+        self._stored[self._key(note)] = tie
+        return tie
 
     def release(self, notes: Iterable[Note]) -> None:
         """Let these become as visible as their entity is about to be."""
@@ -85,7 +103,7 @@ class Ties:
         return marks
 
     def save(self) -> None:
-        if self._ties != self._stored:
+        if self._ties != self._on_disk or self.was_damaged:
             write_atomic(self._locations.ties, json.dumps({"format": _FORMAT, "ties": self._ties}), 0o600)
 
     def _key(self, note: Note) -> str:
@@ -111,6 +129,7 @@ class Ties:
                 "If you have renamed an entity by hand, check that its facts name it as it is called now."
             )
             problems.append(Problem(path, f"it is damaged, and is made again ({error})", False, remedy))
+            self.was_damaged = True
             return {}
 
 
