@@ -213,3 +213,14 @@ def test_a_file_of_a_later_format_is_refused_and_left_alone(world, facts, name, 
     path.write_text(later)
     assert "newer byheart" in world.run(*command, status=1).stderr
     assert path.read_text() == later
+
+
+def test_a_restriction_covers_what_the_releases_archive_read(world, small_store):
+    ((session,),) = world.query(
+        "SELECT session_id FROM conversation c JOIN message ON c.id = conversation_id WHERE kind = 'edit' LIMIT 1"
+    )
+    ((edited,),) = world.query("SELECT text FROM message WHERE kind = 'edit' LIMIT 1")
+    world.run("read", session)
+    world.config(f'private = ["{edited}"]')
+    world.run("read", session, status=1)
+    world.run("read", session, "--access", "private")
