@@ -95,6 +95,8 @@ class Contact(StrEnum):
     TOOL = "tool"  # likewise
     ATTACHED = "attached"  # to a prompt
     SHOWN = "shown"  # an output had text of the file
+    SUMMED_UP = "summed up"  # it began with the summary of an earlier conversation, which named the path
+    CONTINUED = "continued"  # it was pointed to another's transcript; the path is that one's session id
     # These have no path.
     PRIVATE_MEMORY = "private memory"  # it ran byheart with --access private
     EXCLUDED = "excluded"  # it touched an excluded folder, and the rest wasn't stored

@@ -122,6 +122,38 @@ def test_a_fork_is_as_restricted_as_its_origin_but_not_the_other_way_round(world
     assert seen(world) == {clean.id}
 
 
+@pytest.mark.parametrize("setting", ["private", "exclude"])
+def test_a_plan_that_is_handed_on_takes_its_restriction_along(world, app, diary, setting):
+    config = world.config(f'{setting} = ["~/personal"]')
+    chain = [world.claude(app, days_ago=3).user("Plan it").command("cat ~/personal/diary/README.md")]
+    for days_ago in (2, 1):
+        plan = f"Implement this plan: sell the xylophone. For details, read {chain[-1].path}"
+        chain.append(world.claude(app, days_ago=days_ago).turn(plan, "The xylophone is sold."))
+    clean = world.claude(app).turn()
+    its_successor = world.claude(app).turn(f"Go on from {clean.path}")
+    assert seen(world) == {clean.id, its_successor.id}
+    chain[-1].turn("And the xylophone's case?")
+    assert seen(world) == {clean.id, its_successor.id}
+    if setting == "private":
+        assert (
+            "it goes on from another conversation, where a command" in world.run("doctor", status=None).stdout
+        )
+    else:
+        assert b"xylophone" not in world.stored_bytes()
+    config.unlink()
+    assert len(seen(world)) == 5
+    assert "xylophone's case" in world.run("read", chain[-1].id).stdout
+
+
+@pytest.mark.parametrize("setting", ["private", "exclude"])
+def test_only_a_summary_of_work_that_we_have_not_seen_counts(world, app, diary, setting):
+    world.config(f'{setting} = ["~/personal"]')
+    summary = f"Summary of the work so far. Files read:\n- `{diary}/README.md`: it says to sell."
+    world.claude(app).user(summary, isCompactSummary=True).turn()
+    compacted = world.claude(app).turn(f"Leave {diary} alone").user(summary, isCompactSummary=True).turn()
+    assert seen(world) == {compacted.id}
+
+
 def test_a_conversation_that_asked_for_private_memory_is_private(world, app):
     world.note("Dana", "---\nvisibility: private\n---\nShe is leaving.")
     world.note("Kim", "Our contact.")

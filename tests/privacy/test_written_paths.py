@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from byheart import folders
-from byheart.model import Contact, Kind
+from byheart.model import Kind
 from byheart.privacy.trail import Trail
 
 PIECES = [
@@ -26,7 +26,7 @@ def test_whatever_is_found_is_an_absolute_path(world):
     def check(text, kind):
         trail = trail_in(world)
         for touch in trail.of_message(kind, text) + trail.of_output(text):
-            assert touch.how == Contact.PRIVATE_MEMORY or folders.normal(touch.path)
+            assert folders.normal(touch.path)
 
     check()
 

@@ -25,6 +25,15 @@ def load(archive: Archive) -> dict[int, list[Touch]]:
     return touches
 
 
+def continued_from(archive: Archive) -> dict[int, list[str]]:
+    """By conversation id, the session ids of the transcripts that it was pointed to."""
+    origins: dict[int, list[str]] = {}
+    query = "SELECT conversation_id, path FROM touch WHERE how = ?"
+    for conversation_id, session_id in archive.db.execute(query, (Contact.CONTINUED.value,)):
+        origins.setdefault(conversation_id, []).append(session_id)
+    return origins
+
+
 def grown_since(archive: Archive, message_id: int) -> Iterator[tuple[int, int]]:
     """The conversations with later messages, each with the id of the last prompt that it had until then."""
     return archive.db.execute(

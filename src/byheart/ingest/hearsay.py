@@ -1,10 +1,10 @@
-"""Keeping out what a conversation may have heard of an excluded folder from its parent or a sub-agent.
+"""Keeping out what a conversation may have heard of an excluded folder from its parent, a sub-agent or its origin.
 
 Each of them has a transcript of its own, and those are read in any order. So once one has touched an excluded
 folder, what the others said from then on is taken out again before it is committed.
 """
 
-from byheart.archive import agent_files
+from byheart.archive import agent_files, touches
 from byheart.archive.store import Archive
 from byheart.ingest.gate import ImportGate
 from byheart.privacy.verdicts import Session, families_of
@@ -17,6 +17,7 @@ def erase(archive: Archive, gate: ImportGate, after: int) -> None:
     """Take such messages out, among those with a later id than ``after``."""
     if not gate.kept_out:
         return
+    _mark_continuations(archive, gate, after)
     rows = archive.db.execute("SELECT id, agent, session_id, parent FROM conversation").fetchall()
     tops = families_of({(agent, session_id): parent for _, agent, session_id, parent in rows})
     marked: dict[Session, dict[Session, int]] = {}  # by family: since when each of its members is kept out
@@ -29,6 +30,21 @@ def erase(archive: Archive, gate: ImportGate, after: int) -> None:
         times = [time for session, time in of_family.items() if session != (agent, session_id)]
         if times:
             _erase_since(archive, gate, conversation_id, after, min(times))
+
+
+def _mark_continuations(archive: Archive, gate: ImportGate, after: int) -> None:
+    """A conversation that goes on from one that is kept out is kept out too, and may be another's origin."""
+    continued = touches.continued_from(archive)
+    query = "SELECT id, agent, session_id, forked_from FROM conversation ORDER BY started"
+    for conversation_id, agent, session_id, forked_from in archive.db.execute(query).fetchall():
+        origins = {forked_from, *continued.get(conversation_id, ())} - {session_id}
+        marks = [gate.kept_out.mark_of(agent, origin) for origin in origins]
+        times = [mark.time for mark in marks if mark]
+        if not times:
+            continue
+        _erase_since(archive, gate, conversation_id, after, min(times))
+        if not gate.kept_out.mark_of(agent, session_id):
+            gate.kept_out.add(agent, session_id, min(times), gate.excluded_globs)
 
 
 def _erase_since(archive: Archive, gate: ImportGate, conversation_id: int, after: int, time: int) -> None:

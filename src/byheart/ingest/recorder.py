@@ -8,7 +8,7 @@ from byheart import folders
 from byheart.archive.message_writer import CALL_KINDS, MessageWriter
 from byheart.ingest.gate import ImportGate
 from byheart.locations import hashed
-from byheart.model import Event, Kind, Message, Opened, Place, Title, ToolResult, Touch
+from byheart.model import Contact, Event, Kind, Message, Opened, Place, Title, ToolResult, Touch
 from byheart.privacy.redaction import OUTPUT_HEAD, OUTPUT_TAIL, redact, redact_output
 from byheart.privacy.trail import Trail
 from byheart.privacy.verdicts import UNRESTRICTED
@@ -96,7 +96,7 @@ class Recorder:
             self._mute_for_exclusion()
 
     def _trail_so_far(self) -> Trail:
-        trail = Trail(self._gate.user_home)
+        trail = Trail(self._gate.user_home, is_at_start=not self._conversation_id)
         if self._conversation_id and self._gate.judge.boundaries.restricts_anything():
             for folder in self._writer.folders_of(self._conversation_id):
                 trail.enter(folder)
@@ -140,7 +140,7 @@ class Recorder:
             if scope is None:
                 self._stop_at_exclusion()
                 return
-            if scope != UNRESTRICTED:
+            if scope != UNRESTRICTED or touch.how == Contact.CONTINUED:
                 stored = [one._replace(path=self._redact(one.path)) for one in with_links_resolved(touch)]
                 self._writer.touch(self._stored_conversation(), stored)
 

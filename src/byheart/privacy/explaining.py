@@ -11,6 +11,7 @@ _WHAT_IT_DID = {
     Contact.TOOL: "a tool was given {path}",
     Contact.ATTACHED: "a prompt attached {path}",
     Contact.SHOWN: "an output showed text from {path}",
+    Contact.SUMMED_UP: "it began with a summary that names {path}",
     Contact.PRIVATE_MEMORY: "it ran byheart with --access private",
     Contact.EXCLUDED: "it touched an excluded folder, and was not recorded from there on",
     Contact.UNKNOWN: "its agent did not record in which folder it worked",
@@ -20,6 +21,8 @@ _WHAT_IT_DID = {
 def explain(ruling: Ruling) -> str:
     """For example: "is private, because it changed /home/me/diary/may.md"."""
     reasons = ", and ".join(map(_reason, ruling.reasons))
+    if ruling.is_inherited:
+        reasons = f"it goes on from another conversation, where {reasons}"
     return f"is {_state(ruling.scope)}, because {reasons}"
 
 

@@ -17,13 +17,16 @@ _MOST_WILDCARDS = 3  # in one path; each more multiplies the folders to list
 
 _USERS_HOME = re.compile(r"~[\w.-]*(?=/|$)")
 _OBSCURED = re.compile(r"\(forgotten\)|\[redacted\]")
+# Agents name a transcript after its conversation. A plan that is handed to a new one points back to it.
+_TRANSCRIPT = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:/events)?\.jsonl?\b")
 _ASKS_FOR_PRIVATE = re.compile(r"""\bbyheart\b[^\n;|&]{0,500}--access[ =]+["']?private""")
 
 
 class Trail:
     """What one conversation touched. It has to be told of each folder that the conversation was in."""
 
-    def __init__(self, user_home: str) -> None:
+    def __init__(self, user_home: str, *, is_at_start: bool = False) -> None:
+        self._is_at_start = is_at_start
         self._user_home = folders.normal(user_home)
         self._folders: list[str] = []
 
@@ -34,7 +37,17 @@ class Trail:
             del self._folders[1 : 1 - _MOST_FOLDERS]
 
     def of_message(self, kind: str, text: str) -> list[Touch]:
+        touches = self._paths_in(kind, text)
+        if kind in (Kind.ASSISTANT, Kind.COMMAND, Kind.EDIT, Kind.TOOL):
+            self._is_at_start = False
+        if kind != Kind.ASSISTANT and ".json" in text:
+            touches += [Touch(Contact.CONTINUED, session_id) for session_id in _TRANSCRIPT.findall(text)]
+        return touches
+
+    def _paths_in(self, kind: str, text: str) -> list[Touch]:
         match kind:
+            case Kind.SUMMARY if self._is_at_start:  # later, the calls that it sums up have been seen
+                return self._touches(Contact.SUMMED_UP, written_paths.in_summary(text))
             case Kind.EDIT:
                 edited = [WrittenPath(path.replace("\\", "/"), is_changed=True) for path in text.split("\n")]
                 return self._touches(Contact.EDITED, edited)

@@ -100,6 +100,7 @@ class Ruling(NamedTuple):
 
     scope: Scope | None
     reasons: tuple[Finding, ...] = ()  # each of which made it stricter
+    is_inherited: bool = False  # a reason is from a conversation that it was forked or continued from
 
 
 OPEN = Ruling(UNRESTRICTED)
@@ -125,22 +126,28 @@ def families_of(parents: dict[Session, str]) -> dict[Session, Session]:
 
 
 def rule_on(
-    conversations: list[Conversation], findings: dict[int, list[Finding]], *, restricts_folders: bool
+    conversations: list[Conversation],
+    findings: dict[int, list[Finding]],
+    continued: dict[int, list[str]],
+    *,
+    restricts_folders: bool,
 ) -> dict[int, Ruling]:
-    """Give each conversation its ruling. ``findings`` are those that restrict, and both are by conversation id.
+    """Give each conversation its ruling. ``findings`` are those that restrict, and all are by conversation id.
 
-    A conversation and its sub-agents tell each other what they saw, so they share one. A fork knows what its origin did.
+    A conversation and its sub-agents tell each other what they saw, so they share one. A fork knows what its origin
+    did, and so does one that has ``continued`` from these session ids.
     """
     tops = families_of({(one.agent, one.session_id): one.parent for one in conversations})
     of_family: dict[Session, list[Finding]] = defaultdict(list)
     origins: dict[Session, set[Session]] = defaultdict(set)
+    tops_by_session_id = {session_id: top for (_, session_id), top in tops.items()}
     placed = set()
     for conversation in conversations:
         top = tops[conversation.agent, conversation.session_id]
         of_family[top] += findings.get(conversation.id, ())
-        origin = tops.get((conversation.agent, conversation.forked_from))
-        if origin:
-            origins[top].add(origin)
+        for session_id in (conversation.forked_from, *continued.get(conversation.id, ())):
+            if session_id and session_id in tops_by_session_id:
+                origins[top].add(tops_by_session_id[session_id])
         if conversation.places:
             placed.add(top)
     rulings = {}
@@ -148,7 +155,9 @@ def rule_on(
         known = [finding for family in _with_origins(top, origins) for finding in of_family[family]]
         if restricts_folders and top not in placed:
             known.append(_NOWHERE)
-        rulings[top] = _ruling_from(known)
+        ruling = _ruling_from(known)
+        is_inherited = not set(ruling.reasons) <= {*of_family[top], _NOWHERE}
+        rulings[top] = ruling._replace(is_inherited=is_inherited)
     return {one.id: rulings[tops[one.agent, one.session_id]] for one in conversations}
 
 

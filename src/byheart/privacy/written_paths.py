@@ -73,6 +73,11 @@ def attached_to(prompt: str) -> list[WrittenPath]:
     return [WrittenPath(name.replace("\\ ", " ").replace("\\", "/").rstrip(".,;:?!)")) for name in names]
 
 
+def in_summary(text: str) -> list[WrittenPath]:
+    """The paths in a summary of earlier work, which lists the files that were read."""
+    return [path for reading in _readings(text) for path in _in_script(reading, "", depth=0)]
+
+
 def quoted_in(output: str) -> list[WrittenPath]:
     """The files whose text an output shows. Those that it only lists, as ls and find do, are left out."""
     names = ["".join(groups) for groups in _SOURCE_OF_TEXT.findall(output[:_MOST_CHARACTERS])]

@@ -45,6 +45,8 @@ class Judge:
     def of_touch(self, touch: Touch, started: int = 0) -> Finding:
         if touch.how == Contact.PRIVATE_MEMORY:
             return Finding(OWNER_ONLY, touch)
+        if touch.how == Contact.CONTINUED:
+            return Finding(UNRESTRICTED, touch)  # that depends on the other conversation's verdict
         return self._finding(touch, Place(touch.path), started)
 
     def of_folder(self, folder: str) -> Finding:

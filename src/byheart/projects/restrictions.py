@@ -187,7 +187,8 @@ class Restrictions:
             found = self._findings(conversation, touched.get(conversation.id, []), own_files)
             findings[conversation.id] = [finding for finding in found if finding.scope != UNRESTRICTED]
         restricts_folders = self.boundaries.restricts_anything()
-        self._rulings = rule_on(conversations, findings, restricts_folders=restricts_folders)
+        continued = touches.continued_from(self._archive)
+        self._rulings = rule_on(conversations, findings, continued, restricts_folders=restricts_folders)
         for conversation in conversations:
             ruling = self._rulings[conversation.id]
             self._sessions[conversation.agent, conversation.session_id] = ruling
@@ -203,7 +204,8 @@ class Restrictions:
         for touch in touched:
             yield self._judge.of_touch(touch, conversation.started)
             yield Finding(own_files.scope_of(touch.path), touch)
-        related = (conversation.session_id, conversation.parent, conversation.forked_from)
+        related = [conversation.session_id, conversation.parent, conversation.forked_from]
+        related += [touch.path for touch in touched if touch.how == Contact.CONTINUED]
         if any(self._kept_out.mark_of(conversation.agent, session_id) for session_id in related):
             yield _KEPT_OUT
 

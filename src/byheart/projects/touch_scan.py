@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from byheart import folders
 from byheart.archive import conversations, touches
 from byheart.archive.store import Archive
-from byheart.model import Conversation, Touch
+from byheart.model import Contact, Conversation, Touch
 from byheart.privacy.verdicts import UNRESTRICTED
 from byheart.projects.judge import Judge
 
@@ -39,7 +39,7 @@ def update(
     for conversation_id, prompt_id in list(touches.grown_since(archive, after)):
         # The turn's earlier calls are read again, as their results may have come in since.
         for touch in _touched(archive, by_id[conversation_id], prompt_id, user_home):
-            if is_watched(touch):
+            if touch.how == Contact.CONTINUED or is_watched(touch):
                 touches.add(archive, conversation_id, [touch])
             elif judge.of_touch(touch).scope != UNRESTRICTED:
                 touches.add(archive, conversation_id, with_links_resolved(touch))
@@ -55,7 +55,7 @@ def with_links_resolved(touch: Touch) -> list[Touch]:
 def _touched(archive: Archive, conversation: Conversation, after: int, user_home: str) -> Iterator[Touch]:
     from byheart.privacy.trail import Trail  # its patterns are slow to compile, and most refreshes need none
 
-    trail = Trail(user_home)
+    trail = Trail(user_home, is_at_start=not after)
     for place in conversation.places:
         trail.enter(place.folder)
     for message in conversations.messages(archive, conversation.id, after):
