@@ -109,21 +109,25 @@ def _redact_short(text: str) -> str:
 
 
 def _redact(text: str) -> str:
+    in_ascii = text.encode("ascii", "replace")  # with every position kept
     non_ascii = _non_ascii(text)
-    if _has_unprintables(text, non_ascii):
-        text = _printable(text)
-        non_ascii = _non_ascii(text)
-    if "[byheart]" in text:
-        text = _without_frames(text)
-    if "PRIVATE KEY" in text:
-        text = private_keys.without_private_keys(text)
+    cleaned = text
+    if _has_unprintables(in_ascii, non_ascii):
+        cleaned = _printable(cleaned)
+    if "[byheart]" in cleaned:
+        cleaned = _without_frames(cleaned)
+    if "PRIVATE KEY" in cleaned:
+        cleaned = private_keys.without_private_keys(cleaned)
     # With a secret gone, what was beside it may read as one. Going on until nothing does makes redacting repeatable.
     for _ in range(_MOST_PASSES):
-        spans = finding.secrets_in(text, non_ascii)
+        if cleaned is not text:
+            in_ascii = cleaned.encode("ascii", "replace")
+            non_ascii = _non_ascii(cleaned)
+        spans = finding.secrets_in(cleaned, in_ascii, non_ascii)
         if not spans:
             break
-        text = blanked(text, spans)
-    return text
+        cleaned = blanked(cleaned, spans)
+    return cleaned
 
 
 def _non_ascii(text: str) -> str:
@@ -134,10 +138,10 @@ def _non_ascii(text: str) -> str:
     return encoded.translate(None, _ASCII_BYTES).decode("utf-8", "surrogatepass")
 
 
-def _has_unprintables(text: str, non_ascii: str) -> bool:
+def _has_unprintables(in_ascii: bytes, non_ascii: str) -> bool:
     if non_ascii and regex(f"{_INVISIBLE}|{_SURROGATE}").search(non_ascii):
         return True
-    return len(text.encode("ascii", "replace").translate(None, _CONTROL_BYTES)) != len(text)
+    return len(in_ascii.translate(None, _CONTROL_BYTES)) != len(in_ascii)
 
 
 def _printable(text: str) -> str:

@@ -21,7 +21,7 @@ _FORMS = {
     # password: str = "...", var password string = "...", char password[32] = "...", Password { get; } = "..."
     "typed": rf"(?:\??:[ ]?{_TYPE}|[ ]+(?:As[ ])?(?i:string|text|n?varchar\(\d+\))|\[\d*\]|[ ]\{{[ ]get;[\w; ]{{0,20}}\}})[ ]*+:?=[ ]*+",
     # env.PASSWORD || "...", password == "...", ${PASSWORD:-...}
-    "fallback": rf"{QUOTE}?[)\]]?[ ](?:\|\|=?|\?\?|\?:|or|[!=]==?)[ ](?={QUOTE})|:-(?=[^\s}}]{{1,200}}\}})",
+    "fallback": rf"{QUOTE}?[)\]]?[ ](?:\|\|=?|\?\?|\?:|or(?![ ]`)|[!=]==?)[ ](?={QUOTE})|:-(?=[^\s}}]{{1,200}}\}})",
     # password = ..., "password": ..., **Password:** ...
     "sign": rf"{_NAME_END}[ \t]{{0,80}}+{_SIGN}{_AFTER_THE_SIGN}(?P<next_line>{_NEXT_LINE})?",
     # <password>...</password>
@@ -41,7 +41,7 @@ _CALL_WITH_A_STRING = rf"(?:await )?[A-Za-z_][\w.:]{{2,60}}\((?={QUOTE})"
 # The calls whose arguments are a setting's name and then its value.
 _SETTER = r"""(?i)(?:define|env|environ\.get|setdefault|property|put|set|fetch|config)\w{0,12}\(\s?\\*["']$"""
 
-_DECLARES_A_VARIABLE = r"(?:\b(?:ENV|setx|setenv|SetEnv)|set -[a-zA-Z]+|#define) +$"
+_DECLARES_A_VARIABLE = r"(?:\b(?:ENV|setx|setenv|SetEnv)|set -[a-zA-Z]+) +$"
 _SQL_ACCOUNT = r"(?i)\b(?:user|role|with|login|encrypted) .*$"
 _NETRC_LOGIN = r"(?:\b(?:machine \S+|default)\s+login \S+\s+|\n[ \t]*login \S+\n\s*)$"
 # The settings of Redis, OpenLDAP and Gradle that have no sign.
@@ -53,6 +53,8 @@ _ENDS_THE_LINE = r"[^\w\s]{0,4}[ \t]*(?:\n|\\n|$|[ ]\#)"
 _CODE_BEFORE = r"(?:\b(?:const|let|var|val|final|def|if|return|String|string)\s+|[(,{]\s*)$"
 _CODE_AFTER = r"[,;)}:]| (?:[-+*%|&?}]+|if|or|and|as|else|[!=]=+)(?: |$)"
 _OPENS_A_STRUCTURE = r"[(\[{]+(?:[A-Za-z_][a-z_.]{2,}\w*|\W*)[,:]?"
+_MINIFIED = r"[!\w]\w?[})]{0,2},[a-z]{3}[A-Za-z]*[:(]"
+_A_CLASS_OF_KEYS = r"[A-Za-z][\w.]{0,60}(?:Private|Public)Key(?:[A-Z][a-z]+)?(?:$|[.(])"
 _END_OF_AN_OPERAND = r"[,;)}](?=[^\w\s]*$|[A-Za-z_][a-z_]{2})"
 _OF_AN_OBJECT = r"\W*(?:self|this|cls|config|cfg|conf|settings|os|process|env|req|request|args|opts|options|params|ctx|user|data|form|var|local)(?:\.|->)"
 _A_YEAR_OR_THE_LIKE = r"(?i)(?<!base)(?<!sha)(?<!aes)(?<![\d_]b)(?<!\d)\d\d"
@@ -120,9 +122,13 @@ def _takes_a_value_after_a_space(text: str, before: str, name: Name, start: int)
         is_flag = before[-1:] in ("", " ", "`", "[") and not name.text.startswith("--no-")
         is_removed_line = not name.text.startswith("--") and not before.strip()  # of a diff
         is_help = regex(r"(?:--?[A-Za-z][a-z-]*|[A-Z_]{3,12})(?![^\s=])|<[a-z_ -]+>").match(text, start)
-        return is_flag and not is_removed_line and not is_help
+        words = regex(r"[a-z]+ ([a-z]+) ").match(text, start)
+        is_prose = words and shapes.is_small_word(words[1])
+        return is_flag and not (is_removed_line or is_help or is_prose)
     if name.text.isupper() and regex(_DECLARES_A_VARIABLE).search(before):
         return True
+    if before.endswith("#define "):
+        return name.is_sure and text.startswith('"', start)
     if name.kind is not Kind.PASSWORD:
         return False
     if name.text in _SIGNLESS:
@@ -159,12 +165,15 @@ def _string_in_a_call(text: str, start: int) -> Value | None:
 
 
 def _is_secret_argument(assignment: _Assignment) -> bool:
-    _, before, name, _, value = assignment
-    if not value.quote:
+    text, before, name, link, value = assignment
+    is_in_a_list = "\n" in link and not text[max(name.start - 80, 0) : name.start].rstrip(
+        "\"' \t\n"
+    ).endswith("(")
+    if not value.quote or is_in_a_list:
         return False
     if name.text.startswith("--") or regex(_SETTER).search(before):
         return is_secret_data(name, value)
-    return looks_like_a_secret(name, value.text)
+    return name.is_sure and looks_like_a_secret(name, value.text)
 
 
 def _is_a_long_key(assignment: _Assignment) -> bool:
@@ -200,6 +209,8 @@ def _is_secret_setting(assignment: _Assignment) -> bool:
         return not is_a_quantity
     if link == "=":
         return True
+    if link == ":" and before.endswith(("'", '"')):
+        return False  # a script's or an event's name, such as "password:reset"
     if (
         name.kind is Kind.SECRET
         and shapes.mentions_a_secret(value.text)
@@ -219,7 +230,11 @@ def _is_code(assignment: _Assignment) -> bool:
         return False
     if shapes.is_call(value.text) or regex(rf"{_OPENS_A_STRUCTURE}|-?\d{{1,3}}").fullmatch(value.text):
         return True
+    if regex(_MINIFIED).match(value.text):
+        return True
     operand = regex(_END_OF_AN_OPERAND).split(value.text, 1)[0].removesuffix(":")
+    if regex(_A_CLASS_OF_KEYS).match(operand):
+        return True
     return shapes.is_identifier(operand) and _is_a_variable(assignment, operand)
 
 

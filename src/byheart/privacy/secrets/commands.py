@@ -33,7 +33,7 @@ _OPTIONS = (
     _Option(r"gh secret set", "(?:-b|--body)[ =]"),
 )
 # The first letters of each of those flags.
-_FLAG = r"-(?<=[ \t]-)(?:[pPawuUb]|[sSfkLivcB]{1,5}[ub]|-(?:user|proxy-user|body|auth))"
+_FLAG = r"-(?<=[ \t]-)(?:[pPawuUb]|[sSfkLivcB]{1,5}[ub]|S(?<=sudo -S)|-(?:user|proxy-user|body|auth))"
 _REDIS_AUTH = r"AUTH (?<= AUTH )"
 # A program's name is followed by its arguments. At the end of a path, it is a program only in a folder for them.
 _PROGRAM = r"(?:(?<![\w/.:=-])|(?<=bin/))(?:{})(?:\.exe)? (?!.* (?:find|docker|ssh) )"
@@ -47,14 +47,23 @@ _TO_A_PASSWORD_READER = (
 )
 
 
-def secrets_in_commands(text: str) -> Iterator[Span]:
+def secrets_after_flags(text: str) -> Iterator[Span]:
+    has_sudo = False
     for flag in regex(_FLAG).finditer(text):
+        has_sudo = has_sudo or flag[0] == "-S"
         yield from _after_flag(text, flag.start())
-    if "-cli " in text:
-        for flag in regex(_REDIS_AUTH).finditer(text):
-            yield from _after_flag(text, flag.start())
-    if "|" in text and ("sudo -S" in text or "passw" in text):
-        yield from _piped(text)
+    if has_sudo:
+        yield from _echoed(text)
+
+
+def secrets_after_auth(text: str) -> Iterator[Span]:
+    for command in regex(_REDIS_AUTH).finditer(text):
+        yield from _after_flag(text, command.start())
+
+
+def piped_passwords(text: str) -> Iterator[Span]:
+    if "passw" in text:
+        yield from _echoed(text)
 
 
 def _after_flag(text: str, position: int) -> Iterator[Span]:
@@ -77,7 +86,7 @@ def _command_before(text: str, position: int) -> str:
     return before
 
 
-def _piped(text: str) -> Iterator[Span]:
+def _echoed(text: str) -> Iterator[Span]:
     """What is echoed to a program that reads a password."""
     for echo in regex(_ECHO).finditer(text):
         value = value_at(text, echo.end())

@@ -12,7 +12,7 @@ _SLUG = r"[a-z]++(?:[-_.:/][a-z]++)*[-_.:/]?v?\d{0,2}"
 def looks_like_a_secret(name: Name, value: str) -> bool:
     """For a name or a place that leaves doubt, so that the value's look has to decide."""
     if name.kind is Kind.PASSWORD or (name.kind is Kind.SECRET and name.text.isupper()):
-        return shapes.is_hard_to_guess(value)
+        return shapes.is_hard_to_guess(value) and not _repeats(name, value)
     return shapes.is_random(value, 12)
 
 
@@ -33,17 +33,24 @@ def is_secret_data(name: Name, value: Value) -> bool:
         return True
     if name.kind is Kind.SECRET:
         return len(content) >= 6 and not (" " in content and shapes.mentions_a_secret(content))
-    return _is_token(name, content)
+    return _is_token(name, value)
 
 
-def _is_token(name: Name, value: str) -> bool:
-    is_variable = name.text.isupper() and not name.text.endswith("KEY")
-    if is_variable and value.isalnum() and not shapes.mentions_a_secret(value):
-        return len(value) >= 10
-    if len(value) < 8 or not shapes.is_hard_to_guess(value):
+def _is_token(name: Name, value: Value) -> bool:
+    content = value.text
+    if name.text.endswith("KEY"):  # many such constants are a dictionary's keys
+        return shapes.is_random(content, 12)
+    is_variable = name.text.isupper()
+    if is_variable and content.isalnum() and not shapes.mentions_a_secret(content):
+        return len(content) >= 10
+    if len(content) < 8 or not shapes.is_hard_to_guess(content):
         return False
-    is_a_label = bool(regex(_SLUG).fullmatch(value)) and shapes.mentions_a_secret(value)
-    return is_variable or not is_a_label
+    if is_variable:
+        return True
+    if not value.quote:
+        return shapes.could_be_issued(content)
+    is_a_label = bool(regex(_SLUG).fullmatch(content)) and shapes.mentions_a_secret(content)
+    return not is_a_label
 
 
 def _repeats(name: Name, value: str) -> bool:

@@ -58,12 +58,15 @@ _OTHER_TOKENS = ("токен", "ключ", "секрет", "密钥", "密鑰", "
 _INFLECTION = "[a-zа-яёά-ώא-ת]{0,3}"
 _FIRST_UNINFLECTED = "\u0600"  # the scripts from Arabic on have no such endings
 
-# "Token", "key" and "pass" are on nearly every page of code. These pass over most of them without a closer look.
-_SIGN = r"""[\\"'`*\])]{0,9}+(?:[ \t]*+(?:[:=>|│?：<]++|[,(](?=\s?\\?["'])|,(?=\w))|(?P<space>[ ]))"""
-_PLAIN_CODE = r"""[ \t]*+\\?["'`]?(?:[_.&*!$-]?(?:[A-Z]?[a-z]{1,15}+|[A-Z]{2,6}+(?![a-z]))){0,3}+(?:\\?["'`])?[\s,.;(](?!\s?=)"""
-_PHRASE_GOES_ON = r"[ '’\n\"\\]"
-_LETTERS_AND_DIGITS = r"\d(?:(?<=[A-Za-z]\d)|[A-Za-z])(?:(?<=[\w+/-]{8})|(?=[\w+/-]{6}))"
-_NEARBY = 140  # characters
+# "Token", "key" and "pass" are on nearly every page of code. They get a closer look only before one of these.
+_SIGN = r"""[\\"'`*\])]{0,9}+[ \t]*+(?:[:=>|│?：<]++|[,(](?=\s?\\?["'])|,(?=\w))"""
+_PLAIN_CODE = r"""[ \t]*+\\?["'`]?(?:[_.&*!$-]?(?:[A-Z]?[a-z]{1,15}+|[A-Z]{2,6}+(?![a-z]))){0,4}+(?:\\?["'`])?(?:[\s,.;(](?![^\n]{0,20}=)|:[ ])"""
+_ARGUMENT = rf"""[ ](?!{_PLAIN_CODE})(?:["'\\]|\S{{6}})"""
+_KEY_IN_THE_SENTENCE = r"""[ '’](?:[^\s\\]{0,40}+[ ]){0,12}?[*`"']{0,3}(?=[\w+/=.~-]{12})[A-Za-z_+/.~-]*+\d"""
+_VALUE_FIELD = r"""[\\"',]{0,4}+(?:\s|\\n){1,40}+[\\"<]{0,3}(?i:value|default|type)"""
+_BEFORE_A_TOKEN = f"[ ]+[|│]|{_SIGN}(?!{_PLAIN_CODE})|{_ARGUMENT}|{_KEY_IN_THE_SENTENCE}|{_VALUE_FIELD}"
+_BEFORE_A_KEY = f"{_SIGN}|{_ARGUMENT}|{_KEY_IN_THE_SENTENCE}|{_VALUE_FIELD}"
+_BEFORE_A_PASSWORD = f"{_SIGN}|{_ARGUMENT}| is |{_VALUE_FIELD}"
 
 _IN_A_NAME = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _LONGEST_PREFIX = 60
@@ -117,23 +120,17 @@ def is_a_label(value: str) -> bool:
 
 def _may_have_a_value(word: re.Match[str]) -> bool:
     text = word.string
-    end = word.end()
-    if word[0] == "PASS" and text[word.start() - 1] != "_" and text[end : end + 1] in (":", " ", "\n"):
-        return not text.startswith("--- ", word.start() - 4) and _follows_a_user(
-            text, word.start()
-        )  # or a test has passed
-    if word["password"] or word["secret"] or word[0].isupper() or word["short"] in ("pw", "pwd"):
-        return True
-    if word["passwords"] or (word["short"] and text.startswith(" is ", end)):
-        return True
-    sign = regex(_SIGN).match(text, end)
-    if sign:
-        takes_plain_words = not word["token"] and not sign["space"]
-        if takes_plain_words or not regex(_PLAIN_CODE).match(text, sign.end()):
-            return True
-    if word["suffix"] or not regex(_PHRASE_GOES_ON).match(text, end):
-        return False
-    return bool(regex(_LETTERS_AND_DIGITS).search(text, end, end + _NEARBY))
+    start, end = word.span()
+    if word["token"]:
+        return word[0].isupper() or bool(regex(_BEFORE_A_TOKEN).match(text, end))
+    if word["key"]:
+        return word[0].isupper() or bool(regex(_BEFORE_A_KEY).match(text, end))
+    if word[0] == "PASS" and text[start - 1] != "_" and text[end : end + 1] in (":", " ", "\n"):
+        # A test has passed, unless this is part of a login.
+        return not text.startswith("--- ", start - 4) and _follows_a_user(text, start)
+    if word["short"] in ("pass", "Pass"):
+        return bool(regex(_BEFORE_A_PASSWORD).match(text, end))
+    return True
 
 
 def _follows_a_user(text: str, position: int) -> bool:
@@ -184,6 +181,8 @@ def _meaning(previous_word: str, prefix: str, word: str, suffix: str, group: str
     qualifier = prefix or previous_word
     if _ends_with(qualifier, _OPEN_KEYS):
         return None
+    if word.lower() == "_pat":  # a personal access token, or a pattern
+        return Kind.KEY, is_variant
     if group == "token":
         return Kind.TOKEN, is_variant
     if _ends_with(qualifier, _PURPOSES):

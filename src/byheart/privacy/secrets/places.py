@@ -16,7 +16,7 @@ class _Place(NamedTuple):
 
 
 _SCHEMES = "basic|token|bearer|bot|api-?key|key|ssws|ntlm|negotiate"
-_USER = rf"""(?:{QUOTE}[^\s"']{{1,80}}{QUOTE}|[\w$.]{{1,30}})"""
+_USER = rf"""(?:{QUOTE}[^\s"']{{1,80}}{QUOTE}|(?i:[\w$.]{{0,30}}(?:user|name|mail|login)))"""
 _LAST_ARGUMENT = rf", ?(?={QUOTE}[^\n]{{1,200}}?{QUOTE}[)\]])"
 # auth=("ana", "..."), NetworkCredential("ana", "..."), smtp.login(user, "...")
 _USER_THEN_PASSWORD = _Place(rf"(?i:auth|credentials?|login)(?: ?[=:] ?[(\[]|\(){_USER}{_LAST_ARGUMENT}")
@@ -57,12 +57,12 @@ _A_PORT = r"""\d{2,5}(?:/|\?\w+=|["')]+[,;)]|\\n)"""
 _URL_PASSWORD = _Place(
     rf"""://[^\s/:"'<>\[]{{0,100}}+:(?!{_A_PORT})(?P<secret>(?:(?!://|",\\?"|\\n\W)\S){{1,200}})@(?=[\w\[$<{{/%])"""
 )
-_URL_TOKEN = _Place(r"://(?P<secret>[A-Za-z0-9_-]{20,400}+)@")
+_URL_TOKEN = _Place(r"://(?<!ssh://)(?P<secret>[A-Za-z0-9_-]{20,400}+)@")
 _GO_ADDRESS = r"""(?<![^\s"'`=])[\w.-]{1,64}+:(?P<secret>\S{1,100})$"""  # before "@tcp("
 _IDENTIFIED = r"(?i:identified (?:with \w{1,40} )?(?:by|as)(?: password)?) +(?!RANDOM)"
 _SQL_USER = r"""(?i)\b(?:create|alter) user |\bgrant .{1,100} to |['"`]@\S+\s+$"""
 # The word itself in an example, or a piece of a regular expression.
-_NO_PASSWORD = r"(?i)pass(?:word)?|\W*[\]\[^+*]+\W*"
+_NO_PASSWORD = r"(?i)pass(?:word)?|pwd|token|\W*[\]\[^+*]+\W*"
 
 
 def placed_secrets(text: str, cues: list[Cue]) -> Iterator[Span]:
@@ -75,7 +75,9 @@ def placed_secrets(text: str, cues: list[Cue]) -> Iterator[Span]:
                 found = regex(place.pattern).match(text, position)
                 if found:
                     done[cue] = found.end()
-                    yield from _in_place(found, place)
+                    for start, end in _in_place(found, place):
+                        done[cue] = end
+                        yield start, end
 
 
 def secrets_in_addresses(text: str) -> Iterator[Span]:

@@ -10,6 +10,7 @@ _MOST_WORDS = 12
 # A question doesn't end it, as its answer may follow, and nor does a full stop before "It is".
 _SENTENCE_END = r"[^\W\d_][.!](?! It(?:'s| is) )(?:\s|$)|。|\n(?! {0,8}[a-z]+ )|\\n"
 _CODE_FOLLOWS = r"""[(=_>/]|\.\w|\\?["'][:,]\S"""
+_ASSIGNED = r"""["']?[ ]*[:=][ ]*"""
 _CODE_BETWEEN = r"""[=({;|]\S*[({=]|[{;|]| = .* |",\s?\\?"|\]\("""
 # A word that could be a value: it has a quote, a digit, a symbol or a capital inside, or several hyphens.
 _CANDIDATE = r"""(?x) (?<![!-~]) (?: [“‘«„「『] | (?=[!-~]{5})
@@ -51,8 +52,8 @@ def _told_after(text: str, name: Name) -> Span | None:
         between = sentence[: candidate.start()]
         if len(between) > reach or between.count(" ") > _MOST_WORDS or regex(_CODE_BETWEEN).search(between):
             return None
-        if not between and name.text.isascii():
-            continue  # what is joined to the name
+        if name.text.isascii() and (not between or regex(_ASSIGNED).fullmatch(between)):
+            continue  # it is joined to the name, or has been judged as an assignment
         start = name.end + candidate.start()
         value = value_at(text, start)
         if value and value.is_redacted():
@@ -123,6 +124,8 @@ def _told_before(text: str, name: Name) -> Span | None:
         return None
     value = value_at(text, name.start - len(before) + told.start())
     if not value or value.is_redacted():
+        return None
+    if before.endswith("= ") and not value.quote:
         return None
     if _is_unmistakable(value.text):
         return value.span(text)

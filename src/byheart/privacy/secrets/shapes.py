@@ -44,12 +44,19 @@ _MESSAGE_WORDS = (
 
 # What has letters and digits and is no password: algorithms, versions, dates, tickets, quantities and addresses.
 _TECHNICAL = r"""(?ix)
-    (?:(?:sha|md|aes|rsa|hmac|pbkdf|argon|scram|blake|base|utf|oauth|ed|ecdsa|hs|rs|es|pkcs|rfc|iso|cve|tls|ssl|http
+    (?:(?:sha|md|aes|rsa|hmac|pbkdf|argon|scram|blake|base|utf|oauth|ed|psk|ecdhe|dhe|ccm|ecdsa|hs|rs|es|pkcs|rfc|iso|cve|tls|ssl|http
          |ipv|x|u?int|float|fido|ntlm|chacha|poly|bcrypt|latin|wpa|python|log|i|k|s|ec|v|gcm|cbc)
        v?[-_\#]?\d*+(?:id|[a-z](?![a-z]))?[-_/.]?)++(?:[a-z]+ed|[a-z]{0,5})
   | (?-i:\d+-?(?:[a-z]{1,12}(?:-[a-z]+)*|[A-Z]{1,3})) | v?\d+(?:[-.:/T]\d+)+\w{0,4} | (?-i:[A-Z]{2,8})-\d{1,5} | \#\d+ | [\w.+-]+@[\w-]+\.[a-z.]+
-  | (?-i:--?[a-z][a-z0-9-]+(?:=.*)? | [A-Za-z][a-z_]{3,}=.+ | [A-Z]{2,}_[A-Z0-9_]+(?:=.*)?) | .*(?:\]\(http|://).* | 1password(?:'s)? | (?:n?var)?char\(\d+\)
+  | (?-i:--?[a-z][a-z0-9-]+(?:=.*)? | [A-Za-z][a-z_]{3,}(?:[A-Z][a-z]{2,})*=.+ | [A-Z]{2,}_[A-Z0-9_]+(?:=.*)?) | .*(?:\]\(http|://).* | 1password(?:'s)? | (?:n?var)?char\(\d+\)
 """
+# A number in hexadecimal, a flag's bit, or a constant's name.
+_CONSTANT = r"\(?(?:0[xX][0-9A-Fa-f]{1,10}[uUlL]{0,3}|1<<\d+)\)?|\(?_{0,2}[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++){2,}"
+_REGEX_OR_FORMAT = (
+    r"\[[^\]]{0,12}(?:[aA]-[zZfF]|0-9)|\(\?(?::.{2,}[|)]|i\)|<[!=])|\\[dws][+*]|^\W*(?:%[sdr]\W*){2,}$"
+)
+_ISSUED = r"[A-Za-z0-9_+/-][A-Za-z0-9_+/=.~:|%-]*"
+_TYPE_OF_KEY = r"[a-z](?:Key|Token)(?:[A-Z][a-z]+)?$|\.Auth"
 
 
 def words(value: str) -> list[str]:
@@ -90,9 +97,15 @@ def is_stand_in(value: str) -> bool:
     """Whether it only stands for a secret, or says where one is: a variable, a mask, an example or a path."""
     if regex(_TEMPLATE).fullmatch(value) or regex(_OPENED_COMMAND).fullmatch(value):
         return True
-    if _is_among(value.lower(), _KEYWORDS) or regex(r"https?://\S*|\$[A-Z]+(?:_[A-Z0-9]+)+").fullmatch(value):
+    if _is_among(value.lower().removesuffix("?"), _KEYWORDS) or regex(
+        r"https?://\S*|\$[A-Z]+(?:_[A-Z0-9]+)+"
+    ).fullmatch(value):
         return True
-    if regex(_SYSTEM_PATH).fullmatch(value):
+    if (
+        regex(_SYSTEM_PATH).fullmatch(value)
+        or regex(_CONSTANT).fullmatch(value)
+        or regex(_REGEX_OR_FORMAT).search(value)
+    ):
         return True
     if regex(r"[a-z]+(?:[_-][a-z]+)+").fullmatch(value) and _is_an_example(value):
         return True
@@ -177,8 +190,13 @@ def is_hard_to_guess(value: str) -> bool:
     return has_digits(value) or bool(regex(r"\w[!@#$%^&*]+\w").search(value))
 
 
+def could_be_issued(value: str) -> bool:
+    """Whether it has only the characters that services use in their keys, and isn't the name of a type of key."""
+    return bool(regex(_ISSUED).fullmatch(value)) and not regex(_TYPE_OF_KEY).search(value)
+
+
 def is_random(value: str, shortest: int) -> bool:
     """Whether it looks like a key that a machine has issued."""
-    if len(value) < shortest or not is_hard_to_guess(value):
+    if len(value) < shortest or not could_be_issued(value) or not is_hard_to_guess(value):
         return False
     return not reads_as_words(value) or bool(regex(r"\d[A-Za-z]+\d+[A-Za-z]+\d").search(value))

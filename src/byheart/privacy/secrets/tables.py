@@ -10,6 +10,7 @@ _LONGEST_ROW = 400  # characters
 _MOST_ROWS = 500
 _CELL_END = r"[*`\"]{0,3}[ ]{0,80}+([|│,\t\n])"
 _HEADER = r"""[\w |│,\t"*`/-]+"""
+_A_LIST = r"^\s|, |,$"  # in code or in prose, and no line of a CSV file
 _RULE = r"[-+|:=─┼├┤ ]+"
 
 
@@ -33,7 +34,9 @@ def tabled_secrets(text: str, name: Name) -> Iterator[Span]:
     if separator in "|│" and cell_end[1] != "\n" and is_a_row:
         beside = _cells(text[cell_end.end() : name.end + len(rest)], separator)[0]
         yield from _secret_in_cell(name, beside, cell_end.end())
-    is_a_header = regex(_HEADER).fullmatch(header) and (separator != "," or ", " not in header)
+    is_a_header = regex(_HEADER).fullmatch(header) and (
+        separator in "|│" or not regex(_A_LIST).search(header)
+    )
     if is_a_header:
         yield from _column(text, name, name.end + len(rest) + 1, header, separator, len(cells_before) - 1)
 

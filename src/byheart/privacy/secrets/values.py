@@ -20,9 +20,7 @@ _FIELD = r"(?:(?:[A-Za-z][a-z]{2,20}+|[a-z]{2}(?=[_.]))(?:(?:[_.-]|[A-Z])[a-z]{1
 _NEXT_FIELD = (
     rf"""[)\]}}]*[;&,](?:amp;)?(?:[{{\[]?\\*["']{_FIELD}\\*["'][:,\]]|{_FIELD}(?:[ ][A-Z][a-z]+)?=)"""
 )
-_AFTER_A_QUOTE = (
-    rf"""{_NEXT_FIELD}|[)\]}},;]*(?:\\r)?\\n(?:\W|$|{_FIELD})|[)\]}}]*,\\*["']|\)*\.[a-z_]{{3,}}\(|/?><"""
-)
+_AFTER_A_QUOTE = rf"""{_NEXT_FIELD}|[)\]}},;]*(?:\\r)?\\n(?:\W|$|{_FIELD})|[)\]}}]*,\\*["']|\)*\.(?:to[A-Z])?[a-z_]{{3,}}\(|/?><"""
 
 # Chinese and Japanese put no space after a word, and have punctuation of their own.
 _WORD = r"[^\s\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]"
