@@ -6,6 +6,8 @@ import string
 
 import pytest
 
+from tests.support.library import shelve
+
 OLD, NEW = "Coldharbour Ltd", "Frostline Group"
 
 
@@ -202,6 +204,14 @@ def test_dropping_an_alias_puts_the_name_in_the_facts_files(world):
     world.ingest()
     world.run("edit", NEW, "--drop-alias", OLD)
     assert NEW in file.read_text() and OLD not in file.read_text()
+
+
+def test_a_fact_about_a_manifests_private_entity_is_private(world):
+    shelve(world, "clyde", [{"name": OLD, "summary": "A cold store.", "visibility": "private"}])
+    world.ingest()
+    world.run("remember", "Buys fridges in bulk.", "--about", OLD)
+    assert_hidden(world)
+    assert "fridges" in world.card(OLD, access="private")
 
 
 class Owner:

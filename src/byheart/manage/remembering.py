@@ -89,6 +89,10 @@ def remember(locations: Locations, new: NewFact, cwd: str) -> Remembered:
         fact_id = _new_id(refreshed.knowledge)
         path = os.path.join(locations.notes, FACTS, f"{date}-{fact_id}.md")
         locations.create(locations.notes)
+        if card and card.level == PRIVATE and not entity:
+            # Only a manifest says that it is private, which doesn't hold for the entity that the fact makes here.
+            guard = note_writing.new_path(locations.notes, name)
+            note_writing.write(guard, {"title": name, "visibility": PRIVATE})
         note_writing.write(path, {key: value for key, value in fields.items() if value}, f"{text}\n")
         return Remembered(
             id=fact_id,
