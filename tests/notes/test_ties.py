@@ -202,7 +202,7 @@ def test_dropping_an_alias_puts_the_name_in_the_facts_files(world):
     world.note("client", f"---\nname: {NEW}\naliases: [{OLD}]\ntags: [nda]\n---\n")
     file = fact(world, OLD)
     world.ingest()
-    world.run("edit", NEW, "--drop-alias", OLD)
+    assert f"{OLD} is no longer masked" in world.run("edit", NEW, "--drop-alias", OLD).stderr
     assert NEW in file.read_text() and OLD not in file.read_text()
 
 

@@ -244,7 +244,7 @@ class _FieldMaker:
 
 
 def _warnings(locations: Locations, card: CardRow, correction: Correction) -> list[str]:
-    """Tell which parts of the correction didn't take effect on the card."""
+    """Tell which parts of the correction didn't take effect on the card, and what it uncovers."""
     warnings = []
     if correction.visibility is not None and not _has_level(locations, card, correction.visibility):
         causes = f"{os.path.basename(locations.config)}, a tag, another note or a manifest's row"
@@ -256,6 +256,9 @@ def _warnings(locations: Locations, card: CardRow, correction: Correction) -> li
     kept = [alias for alias in correction.dropped_aliases if name_key(alias) in alias_keys]
     if kept:
         warnings.append(f"{', '.join(kept)} stays, as the project itself or a manifest calls it so.")
+    dropped = ", ".join(alias for alias in correction.dropped_aliases if alias not in kept)
+    if dropped and card.level == PRIVATE:
+        warnings.append(f"Its facts stay private, but {dropped} is no longer masked in other text.")
     return warnings
 
 
