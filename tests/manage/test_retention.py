@@ -142,3 +142,18 @@ def test_a_note_written_after_forgetting_under_a_fast_clock_is_kept(world, monke
     note = world.note("later", f"---\nname: {name}\n---\nWritten since.")
     world.run("forget", "--text", "xylophone", "--yes")
     assert any("Written since." in path.read_text() for path in note.parent.iterdir())
+
+
+def test_what_was_forgotten_does_not_come_back_with_what_expired(world, app):
+    world.config("")
+    world.claude(app, days_ago=100).turn("Tune the xylophone")
+    unwanted = world.claude(app, days_ago=100).turn("Plan the takeover")
+    world.claude(world.project("code/nightjar"), days_ago=100).turn("Count the plankton")
+    world.ingest()
+    world.run("forget", "--session", unwanted.id, "--yes")
+    world.run("forget", "nightjar", "--yes")
+    world.config("retention_days = 90")
+    assert requests(world) == []
+    world.run("forget", "--text", "xylophone", "--yes")
+    world.config("")
+    assert requests(world) == ["Tune the (forgotten)"]
