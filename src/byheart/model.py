@@ -70,7 +70,13 @@ class CardGiven(NamedTuple):
     """The user's last prompt came with a card of ours."""
 
 
-Event = Opened | Place | Title | Message | ToolResult | CardGiven
+class Attached(NamedTuple):
+    """The model is given a file, or a folder's files, without a tool call. It comes before the message that has them."""
+
+    path: str  # it may be relative to the conversation's folder, begin with "~", or be a file URL
+
+
+Event = Opened | Place | Title | Message | ToolResult | CardGiven | Attached
 
 
 class AgentMemory(NamedTuple):

@@ -8,7 +8,7 @@ from byheart import folders
 from byheart.archive.message_writer import CALL_KINDS, MessageWriter
 from byheart.ingest.gate import ImportGate
 from byheart.locations import hashed
-from byheart.model import Contact, Event, Kind, Message, Opened, Place, Title, ToolResult, Touch
+from byheart.model import Attached, Contact, Event, Kind, Message, Opened, Place, Title, ToolResult, Touch
 from byheart.privacy.redaction import OUTPUT_HEAD, OUTPUT_TAIL, redact, redact_output
 from byheart.privacy.trail import Trail
 from byheart.privacy.verdicts import UNRESTRICTED
@@ -78,6 +78,8 @@ class Recorder:
             self._record_result(event)
         elif isinstance(event, Place):
             self._record_place(event)
+        elif isinstance(event, Attached):
+            self._record_attachment(event)
         elif isinstance(event, Title):
             self._record_title(event)
         else:
@@ -97,7 +99,7 @@ class Recorder:
 
     def _trail_so_far(self) -> Trail:
         trail = Trail(self._gate.user_home, is_at_start=not self._conversation_id)
-        if self._conversation_id and self._gate.judge.boundaries.restricts_anything():
+        if self._conversation_id:
             for folder in self._writer.folders_of(self._conversation_id):
                 trail.enter(folder)
         return trail
@@ -141,8 +143,12 @@ class Recorder:
                 self._stop_at_exclusion()
                 return
             if scope != UNRESTRICTED or touch.how == Contact.CONTINUED:
-                stored = [one._replace(path=self._redact(one.path)) for one in with_links_resolved(touch)]
-                self._writer.touch(self._stored_conversation(), stored)
+                self._store([touch])
+
+    def _store(self, touched: list[Touch]) -> None:
+        for touch in touched:
+            stored = [one._replace(path=self._redact(one.path)) for one in with_links_resolved(touch)]
+            self._writer.touch(self._stored_conversation(), stored)
 
     def _stored_conversation(self) -> int:
         """The open conversation's id. It is stored only now: until its folder is known, it may be excluded."""
@@ -179,6 +185,13 @@ class Recorder:
             label = redact(label, self._forgotten)
         key = self._key_of(message)
         self._writer.add(self._stored_conversation(), key, message.kind, message.time, text, label)
+
+    def _record_attachment(self, attached: Attached) -> None:
+        """No message may name it, so it is stored even if nothing is restricted yet."""
+        touched = self._trail.of_attachment(attached.path)
+        self._follow(touched)
+        if not self._muted:
+            self._store(touched)
 
     def _record_result(self, result: ToolResult) -> None:
         if self._has_to_follow(result.output, may_be_cut=True):

@@ -59,6 +59,11 @@ class Trail:
                 return self._touches(Contact.ATTACHED, written_paths.attached_to(text))
         return []
 
+    def of_attachment(self, path: str) -> list[Touch]:
+        path = folders.from_url(path).replace("\\", "/")
+        is_relative = path and not self._absolute(path)
+        return self._touches(Contact.ATTACHED, [WrittenPath(f"./{path}" if is_relative else path)])
+
     def of_output(self, output: str) -> list[Touch]:
         return self._touches(Contact.SHOWN, written_paths.quoted_in(output))
 
