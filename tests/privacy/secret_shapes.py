@@ -1,5 +1,7 @@
 """Texts that have a secret where § is, by kind, and texts that have none."""
 
+import string
+
 # Here the name or the place says that the value is a password, whatever it looks like.
 PASSWORDS = {
     "names": [
@@ -115,6 +117,7 @@ PASSWORDS = {
         "- {name: DB_PASSWORD, value: §}",
         '{"name": "DB_PASSWORD", "value": "§"}',
         '{\n  "Name": "/prod/db/password",\n  "Type": "SecureString",\n  "Value": "§"\n}',
+        "- name: SECRET_KEY\n  # rotated\n  value: §",
         "- value: §\n  name: DB_PASSWORD",
         "- key: ADMIN_PASSWORD_PROD\n  value: §",
         'name  = "DB_PASSWORD"\nvalue = "§"',
@@ -163,6 +166,7 @@ PASSWORDS = {
         "mysql \\\n  -h db \\\n  -u root \\\n  -p§",
         "mysqldump --password=§ app",
         "curl -s \\\n  -X POST \\\n  --user 'admin:§' \\\n  https://example.com",
+        "curl --user admin:§ https://example.com",
         "curl -su admin:§ https://example.com",
         "curl -x proxy:80 --proxy-user admin:§ https://example.com",
         "curl -d 'user=ana&password=§' https://example.com",
@@ -173,6 +177,9 @@ PASSWORDS = {
         "redis-cli -h cache -a '§' ping",
         "redis-cli --pass § ping",
         "redis-cli AUTH §",
+        "docker exec db mysql -uroot -p§",
+        "openssl enc -aes-256-cbc -k §",
+        'ssh-keygen -t ed25519 -N "§"',
         "mongosh -u ana -p §",
         "sqlcmd -S db -U sa -P '§'",
         "sqlplus scott/§@orcl",
@@ -199,6 +206,7 @@ PASSWORDS = {
         "Datenbankpasswort: §",
         "mot de passe : §",
         "mdp: §",
+        'motDePasse = "§"',
         "Contraseña: §",
         "CONTRASEÑA=§",
         "clave: §",
@@ -319,10 +327,37 @@ KEYS = [
     "The API key for production is §",
     "Here is my token: §",
     "use this token §",
+    "**API token** — `§`",
+    "KEY=§",
     "I rotated the secret to §",
     "токен: §",
     "APIキーは§です",
 ]
+
+# The formats of services' tokens. <h32> stands for 32 random characters of the alphabet "h".
+ALPHABETS = {
+    "a": string.ascii_letters + string.digits,
+    "b": string.ascii_letters + string.digits + "+/",
+    "w": string.ascii_letters + string.digits + "_-",
+    "l": string.ascii_letters,
+    "u": string.ascii_uppercase + string.digits,
+    "h": "0123456789abcdef",
+    "d": string.digits,
+}
+TOKENS = """
+    ops_eyJ<b250> p8e-<a32> AGE-SECRET-KEY-1<u58> LTAI<a20> ATATT3<w177>=<d8> AKIA<u16> ABIA<u16> A3T<u17>
+    <a3>8Q~<w34> 4b1d<a38> CLOJARS_<h60> v1.0-<h24>-<h146> dapi<h32> dnkey-<u26>-<u52> dop_v1_<h64> dp.pt.<a43>
+    sl.<w135> duffel_live_<w43> dt0c01.<u24>.<u64> EZAK<a54> EAAC<a120> FLWSECK_TEST-<h32>-X fo1_<w43> fm2_<b120>
+    fio-u-<w64> AIza<w35> ghp_<a36> ghs_<a36> github_pat_<a22>_<a59> glpat-<w20> glpat-<w40>.01<h7> gldt-<w20>
+    glcbt-64_<w20> glrt-<w20> glptt-<h40> GR1348941<w20> eyJrIjoi<a80> glc_<b60> glsa_<a32>_<h8>
+    pat.<w22>.<a24>.<a20> <a14>.atlasv1.<a67> hf_<l34> api_org_<l34> ico-<a32> s-s4t2ud-<h64> AKCp<a69>
+    eyJ<a20>.eyJ<w40>.<w43> ZXlKaGJHY2lPaU<b60> lin_api_<a40> <h32>-us12 key-<h32> <a6>_<a29>_mmk NRAK-<u27> npm_<a36>
+    API-7<u25> sk-proj-<w74>T3BlbkFJ<w74> sk-ant-api03-<w93>AA sha256~<w43> pscale_pw_<a43> PMAK-<h24>-<h34>
+    pnu_<a36> pul-<h40> pypi-AgEIcHlwaS5vcmc<w70> rdme_<h70> rubygems_<h48> tk-us-<w48> SG.<w22>.<w43>
+    xkeysib-<h64>-<a16> sntryu_<h64> sntrys_eyJpYXQiO<b80>_<b43> sm_pat_<a16> shippo_live_<h40> shpat_<h32>
+    xapp-1-<u11>-<d13>-<h64> xoxb-<d12>-<d12>-<a24> xoxe.xoxp-1-<u164> sgp_<h16>_<h40> sq0atp-<w22> sk_live_<a24>
+    <d10>:AA<w33> SK<h32> tfp_<a59> hvs.<w95> hvb.<w150> AQVN<w36>
+""".split()
 
 ORDINARY = [
     "Each row is identified by its primary key",
@@ -464,6 +499,16 @@ ORDINARY = [
     '"scripts": ["password:reset"]',
     "Give the --user and --password options to the client.",
     "a={password:e,level:t,zip64:n}",
+    "Client(secret=s3_secret)",
+    "password = md5(raw)",
+    "apiKey: apiKey2,",
+    "password: password123Input.value,",
+    '"password": "Doit contenir 8 caractères"',
+    "find . -name mysql -print",
+    "password: String!",
+    "Password: N/A",
+    "The password policy is NIST-800-63B",
+    "The password is passed to psycopg2.",
     "Google::Auth::GCECredentials.new",
     "pip install sk-learn-compatible-estimator",
 ]

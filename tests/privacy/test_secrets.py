@@ -1,6 +1,7 @@
 """Each kind of secret goes, and ordinary text stays."""
 
 import random
+import re
 import subprocess
 import sys
 
@@ -10,9 +11,16 @@ from benchmarks import passwords
 from byheart.privacy import redaction
 from byheart.privacy.redaction import redact_secrets
 from byheart.privacy.secrets.scanning import CueFinder
-from tests.privacy.secret_shapes import KEYS, ORDINARY, PASSWORDS, SENTENCES
+from tests.privacy.secret_shapes import ALPHABETS, KEYS, ORDINARY, PASSWORDS, SENTENCES, TOKENS
 
-SOME_PASSWORDS = ["mQ2vLp7Zr04wK4t", "Tern9-slip-Fake52", "Xk9(mQ2$vL{p7Z", "Summer2024!", "hunter22"]
+SOME_PASSWORDS = [
+    "mQ2vLp7Zr04wK4t",
+    "Tern9-slip-Fake52",
+    "Xk9(mQ2$vL{p7Z",
+    "Summer2024!",
+    "hunter22",
+    "RsiKgR81kALCZGewEcRYeg==",
+]
 SOME_KEYS = ["mQ2vLp7Zr04wK4tB8xNc3Hd9", "9f86d081884c7d659a2feaa0c55ad015"]
 KINDS = {kind: (shapes, SOME_PASSWORDS) for kind, shapes in PASSWORDS.items()}
 KINDS |= {"sentences": (SENTENCES, SOME_PASSWORDS), "keys": (KEYS, SOME_KEYS)}
@@ -54,6 +62,32 @@ def test_generated_passwords_go_in_every_assignment_form(generator):
     for form in passwords.ASSIGNMENTS.values():
         kept += passwords.survivors(form, passwords.GENERATORS[generator], each)
     assert len(kept) <= 0.005 * each * len(passwords.ASSIGNMENTS), kept
+
+
+@pytest.mark.parametrize("shape", TOKENS)
+def test_a_token_goes_without_a_name_to_give_it_away(shape):
+    chance = random.Random(shape)
+    for _ in range(10):
+        token = re.sub(
+            r"<(\w)(\d+)>", lambda part: "".join(chance.choices(ALPHABETS[part[1]], k=int(part[2]))), shape
+        )
+        assert redact_secrets(f"Try {token} instead.") == "Try [redacted] instead."
+
+
+def test_redacting_again_changes_nothing():
+    """Stored text is redacted again by every upgrade, and whenever something is forgotten."""
+    chance = random.Random(2)
+    shapes = [shape for listed, _ in KINDS.values() for shape in listed] + ORDINARY
+    generators = list(passwords.GENERATORS.values())
+    for _ in range(1000):
+        text = ""
+        for shape in chance.sample(shapes, 3):
+            whole = shape.replace("§", chance.choice(generators)(chance))
+            cut = chance.randrange(len(whole))
+            text += chance.choice((whole, whole[:cut], whole[cut:]))
+            text += chance.choice(("", " ", "\n", "\\n", '"'))
+        once = redact_secrets(text)
+        assert redact_secrets(once) == once, text
 
 
 def test_cues_are_found_wherever_they_are():

@@ -6,7 +6,7 @@ from byheart.privacy.secrets import shapes
 from byheart.privacy.secrets.judging import is_secret_data, looks_like_a_secret
 from byheart.privacy.secrets.names import Kind, Name
 from byheart.privacy.secrets.scanning import GAP, QUOTE, Span, line_before, regex
-from byheart.privacy.secrets.values import Value, value_at, with_further_words
+from byheart.privacy.secrets.values import JUDGED, Value, value_at, with_further_words
 
 _TYPE = r"&?(?:'static[ ])?[A-Za-z][\w.]{1,30}+(?:[\[<(][\w ,.|\[\]]{1,40}[\]>)])?[?!]?(?:[ ]\|[ ]\w{1,12})?"
 # What closes a name: a remark in brackets, then a quote, a subscript or emphasis.
@@ -19,7 +19,7 @@ _NEXT_LINE = rf"(?P<continued>[|>][-+]?|\\|\()?(?:\n|\\n(?=[ ]))(?:\n?```\w*\n)?
 # What may lie between a name and its value, by the form's name. The first that matches counts.
 _FORMS = {
     # password: str = "...", var password string = "...", char password[32] = "...", Password { get; } = "..."
-    "typed": rf"(?:\??:[ ]?{_TYPE}|[ ]+(?:As[ ])?(?i:string|text|n?varchar\(\d+\))|\[\d*\]|[ ]\{{[ ]get;[\w; ]{{0,20}}\}})[ ]*+:?=[ ]*+",
+    "typed": rf"(?:\??:[ ]?{_TYPE}|[ ]+(?:As[ ])?(?i:string|text|n?varchar\(\d+\))|\[\d*\]|[ ]\{{[ ]get;[\w; ]{{0,20}}\}})(?:[ ]++:?=[ ]*+|=[ ]?(?=[bfr]?{QUOTE}[^\n]{{0,200}}?{QUOTE}))",
     # env.PASSWORD || "...", password == "...", ${PASSWORD:-...}
     "fallback": rf"{QUOTE}?[)\]]?[ ](?:\|\|=?|\?\?|\?:|or(?![ ]`)|[!=]==?)[ ](?={QUOTE})|:-(?=[^\s}}]{{1,200}}\}})",
     # password = ..., "password": ..., **Password:** ...
@@ -27,7 +27,7 @@ _FORMS = {
     # <password>...</password>
     "element": rf"""(?:{QUOTE}|[ ]\w{{1,20}}="[^"\n]{{0,40}}")?>(?:\n[ \t]*+)?(?:<!\[CDATA\[)?(?=[^\n]{{1,200}}?\s{{0,40}}</)""",
     # define("PASSWORD", "..."), setPassword("..."), getByLabel("Password").fill("...")
-    "argument": rf"(?:{QUOTE}\)?(?:,{GAP}(?:default=)?|\.(?:fill|type|send_?[kK]eys)\()|\()(?={QUOTE}(?!\w{{1,40}}{QUOTE}:))",
+    "argument": rf"(?:{QUOTE}\)?(?:,{GAP}(?:default=)?|\.(?:fill|type|send_?[kK]eys)\()|[({{])(?={QUOTE}(?!\w{{1,40}}{QUOTE}:))",
     # --password ..., ENV PASSWORD ...
     "space": rf"{QUOTE}??[ \t]{{1,80}}+(?:\\\n[ \t]*+)?",
     # A heading, and the value in the paragraph below it.
@@ -218,7 +218,7 @@ def _is_secret_setting(assignment: _Assignment) -> bool:
     ):
         return False  # the name under which it is kept
     # "password: correcthorse" is a setting, but "the password: it is never stored" is prose.
-    if not regex(_ENDS_THE_LINE).match(text, value.end):
+    if len(value.text) < JUDGED and not regex(_ENDS_THE_LINE).match(text, value.end):
         return False
     return value.text.isascii() or bool(regex(_MARGIN).fullmatch(before))
 
@@ -244,6 +244,8 @@ def _is_a_variable(assignment: _Assignment, operand: str) -> bool:
     is_a_secrets_name = shapes.mentions_a_secret(operand)
     if regex(_OF_AN_OBJECT).match(operand) or regex(_OF_AN_OBJECT).match(name.text):
         return is_a_secrets_name or "." in operand or not shapes.has_digits(operand)
+    if is_a_secrets_name and regex(r"[a-z]\w+(?:\.[a-z]+)+").fullmatch(operand):
+        return True
     if shapes.is_passphrase(operand) or regex(_A_YEAR_OR_THE_LIKE).search(operand):
         return False
     end = value.start + len(operand)

@@ -1,5 +1,6 @@
 """Passwords on a command line, where only the program says that its argument is one."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -30,10 +31,12 @@ _OPTIONS = (
     _Option(r"curl", r"""-b ["']?[\w.-]{1,80}="""),
     _Option(r"smbclient|rpcclient", r"""-U ?["']?[^\s%"']{1,100}%"""),
     _Option(r"htpasswd", r"-[a-zA-Z]{0,3}b[a-zA-Z]{0,3} +\S{1,200} +\S{1,100} +"),
+    _Option(r"openssl", "-k +"),
+    _Option(r"ssh-keygen", "-[NP] +"),
     _Option(r"gh secret set", "(?:-b|--body)[ =]"),
 )
 # The first letters of each of those flags.
-_FLAG = r"-(?<=[ \t]-)(?:[pPawuUb]|[sSfkLivcB]{1,5}[ub]|S(?<=sudo -S)|-(?:user|proxy-user|body|auth))"
+_FLAG = r"-(?<=[ \t]-)(?:[pPawuUbkN]|[sSfkLivcB]{1,5}[ub]|S(?<=sudo -S)|-(?:user|proxy-user|body|auth))"
 _REDIS_AUTH = r"AUTH (?<= AUTH )"
 # A program's name is followed by its arguments. At the end of a path, it is a program only in a folder for them.
 _PROGRAM = r"(?:(?<![\w/.:=-])|(?<=bin/))(?:{})(?:\.exe)? (?!.* (?:find|docker|ssh) )"
@@ -69,11 +72,21 @@ def piped_passwords(text: str) -> Iterator[Span]:
 def _after_flag(text: str, position: int) -> Iterator[Span]:
     for option in _OPTIONS:
         flag = regex(option.flag).match(text, position)
-        if not flag or not regex(_PROGRAM.format(option.programs)).search(_command_before(text, position)):
+        if not flag:
             continue
-        are_ports = regex(r"\d+:\d+").match(text, flag.end())
-        if not are_ports:
+        command = _command_before(text, position)
+        program = regex(_PROGRAM.format(option.programs)).search(command)
+        if program and not _is_another_programs(flag, command, program.start()):
             yield from secret_at(text, flag.end())
+
+
+def _is_another_programs(flag: re.Match[str], command: str, program_start: int) -> bool:
+    """Whether the program's name is only an argument, as in "docker run --name mysql -p3306:3306" or "find mysql -print"."""
+    if regex(r"\d+:\d+").match(flag.string, flag.end()):
+        return True
+    is_a_long_flag = regex(r"-p[a-z-]{2,}0?(?!\S)").match(flag.string, flag.start())
+    is_first = not command[:program_start].strip(" $`")
+    return bool(is_a_long_flag) and not is_first and " -u" not in command[program_start:]
 
 
 def _command_before(text: str, position: int) -> str:

@@ -20,7 +20,7 @@ from byheart.privacy.secrets import (
 from byheart.privacy.secrets.names import Name
 from byheart.privacy.secrets.scanning import Cue, CueFinder, Span
 
-_CUES = CueFinder((*names.CUES, *places.CUES))
+_CUES = CueFinder((*names.CUES, *places.CUES, *tokens.CUES))
 # A name this close to the end of what was taken for a secret may have a value of its own.
 _LAST_CHARACTERS = 8
 
@@ -67,6 +67,8 @@ def _secrets_at_cues(text: str, cues: list[Cue]) -> Iterator[Span]:
     yield from places.placed_secrets(text, cues)
     yield from _named_secrets(text, names.names_at(text, cues))
     words = {word for word, _ in cues}
+    if not words.isdisjoint(tokens.CUES):
+        yield from tokens.tokens_at(text, cues)
     if "secret" in words:
         yield from pairs.kubernetes_secrets(text)
     if "auth" in words:

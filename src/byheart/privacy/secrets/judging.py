@@ -13,6 +13,8 @@ def looks_like_a_secret(name: Name, value: str) -> bool:
     """For a name or a place that leaves doubt, so that the value's look has to decide."""
     if name.kind is Kind.PASSWORD or (name.kind is Kind.SECRET and name.text.isupper()):
         return shapes.is_hard_to_guess(value) and not _repeats(name, value)
+    if name.kind is Kind.SECRET and len(value) >= 12 and shapes.is_unmistakable(value):
+        return True
     return shapes.is_random(value, 12)
 
 
@@ -42,7 +44,8 @@ def _is_token(name: Name, value: Value) -> bool:
         return shapes.is_random(content, 12)
     is_variable = name.text.isupper()
     if is_variable and content.isalnum() and not shapes.mentions_a_secret(content):
-        return len(content) >= 10
+        is_mixed = not content.isalpha() and not content.isdecimal()
+        return len(content) >= (6 if is_mixed else 10)
     if len(content) < 8 or not shapes.is_hard_to_guess(content):
         return False
     if is_variable:

@@ -34,11 +34,12 @@ class Name(NamedTuple):
 CUES = (
     "pass", "pw", "secret", "token", "key", "cred", "auth", "psk", "_pat", "mdp", "kennwort", "wachtwoord", "contrasen",
     "senha", "clave", "parol", "heslo", "haslo", "salasana", "adgangskode", "kata sandi", "lozinka", "sifre",
+    "kodeord", "geslo", "parool",
 )  # fmt: skip
 _PASSWORD = r"""
-    pass(?:[ _-]?(?:word|phrase|code)|wd|wort|ord) | psk | mdp | (?:(?<=de[ _-])|(?<=palavra[ -]))passe | kennwort
-  | wachtwoord | contrasen[ay]a? | senha | parola(?:[ ]d'ordine)? | heslo | haslo | salasana | adgangskode | kata[ ]sandi
-  | lozinka | sifre | (?<=require)pass | (?<=master)auth
+    pass(?:[ _-]?(?:word|phrase|code)|wd|wort|ord) | psk | mdp | (?:(?<=de[ _-])|(?<=motde)|(?<=palavra[ -]))passe | kennwort
+  | wachtwoord | contrasen[ay]a? | senha | parola(?:[ ]d'ordine|m)? | heslo | haslo | salasana | adgangskode | kata[ ]sandi
+  | lozinka | sifrem? | kodeord | geslo | parool | (?<=require)pass | (?<=master)auth
 """
 _WORD = rf"""(?x)
     (?i: (?P<password> {_PASSWORD} ) | (?P<passwords> passwords ) | (?P<secret> secret ) | (?P<key> key )
@@ -59,7 +60,7 @@ _INFLECTION = "[a-zа-яёά-ώא-ת]{0,3}"
 _FIRST_UNINFLECTED = "\u0600"  # the scripts from Arabic on have no such endings
 
 # "Token", "key" and "pass" are on nearly every page of code. They get a closer look only before one of these.
-_SIGN = r"""[\\"'`*\])]{0,9}+[ \t]*+(?:[:=>|│?：<]++|[,(](?=\s?\\?["'])|,(?=\w))"""
+_SIGN = r"""[\\"'`*\])]{0,9}+[ \t]*+(?:[:=>|│?：<—]++|[,(](?=\s?\\?["'])|,(?=\w))"""
 _PLAIN_CODE = r"""[ \t]*+\\?["'`]?(?:[_.&*!$-]?(?:[A-Z]?[a-z]{1,15}+|[A-Z]{2,6}+(?![a-z]))){0,4}+(?:\\?["'`])?(?:[\s,.;(](?![^\n]{0,20}=)|:[ ])"""
 _ARGUMENT = rf"""[ ](?!{_PLAIN_CODE})(?:["'\\]|\S{{6}})"""
 _KEY_IN_THE_SENTENCE = r"""[ '’](?:[^\s\\]{0,40}+[ ]){0,12}?[*`"']{0,3}(?=[\w+/=.~-]{12})[A-Za-z_+/.~-]*+\d"""
@@ -108,10 +109,15 @@ def names_at(text: str, cues: list[Cue]) -> Iterator[Name]:
                 yield name
 
 
+def is_about_a_secret(word: str) -> bool:
+    """Whether a name that ends in this word is for something else than the secret itself, such as its file."""
+    return bool(regex(_ABOUT).fullmatch(word))
+
+
 def is_a_label(value: str) -> bool:
     """Whether a value only says "password", in any language, as a form's texts do."""
-    if shapes.has_digits(value):
-        return False
+    if regex(r"\d(?!\d? )").search(value):
+        return False  # but a message may count characters
     lowered = value.lower()
     if not value.isascii() and any(word in lowered for word in _OTHER_PASSWORDS):
         return True
@@ -128,7 +134,7 @@ def _may_have_a_value(word: re.Match[str]) -> bool:
     if word[0] == "PASS" and text[start - 1] != "_" and text[end : end + 1] in (":", " ", "\n"):
         # A test has passed, unless this is part of a login.
         return not text.startswith("--- ", start - 4) and _follows_a_user(text, start)
-    if word["short"] in ("pass", "Pass"):
+    if word["short"] in ("pass", "Pass") and text[start - 1 : start] in ("", " ", "\n", "("):
         return bool(regex(_BEFORE_A_PASSWORD).match(text, end))
     return True
 
@@ -160,7 +166,7 @@ def _name_around(word: re.Match[str]) -> Name | None:
 def _meaning(previous_word: str, prefix: str, word: str, suffix: str, group: str) -> tuple[Kind, bool] | None:
     """A name's kind, and whether that is sure; None if it names no secret."""
     is_variant = not suffix or bool(regex(_VARIANT).fullmatch(suffix.lower()))
-    if not is_variant and regex(_ABOUT).fullmatch("".join(shapes.words(suffix)[-1:])):
+    if not is_variant and is_about_a_secret("".join(shapes.words(suffix)[-1:])):
         return None
     if group == "password":
         return Kind.PASSWORD, is_variant
@@ -187,7 +193,7 @@ def _meaning(previous_word: str, prefix: str, word: str, suffix: str, group: str
         return Kind.TOKEN, is_variant
     if _ends_with(qualifier, _PURPOSES):
         return Kind.SECRET, is_variant
-    if is_variable:
+    if is_variable or spelled == "KEY":
         return Kind.TOKEN, is_variant
     return (Kind.KEY, is_variant) if starts_a_word else None  # "monkey"
 

@@ -9,11 +9,11 @@ from byheart.privacy.secrets.scanning import GAP, QUOTE, Span, line_before, rege
 from byheart.privacy.secrets.values import Value, value_at, with_further_words
 
 # What leads up to the name: "- name: ", '"Key": "/prod/', "<key>", 'variable "', "--secret-id ".
-_NAME_FIELD = rf"(?i)(?:(?:name|key|id){QUOTE}?[ ]*[:=> ]|variable)[ ]*{QUOTE}?[\w./ -]{{0,60}}$"
+_NAME_FIELD = rf"(?i)(?:(?:name|key|id|type){QUOTE}?[ ]*[:=> ]|variable)[ ]*{QUOTE}?[\w./ -]{{0,60}}$"
 _NAME_END = rf"{QUOTE}?(?:</\w{{1,12}}>|[ ]?\{{|,)?"
 _OTHER_FIELD = rf"""(?i:{QUOTE}?(?:--)?(?:type|description|sensitive|secret|required|enabled){QUOTE}?[ ]*+[:= ][ ]*+)(?:"[^"\n]{{0,200}}"|[\w\\"']{{1,30}}),?{GAP}"""
 _VALUE_FIELD = rf"""(?:(?:{QUOTE}|<)?(?i:(?:parameter)?value|default){QUOTE}?[ ]{{0,40}}[:=>][ ]{{0,4}}(?:[|>]-?\n[ ]*+)?|--(?:secret-)?(?:value|string)[ =]|<string>)"""
-_THEN_THE_VALUE = rf"{_NAME_END}{GAP}(?:{_OTHER_FIELD}){{0,4}}{_VALUE_FIELD}"
+_THEN_THE_VALUE = rf"{_NAME_END}{GAP}(?:{_OTHER_FIELD}|#[^\n]{{0,200}}+{GAP}){{0,4}}{_VALUE_FIELD}"
 # The value comes first, in the same item of a list.
 _FIRST_THE_VALUE = (
     rf"(?:- |\{{\s*){QUOTE}?value{QUOTE}?: ?(?=[^\n]{{1,200}}(?:\n[ ]*|, ){QUOTE}?name{QUOTE}?: ?{QUOTE}?$)"

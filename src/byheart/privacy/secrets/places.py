@@ -46,8 +46,8 @@ _PLACES = {
     "/webhook": (_Place(r"(?:(?<=/api)/webhooks|(?<=office\.com)/webhookb2)/(?P<secret>[\w/@-]{20,})", is_sure=False),),
     "securestring ": (_Place(rf"(?i:(?<=to-)securestring (?:-string )?)(?={QUOTE})"),),
     "pass": (_Place(r"(?i:(?<=set )password for) \S{1,100} ?= ?(?:PASSWORD\()?(?=')"),),
-    "oracle:thin:": (_Place(r"[\w:]{12}\w{1,40}/(?P<secret>[^\s@]{1,100})@"),),
-    "sqlplus ": (_Place(r"\w+ (?:-\w )?\w{1,40}/(?P<secret>[^\s@]{1,100})"),),
+    "oracle:thin:": (_Place(r"[\w:]{12}\w{1,40}/(?P<secret>\S{1,100})@"),),
+    "sqlplus ": (_Place(r"\w+ (?:-\w )?\w{1,40}/(?P<secret>\S{1,100}(?=@)|[^\s@]{1,100})"),),
     ":5432:": (_Place(r":5432:[\w*-]{1,64}:[\w*.-]{1,64}:"),),  # a line of .pgpass
 }  # fmt: skip
 CUES = (*_PLACES, "identified ")

@@ -1,6 +1,6 @@
 """Secrets that are told in a sentence. The value's look decides, so the language matters little."""
 
-from byheart.privacy.secrets import shapes
+from byheart.privacy.secrets import names, shapes
 from byheart.privacy.secrets.names import Kind, Name
 from byheart.privacy.secrets.scanning import Span, line_before, regex
 from byheart.privacy.secrets.values import Value, value_at
@@ -23,12 +23,13 @@ _TELLING = r"""(?ix)
         | es | era | est | é | è | är | er | je | jest | adalah | là | это | был | будет | на | είναι | הוא | היא | هي )
       | [=：—–→是为為成はをが는은] | \s->? | 's ) \s{0,3}[*:：]{0,3}\s{0,3} $
 """
+# A password is changed to a value, but passed to a library.
+_CHANGING = r"(?i)\b(?:(?:re)?set|chang|updat|rotat|switch|default)"
 # The rest of a label: " for the staging database: ". In English it begins with a preposition.
 _LABEL = r"(?: (?:for|of|to|on|für|de|du|del|do|da|di|voor|[^\x00-\x7f]+)(?: [^\s:]{1,40}){0,5}) ?:(?:\*\*)?\s{1,3}"
 # "... as the password", "... is my password", "... == password"
 _TOLD_BEFORE = r"""(?i)(?<![^\s(])(?!\([\x22'])(\S{6,100})(?:,? (?:as|is|was|for|als|ist|como|comme|как) (?:[^\W\d]{1,12} ){0,3}| [!=]==? )$"""
 _ENDS_THE_PHRASE = r"[.,;:!)\n]|$| (?:for|of|to|on|and|when|if)\b"
-_ENDS_IN_A_NUMBER = r"\d\d\W?$"
 
 
 def told_secret(text: str, name: Name) -> Span | None:
@@ -58,13 +59,13 @@ def _told_after(text: str, name: Name) -> Span | None:
         value = value_at(text, start)
         if value and value.is_redacted():
             return None
-        if value and _is_told(name, between, value):
+        if value and _is_told(line_before(text, name.start, 40), name, between, value):
             return value.span(text)
     return None
 
 
-def _is_told(name: Name, between: str, value: Value) -> bool:
-    is_announced = bool(regex(_TELLING).search(between[-16:]) or regex(_LABEL).fullmatch(between))
+def _is_told(before: str, name: Name, between: str, value: Value) -> bool:
+    is_announced = _announces(before, name, between)
     is_adjacent = between.strip(" :") == ""
     if between.endswith("\n") and not is_announced:
         return False
@@ -74,22 +75,40 @@ def _is_told(name: Name, between: str, value: Value) -> bool:
         is_close = len(between.split()) <= 3 and (is_announced or is_adjacent)
         is_meant = name.text.lower() == "passwords" or between.strip() == "is"
         return is_close and (
-            _is_unmistakable(value.text) or (is_meant and _may_be_a_password(value, is_announced=False))
+            shapes.is_unmistakable(value.text) or (is_meant and _may_be_a_password(value, is_announced=False))
         )
     if is_announced or is_adjacent:
         return _may_be_a_password(value, is_announced=is_announced)
     # Many languages need no verb here.
-    is_close = not name.text.isascii() and len(between.split()) <= 3
-    if is_close and regex(_ENDS_IN_A_NUMBER).search(value.text):
-        return shapes.is_hard_to_guess(value.text)
-    return _is_unmistakable(value.text)
+    if not name.text.isascii() and len(between.split()) <= 3:
+        return _may_be_a_password(value, is_announced=False)
+    return shapes.is_unmistakable(value.text)
+
+
+def _announces(before: str, name: Name, between: str) -> bool:
+    """Whether the words between the name and a value say that this is its value."""
+    if not (regex(_TELLING).search(between[-16:]) or regex(_LABEL).fullmatch(between)):
+        return False
+    next_word = "".join(between.split()[:1])
+    if len(next_word) > 3 and names.is_about_a_secret(next_word):
+        return False  # "the password policy is ..."
+    if between.endswith(" to ") and name.text.lower().startswith("pass"):
+        return bool(regex(_CHANGING).search(before + between))
+    return True
 
 
 def _is_a_key(name: Name, between: str, value: str) -> bool:
     if regex(r"""[:=,"]\s*\S""").search(between):
         return False
-    if name.kind is not Kind.SECRET and not regex(r"[\w+/=.~-]+").fullmatch(value):
-        return False
+    if name.kind is Kind.SECRET and len(value) >= 12 and shapes.is_unmistakable(value):
+        return True
+    if (
+        name.kind is Kind.TOKEN
+        and between == " is "
+        and shapes.could_be_issued(value)
+        and shapes.is_unmistakable(value)
+    ):
+        return len(value) >= 12
     # A short one in lower case is more often a commit's hash.
     shortest = 20 if value.islower() or name.kind is Kind.KEY else 12
     return shapes.has_digits(value) and shapes.is_random(value, shortest)
@@ -110,13 +129,6 @@ def _may_be_a_password(value: Value, *, is_announced: bool) -> bool:
     return is_quoted and not shapes.is_message(content) and not shapes.mentions_a_secret(content)
 
 
-def _is_unmistakable(value: str) -> bool:
-    """Whether it has digits and both cases, which few other words of a sentence have."""
-    is_mixed = shapes.has_digits(value) and not value.islower() and not value.isupper()
-    is_a_name = shapes.is_identifier(value) and not regex(_ENDS_IN_A_NUMBER).search(value)
-    return len(value) >= 8 and is_mixed and not is_a_name and shapes.is_hard_to_guess(value)
-
-
 def _told_before(text: str, name: Name) -> Span | None:
     before = line_before(text, name.start, 140)
     told = regex(_TOLD_BEFORE).search(before)
@@ -127,14 +139,9 @@ def _told_before(text: str, name: Name) -> Span | None:
         return None
     if before.endswith("= ") and not value.quote:
         return None
-    if _is_unmistakable(value.text):
+    if shapes.is_unmistakable(value.text):
         return value.span(text)
     # "... is the password" tells one, and "... is the password library" doesn't.
-    ends_the_phrase = regex(_ENDS_THE_PHRASE).match(text, name.end)
-    if (
-        ends_the_phrase
-        and regex(_ENDS_IN_A_NUMBER).search(value.text)
-        and shapes.is_hard_to_guess(value.text)
-    ):
+    if regex(_ENDS_THE_PHRASE).match(text, name.end) and _may_be_a_password(value, is_announced=False):
         return value.span(text)
     return None

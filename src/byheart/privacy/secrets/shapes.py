@@ -1,6 +1,10 @@
 """What a value looks like: words, code, a stand-in for a secret, or something that was made to be hard to guess."""
 
+from functools import lru_cache
+
 from byheart.privacy.secrets.scanning import regex
+
+_RECENT = 256  # several finders ask about the same value
 
 # The words and numbers in any spelling of a name: "getHTTPToken2" has four.
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_A-Za-z]+"
@@ -28,12 +32,14 @@ _SYSTEM_PATH = r"(?:~|\.{1,2}|\$HOME|/(?:home|Users|tmp|var|etc|run|usr|opt|mnt|
 _EXAMPLE_WORDS = "your here test fake dummy example sample mock placeholder replace insert invalid wrong"
 
 _CALL = r"[&*!(\[{]{0,2}[$@]?[A-Za-z_]\w*+(?:(?:[?!]?\.|->|::)\w++)*+!?(?:[(\[]|<[A-Za-z]+[>,])"
+_SIMPLE_CALL = r"[a-z][a-z0-9_.]{1,30}\([a-z_]{0,20}\d?(?:\)+[,;]?|,)"
+_NUMBERED_VARIABLE = r"[a-z][a-z0-9]*+(?:_[a-z]++\d?|[A-Z][a-z]++\d?)+"
 _IDENTIFIER = r"[&*!:$@]?[A-Za-z_]\w*+(?:(?:[?!]?\.|->|::)[A-Za-z_]\w*+)*+[!?]?"
 _KEYWORDS = (
     "true false yes no on off none null nil undefined empty unset not await async new self this function lambda typeof"
     " str string text varchar char bytes int integer number bool boolean any object optional required include omit"
     " value val input data result arg args flag option argument parameter field redacted hidden masked forgotten"
-    " read write inherit default stdin prompt todo"
+    " read write inherit default stdin prompt todo tbd n/a"
 )
 
 # The small words that make a sentence of some words. A passphrase has none, or they are few and far between.
@@ -64,6 +70,7 @@ def words(value: str) -> list[str]:
     return [piece.lower() for piece in regex(_PIECE).findall(value)]
 
 
+@lru_cache(maxsize=_RECENT)
 def reads_as_words(value: str) -> bool:
     """Whether most of its letters and digits are in something that a person could have meant as a word."""
     pieces = words(value)
@@ -72,6 +79,7 @@ def reads_as_words(value: str) -> bool:
     return in_words > 0.7 * in_all and in_all >= 2.9 * len(pieces)
 
 
+@lru_cache(maxsize=4096)
 def _is_word(piece: str) -> bool:
     return not piece.isascii() or _is_among(piece, _ABBREVIATIONS) or bool(regex(_PRONOUNCEABLE).match(piece))
 
@@ -93,11 +101,12 @@ def mentions_a_secret(value: str) -> bool:
     return any(map(regex(_SECRET_WORD).fullmatch, words(value)))
 
 
+@lru_cache(maxsize=_RECENT)
 def is_stand_in(value: str) -> bool:
     """Whether it only stands for a secret, or says where one is: a variable, a mask, an example or a path."""
     if regex(_TEMPLATE).fullmatch(value) or regex(_OPENED_COMMAND).fullmatch(value):
         return True
-    if _is_among(value.lower().removesuffix("?"), _KEYWORDS) or regex(
+    if _is_among(value.lower().rstrip("?!"), _KEYWORDS) or regex(
         r"https?://\S*|\$[A-Z]+(?:_[A-Z0-9]+)+"
     ).fullmatch(value):
         return True
@@ -113,7 +122,7 @@ def is_stand_in(value: str) -> bool:
         return False
     if regex(_INTERPOLATION).search(value):
         return True
-    if regex(_VARIABLE).fullmatch(value):
+    if regex(_VARIABLE).fullmatch(value) and not is_passphrase(value[1:-1]):
         return not regex(r"[^_.]*[A-Za-z]\d\d+\W*").fullmatch(
             value
         )  # "$ummer24" and "{Summer24}" are passwords
@@ -134,6 +143,8 @@ def is_call(value: str) -> bool:
     call = regex(_CALL).match(value)
     if not call or regex(r"[#^~`]|[%@$]\W").search(value):
         return False
+    if regex(_SIMPLE_CALL).fullmatch(value):
+        return True
     is_short = bool(
         regex(r"[a-z_.]{1,12}[(\[](?:[\w:.-]{0,3}[)\]]*,?|[\"'][A-Za-z][a-z]+.*)").fullmatch(value)
     )
@@ -144,6 +155,8 @@ def is_identifier(value: str) -> bool:
     """Whether it could be a variable, or an attribute of one."""
     if not regex(_IDENTIFIER).fullmatch(value):
         return False
+    if regex(_NUMBERED_VARIABLE).fullmatch(value) and mentions_a_secret(value):
+        return True
     return reads_as_words(value) or bool(
         regex(r"[a-z_]{1,4}\d?(?:\.\w{1,6})?|[a-z]+(?:[._][a-z]+)+").fullmatch(value)
     )
@@ -157,6 +170,13 @@ def is_message(value: str) -> bool:
     """Whether it is a label or a sentence about a secret, as a form's errors are."""
     if " " not in value:
         return False
+    is_a_sentence = regex(r"[^\W\d_]+(?: [^\W\d_]+| \d\d?){2,}[.!?]?").fullmatch(value) and value[0].isupper()
+    if (
+        is_a_sentence
+        and value[1:].islower()
+        and (regex(r"[\d.!?]").search(value) or _has_any(value, _SMALL_WORDS))
+    ):
+        return True
     return _has_any(value, _MESSAGE_WORDS) or bool(
         regex(r"(?i)\b(?:password|token|api key)s?\b").search(value)
     )
@@ -170,6 +190,7 @@ def is_passphrase(value: str) -> bool:
     return value.count(phrase[1]) >= 3 and not _has_any(value, f"{_SMALL_WORDS} {_MESSAGE_WORDS}")
 
 
+@lru_cache(maxsize=_RECENT)
 def is_hard_to_guess(value: str) -> bool:
     """Whether it looks like a password with little else to say so: random, or words mixed with digits or symbols."""
     if is_passphrase(value):
@@ -188,6 +209,13 @@ def is_hard_to_guess(value: str) -> bool:
     if regex(r"[a-z]+(?:[_/.][a-z]+\d{0,3})+|.*/.*").fullmatch(value):
         return False
     return has_digits(value) or bool(regex(r"\w[!@#$%^&*]+\w").search(value))
+
+
+def is_unmistakable(value: str) -> bool:
+    """Whether it is hard to guess and has digits and both cases, which few other words of a sentence have."""
+    is_mixed = has_digits(value) and not value.islower() and not value.isupper()
+    is_a_name = is_identifier(value) and not regex(r"\d\d$").search(value)
+    return len(value) >= 8 and is_mixed and not is_a_name and is_hard_to_guess(value)
 
 
 def could_be_issued(value: str) -> bool:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from byheart.privacy.secrets import shapes
+from byheart.privacy.secrets.judging import looks_like_a_secret
 from byheart.privacy.secrets.names import Kind, Name
 from byheart.privacy.secrets.scanning import MARK, Span, regex
 
 _LONGEST_ROW = 400  # characters
 _MOST_ROWS = 500
-_CELL_END = r"[*`\"]{0,3}[ ]{0,80}+([|│,\t\n])"
+_CELL_END = r"[*`\":]{0,4}[ ]{0,80}+([|│,\t\n])"
 _HEADER = r"""[\w |│,\t"*`/-]+"""
 _A_LIST = r"^\s|, |,$"  # in code or in prose, and no line of a CSV file
 _RULE = r"[-+|:=─┼├┤ ]+"
@@ -67,7 +68,7 @@ def _secret_in_cell(name: Name, cell: str, start: int) -> Iterator[Span]:
             content = content[len(wrapping) : -len(wrapping)]
     if content == MARK:
         return
-    is_password = name.kind is Kind.PASSWORD and name.is_sure
-    if shapes.is_hard_to_guess(content) if is_password else shapes.is_random(content, 12):
+    is_secret = looks_like_a_secret(name, content) if name.is_sure else shapes.is_random(content, 12)
+    if is_secret:
         start += cell.index(content)
         yield start, start + len(content)

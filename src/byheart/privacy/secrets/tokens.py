@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from byheart.privacy.secrets import shapes
-from byheart.privacy.secrets.scanning import Span, regex
+from byheart.privacy.secrets.scanning import Cue, Span, regex
 
 _WORD = "[A-Za-z0-9_-]"
 _BASE64 = "[A-Za-z0-9+/_-]"
@@ -19,7 +19,7 @@ _PREFIXES = (
          " pscale_(?:tkn|oauth|pw)_ PMAK- HRKU- xkeysib- (?:shippo|duffel)_(?:live|test)_ CLOJARS_ fo1_ fio-u- tk-us-"
          " dp\\.(?:pt|st|sa|ct)\\.(?:[a-z]+\\.)? nvapi- pcsk_ lsv2_ figd_ nfp_ phx_ napi_ s-s4t2(?:ud|af)- sha256~"
          " pat-(?:na|eu)\\d- dt0c01\\. AQVN ico- 4b1d"),
-    (40, "AKCp cmVmd EZ[AT]K ATATT3 ATCTT3 EAA[ACM]"),
+    (40, "AKCp cmVmd EZ[AT]K ATATT3 ATCTT3 EAA[ACM] sl\\.(?:u\\.)?"),
 )  # fmt: skip
 _PREFIXED = "|".join(
     f"(?:{'|'.join(listed.split())})(?={_WORD}{{{fewest}}}|[A-Z0-9]{{24}}\\.)" for fewest, listed in _PREFIXES
@@ -30,7 +30,7 @@ _PREFIXED_TOKEN = (
 )
 
 _OTHER_TOKENS = (
-    r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}+",  # AWS
+    r"(?:AKIA|ASIA|ABIA|ACCA|A3T[A-Z0-9])[A-Z0-9]{16,}+",  # AWS
     rf"(?:ABSK|bedrock-api-key-|ops_eyJ|sntrys_|glc_|fm[12][ar]?_|eyJrIjoi){_BASE64}{{40,}}+=*{_BASE64}*+",
     rf"byheart_(?=[a-z_]{{0,42}}[A-Z0-9]){_WORD}{{43}}(?!{_WORD})",
     rf"SG\.{_WORD}{{16,64}}+\.{_WORD}{{16,}}+",  # SendGrid
@@ -58,7 +58,9 @@ _DISTINCT_PREFIX = r"gh[pousr]_|github_pat_|sk_live_|sk_test_|glpat-|xox[bp]-|AK
 _MOST_STARTS = 12  # in one word
 _TWO_PARTS = rf"\d{{8,10}}:AA{_WORD}{{30,}}|1//0{_WORD}{{40,}}"  # Telegram's, and Google's refresh token
 
-# Every token is a word of at least this many characters, and most text has few such words.
+# The beginnings of the tokens in base64, whose "+" and "/" may cut them into short words.
+CUES = ("absk", "ops_eyj", "glc_", "fm1", "fm2_", "zxlk")
+# Every other token is a word of at least this many characters, and most text has few such words.
 _LONG_WORD = b"w" * 16
 _IN_A_WORD = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.~-"
 _WORD_BYTES = b"".join(b"w" if byte in _IN_A_WORD else b" " for byte in range(256))  # for bytes.translate
@@ -68,6 +70,18 @@ _PLAIN_NAME = r"""(?x)
   | [0-9a-f-]++ (?:\.[a-z]{1,5})?
 """
 _LONGEST_CACHED = 200  # characters
+
+
+def tokens_at(text: str, cues: list[Cue]) -> Iterator[Span]:
+    done = 0
+    for position in sorted(position for cue, position in cues if cue in CUES):
+        token = regex(_TOKEN).match(text, position) if position >= done else None
+        if not token:
+            continue
+        done = token.end()
+        is_amid_other_base64 = text[position - 1 : position].isalnum()
+        if not is_amid_other_base64:
+            yield token.span()
 
 
 def tokens_in(text: str, in_ascii: bytes) -> Iterator[Span]:
