@@ -10,6 +10,8 @@ from tests.support.team import Server
 BACKUP = CHECKOUT / "tests/owner/format-1.zip"
 # Made by tests/promises/stores.py, in /srv.
 STORES = CHECKOUT / "tests/owner/format-1-stores.zip"
+# Made by tests/promises/stored_secrets.py.
+SECRETS = CHECKOUT / "tests/owner/format-1-secrets.zip"
 
 
 def unpack_stores(world):

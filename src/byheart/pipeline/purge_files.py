@@ -152,6 +152,16 @@ def purge_state_files(locations: Locations, gone: Forgotten) -> None:
     for path in all_files(locations.repositories, locations.withheld, locations.versions, locations.received):
         # The trust ledger holds copies of rules, and like the rules themselves is never redacted.
         _Cleaner(gone, keep_secrets=path.endswith("trust.json")).rewrite(path)
+    for path in all_files(locations.versions):
+        _redact_whole(path, gone)
+
+
+def _redact_whole(path: str, gone: Forgotten) -> None:
+    """Redact a copy of a manifest as it was when it was made: as text, since it has the comments too."""
+    text = text_of(path)
+    redacted = redact(text, gone)
+    if redacted != text:
+        write_atomic(path, redacted)
 
 
 def purge_library(library: LibraryFolder, gone: Forgotten) -> None:
