@@ -1,5 +1,6 @@
 """Each kind of secret goes, and ordinary text stays."""
 
+import json
 import random
 import re
 import subprocess
@@ -48,6 +49,21 @@ def test_amid_a_message_only_the_secret_goes(kind):
         redacted = redact_secrets(message.replace("§", secrets[0]))
         assert redacted.startswith(opening + shape.partition("§")[0][:4])
         assert redacted.endswith("\n\nThanks")
+
+
+@pytest.mark.parametrize("margin", ["    12→", "    12\t", "+"])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "- name: DB_PASSWORD\n  value: §",
+        "kind: Secret\ndata:\n  anything: §\n---\nkind: ConfigMap\ndata:\n  colour: turquoise",
+        "| User | Password |\n|---|---|\n| ana | § |",
+    ],
+)
+def test_a_listing_a_diff_or_a_json_string_hides_no_secret(margin, shape):
+    listing = "\n".join(margin + line for line in shape.split("\n"))
+    for text in (listing, json.dumps(f"\n{listing}\n", ensure_ascii=False).replace("\\t", "\t")):
+        assert redact_secrets(text.replace("§", SOME_PASSWORDS[0])) == text.replace("§", "[redacted]")
 
 
 def test_ordinary_code_and_prose_stay():

@@ -1,7 +1,7 @@
 """Removing secrets, terminal escapes and our own injected frames from text.
 
 Whatever byheart learns passes through ``redact`` before it is kept. ``privacy.secrets`` finds the secrets.
-Every pattern there starts at a literal and is bounded, so the time is linear in the text, and most text never meets a regex.
+Each finder starts at a literal and looks only so far around it, so the time is linear in the text.
 """
 
 import json

@@ -23,13 +23,13 @@ _FORMS = {
     # env.PASSWORD || "...", password == "...", ${PASSWORD:-...}
     "fallback": rf"{QUOTE}?[)\]]?[ ](?:\|\|=?|\?\?|\?:|or(?![ ]`)|[!=]==?)[ ](?={QUOTE})|:-(?=[^\s}}]{{1,200}}\}})",
     # password = ..., "password": ..., **Password:** ...
-    "sign": rf"{_NAME_END}[ \t]{{0,80}}+{_SIGN}{_AFTER_THE_SIGN}(?P<next_line>{_NEXT_LINE})?",
+    "sign": rf"{_NAME_END}(?:[ \t]|\\t){{0,80}}+{_SIGN}(?:\\t(?={QUOTE}))?{_AFTER_THE_SIGN}(?P<next_line>{_NEXT_LINE})?",
     # <password>...</password>
     "element": rf"""(?:{QUOTE}|[ ]\w{{1,20}}="[^"\n]{{0,40}}")?>(?:\n[ \t]*+)?(?:<!\[CDATA\[)?(?=[^\n]{{1,200}}?\s{{0,40}}</)""",
     # define("PASSWORD", "..."), setPassword("..."), getByLabel("Password").fill("...")
     "argument": rf"(?:{QUOTE}\)?(?:,{GAP}(?:default=)?|\.(?:fill|type|send_?[kK]eys)\()|[({{])(?={QUOTE}(?!\w{{1,40}}{QUOTE}:))",
     # --password ..., ENV PASSWORD ...
-    "space": rf"{QUOTE}??[ \t]{{1,80}}+(?:\\\n[ \t]*+)?",
+    "space": rf"{QUOTE}??[ \t]{{1,80}}+(?:\\\n{GAP}|\\\\\\n{GAP})?",
     # A heading, and the value in the paragraph below it.
     "heading": r"(?:\*\*)?\n\n?(?:```\w*\n)?(?=\S{6,100}(?:\n|$))",
 }

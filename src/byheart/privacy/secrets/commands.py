@@ -84,7 +84,7 @@ def _is_another_programs(flag: re.Match[str], command: str, program_start: int) 
     """Whether the program's name is only an argument, as in "docker run --name mysql -p3306:3306" or "find mysql -print"."""
     if regex(r"\d+:\d+").match(flag.string, flag.end()):
         return True
-    is_a_long_flag = regex(r"-p[a-z-]{2,}0?(?!\S)").match(flag.string, flag.start())
+    is_a_long_flag = regex(r"-p[a-z-]{2,}0?(?![^\s`\\])").match(flag.string, flag.start())
     is_first = not command[:program_start].strip(" $`")
     return bool(is_a_long_flag) and not is_first and " -u" not in command[program_start:]
 

@@ -18,7 +18,7 @@ from byheart.privacy.secrets import (
     values,
 )
 from byheart.privacy.secrets.names import Name
-from byheart.privacy.secrets.scanning import Cue, CueFinder, Span
+from byheart.privacy.secrets.scanning import Cue, CueFinder, Span, with_line_breaks
 
 _CUES = CueFinder((*names.CUES, *places.CUES, *tokens.CUES))
 # A name this close to the end of what was taken for a secret may have a value of its own.
@@ -79,11 +79,14 @@ def _secrets_at_cues(text: str, cues: list[Cue]) -> Iterator[Span]:
 
 def _named_secrets(text: str, found: Iterable[Name]) -> Iterator[Span]:
     last = (0, 0)
+    lines = ""
     for name in found:
         # Reading a long secret again from each name inside it would take quadratic time.
         if last[0] <= name.end < last[1] - _LAST_CHARACTERS:
             continue
-        yield from tables.tabled_secrets(text, name)
+        if tables.ends_a_cell(text, name):
+            lines = lines or with_line_breaks(text)
+            yield from tables.tabled_secrets(lines, name)
         span = (
             pairs.paired_secret(text, name)
             or assignments.assigned_secret(text, name)

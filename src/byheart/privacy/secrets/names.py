@@ -32,7 +32,7 @@ class Name(NamedTuple):
 
 # Each of the words in _WORD begins with one of these.
 CUES = (
-    "pass", "pw", "secret", "token", "key", "cred", "auth", "psk", "_pat", "mdp", "kennwort", "wachtwoord", "contrasen",
+    "pass", "pw", "secret", "token", "key", "cred", "auth", "psk", "_pat", "mdp:", "mdp=", "mdp ", "kennwort", "wachtwoord", "contrasen",
     "senha", "clave", "parol", "heslo", "haslo", "salasana", "adgangskode", "kata sandi", "lozinka", "sifre",
     "kodeord", "geslo", "parool",
 )  # fmt: skip
@@ -56,6 +56,9 @@ _OTHER_PASSWORDS = (
     "密码", "密碼", "口令", "パスワード", "パスフレーズ", "暗証番号", "비밀번호", "패스워드", "비번", "암호",
 )  # fmt: skip
 _OTHER_TOKENS = ("токен", "ключ", "секрет", "密钥", "密鑰", "秘钥", "令牌", "トークン", "シークレット", "apiキー", "토큰", "api 키")  # fmt: skip
+# Each with a letter of it that isn't in ASCII, by which most texts can be passed over.
+_OTHER_WORDS = [(word, max(word), Kind.PASSWORD) for word in _OTHER_PASSWORDS]
+_OTHER_WORDS += [(word, max(word), Kind.TOKEN) for word in _OTHER_TOKENS]
 _INFLECTION = "[a-zа-яёά-ώא-ת]{0,3}"
 _FIRST_UNINFLECTED = "\u0600"  # the scripts from Arabic on have no such endings
 
@@ -204,14 +207,15 @@ def _ends_with(text: str, choices: str) -> bool:
 
 def names_in_other_scripts(text: str, non_ascii: str) -> Iterator[Name]:
     """``non_ascii`` is the characters of the text that aren't in ASCII."""
-    if not regex(r"\w").search(non_ascii):
-        return  # only arrows, dashes and the like
+    letters = non_ascii.lower()
+    present = [(word, kind) for word, letter, kind in _OTHER_WORDS if letter in letters]
+    if not present:
+        return
     lowered = text.replace("İ", "i").lower()  # the one letter that would grow longer
-    for words, kind in ((_OTHER_PASSWORDS, Kind.PASSWORD), (_OTHER_TOKENS, Kind.TOKEN)):
-        for word in words:
-            for start in positions(word, lowered):
-                end = start + len(word)
-                inflection = regex(_INFLECTION).match(lowered, end)
-                if inflection and word[-1] < _FIRST_UNINFLECTED:
-                    end = inflection.end()
-                yield Name(text[start:end], start, end, kind, is_sure=True, has_suffix=False)
+    for word, kind in present:
+        for start in positions(word, lowered):
+            end = start + len(word)
+            inflection = regex(_INFLECTION).match(lowered, end)
+            if inflection and word[-1] < _FIRST_UNINFLECTED:
+                end = inflection.end()
+            yield Name(text[start:end], start, end, kind, is_sure=True, has_suffix=False)

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from byheart.privacy.secrets import shapes
 from byheart.privacy.secrets.judging import is_secret_data
 from byheart.privacy.secrets.names import Kind, Name
-from byheart.privacy.secrets.scanning import GAP, QUOTE, Span, line_before, regex
+from byheart.privacy.secrets.scanning import (
+    GAP,
+    QUOTE,
+    Span,
+    line_before,
+    regex,
+    with_line_breaks,
+    without_margins,
+)
 from byheart.privacy.secrets.values import Value, value_at, with_further_words
 
 # What leads up to the name: "- name: ", '"Key": "/prod/', "<key>", 'variable "', "--secret-id ".
@@ -23,7 +31,7 @@ _LONGEST_RECORD = 300  # characters
 _A_SECRET = r"""kind"?: ?"?Secret\b"""
 _DATA = r"""(?m)^(?P<indent>[ ]*+)"?(?:data|stringData)"?:[ ]?\{?\n(?P<entries>(?:(?P=indent)[ ]++[^\n]*+\n?)++)"""
 _ENTRY = r"""(?m)^[ ]++"?[\w.-]++"?:[ ]++"""
-_NEXT_DOCUMENT = "\n---"
+_NEXT_DOCUMENT = r"(?=\n[ ]{0,16}---(?:\n|$))"
 
 
 def paired_secret(text: str, name: Name) -> Span | None:
@@ -49,12 +57,15 @@ def _in_element(text: str, start: int) -> Value | None:
 
 def kubernetes_secrets(text: str) -> Iterator[Span]:
     """Every value in the data of a Kubernetes Secret, whatever its key is called."""
+    if not regex(_A_SECRET).search(text):
+        return
+    text = without_margins(with_line_breaks(text))
     start = 0
-    for document in text.split(_NEXT_DOCUMENT):
+    for document in regex(_NEXT_DOCUMENT).split(text):
         if regex(_A_SECRET).search(document):
             for data in regex(_DATA).finditer(document):
                 yield from _entries(text, start + data.start("entries"), start + data.end())
-        start += len(document) + len(_NEXT_DOCUMENT)
+        start += len(document)
 
 
 def _entries(text: str, start: int, end: int) -> Iterator[Span]:

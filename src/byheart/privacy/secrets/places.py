@@ -58,9 +58,9 @@ _URL_PASSWORD = _Place(
     rf"""://[^\s/:"'<>\[]{{0,100}}+:(?!{_A_PORT})(?P<secret>(?:(?!://|",\\?"|\\n\W)\S){{1,200}})@(?=[\w\[$<{{/%])"""
 )
 _URL_TOKEN = _Place(r"://(?<!ssh://)(?P<secret>[A-Za-z0-9_-]{20,400}+)@")
-_GO_ADDRESS = r"""(?<![^\s"'`=])[\w.-]{1,64}+:(?P<secret>\S{1,100})$"""  # before "@tcp("
+_GO_ADDRESS = r"""(?<![^\s"'`=→+\\])[\w.-]{1,64}+:(?P<secret>\S{1,100})$"""  # before "@tcp("
 _IDENTIFIED = r"(?i:identified (?:with \w{1,40} )?(?:by|as)(?: password)?) +(?!RANDOM)"
-_SQL_USER = r"""(?i)\b(?:create|alter) user |\bgrant .{1,100} to |['"`]@\S+\s+$"""
+_SQL_USER = r"""(?i)(?:create|alter) user |\bgrant .{1,100} to |['"`]@\S+\s+$"""
 # The word itself in an example, or a piece of a regular expression.
 _NO_PASSWORD = r"(?i)pass(?:word)?|pwd|token|\W*[\]\[^+*]+\W*"
 

@@ -8,13 +8,14 @@ MARK = "[redacted]"
 # A quote, which may be escaped because the text is inside JSON strings.
 QUOTE = r"""(?:\\{0,7}["'`])"""
 # White space, which may be escaped too, or go on past the margin of a numbered listing or a diff.
-GAP = r"(?:(?<=\n)[ ]{0,8}\d{1,6}[→\t]|(?<=\n)\+|\s|\\[nrt]){0,80}+"
+GAP = r"(?:(?:\n|\\n)(?:[ ]{0,8}\d{1,6}[→\t]|\+)|(?<=\n)[ ]{0,8}\d{1,6}[→\t]|(?<=\n)\+|\s|\\[nrt]){0,80}+"
 
 # Where a secret begins and ends.
 Span = tuple[int, int]
 # A word that a secret may be near, and where it begins.
 Cue = tuple[str, int]
 
+_MARGIN = r"(?m)^(?:[ ]{0,8}\d{1,6}→|[ ]{1,8}\d{1,6}\t|[ ]?\+(?!-+\+))"
 # Letters that are rare in most text, the rarest first.
 _ANCHORS = "kpchfg"
 
@@ -80,6 +81,16 @@ def line_before(text: str, position: int, most: int) -> str:
     """At most this many characters that lead up to ``position`` on its line, which may be one inside a JSON string."""
     before = text[max(position - most, 0) : position]
     return before.rpartition("\n")[2].rpartition("\\n")[2]
+
+
+def with_line_breaks(text: str) -> str:
+    """With real line breaks in place of those that a JSON string has escaped, and every position kept."""
+    return text.replace("\\n", "\n ")
+
+
+def without_margins(text: str) -> str:
+    """With spaces in place of a listing's line numbers and a diff's plus signs, so that every position is kept."""
+    return regex(_MARGIN).sub(lambda margin: " " * len(margin[0]), text)
 
 
 def blanked(text: str, spans: list[Span]) -> str:

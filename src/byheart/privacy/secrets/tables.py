@@ -5,22 +5,29 @@ from collections.abc import Iterator
 from byheart.privacy.secrets import shapes
 from byheart.privacy.secrets.judging import looks_like_a_secret
 from byheart.privacy.secrets.names import Kind, Name
-from byheart.privacy.secrets.scanning import MARK, Span, regex
+from byheart.privacy.secrets.scanning import MARK, Span, regex, without_margins
 
 _LONGEST_ROW = 400  # characters
 _MOST_ROWS = 500
 _CELL_END = r"[*`\":]{0,4}[ ]{0,80}+([|│,\t\n])"
 _HEADER = r"""[\w |│,\t"*`/-]+"""
-_A_LIST = r"^\s|, |,$"  # in code or in prose, and no line of a CSV file
+_A_LIST = r", |,$"  # in code or in prose, and no line of a CSV file
 _RULE = r"[-+|:=─┼├┤ ]+"
+
+
+def ends_a_cell(text: str, name: Name) -> bool:
+    if name.kind is Kind.KEY or (name.has_suffix and not name.text.isupper()):
+        return False
+    return bool(regex(_CELL_END).match(text, name.end)) or text.startswith("\\n", name.end)
 
 
 def tabled_secrets(text: str, name: Name) -> Iterator[Span]:
     """The secrets in the cell beside this name, or in the column below it."""
     cell_end = regex(_CELL_END).match(text, name.end)
-    if not cell_end or name.kind is Kind.KEY or (name.has_suffix and not name.text.isupper()):
+    if not cell_end:
         return
     lead = text[max(name.start - _LONGEST_ROW, 0) : name.start].rpartition("\n")[2]
+    lead = without_margins(lead)
     separator = cell_end[1]
     if separator == "\n":  # the last column
         separator = lead.rstrip(' "')[-1:]
@@ -44,7 +51,7 @@ def tabled_secrets(text: str, name: Name) -> Iterator[Span]:
 
 def _column(text: str, name: Name, start: int, header: str, separator: str, column: int) -> Iterator[Span]:
     for _ in range(_MOST_ROWS):
-        row = text[start : start + _LONGEST_ROW].partition("\n")[0]
+        row = without_margins(text[start : start + _LONGEST_ROW].partition("\n")[0])
         if not regex(_RULE).fullmatch(row):
             cells = _cells(row, separator)
             if len(cells) != header.count(separator) + 1 or name.text in cells[column]:

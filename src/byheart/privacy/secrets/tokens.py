@@ -59,7 +59,7 @@ _MOST_STARTS = 12  # in one word
 _TWO_PARTS = rf"\d{{8,10}}:AA{_WORD}{{30,}}|1//0{_WORD}{{40,}}"  # Telegram's, and Google's refresh token
 
 # The beginnings of the tokens in base64, whose "+" and "/" may cut them into short words.
-CUES = ("absk", "ops_eyj", "glc_", "fm1", "fm2_", "zxlk")
+CUES = ("ops_eyj", "glc_", "fm1", "fm2_", "zxlka")
 # Every other token is a word of at least this many characters, and most text has few such words.
 _LONG_WORD = b"w" * 16
 _IN_A_WORD = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.~-"
