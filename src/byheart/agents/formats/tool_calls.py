@@ -1,10 +1,14 @@
 """Turning an agent's tool calls into the archive's messages."""
 
+import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from byheart import folders
 from byheart.agents.dialect import EDIT, FOLDER_KEYS, SHELL, TODOS, ToolTable
 from byheart.agents.formats.apply_patch import patched_files
+from byheart.agents.formats.attachments import may_name_a_file
 from byheart.agents.formats.records import field, mapping, mappings, text_in
 from byheart.model import Kind, Message, Place
 
@@ -12,6 +16,15 @@ from byheart.model import Kind, Message, Place
 _FILE_KEYS = ("file_path", "filePath", "path", "target_file", "targetFile", "relativeWorkspacePath")
 _PATCH_KEYS = ("patchText", "patch", "input")
 _CLOSED_STATUSES = ("completed", "done", "cancelled", "deleted")
+
+# Of what is nested in the arguments, only paths are kept. They are known by their key, or by how they begin.
+_KEY_OF_PATH = re.compile(
+    r"(?i)(?:path|file|filename|dir|directory|folder|uri|cwd|source|target|command|cmd)s?$"
+)
+_START_OF_PATH = re.compile(r"(?:~|\.\.?|[A-Za-z]:)?[/\\]|file://")
+_MAX_DEPTH = 8
+_MOST_NESTED_VALUES = 5000  # that are looked at
+_MOST_NESTED_PATHS = 200
 
 
 class ToolCall(NamedTuple):
@@ -79,7 +92,33 @@ def arguments_in_brief(arguments: object) -> str:
             texts.append(value)
         elif isinstance(value, list):  # some tools read several files at once
             texts += [item if isinstance(item, str) else field(item, *_FILE_KEYS) for item in value]
+    if any(isinstance(value, dict | list) for value in values):
+        texts += _nested_paths(arguments, known=set(texts))
     return " ".join(text for text in texts if text)
+
+
+def _nested_paths(arguments: object, known: set[str]) -> list[str]:
+    paths = []
+    for key, value in islice(_values_in(arguments, key="", depth=0), _MOST_NESTED_VALUES):
+        if not isinstance(value, str) or value in known or not may_name_a_file(value):
+            continue
+        if _KEY_OF_PATH.search(key) or _START_OF_PATH.match(value):
+            known.add(value)
+            paths.append(value)
+    return paths[:_MOST_NESTED_PATHS]
+
+
+def _values_in(value: object, key: str, depth: int) -> Iterator[tuple[str, object]]:
+    """Walk a value and all within it, each with its key. A list's items have the list's."""
+    yield key, value
+    if depth == _MAX_DEPTH:
+        return
+    if isinstance(value, dict):
+        for inner_key, inner in value.items():
+            yield from _values_in(inner, inner_key, depth + 1)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _values_in(item, key, depth + 1)
 
 
 def checklist(todos: object, *text_keys: str) -> str:
