@@ -185,7 +185,7 @@ def cline(world, folder, turn):
 def aider(world, folder, turn):
     world.project(".aider")
     turns = "".join(
-        f"\n> Added INJECTED to the chat  \n\n#### {ASKED[number]}  \n\n{ANSWERED[number]}\n"
+        f"\n> Main model: INJECTED  \n\n#### {ASKED[number]}  \n\n{ANSWERED[number]}\n"
         for number in range(turn + 1)
     )
     return world.write(

@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import dropwhile, groupby
+from itertools import dropwhile, groupby, takewhile
 from typing import NamedTuple
 
 from byheart import folders
-from byheart.agents.formats.tool_calls import places_of
+from byheart.agents.aider.attachments import AddedFiles, in_git_command, in_git_output
 from byheart.agents.reading import Checkpoint, UnknownFormat
 from byheart.files import read_text
 from byheart.locations import digest
@@ -25,7 +25,6 @@ _UNFINISHED_LINE = r"\n[>#][^\n]*(?<!  )\Z"
 _ASKING_COMMANDS = ("/ask ", "/code ", "/architect ", "/context ")
 _RUNNING_COMMANDS = ("/run ", "/test ")
 # Any other of Aider's commands, but not a prompt that begins with a path.
-_FILE_ADDED = r"Added (?!\d+ lines? of output)(?:\d+ files from directory (?P<folder>.+?)|(?P<file>.+?)) to (?:the chat|read-only files)"
 _OTHER_COMMAND = r"(?s)<blank>|/(?!(?:tmp|usr|var|etc|home|opt|dev|api|bin) )[a-z-]+(?:\s.*)?"
 _THINKING = r"(?s)<(thinking-content-\w+)>.*?(?:</\1>|\Z)"
 _EDIT_BLOCK = (
@@ -91,11 +90,24 @@ def _digest_of(sessions: list[Session]) -> str:
 def _session_events(session: Session, folder: str) -> Iterator[Event]:
     lines = _lines_of(session)
     undone_commits = set(re.findall(r"(?m)^> Removed: ([0-9a-f]{7,40}) ", session.text))
+    added_files = AddedFiles()
+    for line in takewhile(lambda line: _speaker_of(line) != _USER, lines):  # the files given at launch
+        yield from added_files.read(line.removeprefix(_AIDER).rstrip())
+
+    is_git_output = False
     for passage in _passages(lines, _start_time(session)):
+        if passage.speaker == _USER:
+            command, _, arguments = passage.text().partition(" ")
+            is_git_output = command == "/git"
+            if is_git_output:
+                yield from in_git_command(arguments)
+        elif is_git_output:
+            yield from in_git_output(passage.text())
+
         if passage.speaker == _USER:
             yield from _typed_events(passage, lines)
         elif passage.speaker == _AIDER:
-            yield from _reported_events(passage, undone_commits, folder)
+            yield from _reported_events(passage, undone_commits, folder, added_files)
         else:
             answer = re.sub(_THINKING, "", passage.text())
             answer = re.sub(_EDIT_BLOCK, "", answer)
@@ -153,22 +165,21 @@ def _typed_events(passage: Passage, session_lines: list[str]) -> Iterator[Messag
         yield Message(Kind.USER, text, passage.time, passage.id)
 
 
-def _reported_events(passage: Passage, undone_commits: set[str], folder: str) -> Iterator[Event]:
-    """Read the edits, commits and commands that Aider reports."""
+def _reported_events(
+    passage: Passage, undone_commits: set[str], folder: str, added_files: AddedFiles
+) -> Iterator[Event]:
+    """Read the added files, edits, commits and commands that Aider reports."""
     lines = [line for line in passage.lines if _second_word(line) not in undone_commits]
     for index, line in enumerate(lines):
         call_id = f"{passage.id}.{index}"
         commit = re.fullmatch(r"Commit (?P<hash>[0-9a-f]{7,40}) (?P<subject>.+)", line)
-        added = re.match(_FILE_ADDED, line)
+        yield from added_files.read(line)
         if commit:
             yield Message(Kind.COMMAND, "git commit", passage.time, call_id)
             yield ToolResult(call_id, f"[aider {commit['hash']}] {commit['subject']}", ok=True, exit_code=0)
         elif line.startswith("Applied edit to "):
             path = folders.normal(f"{folder}/{line.removeprefix('Applied edit to ')}")
             yield Message(Kind.EDIT, path, passage.time, call_id)
-        elif added:
-            # The model is given the file, so the conversation has been in its folder.
-            yield from places_of(added["folder"] or folders.parent(added["file"].replace("\\", "/")), folder)
         elif line.startswith("Running "):
             yield Message(Kind.COMMAND, line.removeprefix("Running "), passage.time, call_id)
 

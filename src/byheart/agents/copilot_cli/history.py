@@ -8,7 +8,8 @@ from typing import Any
 import msgspec
 
 from byheart.agents.copilot_cli.dialect import TOOLS
-from byheart.agents.formats.records import field, mapping, milliseconds, record_of
+from byheart.agents.formats.attachments import attached
+from byheart.agents.formats.records import field, mapping, mappings, milliseconds, record_of
 from byheart.agents.formats.tool_calls import ToolCall, call_message, call_places, exit_code_of
 from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.cards.frame import holds_cards
@@ -93,6 +94,9 @@ class EventReader:
         time = milliseconds(record.get("timestamp"))
         record_id = field(record, "id")
         text = field(data, "content")
+        if record_type == "user.message":
+            yield from attached(field(one, "path", "filePath") for one in mappings(data.get("attachments")))
+
         if record_type == "user.message" and "agentId" in record:
             yield Message(Kind.DELEGATION, text, time, record_id)
         elif record_type == "user.message" and self._was_typed(data):

@@ -12,6 +12,7 @@ from functools import cache
 from typing import Any
 from urllib.parse import unquote, urlparse
 
+from byheart.agents.cursor import attachments
 from byheart.agents.cursor.dialect import TOOLS, local_path
 from byheart.agents.cursor.messages import MessageIds, typed_part
 from byheart.agents.formats.databases import snapshot
@@ -93,6 +94,7 @@ def _chat_events(
         text = field(bubble, "text")
         if header.get("type", bubble.get("type")) == _USER:
             ids.start_turn()
+            yield from attachments.in_bubble(bubble)
             yield ids.assign(Message(Kind.DELEGATION if parent_id else Kind.USER, typed_part(text), time))
         elif bubble.get("type") == _ASSISTANT:
             yield ids.assign(Message(Kind.ASSISTANT, text.strip(), time))

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from byheart.agents.cursor import attachments
 from byheart.agents.cursor.dialect import TOOLS
 from byheart.agents.cursor.messages import MessageIds, typed_part
 from byheart.agents.formats.records import field, mapping, mappings, record_of, text_in
@@ -63,6 +64,7 @@ class TranscriptReader:
     def _message(self, role: object, content: object) -> Iterator[Event]:
         if role == "user" and text_in(content):
             self._ids.start_turn()
+            yield from attachments.in_prompt(text_in(content))
         blocks = [{"type": "text", "text": content}] if isinstance(content, str) else mappings(content)
         for block in blocks:
             block_type = block.get("type")

@@ -8,10 +8,13 @@ from typing import Any
 import msgspec
 
 from byheart.agents.dialect import EDIT, SHELL, TODOS, ToolTable
+from byheart.agents.formats.attachments import attached
+from byheart.agents.formats.claude import attachments
 from byheart.agents.formats.records import NOTHING, decode, field, milliseconds, text_in
 from byheart.agents.formats.tool_calls import arguments_in_brief, checkbox, checklist
 from byheart.cards.frame import holds_cards
 from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
+from byheart.privacy import written_paths
 
 
 class Record(msgspec.Struct, rename="camel", gc=False):
@@ -33,6 +36,7 @@ class Record(msgspec.Struct, rename="camel", gc=False):
     prompt_source: Any = None
     row_source: Any = None
     origin: Any = None
+    forked_from: Any = None
     ai_title: Any = None
     custom_title: Any = None
     summary: Any = None
@@ -128,6 +132,9 @@ class TranscriptReader:
         return ()
 
     def _attachment(self, record: Record, line: bytes) -> Iterable[Event]:
+        files = attachments.in_record(record.attachment)
+        if files:
+            return [*self._enter(record), *files]
         # Most attachments are of other types, and searching the line is quicker than decoding them.
         if b"queued_command" not in line and b"hook_additional_context" not in line:
             return ()
@@ -141,22 +148,32 @@ class TranscriptReader:
             return [CardGiven()]
         return ()
 
-    def _turn(self, record: Record, blocks: list[Block]) -> Iterator[Event]:
+    def _enter(self, record: Record) -> Iterator[Event]:
+        """Report a record's conversation and folder, if they aren't those of the last."""
         state = self._state
         session_id = record.session_id or self._parent_id or self._file_id
         parents: tuple[str, ...] = ()
-        if record.is_sidechain or self._parent_id:
+        forked_from = field(record.forked_from, "sessionId")
+        if self._is_subagents(record):
+            forked_from = ""
             parent_id = self._parent_id or session_id
             parents = (parent_id,)
             session_id = f"{parent_id}/agent-{self._subagent_id(record, session_id)}"
         if session_id != state.session_id:
             state.session_id = session_id
             self._cwd = None
-            yield Opened(session_id, parents)
+            yield Opened(session_id, parents, forked_from)
         if record.cwd and (record.cwd != self._cwd or record.git_branch != self._branch):
             self._cwd = record.cwd
             self._branch = record.git_branch
             yield Place(record.cwd, _branch_of(record))
+
+    def _is_subagents(self, record: Record) -> bool:
+        return bool(record.is_sidechain or self._parent_id)
+
+    def _turn(self, record: Record, blocks: list[Block]) -> Iterator[Event]:
+        state = self._state
+        yield from self._enter(record)
         state.time = milliseconds(record.timestamp) or state.time
 
         texts = [block.text for block in blocks if block.type == "text" and block.text]
@@ -165,7 +182,9 @@ class TranscriptReader:
             if not record.is_api_error_message and answer not in _EMPTY_ANSWERS:
                 yield Message(Kind.ASSISTANT, answer, state.time, record.uuid or "")
         elif texts:
-            yield from self._prompt(record, texts, Kind.DELEGATION if parents else Kind.USER)
+            yield from self._prompt(
+                record, texts, Kind.DELEGATION if self._is_subagents(record) else Kind.USER
+            )
         for block in blocks:
             if block.type == "tool_use":
                 yield self._tool_call(block)
@@ -184,6 +203,7 @@ class TranscriptReader:
         time = self._state.time
         uuid = record.uuid or ""
         text = "\n\n".join(texts)
+        yield from attachments.in_prompt(text)
         if record.is_compact_summary or text.startswith(_SUMMARY_OPENING):
             yield Message(Kind.SUMMARY, text, time, uuid)
         elif _is_from_a_program(record):
@@ -199,6 +219,8 @@ class TranscriptReader:
             arguments = _element(text, "command-args")
             if len(arguments.split()) > 1 and command not in _SETTINGS_COMMANDS:
                 yield Message(kind, f"{command} {arguments}", time, uuid)
+            else:
+                yield from attached(written.path for written in written_paths.attached_to(arguments))
         else:
             typed = [part for part in map(_without_additions, texts) if part]
             if typed:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from byheart.agents.dialect import EDIT, SHELL, ToolTable
+from byheart.agents.formats.attachments import attached, paths_of_elements
 from byheart.agents.formats.cline.dialect import command_line
 from byheart.agents.formats.records import (
     document,
@@ -24,7 +25,7 @@ from byheart.agents.formats.records import (
 from byheart.agents.formats.tool_calls import ToolCall, call_message
 from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.files import UnreadableFile
-from byheart.model import Event, Kind, Message, Opened, Place, ToolResult
+from byheart.model import Attached, Event, Kind, Message, Opened, Place, ToolResult
 
 _VERSION = 1
 # Tools through which the model speaks to the user.
@@ -129,7 +130,9 @@ class _MessageReader:
             for index, block in enumerate(blocks):
                 yield from self._assistant_block(block, f"{message_id}.{index}")
         else:
-            for index, block in enumerate(_with_headings_joined(blocks)):
+            blocks = _with_headings_joined(blocks)
+            yield from _attachments_in(blocks)
+            for index, block in enumerate(blocks):
                 yield from self._user_block(block, f"{message_id}.{index}")
 
     def _assistant_block(self, block: dict[str, Any], block_id: str) -> Iterator[Message]:
@@ -195,6 +198,18 @@ def _with_headings_joined(blocks: list[dict[str, Any]]) -> list[dict[str, Any]]:
         else:
             joined.append(block)
     return joined
+
+
+def _attachments_in(blocks: list[dict[str, Any]]) -> list[Attached]:
+    """Find the files that the user mentioned or added. The CLI gives each a block, and the extension an element."""
+    paths = []
+    for block in blocks:
+        text = text_in(block.get("content", block.get("text")))
+        if block.get("type") == "file":
+            paths.append(field(block, "path"))
+        elif not text.startswith("[read_file"):
+            paths += paths_of_elements(text, "file_content", "folder_content")
+    return attached(path.replace("\\ ", " ") for path in paths)
 
 
 def _structured_results(content: object) -> list[dict[str, Any]]:

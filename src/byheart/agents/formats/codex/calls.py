@@ -8,7 +8,8 @@ from typing import Any
 from byheart import folders
 from byheart.agents.dialect import EDIT, SHELL, TODOS, ToolTable
 from byheart.agents.formats.apply_patch import patched_files
-from byheart.agents.formats.records import field, text_in, value_of
+from byheart.agents.formats.attachments import attached
+from byheart.agents.formats.records import field, mapping, text_in, value_of
 from byheart.agents.formats.tool_calls import (
     ToolCall,
     arguments_in_brief,
@@ -26,6 +27,8 @@ _REFUSALS = ("apply_patch verification failed", "patch rejected", "exec command 
 _PLAN_CALL = "tools.update_plan("
 # One group for each of JavaScript's three kinds of quotes.
 _JS_STRING = r"""(?:"((?:[^"\\]|\\.){0,500})"|'((?:[^'\\]|\\.){0,500})'|`([^`]{0,500})`)"""
+# The argument of write_stdin. No group matches if it is computed, or too long for the pattern.
+_TYPED_IN_SCRIPT = re.compile(rf"""\bchars\b["']?(?:\s*:\s*{_JS_STRING}(?=\s*[,}}]))?""")
 
 
 def from_item(item: dict[str, Any], time: int, folder: str) -> Iterator[Event]:
@@ -39,6 +42,7 @@ def from_item(item: dict[str, Any], time: int, folder: str) -> Iterator[Event]:
         result = command_result(call_id, item.get("aggregated_output"), item.get("exit_code"))
         yield result if completed else result._replace(ok=False)
     elif item_type == "FileChange" and isinstance(item.get("changes"), dict):
+        yield from attached(field(change, "move_path") for change in item["changes"].values())
         yield Message(Kind.EDIT, "\n".join(item["changes"]), time, call_id, "apply_patch")
         yield ToolResult(call_id, field(item, "stdout", "stderr"), completed)
     elif item_type == "ImageView":
@@ -75,6 +79,35 @@ def from_call(call: ToolCall, tools: ToolTable, time: int, folder: str) -> Itera
         yield Message(Kind.TOOL, arguments_in_brief(arguments), time, call.id, call.name)
         if isinstance(arguments, str) and _PLAN_CALL in arguments:
             yield Message(Kind.TODOS, _plan_in_script(arguments), time, f"{call.id}/plan")
+
+
+def missing_from_items(call: ToolCall, tools: ToolTable, time: int) -> Iterator[Message]:
+    """Read what no completed item tells of a call: a plan, the REPL's code, or what was typed into a process."""
+    for event in from_call(call, tools, time, folder=""):
+        if isinstance(event, Message) and (event.kind is Kind.TODOS or call.name == "js_repl"):
+            yield event
+
+    typed = []
+    if call.name == "write_stdin":
+        typed = [field(mapping(call.arguments), "chars")]
+    elif call.name == "exec" and isinstance(call.arguments, str) and "write_stdin" in call.arguments:
+        typed = _typed_in_script(call.arguments)
+    # A lone word answers a question, and may be a password.
+    commands = [text for text in typed if "/" in text or len(text.split()) > 1]
+    if commands:
+        yield Message(Kind.TOOL, "\n".join(commands), time, call.id, "write_stdin")
+
+
+def _typed_in_script(script: str) -> list[str]:
+    """List what a script types into processes. If it computes that, only the whole script can tell."""
+    typed = []
+    for argument in _TYPED_IN_SCRIPT.finditer(script):
+        literal = "".join(argument.groups(default=""))
+        if argument.lastindex is None or "${" in literal:
+            return [script]
+        lines = re.sub(r"\\[nr]|\\u00[01]\w", "\n", literal)
+        typed.append(re.sub(r"\\(\W)", r"\1", lines))
+    return typed
 
 
 def from_output(call_id: str, output: object) -> ToolResult:

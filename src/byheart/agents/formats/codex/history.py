@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from byheart.agents.dialect import ToolTable
-from byheart.agents.formats.codex import calls
+from byheart.agents.formats.attachments import attached, paths_of_elements
+from byheart.agents.formats.codex import attachments, calls
 from byheart.agents.formats.records import NOTHING, decode, field, milliseconds, text_in, texts_in, value_of
 from byheart.agents.formats.tool_calls import ToolCall
 from byheart.cards.frame import holds_cards
@@ -28,6 +29,7 @@ class Payload(msgspec.Struct, gc=False):
     role: Any = None
     content: msgspec.Raw = NOTHING
     message: Any = None
+    local_images: Any = None
     item: Any = None
     name: Any = None
     call_id: Any = None
@@ -193,6 +195,8 @@ class RolloutReader:
         if event.type == "item_completed" and isinstance(event.item, dict):
             yield from self._completed_item(event.item)
         elif event.type == "user_message":
+            if isinstance(event.local_images, list):
+                yield from attached(event.local_images)
             yield from self._prompt(text_in(event.message), _EVENT)
         elif event.type == "agent_message":
             yield from self._answer(text_in(event.message), _EVENT)
@@ -206,6 +210,7 @@ class RolloutReader:
     def _completed_item(self, item: dict[str, Any]) -> Iterator[Event]:
         item_type = item.get("type")
         if item_type == "UserMessage":
+            yield from attachments.in_content(item.get("content"))
             yield from self._prompt(text_in(item.get("content")), _ITEM)
         elif item_type == "AgentMessage":
             yield from self._answer(text_in(item.get("content")), _ITEM)
@@ -224,10 +229,10 @@ class RolloutReader:
         elif item.type in ("function_call", "custom_tool_call", "local_shell_call"):
             name = text_in(item.name) or "shell"  # a local_shell_call has no name
             call = ToolCall(name, item.arguments or item.input or item.action, text_in(item.call_id))
-            for event in calls.from_call(call, self._tools, state.time, self._cwd):
-                # In a paginated rollout, a plan is the only call that has no completed item.
-                if not state.paginated or (isinstance(event, Message) and event.kind is Kind.TODOS):
-                    yield event
+            if state.paginated:
+                yield from calls.missing_from_items(call, self._tools, state.time)
+            else:
+                yield from calls.from_call(call, self._tools, state.time, self._cwd)
         elif item.type in ("function_call_output", "custom_tool_call_output") and not state.paginated:
             yield calls.from_output(text_in(item.call_id), item.output)
 
@@ -254,11 +259,14 @@ class RolloutReader:
                     yield from self._move_to(cwd[1].strip())
             elif text.startswith("<user_shell_command>"):
                 yield from calls.from_user_shell(text, self._state.time)
+            elif text.startswith("<image "):
+                yield from attached(paths_of_elements(text, "image"))
             elif not text.startswith(_PREAMBLES) and not _ONE_ELEMENT.fullmatch(text):
                 typed.append(block)
         yield from self._prompt("\n".join(typed), _RESPONSE)
 
     def _prompt(self, text: str, carrier: str) -> Iterator[Event]:
+        yield from attachments.in_prompt(text)
         if text.lstrip().startswith("# ") and _REQUEST_IN_IDE in text:
             text = text.partition(_REQUEST_IN_IDE)[2].strip()
         if not text.lstrip().startswith(_PREAMBLES):

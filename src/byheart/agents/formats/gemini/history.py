@@ -12,6 +12,7 @@ import msgspec
 
 from byheart import folders
 from byheart.agents.dialect import ToolTable
+from byheart.agents.formats.gemini import attachments
 from byheart.agents.formats.gemini.projects import path_hash, project_root
 from byheart.agents.formats.records import (
     document,
@@ -149,6 +150,7 @@ class ChatReader:
             yield ToolResult(message_id, ran["output"], ok=None)
             return
 
+        yield from attachments.in_prompt(text)
         typed = _typed(text_in(record.get("displayContent")) or text)
         if not typed or self._is_hooks_reason(typed, text, time):
             return

@@ -4,20 +4,23 @@ Only the parts after the last one read are looked at, and those that were unfini
 """
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import msgspec
 
+from byheart import folders
 from byheart.agents.dialect import ToolTable
+from byheart.agents.formats.attachments import attached
 from byheart.agents.formats.databases import snapshot
 from byheart.agents.formats.opencode.dialect import unquoted
 from byheart.agents.formats.records import field, mapping, milliseconds
 from byheart.agents.formats.tool_calls import ToolCall, call_message, call_places, exit_code_of
 from byheart.agents.reading import Checkpoint, UnknownFormat
 from byheart.cards.frame import holds_cards
-from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
+from byheart.model import Attached, CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
 
 _PARTS = """
     SELECT p.rowid, p.id, p.time_created, p.data, m.data, s.id, s.parent_id, s.directory
@@ -27,6 +30,9 @@ _PARTS = """
 _SESSIONS = "SELECT id, parent_id, title, time_updated FROM session WHERE time_updated >= ?"
 _DEFAULT_TITLES = ("New session - ", "Child session - ")
 _ENDED = ("completed", "error")  # of a tool call's statuses
+# How OpenCode tells the model of an attached file, and of an editor's selection.
+_READ_FOR_USER = "Called the Read tool with the following input: "
+_SELECTION = r'Note: The user selected [^"\n]{0,80}from "([^"\n]+)"'
 _MAX_UNFINISHED = 100
 _CHECKPOINT_EVERY = 500  # rows
 
@@ -109,6 +115,8 @@ def _read_parts(db: sqlite3.Connection, state: State, tools: ToolTable) -> Itera
             yield from _tool_events(part, tools)
         elif part.data.get("type") == "text" and is_finished:
             yield from _text_events(part)
+        elif part.data.get("type") == "file":
+            yield from _file_of(part)
 
         if part.row > state.last_row:
             state.last_row = part.row
@@ -140,7 +148,11 @@ def _is_finished(part: Part) -> bool:
 
 def _text_events(part: Part) -> Iterator[Event]:
     text = field(part.data, "text")
+    if text.startswith("<system-reminder>"):
+        yield from attached(re.findall(_SELECTION, text))
     if part.data.get("synthetic") or part.data.get("ignored"):
+        if text.startswith(_READ_FOR_USER):
+            yield from attached([field(mapping(text.removeprefix(_READ_FOR_USER)), "filePath")])
         if holds_cards(text):
             yield CardGiven()
     elif part.message.get("role") == "user":
@@ -149,6 +161,14 @@ def _text_events(part: Part) -> Iterator[Event]:
     else:
         kind = Kind.SUMMARY if part.message.get("summary") is True else Kind.ASSISTANT
         yield Message(kind, text, part.time, part.id)
+
+
+def _file_of(part: Part) -> list[Attached]:
+    """Find where a file came from. The URL may have a range of lines, or be the content itself."""
+    url, _, _ = field(part.data, "url").partition("?")
+    if url.startswith("file://"):
+        return attached([url])
+    return attached([field(part.data.get("source"), "path"), folders.normal(field(part.data, "filename"))])
 
 
 def _tool_events(part: Part, tools: ToolTable) -> Iterator[Event]:
