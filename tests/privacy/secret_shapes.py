@@ -467,6 +467,7 @@ ORDINARY = [
     "**Password:** at least 12 characters",
     "| password | string | The user's password |",
     "| Field | Password |\n|---|---|\n| Stored | Hashed |",
+    "| Column | Type |\n|---|---|\n| password | text |\n| address1 | text |",
     "Das Passwort ist falsch.",
     "Пароль: не указан",
     "密码：不能为空",

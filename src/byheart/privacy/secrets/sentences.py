@@ -72,11 +72,12 @@ def _is_told(before: str, name: Name, between: str, value: Value) -> bool:
     if name.kind is not Kind.PASSWORD:
         return (is_announced or is_adjacent) and _is_a_key(name, between, value.text)
     if not name.is_sure:
-        is_close = len(between.split()) <= 3 and (is_announced or is_adjacent)
-        is_meant = name.text.lower() == "passwords" or between.strip() == "is"
-        return is_close and (
-            shapes.is_unmistakable(value.text) or (is_meant and _may_be_a_password(value, is_announced=False))
-        )
+        if len(between.split()) > 3 or not (is_announced or is_adjacent):
+            return False
+        # "Pass" is most often a verb, but not in "the pass is".
+        if name.text.lower() == "passwords" or between == " is ":
+            return _may_be_a_password(value, is_announced=False)
+        return shapes.is_unmistakable(value.text)
     if is_announced or is_adjacent:
         return _may_be_a_password(value, is_announced=is_announced)
     # Many languages need no verb here.
@@ -100,15 +101,9 @@ def _announces(before: str, name: Name, between: str) -> bool:
 def _is_a_key(name: Name, between: str, value: str) -> bool:
     if regex(r"""[:=,"]\s*\S""").search(between):
         return False
-    if name.kind is Kind.SECRET and len(value) >= 12 and shapes.is_unmistakable(value):
+    may_be_chosen = name.kind is Kind.SECRET or (name.kind is Kind.TOKEN and between == " is ")
+    if may_be_chosen and len(value) >= 12 and shapes.is_unmistakable(value):
         return True
-    if (
-        name.kind is Kind.TOKEN
-        and between == " is "
-        and shapes.could_be_issued(value)
-        and shapes.is_unmistakable(value)
-    ):
-        return len(value) >= 12
     # A short one in lower case is more often a commit's hash.
     shortest = 20 if value.islower() or name.kind is Kind.KEY else 12
     return shapes.has_digits(value) and shapes.is_random(value, shortest)

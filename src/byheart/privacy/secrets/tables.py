@@ -12,7 +12,7 @@ _MOST_ROWS = 500
 _CELL_END = r"[*`\":]{0,4}[ ]{0,80}+([|│,\t\n])"
 _HEADER = r"""[\w |│,\t"*`/-]+"""
 _A_LIST = r", |,$"  # in code or in prose, and no line of a CSV file
-_RULE = r"[-+|:=─┼├┤ ]+"
+_RULE = r"(?=.*[-=─]{2})[-+|:=─┼├┤ ]+"
 
 
 def ends_a_cell(text: str, name: Name) -> bool:
@@ -42,19 +42,28 @@ def tabled_secrets(text: str, name: Name) -> Iterator[Span]:
     if separator in "|│" and cell_end[1] != "\n" and is_a_row:
         beside = _cells(text[cell_end.end() : name.end + len(rest)], separator)[0]
         yield from _secret_in_cell(name, beside, cell_end.end())
-    is_a_header = regex(_HEADER).fullmatch(header) and (
-        separator in "|│" or not regex(_A_LIST).search(header)
-    )
-    if is_a_header:
+    if not regex(_HEADER).fullmatch(header) or (separator in ",\t" and regex(_A_LIST).search(header)):
+        return
+    if _is_the_first_row(text, name.start - len(lead), header, separator):
         yield from _column(text, name, name.end + len(rest) + 1, header, separator, len(cells_before) - 1)
 
 
+def _is_the_first_row(text: str, start: int, row: str, separator: str) -> bool:
+    lines_above = text[max(start - 2 * _LONGEST_ROW, 0) : start].split("\n")[-3:-1]
+    rows_above = [line for line in lines_above if not regex(_RULE).fullmatch(without_margins(line))]
+    return not rows_above or rows_above[-1].count(separator) != row.count(separator)
+
+
 def _column(text: str, name: Name, start: int, header: str, separator: str, column: int) -> Iterator[Span]:
+    rules = 0  # in a row
     for _ in range(_MOST_ROWS):
         row = without_margins(text[start : start + _LONGEST_ROW].partition("\n")[0])
-        if not regex(_RULE).fullmatch(row):
+        rules = rules + 1 if regex(_RULE).fullmatch(row) else 0
+        if rules > 1:
+            return
+        if not rules:
             cells = _cells(row, separator)
-            if len(cells) != header.count(separator) + 1 or name.text in cells[column]:
+            if len(cells) != header.count(separator) + 1:
                 return
             offset = sum(len(cell) + 1 for cell in cells[:column])
             yield from _secret_in_cell(name, cells[column], start + offset)
