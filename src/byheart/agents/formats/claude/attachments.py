@@ -43,7 +43,7 @@ _OF_ONE_FILE = (
 # Every conversation begins with these, so one restricted file among them would hide all work.
 _STANDING_INSTRUCTIONS = ("User", "Managed", "AutoMem")
 
-_SELECTION = re.compile(r"(?m)<ide_selection>The user selected [^\n]{0,60}? from ([^\n]{1,1000}?):\r?$")
+_SELECTION = re.compile(r"(?m)<ide_selection>The user selected (?>[^\n]{0,60}? from )([^\n]{1,1000}?):\r?$")
 _SOURCE = re.compile(r"(?m)^\[(?:Image:?|Document) source: ([^\n]{1,1000}?)(?:, original \d[^\n]*)?\]$")
 
 

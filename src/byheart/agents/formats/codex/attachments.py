@@ -10,7 +10,7 @@ _REQUEST = re.compile(r"(?m)^## My request(?: for Codex)?:")
 _ACTIVE_FILE = re.compile(r"(?m)^## Active file: (.+)")
 _HAS_SELECTION = "\n## Active selection of the file:"
 _MENTIONED = "# Files mentioned by the user:"
-_MENTIONED_FILE = re.compile(r"(?m)^## [^\n]{1,300}?: ([^\n]{1,1000}?)(?: \(lines? [\d-]+\))?\r?$")
+_MENTIONED_FILE = re.compile(r"(?m)^## (?>[^\n]{1,300}?: )([^\n]{1,1000}?)(?: \(lines? [\d-]+\))?\r?$")
 
 
 def in_content(content: object) -> list[Attached]:
