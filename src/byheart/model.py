@@ -102,10 +102,13 @@ class Contact(StrEnum):
     ATTACHED = "attached"  # to a prompt
     SHOWN = "shown"  # an output had text of the file
     SUMMED_UP = "summed up"  # it began with the summary of an earlier conversation, which named the path
+    SEARCHED = "searched"  # a command showed text from anywhere below the folder, without the files' names
+    CLONED = "cloned"  # the path is a remote's URL
     CONTINUED = "continued"  # it was pointed to another's transcript; the path is that one's session id
+    PRIVATE_NOTE = "private note"  # the path was one, when the conversation was first judged by it
+    EXCLUDED = "excluded"  # the rest wasn't stored; the path is the glob, if that is known
     # These have no path.
     PRIVATE_MEMORY = "private memory"  # it ran byheart with --access private
-    EXCLUDED = "excluded"  # it touched an excluded folder, and the rest wasn't stored
     UNKNOWN = "unknown"  # nobody recorded its folder
 
 

@@ -19,6 +19,7 @@ _FILE = ""  # in the place of an agent's id
 class Mark(NamedTuple):
     time: int  # from which on nothing was stored
     globs: list[str]  # the digests of all exclusions at that time
+    cause: str = ""  # the digest of the one that it met; empty if that was a forgotten project
 
 
 class KeptOut:
@@ -32,14 +33,13 @@ class KeptOut:
     def mark_of(self, agent: str, session_id: str) -> Mark | None:
         return self._marks.get(_key(agent, session_id)) if self._marks and session_id else None
 
-    def add(self, agent: str, session_id: str, time: int, excluded_globs: Sequence[str]) -> None:
-        mark = Mark(time, sorted(map(digest, excluded_globs)))
+    def add(self, agent: str, session_id: str, mark: Mark) -> None:
         self._marks[_key(agent, session_id)] = mark
         self._archive.set_fact(KEPT_OUT, _key(agent, session_id), mark)
 
     def add_file(self, path: str, excluded_globs: Sequence[str]) -> None:
         if not self.has_file(path, excluded_globs):
-            self.add(_FILE, path, 0, excluded_globs)
+            self.add(_FILE, path, Mark(0, digests_of(excluded_globs)))
 
     def has_file(self, path: str, excluded_globs: Sequence[str]) -> bool:
         return self.still_holds(_FILE, path, excluded_globs)
@@ -57,13 +57,17 @@ class KeptOut:
         return False
 
 
+def digests_of(globs: Sequence[str]) -> list[str]:
+    return sorted(map(digest, globs))
+
+
 def _key(agent: str, session_id: str) -> str:
     return digest(f"{agent}\0{session_id}")
 
 
 def _decoded(text: str) -> Mark:
     try:
-        time, globs = json.loads(text)
-        return Mark(int(time), list(globs))
+        time, globs, cause = json.loads(text)
+        return Mark(int(time), list(globs), str(cause))
     except (ValueError, TypeError):
         return Mark(0, [])

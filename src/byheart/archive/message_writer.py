@@ -73,10 +73,6 @@ class MessageWriter:
         query = "SELECT 1 FROM conversation WHERE agent = ? AND session_id = ?"
         return self._db.execute(query, (agent, session_id)).fetchone() is not None
 
-    def folders_of(self, conversation_id: int) -> list[str]:
-        query = "SELECT folder FROM visit WHERE conversation_id = ? ORDER BY id"
-        return [folder for (folder,) in self._db.execute(query, (conversation_id,))]
-
     def touch(self, conversation_id: int, touched: list[Touch]) -> None:
         touches.add(self._archive, conversation_id, touched)
 

@@ -34,6 +34,19 @@ def continued_from(archive: Archive) -> dict[int, list[str]]:
     return origins
 
 
+def visited_folders(archive: Archive, conversation_id: int) -> list[str]:
+    query = "SELECT folder FROM visit WHERE conversation_id = ? ORDER BY id"
+    return [folder for (folder,) in archive.db.execute(query, (conversation_id,))]
+
+
+def changes_of_folder(archive: Archive, conversation_id: int, until: int) -> list[str]:
+    """The last few commands up to this message that may have changed the shell's folder, oldest first."""
+    query = """SELECT text FROM message
+               WHERE conversation_id = ? AND +id <= ? AND kind = 'command' AND text LIKE '%cd %'
+               ORDER BY id DESC LIMIT 5"""
+    return [line for (line,) in archive.db.execute(query, (conversation_id, until))][::-1]
+
+
 def grown_since(archive: Archive, message_id: int) -> Iterator[tuple[int, int]]:
     """The conversations with later messages, each with the id of the last prompt that it had until then."""
     return archive.db.execute(

@@ -38,16 +38,20 @@ def _mark_continuations(archive: Archive, gate: ImportGate, after: int) -> None:
     query = "SELECT id, agent, session_id, forked_from FROM conversation ORDER BY started"
     for conversation_id, agent, session_id, forked_from in archive.db.execute(query).fetchall():
         origins = {forked_from, *continued.get(conversation_id, ())} - {session_id}
-        marks = [gate.kept_out.mark_of(agent, origin) for origin in origins]
-        times = [mark.time for mark in marks if mark]
-        if not times:
+        marks = [mark for origin in origins if (mark := gate.kept_out.mark_of(agent, origin))]
+        if not marks:
             continue
-        _erase_since(archive, gate, conversation_id, after, min(times))
+        earliest = min(marks)
+        _erase_since(archive, gate, conversation_id, after, earliest.time)
         if not gate.kept_out.mark_of(agent, session_id):
-            gate.kept_out.add(agent, session_id, min(times), gate.excluded_globs)
+            gate.kept_out.add(agent, session_id, earliest)
 
 
 def _erase_since(archive: Archive, gate: ImportGate, conversation_id: int, after: int, time: int) -> None:
+    archive.db.execute(
+        "UPDATE conversation SET title = '' WHERE id = ? AND NOT title_by_user AND title != ''",
+        (conversation_id,),
+    )
     heard = "FROM message WHERE conversation_id = ? AND id > ? AND time >= ?"
     parameters = (conversation_id, after, time)
     messages = archive.db.execute(f"SELECT kind, text {heard}", parameters).fetchall()

@@ -1,6 +1,7 @@
 """Turning a reader's events into rows in the archive. Every word passes the redactor here."""
 
 import json
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -10,9 +11,11 @@ from byheart.ingest.gate import ImportGate
 from byheart.locations import hashed
 from byheart.model import Attached, Contact, Event, Kind, Message, Opened, Place, Title, ToolResult, Touch
 from byheart.privacy.redaction import OUTPUT_HEAD, OUTPUT_TAIL, redact, redact_output
-from byheart.privacy.trail import Trail
-from byheart.privacy.verdicts import UNRESTRICTED
+from byheart.privacy.verdicts import UNRESTRICTED, Finding
 from byheart.projects.touch_scan import with_links_resolved
+
+if TYPE_CHECKING:
+    from byheart.privacy.paths.trail import Trail
 
 _MAX_TITLE = 300
 _MAX_EARLY_TITLES = 4
@@ -52,7 +55,7 @@ class Recorder:
         self._repeats = dict(state.repeats)
         self._early_titles: list[Title] = []  # that came before their conversation was stored
         self._latest_time = 0
-        self._trail = self._trail_so_far()
+        self._known_trail: Trail | None = None
         self._muted = self._is_off()  # nothing more of the open conversation is stored
         self._watches_edits = False  # although it is muted
         self.met_exclusion = False  # a conversation touched an excluded folder
@@ -91,18 +94,18 @@ class Recorder:
         self._muted = False
         self._watches_edits = False
         self._latest_time = 0
-        self._trail = self._trail_so_far()
+        self._known_trail = None
         if self._is_off():
             self._mute()
         elif self._gate.kept_out.still_holds(self._agent, opened.session_id, self._gate.excluded_globs):
             self._mute_for_exclusion()
 
-    def _trail_so_far(self) -> Trail:
-        trail = Trail(self._gate.user_home, is_at_start=not self._conversation_id)
-        if self._conversation_id:
-            for folder in self._writer.folders_of(self._conversation_id):
-                trail.enter(folder)
-        return trail
+    @property
+    def _trail(self) -> "Trail":
+        """It is made only when it is needed, as most imports follow no paths."""
+        if self._known_trail is None:
+            self._known_trail = self._gate.trail_of(self._conversation_id)
+        return self._known_trail
 
     def _is_off(self) -> bool:
         """Whether the open conversation, or one that it stems from, is never to be recorded."""
@@ -122,11 +125,10 @@ class Recorder:
             self._agent, self._redact(self._opened.session_id)
         )
 
-    def _stop_at_exclusion(self) -> None:
+    def _stop_at_exclusion(self, finding: Finding) -> None:
         """Stop for good: whatever is said from here on may be about what was seen."""
         self._mute_for_exclusion()
-        gate = self._gate
-        gate.kept_out.add(self._agent, self._opened.session_id, self._latest_time, gate.excluded_globs)
+        self._gate.keep_out(self._agent, self._opened.session_id, self._latest_time, finding)
 
     def _has_to_follow(self, text: str, *, may_be_cut: bool) -> bool:
         """Whether a text's paths are needed now. The refresh finds the rest of them in the archive."""
@@ -138,11 +140,11 @@ class Recorder:
     def _follow(self, touched: list[Touch]) -> None:
         """Stop at an excluded path, and store those that are restricted in another way."""
         for touch in touched:
-            scope = self._gate.judge.of_touch(touch).scope
-            if scope is None:
-                self._stop_at_exclusion()
+            finding = self._gate.judge.of_touch(touch)
+            if finding.scope is None:
+                self._stop_at_exclusion(finding)
                 return
-            if scope != UNRESTRICTED or touch.how == Contact.CONTINUED:
+            if finding.scope != UNRESTRICTED or touch.how == Contact.CONTINUED:
                 self._store([touch])
 
     def _store(self, touched: list[Touch]) -> None:
@@ -171,7 +173,7 @@ class Recorder:
     def _record_message(self, message: Message) -> None:
         self._latest_time = message.time or self._latest_time
         if self._has_to_follow(message.text, may_be_cut=message.kind is Kind.TOOL):
-            self._follow(self._trail.of_message(message.kind, message.text))
+            self._follow(self._trail.of_message(message.kind, message.text, message.label))
         if self._muted:
             return
         if message.kind is Kind.TOOL:
@@ -205,10 +207,12 @@ class Recorder:
         folder = folders.normal(place.folder)
         if not folder:
             return
-        if self._gate.excludes_place(place._replace(folder=folder)):
-            self._stop_at_exclusion()
+        place = place._replace(folder=folder)
+        if self._gate.excludes_place(place):
+            self._stop_at_exclusion(self._gate.judge.of_place(place))
             return
-        self._trail.enter(folder)
+        if self._known_trail or self._gate.excluded_globs:
+            self._trail.enter(folder)
         redacted = Place(self._redact(folder), self._redact(place.branch), self._redact(place.remote))
         self._writer.visit(self._stored_conversation(), redacted)
 

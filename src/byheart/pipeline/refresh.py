@@ -23,7 +23,6 @@ from byheart.pipeline.retention import Retention
 from byheart.pipeline.workspace import Workspace, load_workspace
 from byheart.projects.entities import EntityBuilder, Knowledge
 from byheart.projects.landmarks import Landmarks
-from byheart.projects.restrictions import HeldBack
 from byheart.projects.sites import Sites
 from byheart.search import recall_policy, word_indexer
 
@@ -39,7 +38,6 @@ class Report(NamedTuple):
     manifests: int  # of the library, read in this refresh
     problems: list[Problem]  # met in this refresh
     earlier_problems: list[Problem]  # in files that haven't changed since
-    held_back: list[HeldBack]
 
 
 class Refreshed(NamedTuple):
@@ -164,7 +162,6 @@ def _report(workspace: Workspace, imported: Imported, knowledge: Knowledge, publ
         manifests=published.manifests,
         problems=imported.problems + knowledge.problems + workspace.broken_plugins + published.problems,
         earlier_problems=imported.earlier_problems + published.earlier_problems,
-        held_back=knowledge.held_back,
     )
 
 

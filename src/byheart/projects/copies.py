@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from byheart import folders
+from byheart.agents.slugs import slug_of
 from byheart.archive.store import Archive
 from byheart.git_files import Checkout
 from byheart.locations import digest
@@ -49,17 +50,25 @@ class Repository:
         self.remotes: set[str] = set()
         self.names: set[str] = set()
         self.copies: dict[str, int] = {}  # when each was made, by its folder
+        self.likely_copies: set[str] = set()  # their folders
 
     def to_stored(self) -> list[object]:
-        return [sorted(self.globs), sorted(self.remotes), sorted(self.names), self.copies]
+        return [
+            sorted(self.globs),
+            sorted(self.remotes),
+            sorted(self.names),
+            self.copies,
+            sorted(self.likely_copies),
+        ]
 
     @classmethod
     def from_stored(cls, text: str) -> "Repository":
         repository = cls()
         try:
-            globs, remotes, names, copies = json.loads(text)
+            globs, remotes, names, copies, likely_copies = json.loads(text)
             repository.globs, repository.remotes, repository.names = set(globs), set(remotes), set(names)
             repository.copies = dict(copies)
+            repository.likely_copies = set(likely_copies)
         except (ValueError, TypeError):
             return cls()
         return repository
@@ -79,9 +88,20 @@ class Copies:
         self._repositories = {key: Repository.from_stored(text) for key, text in self._stored.items()}
         self._find_remembered()
         self._tops = [top for glob in globs for top in sites.folders_matching(glob)]
+        self._links: dict[
+            str, str
+        ] = {}  # that lead from a restricted folder to a repository, by its real folder
         for top in self._tops:
             for folder in (top, *sites.repositories_below(top)):
                 self._repository_at(sites.peek(folder).root)
+                if os.path.islink(folder):
+                    self._links[folders.resolved(folder)] = folder
+
+        # Agents keep a project's transcripts and memory in a folder that is named after its path.
+        roots = [*self._tops, *(root for known in self._repositories.values() for root in known.folders)]
+        self._slugs = {
+            slug: root for root in roots if root.count("/") > 1 for slug in (slug_of(root), slug_of(root[1:]))
+        }
 
     def _find_remembered(self) -> None:
         """Give the remembered repositories their folders, as far as the globs still name them."""
@@ -98,10 +118,15 @@ class Copies:
         if is_repository and folders.name(site.root) not in landmarks.PARTS:
             self._repository_at(site.root, recorded=site._replace(remote=site.remote or remote))
 
+    def restricted_below(self, folder: str) -> list[Original]:
+        """What a search of the folder may have reached."""
+        return [Original(top, is_certain=False) for top in self._tops if folders.inside(top, folder)]
+
     def fingerprint(self) -> list[str]:
         """What changes when a path may have become a copy's."""
         known = (repository for repository in self._repositories.values() if repository.folders)
-        return sorted(clue for repository in known for clue in repository.remotes | repository.names)
+        clues = [clue for repository in known for clue in repository.remotes | repository.names]
+        return sorted([*clues, *self._links])
 
     def save(self, archive: Archive) -> None:
         for key, repository in self._repositories.items():
@@ -127,8 +152,9 @@ class Copies:
         repository.folders = [root]
         repository.globs.update(map(digest, covering))
         # A remote that is a folder makes this a copy of that one, and not the other way round.
-        if site.remote and not folders.normal(site.remote):
-            repository.remotes = {digest(site.remote.lower())}
+        remotes = [remote for remote in self._sites.own_remotes(site) if not folders.normal(remote)]
+        if remotes:
+            repository.remotes = {key for remote in remotes for key in _keys_of(remote)}
         names = (folders.name(root).removesuffix(".git"), git.repository_name(site.remote))
         repository.names.update(digest(name_key(name)) for name in names if name_key(name))
         if self._sites.exists(root):
@@ -157,7 +183,11 @@ class Copies:
                 if is_certain and self._made_at(site.checkout):
                     repository.copies[digest(site.checkout)] = self._made_at(site.checkout)
                     live_tops.add(site.checkout)
+                elif self._made_at(site.checkout):
+                    repository.likely_copies.add(digest(site.checkout))
         for top in folders.lineage(path):
+            if top in self._links:
+                found.append(Original(self._links[top] + path.removeprefix(top), is_certain=False))
             if top not in live_tops:
                 found += self._remembered_at(top, path.removeprefix(top))
         return found
@@ -178,9 +208,11 @@ class Copies:
             yield own, True
         for remote in self._sites.all_remotes(site):
             if not folders.normal(remote):
-                yield from (
-                    (other, other.is_present) for other in self._with_remote(remote) if other is not own
-                )
+                # What a fork has as its upstream may be anyone's.
+                is_its_own = remote in self._sites.own_remotes(site)
+                for other, is_same in self._with_remote(remote):
+                    if other is not own:
+                        yield other, other.is_present and is_same and is_its_own
                 continue
             source = self._sites.peek(folders.resolved(remote))
             cloned = self._repository_at(source.root, recorded=source)
@@ -189,18 +221,33 @@ class Copies:
             if hops:
                 yield from self._copied_by(source, hops - 1)
 
-    def _with_remote(self, remote: str) -> list[Repository]:
-        key = digest(remote.lower())
-        return [repository for repository in self._repositories.values() if key in repository.remotes]
+    def originals_of_remote(self, url: str) -> list[Original]:
+        """What a clone of this remote is a copy of."""
+        found = []
+        for repository, is_same in self._with_remote(self._sites.remote_identity(url)):
+            found += repository.originals("", is_certain=is_same)
+        return found
+
+    def _with_remote(self, remote: str) -> Iterator[tuple[Repository, bool]]:
+        """The repositories that may have this remote, each with whether its host is the same too."""
+        keys = _keys_of(remote)
+        for repository in self._repositories.values():
+            if repository.remotes.intersection(keys):
+                yield repository, keys[0] in repository.remotes
 
     def _remembered_at(self, top: str, rest: str) -> Iterator[Original]:
         key = digest(top)
         for repository in self._repositories.values():
+            if key in repository.likely_copies and not self._sites.exists(top):
+                yield from repository.originals(rest, is_certain=False)
             if key in repository.copies:
                 made = self._made_at(top)
                 is_taken_over = made not in (0, repository.copies[key])
                 until = made if is_taken_over else 0
-                yield from repository.originals(rest, is_certain=not is_taken_over, until=until)
+                may_be_reused = not made and self._sites.exists(top)  # as a plain folder
+                yield from repository.originals(
+                    rest, is_certain=not (is_taken_over or may_be_reused), until=until
+                )
 
     def _made_at(self, top: str) -> int:
         """When the checkout with this top was made; 0 if there is none."""
@@ -219,6 +266,9 @@ class Copies:
         Most paths that a command names lead nowhere, so for those only the layouts of worktrees count.
         """
         path = place.folder
+        named_after = [Original(self._slugs[part]) for part in path.split("/") if part in self._slugs]
+        if named_after:
+            return named_after
         site = self._sites.peek(path)
         remote = self._sites.remote_identity(place.remote)
         if remote and remote.lower() != site.remote.lower():
@@ -246,8 +296,8 @@ class Copies:
         if folders.normal(remote):
             return [Original(remote, is_certain)]
         found = []
-        for repository in self._with_remote(remote):
-            found += repository.originals("", is_certain=is_certain)
+        for repository, is_same in self._with_remote(remote):
+            found += repository.originals("", is_certain=is_certain and is_same)
         return found
 
     def _guess_by_name(self, path: str, top: str, *, is_worktree: bool) -> Iterator[Original]:
@@ -272,6 +322,13 @@ class Copies:
         for repository in self._repositories.values():
             if repository.checkout and repository.checkout.has_branch(branch):
                 yield from repository.originals("", is_certain=False)
+
+
+def _keys_of(remote: str) -> list[str]:
+    """A remote's digest, and that of its owner and name alone: people give a host other names in their SSH settings."""
+    whole = remote.lower()
+    path = whole.partition("/")[2]
+    return [digest(whole), digest(path)] if "/" in path else [digest(whole)]
 
 
 def _ends_of(name: str) -> list[str]:

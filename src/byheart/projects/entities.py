@@ -19,7 +19,7 @@ from byheart.privacy.verdicts import Boundaries
 from byheart.projects import activity, inference
 from byheart.projects.inference import EntityRecords
 from byheart.projects.profile import Profiler
-from byheart.projects.restrictions import HeldBack, Restrictions, may_show_on
+from byheart.projects.restrictions import HeldBack, Restrictions, Spread, may_show_on
 from byheart.projects.sites import Sites
 from byheart.projects.survey import Survey, Surveys
 from byheart.settings import Settings
@@ -34,6 +34,7 @@ class Knowledge(NamedTuple):
     pins: list[Pin]
     verdicts: list[Verdict]
     held_back: list[HeldBack]
+    spread: list[Spread]
     boundaries: Boundaries
     documents: list[Document]
     notes: list[PlacedNote]
@@ -97,6 +98,7 @@ class EntityBuilder:
             pins=pins,
             verdicts=restrictions.verdicts(entities, records.conversations),
             held_back=restrictions.held_back(entities, records.conversations),
+            spread=restrictions.spread,
             boundaries=restrictions.boundaries,
             documents=note_documents + list(_memory_documents(records, restrictions)),
             notes=noted.notes,

@@ -45,6 +45,10 @@ class Judge:
     def of_touch(self, touch: Touch, started: int = 0) -> Finding:
         if touch.how == Contact.PRIVATE_MEMORY:
             return Finding(OWNER_ONLY, touch)
+        if touch.how == Contact.CLONED and self.boundaries.restricts_anything():
+            return self._strictest_of(touch, self.copies.originals_of_remote(touch.path))
+        if touch.how == Contact.SEARCHED and self.boundaries.restricts_anything():
+            return self._strictest_of(touch, self.copies.restricted_below(touch.path))
         if touch.how == Contact.CONTINUED:
             return Finding(UNRESTRICTED, touch)  # that depends on the other conversation's verdict
         return self._finding(touch, Place(touch.path), started)
@@ -65,7 +69,7 @@ class Judge:
         return self._strictest_of(touch, at_the_time)
 
     def _strictest_of(self, touch: Touch, originals: list[Original]) -> Finding:
-        scope = self._scope_of(touch.path)
+        scope = UNRESTRICTED if touch.how == Contact.CLONED else self._scope_of(touch.path)
         copy_of = ""
         for original in originals:
             stricter = strictest([scope, self._scope_of_copy(original)])

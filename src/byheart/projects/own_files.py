@@ -28,6 +28,9 @@ class OwnFiles:
     def has_restricted_notes(self) -> bool:
         return bool(self._restricted_notes)
 
+    def is_restricted_note(self, path: str) -> bool:
+        return path in self._restricted_notes
+
     def notes_elsewhere(self) -> list[str]:
         """The restricted notes of the brain folders."""
         return sorted(path for path in self._restricted_notes if not folders.inside(path, self._notes_folder))

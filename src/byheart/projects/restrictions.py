@@ -3,6 +3,7 @@
 It comes before anything is derived from them. Cards, search, manifests and the rest all go by its result.
 """
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -34,7 +35,6 @@ from byheart.projects.own_files import OwnFiles
 from byheart.projects.sites import Sites
 from byheart.settings import Settings
 
-_KEPT_OUT = Finding(OWNER_ONLY, Touch(Contact.EXCLUDED, ""))
 _LATEST = 1 << 62  # as the start of a conversation: it asks about a folder as it is now
 
 
@@ -44,6 +44,13 @@ class HeldBack(NamedTuple):
     conversation: Conversation
     project: str  # its name; empty if it has none
     ruling: Ruling
+
+
+class Spread(NamedTuple):
+    """A project that is restricted although no setting names its own folder."""
+
+    folder: str
+    finding: Finding
 
 
 class Restrictions:
@@ -60,6 +67,7 @@ class Restrictions:
         self._sessions: dict[Session, Ruling] = {}
         self._writers: dict[str, list[Ruling]] = defaultdict(list)  # by the file that they changed
         self._kept_out = KeptOut(archive)
+        self.spread: list[Spread] = []
 
     def decide(
         self,
@@ -78,7 +86,7 @@ class Restrictions:
         self._hides_something = self.boundaries.restricts_anything() or bool(hidden)
         own_files = OwnFiles(self._locations, notes, entities)
         if self._hides_something or self._kept_out or own_files.has_restricted_notes():
-            self._scan(hidden, own_files, conversations, memories)
+            self._scan(hidden, own_files, memories)
             self._rule_on(conversations, own_files)
         self._judge.remember_copies()
         return entities
@@ -119,7 +127,7 @@ class Restrictions:
             scopes = [OWNER_ONLY if self._hides_something else UNRESTRICTED]
         scopes += [ruling.scope for ruling in self._writers.get(folders.normal(memory.file), ())]
         scopes.append(self._sessions.get((memory.agent, memory.session_id), OPEN).scope)
-        if self._kept_out.mark_of(memory.agent, memory.session_id):
+        if self._glob_that_stopped(memory.agent, memory.session_id):
             scopes.append(OWNER_ONLY)
         return strictest(scopes)
 
@@ -139,12 +147,16 @@ class Restrictions:
 
     def _restricted(self, entity: Entity) -> Entity:
         """Give an entity its level and group. What ``config.toml`` restricts stays so, whatever a note says."""
-        scopes = [self._judge.of_folder(folder).scope for folder in entity.folders]
+        findings = [self._judge.of_folder(folder) for folder in entity.folders]
         if entity.path and not self._sites.exists(entity.path):
             # A guess counts only for its main folder: one lost worktree doesn't hide a whole project.
-            scopes.insert(0, self._judge.of_place(Place(entity.path), started=_LATEST).scope)
+            findings.insert(0, self._judge.of_place(Place(entity.path), started=_LATEST))
         elif entity.path:
-            scopes.insert(0, self._judge.of_folder(entity.path).scope)
+            findings.insert(0, self._judge.of_folder(entity.path))
+        restricting = [finding for finding in findings if finding.scope != UNRESTRICTED]
+        if restricting and self.boundaries.scope_of([entity.path]) == UNRESTRICTED:
+            self.spread.append(Spread(entity.path, restricting[0]))
+        scopes = [finding.scope for finding in findings]
         level = entity.visibility or visibility.TEAM
         if any(scope is None or scope.level == visibility.PRIVATE for scope in scopes):
             level = visibility.PRIVATE
@@ -154,13 +166,7 @@ class Restrictions:
 
     # Conversations.
 
-    def _scan(
-        self,
-        hidden: list[Entity],
-        own_files: OwnFiles,
-        conversations: list[Conversation],
-        memories: list[StoredMemory],
-    ) -> None:
+    def _scan(self, hidden: list[Entity], own_files: OwnFiles, memories: list[StoredMemory]) -> None:
         # A project's further worktrees are found as its copies, so they are no reason to search again.
         settings_only = self.boundaries._replace(projects=())
         roots = sorted((entity.path, entity.visibility, entity.group) for entity in hidden)
@@ -174,7 +180,6 @@ class Restrictions:
         touch_scan.update(
             self._archive,
             self._judge,
-            conversations,
             restrictions_version=digest(repr((settings_only, roots, copies, own_files.notes_elsewhere()))),
             is_watched=is_watched,
             user_home=self._locations.user_home,
@@ -203,11 +208,31 @@ class Restrictions:
             yield self._judge.of_place(place, conversation.started)
         for touch in touched:
             yield self._judge.of_touch(touch, conversation.started)
-            yield Finding(own_files.scope_of(touch.path), touch)
+            yield self._of_own_file(conversation, touch, own_files)
         related = [conversation.session_id, conversation.parent, conversation.forked_from]
         related += [touch.path for touch in touched if touch.how == Contact.CONTINUED]
-        if any(self._kept_out.mark_of(conversation.agent, session_id) for session_id in related):
-            yield _KEPT_OUT
+        for session_id in related:
+            glob = self._glob_that_stopped(conversation.agent, session_id)
+            if glob:
+                yield Finding(OWNER_ONLY, Touch(Contact.EXCLUDED, glob))
+
+    def _of_own_file(self, conversation: Conversation, touch: Touch, own_files: OwnFiles) -> Finding:
+        """A note's file may be renamed or deleted, so it is stored that it was restricted."""
+        if touch.how == Contact.PRIVATE_NOTE and not os.path.exists(touch.path):
+            return Finding(OWNER_ONLY, touch)
+        scope = own_files.scope_of(touch.path)
+        if own_files.is_restricted_note(touch.path):
+            touches.add(self._archive, conversation.id, [Touch(Contact.PRIVATE_NOTE, touch.path)])
+        return Finding(scope, touch)
+
+    def _glob_that_stopped(self, agent: str, session_id: str) -> str:
+        """Empty if the conversation's recording never stopped, or if what stopped it is no longer restricted."""
+        mark = self._kept_out.mark_of(agent, session_id)
+        if mark is None:
+            return ""
+        if not mark.cause:
+            return "a forgotten project"
+        return next((glob for glob in self.boundaries.globs() if digest(glob) == mark.cause), "")
 
 
 def may_show_on(entity: Entity, scope: Scope | None) -> bool:

@@ -17,7 +17,7 @@ from byheart.projects.landmarks import Landmarks
 from byheart.projects.metadata import PACKAGE_FILES
 
 # How far a restricted folder is searched for repositories.
-_MOST_LEVELS = 4
+_MOST_LEVELS = 8
 _MOST_FOLDERS = 1000
 
 
@@ -49,6 +49,7 @@ class Sites:
         self._checkouts: dict[str, Checkout | None] = {}
         self._remotes: dict[str, str] = {}  # by the folder that a repository's worktrees share
         self._all_remotes: dict[str, list[str]] = {}  # by root
+        self._upstreams: dict[str, str] = {}  # likewise
         self._repositories_below: dict[str, list[str]] = {}
 
     def site_of(self, folder: str) -> Site:
@@ -91,6 +92,15 @@ class Sites:
             remotes = dict.fromkeys([site.remote, *map(self.remote_identity, urls)])
             self._all_remotes[site.root] = [remote for remote in remotes if remote]
         return self._all_remotes[site.root]
+
+    def own_remotes(self, site: Site) -> list[str]:
+        """Like ``all_remotes``, without the repository that this one is a fork of."""
+        if site.root not in self._upstreams:
+            checkout = self.checkout_of(site.checkout) if self.exists(site.checkout) else None
+            url = checkout.remote_urls().get("upstream", "") if checkout else ""
+            self._upstreams[site.root] = self.remote_identity(url)
+        upstream = self._upstreams[site.root]
+        return [remote for remote in self.all_remotes(site) if remote == site.remote or remote != upstream]
 
     def folders_matching(self, pattern: str) -> list[str]:
         """What a glob of the settings stands for. One that may match at any depth would take a search of the disk."""

@@ -5,24 +5,27 @@ change, all messages are searched again.
 """
 
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from byheart import folders
 from byheart.archive import conversations, touches
 from byheart.archive.store import Archive
-from byheart.model import Contact, Conversation, Touch
+from byheart.model import Contact, Kind, Touch
 from byheart.privacy.verdicts import UNRESTRICTED
 from byheart.projects.judge import Judge
+
+if TYPE_CHECKING:
+    from byheart.privacy.paths.trail import Trail
 
 # The archive's fact that says under which restrictions, and up to which message, the search is done.
 _SCANNED = "scanned"
 # Raise this when the search would find more.
-_VERSION = 1
+_VERSION = 2
 
 
 def update(
     archive: Archive,
     judge: Judge,
-    known: list[Conversation],
     *,
     restrictions_version: str,
     is_watched: Callable[[Touch], bool],
@@ -35,10 +38,9 @@ def update(
     last_id = archive.last_message_id()
     if after == last_id:
         return
-    by_id = {conversation.id: conversation for conversation in known}
     for conversation_id, prompt_id in list(touches.grown_since(archive, after)):
         # The turn's earlier calls are read again, as their results may have come in since.
-        for touch in _touched(archive, by_id[conversation_id], prompt_id, user_home):
+        for touch in _touched(archive, conversation_id, prompt_id, user_home):
             if touch.how == Contact.CONTINUED or is_watched(touch):
                 touches.add(archive, conversation_id, [touch])
             elif judge.of_touch(touch).scope != UNRESTRICTED:
@@ -52,13 +54,23 @@ def with_links_resolved(touch: Touch) -> list[Touch]:
     return [touch._replace(path=path) for path in folders.spellings(touch.path)]
 
 
-def _touched(archive: Archive, conversation: Conversation, after: int, user_home: str) -> Iterator[Touch]:
-    from byheart.privacy.trail import Trail  # its patterns are slow to compile, and most refreshes need none
+def trail_until(archive: Archive, conversation_id: int, message_id: int, user_home: str) -> "Trail":
+    """A conversation's trail as it is after this message: in its folders, and where its shell was left."""
+    from byheart.privacy.paths.trail import (
+        Trail,
+    )  # its patterns are slow to compile, and most refreshes need none
 
-    trail = Trail(user_home, is_at_start=not after)
-    for place in conversation.places:
-        trail.enter(place.folder)
-    for message in conversations.messages(archive, conversation.id, after):
-        yield from trail.of_message(message.kind, message.text)
+    trail = Trail(user_home, is_at_start=not (conversation_id and message_id))
+    for folder in touches.visited_folders(archive, conversation_id):
+        trail.enter(folder)
+    for line in touches.changes_of_folder(archive, conversation_id, message_id):
+        trail.of_message(Kind.COMMAND, line)
+    return trail
+
+
+def _touched(archive: Archive, conversation_id: int, after: int, user_home: str) -> Iterator[Touch]:
+    trail = trail_until(archive, conversation_id, after, user_home)
+    for message in conversations.messages(archive, conversation_id, after):
+        yield from trail.of_message(message.kind, message.text, message.label)
         if message.output:
             yield from trail.of_output(message.output)
