@@ -6,19 +6,16 @@ from collections.abc import Iterator
 
 from byheart import log
 from byheart.agents.base import Agent, Check
-from byheart.api.reader import Reader
 from byheart.api.remotes import statuses
-from byheart.archive import store
 from byheart.errors import ByheartError
 from byheart.install import wiring
 from byheart.install.agent_checks import check_agent
+from byheart.install.privacy_checks import check_privacy
 from byheart.locations import Locations
-from byheart.manage import repair, working_folder
-from byheart.model import Problem, day
-from byheart.pipeline.refresh import refresh
-from byheart.privacy.explaining import explain, explain_copy
+from byheart.manage import repair
+from byheart.model import Problem
+from byheart.pipeline.refresh import refreshing
 from byheart.privacy.redaction import redact_secrets
-from byheart.projects.restrictions import HeldBack
 from byheart.rules.book import Book
 from byheart.rules.places import repository_at
 from byheart.text.plurals import count
@@ -26,7 +23,6 @@ from byheart.text.plurals import count
 _RECENT_DAYS = 7
 _SHOWN_ERRORS = 3
 _SHOWN_FILES = 20
-_SHOWN_CONVERSATIONS = 20
 # By the words in a line of the error log. The first that fits counts.
 _REMEDIES = {
     "search by meaning:": "Run byheart semantic install again.",
@@ -61,9 +57,8 @@ def _check_memory(locations: Locations, only: list[str] | None) -> Iterator[Chec
         damage = repair.damage(locations)
         if damage:
             raise ByheartError(damage)
-        report = refresh(locations, only)
-        with store.writing(locations) as archive:
-            conversations, messages = archive.size()
+        with refreshing(locations, only) as refreshed:
+            conversations, messages = refreshed.workspace.archive.size()
     except ByheartError as error:
         finding, _, remedy = str(error).partition(". ")
         yield Check("problem", "Memory", finding, remedy or "Correct that, then run byheart ingest.")
@@ -74,30 +69,8 @@ def _check_memory(locations: Locations, only: list[str] | None) -> Iterator[Chec
         yield Check(
             "warning", "Memory", "other users can look into its folder", f"Run chmod 700 {locations.home}"
         )
-    yield from _check_files(report.problems + report.earlier_problems)
-    yield from _check_this_folder(locations)
-    yield from _check_held_back(report.held_back)
-
-
-def _check_this_folder(locations: Locations) -> Iterator[Check]:
-    """The owner knows which folders the settings name, but may not know that this one counts as a copy."""
-    finding = working_folder.judge(locations, Reader(locations).held_view(None, os.getcwd()))
-    if finding.copy_of:
-        yield Check("ok", "Privacy", f"this folder {explain_copy(finding)}")
-
-
-def _check_held_back(held_back: list[HeldBack]) -> Iterator[Check]:
-    """Say why conversations are missing from their projects' cards. Agents run doctor too, so none is quoted."""
-    for conversation, project, ruling in held_back[:_SHOWN_CONVERSATIONS]:
-        which = f"the {conversation.agent} conversation {conversation.session_id}"
-        if project:
-            which += f" in {project}"
-        if conversation.ended > 1:
-            which += f" of {day(conversation.ended)}"
-        yield Check("ok", "Privacy", f"{which} {explain(ruling)}")
-    more = len(held_back) - _SHOWN_CONVERSATIONS
-    if more > 0:
-        yield Check("ok", "Privacy", f"{count(more, 'older conversation')} held back for such reasons")
+    yield from _check_files(refreshed.report.problems + refreshed.report.earlier_problems)
+    yield from check_privacy(locations, refreshed.knowledge)
 
 
 def _check_files(problems: list[Problem]) -> Iterator[Check]:

@@ -12,8 +12,11 @@ _WHAT_IT_DID = {
     Contact.ATTACHED: "a prompt attached {path}",
     Contact.SHOWN: "an output showed text from {path}",
     Contact.SUMMED_UP: "it began with a summary that names {path}",
+    Contact.SEARCHED: "a command showed text from anywhere in {path}",
+    Contact.CLONED: "it cloned {path}",
+    Contact.PRIVATE_NOTE: "it read the private note {path}",
     Contact.PRIVATE_MEMORY: "it ran byheart with --access private",
-    Contact.EXCLUDED: "it touched an excluded folder, and was not recorded from there on",
+    Contact.EXCLUDED: "it touched what is excluded as {path}, and was not recorded from there on",
     Contact.UNKNOWN: "its agent did not record in which folder it worked",
 }
 
@@ -26,9 +29,12 @@ def explain(ruling: Ruling) -> str:
     return f"is {_state(ruling.scope)}, because {reasons}"
 
 
-def explain_copy(finding: Finding) -> str:
+def explain_folder(folder: str, finding: Finding) -> str:
+    """Say why a project's folder is restricted although no setting names it."""
     state = _state(finding.scope) if finding.scope else "excluded"
-    return f"is {state}, because it is a clone or a worktree of {finding.copy_of}"
+    if finding.touch.path == folder:
+        return f"is {state}, because it is taken for a clone or a worktree of {finding.copy_of}"
+    return f"is {state}, because it is one project with {finding.touch.path}"
 
 
 def _state(scope: Scope | None) -> str:
@@ -41,6 +47,8 @@ def _state(scope: Scope | None) -> str:
 
 def _reason(finding: Finding) -> str:
     reason = _WHAT_IT_DID[finding.touch.how].format(path=finding.touch.path)
-    if finding.copy_of:
+    if finding.copy_of and finding.touch.how == Contact.SEARCHED:
+        reason += f" (which holds {finding.copy_of})"
+    elif finding.copy_of:
         reason += f" (taken for a copy of {finding.copy_of})"
     return reason
