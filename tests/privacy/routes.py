@@ -63,6 +63,18 @@ SHELL_LINES = [
     "cat \\\n  {file}",
     "Get-Content $env:USERPROFILE/{from_home}",
     "ls {folder}",
+    'for d in {folder}/../../*/*/; do git -C "$d" log; done',
+    "for name in other {from_home}; do cat ~/$name; done",
+    "grep -rh TODO {folder}/../*",
+    "cat {folder}/../../*/*/plan.md",
+    "cd /tmp && ls && cd - && cat {relative}",
+    "pushd /tmp; popd; cat {relative}",
+    'cat "$(git rev-parse --show-toplevel)/{relative}"',
+    "cat >/tmp/show.py <<'EOF'\nprint(open('{file}').read())\nEOF\npython3 /tmp/show.py",
+    """python3 -c 'print((Path.home() / "{from_home}").read_text())'""",
+    "node -e 'fs.readFileSync(`${{process.env.HOME}}/{from_home}`)'",
+    "sqlite-utils query sqlite:///{file}",
+    "timeout 5s nice -n 5 sed -n 1,20p {relative}",
 ]
 
 
@@ -81,6 +93,26 @@ def edits_it_before_many_others(conversation, target):
 
 def greps_from_above(conversation, target):
     conversation.command("grep -rn plan ~", f"{target.file}:3:{target.words}")
+
+
+OUTPUTS = [
+    "{file}-3-{words}",
+    "\x1b[35m\x1b[K{file}\x1b[m\x1b[K:{words}",
+    "File: {relative}\nL3: {words}",
+    "Found 1 match\n{file}:\n  Line 3: {words}",
+    "{relative}\n│----\n│{words}",
+    "==> {file} <==\n{words}",
+    "--- a/{relative}\n+++ b/{relative}\n+{words}",
+    '{{"type":"match","data":{{"path":{{"text":"{file}"}},"lines":{{"text":"{words}"}}}}}}',
+    "{from_home}:3:{words}",
+]
+
+
+def in_output(output):
+    def route(conversation, target):
+        conversation.command("git -C ~ search plan", output.format(**target._asdict()))
+
+    return route
 
 
 def greps_far_into_a_long_output(conversation, target):
@@ -129,6 +161,7 @@ def views_it(conversation, target):
 
 
 ANY_AGENTS = {line: in_shell(line) for line in SHELL_LINES}
+ANY_AGENTS |= {output: in_output(output) for output in OUTPUTS}
 ANY_AGENTS |= {
     route.__name__: route
     for route in (edits_it_before_many_others, greps_from_above, greps_far_into_a_long_output, attaches_it)
@@ -149,6 +182,65 @@ MENTIONS = [
     ("git commit -m 'Port the parser from {folder}'", "[main abc1234] Port the parser"),
     ("rsync -a --exclude {folder} src/ /backup", ""),
     ("kubectl get personal", ""),
+    ("file ~/*", "{folder}: directory"),
+    ("grep -rc plan ~", "{file}:0"),
+    ("grep -rl plan ~", "{file}"),
+    ("for d in ~/*/*/; do echo $d; done", "{folder}"),
+    ("gh pr create --body='As in {file}'", ""),
+    ("cat >NOTES.md <<'EOF'\nSee {file}\nEOF", ""),
+    ("ssh prod 'ls ~/personal'", ""),
+    ("ls ~bob/personal", ""),
     ("cat ~/personality/plan.md", "Cheerful."),
     ("curl https://example.com{file}", ""),
+]
+
+# Each is a tool, its command or its arguments, and its output, in a project whose "secrets" folder is restricted.
+NEAR_SECRETS = [
+    *(
+        ("Bash", line, "")
+        for line in (
+            "kubectl get secrets",
+            "grep -rn secrets src/",
+            "git grep secrets",
+            "git ls-files | grep -v secrets/",
+            "git checkout -b secrets/rotate && git push origin secrets/rotate",
+            "git diff -- . ':!secrets/'",
+            "git add *",
+            "find . -path ./secrets -prune -o -name '*.md' -print",
+            "tree -I secrets",
+            "echo secrets/ >>.gitignore",
+            "curl -H 'Accept: */*' localhost:8000/api/personal/1",
+            "sed 's/=.*/=***/' README.md",
+            "prettier --check '**/*.md' */*.md",
+            "wc -l */*",
+            "grep -rho 'import .*' .",
+        )
+    ),
+    ("Glob", ["**/*.md"], "secrets/keys.md"),
+    ("Grep", ["secrets", "src"], ""),
+    ("Task", ["Scan the history for names such as 'salaries.csv' or secrets"], ""),
+    ("WebSearch", ["github actions secrets"], ""),
+    ("AskUserQuestion", ["May I read secrets/keys.md?"], ""),
+    ("mcp__byheart__search_federation", ["secrets"], ""),
+]
+IN_SECRETS = [
+    *(
+        ("Bash", line, "")
+        for line in (
+            "ls secrets",
+            "tar czf all.tgz secrets",
+            "grep -rn key secrets",
+            "cat */*.md",
+            "cat salaries.csv; rm salaries.csv",
+            "git show HEAD:salaries.csv",
+            "git checkout main -- secrets",
+            'cat "$CLAUDE_PROJECT_DIR/secrets/keys.md"',
+            "git apply <<'EOF'\n--- a/secrets/keys.md\n+++ b/secrets/keys.md\n+x\nEOF",
+        )
+    ),
+    ("Bash", "rg Dana", "salaries.csv:Dana,1"),
+    ("Grep", ["key", "secrets"], "secrets/keys.md:1:key"),
+    ("Task", ["Read secrets/keys.md, and tell me which of the keys are old"], ""),
+    ("list_directory", ["secrets"], ""),
+    ("read_many_files", ["*/*.md"], ""),
 ]

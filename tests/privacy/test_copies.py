@@ -34,6 +34,15 @@ def clone_of_its_remote(world, _original, path):
     return world.project(path, remote="https://example.com/Me/nightjar")
 
 
+def clone_of_its_mirror(world, original, path):
+    world.git(original, "remote", "add", "mirror", "git@mirror.example.com:copies/bird.git")
+    return world.project(path, remote="https://mirror.example.com/copies/bird")
+
+
+def clone_through_an_alias(world, _original, path):
+    return world.project(path, remote="git@example-personal:me/nightjar.git")
+
+
 def fork_with_upstream(world, _original, path):
     fork = world.project(path, remote="git@example.com:other/renamed.git")
     world.git(fork, "remote", "add", "upstream", REMOTE)
@@ -59,7 +68,7 @@ COPIES = [
     local_clone,
     clone_of_a_clone,
     clone_of_its_remote,
-    fork_with_upstream,
+    clone_of_its_mirror,
     clone_without_its_remote,
     worktree_of_a_clone,
     plain_copy,
@@ -180,8 +189,87 @@ def test_an_agent_shares_nothing_from_a_clone_that_no_refresh_has_seen(world, ni
 def test_doctor_says_when_this_folder_is_restricted_as_a_copy(world, nightjar):
     world.config('exclude = ["~/personal/*"]')
     world.ingest()
-    said = f"this folder is excluded, because it is a clone or a worktree of {nightjar}"
+    said = f"this folder is excluded, because it is taken for a clone or a worktree of {nightjar}"
     assert (
         said in world.run("doctor", cwd=clone_of_its_remote(world, nightjar, "code/try"), status=None).stdout
     )
     assert "this folder" not in world.run("doctor", cwd=world.project("code/app"), status=None).stdout
+
+
+@pytest.mark.parametrize("setting", SETTINGS)
+@pytest.mark.parametrize("make", [fork_with_upstream, clone_through_an_alias])
+def test_a_likely_copy_is_hidden_for_good_and_not_lost(world, nightjar, setting, make):
+    world.config(f'{setting} = ["~/personal/*"]')
+    copy = make(world, nightjar, "scratch/try")
+    conversation = world.claude(copy).turn()
+    assert seen(world) == set()
+    assert f"the project in {copy} is" in world.run("doctor", status=None).stdout
+    shutil.rmtree(copy)
+    assert seen(world) == set()
+    assert seen(world, access="private") == {conversation.id}
+
+
+def test_what_a_restricted_repository_was_forked_from_is_free(world, nightjar):
+    world.git(nightjar, "remote", "add", "upstream", "git@example.com:public/starter.git")
+    world.config('exclude = ["~/personal/*"]')
+    conversation = world.claude(
+        world.project("code/starter", remote="git@example.com:public/starter.git")
+    ).turn()
+    assert seen(world) == {conversation.id}
+
+
+@pytest.mark.parametrize("line", [f"git clone --depth 1 {REMOTE} /srv/x", "gh repo clone me/nightjar /srv/x"])
+def test_a_clone_that_a_command_makes_counts(world, nightjar, line):
+    world.config('private = ["~/personal/*"]')
+    app = world.project("code/app")
+    world.claude(app).user("Look").command(f"{line} && cat /srv/x/README.md; rm -rf /srv/x")
+    harmless = world.claude(app).user("Look").command(line.replace("nightjar", "owl"))
+    assert seen(world) == {harmless.id}
+
+
+def test_a_plain_folder_where_an_excluded_clone_was_loses_nothing(world, nightjar):
+    world.config('exclude = ["~/personal/*"]')
+    clone = local_clone(world, nightjar, "tmp/work")
+    world.claude(clone).turn()
+    world.ingest()
+    shutil.rmtree(clone)
+    later = world.claude(world.project("tmp/work")).turn()
+    assert seen(world, access="private") == {later.id}
+
+
+def test_doctor_says_when_a_private_clone_takes_its_project_along(world):
+    world.config('private = ["~/personal"]')
+    app = world.project("code/app", git=True)
+    world.claude(app).turn().turn()
+    copy = worktree(world, app, "personal/try")
+    world.claude(copy).turn()
+    assert world.names() == []
+    assert (
+        f"{app} is private, because it is one project with {copy}" in world.run("doctor", status=None).stdout
+    )
+
+
+@pytest.mark.parametrize("setting", SETTINGS)
+def test_reading_an_agents_memory_of_a_restricted_project_counts(world, nightjar, setting):
+    world.config(f'{setting} = ["~/personal/*"]')
+    inside = world.claude(nightjar).turn()
+    world.claude(world.project("code/app")).user("Look").command(f"cat {inside.path.parent}/memory/MEMORY.md")
+    neighbour = world.claude(world.project("personal-site"))
+    neighbour.user("Look").command(f"cat {neighbour.path.parent}/memory/MEMORY.md")
+    assert seen(world) == {neighbour.id}
+
+
+def test_a_repository_that_is_linked_into_a_restricted_folder_is_covered_at_its_real_path(world):
+    world.config('private = ["~/personal/*"]')
+    real = world.project("disk/nightjar", git=True)
+    (world.project("personal") / "nightjar").symlink_to(real)
+    world.claude(real).turn()
+    assert seen(world) == set()
+
+
+def test_a_home_that_is_a_link(world, nightjar):
+    (world.folder / "link").symlink_to(world.home)
+    world.config(f'private = ["{world.folder}/link/personal/*"]')
+    world.claude(nightjar).turn()
+    world.claude(local_clone(world, nightjar, "scratch/try")).turn()
+    assert seen(world) == set()

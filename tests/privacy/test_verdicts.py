@@ -79,6 +79,16 @@ def test_a_mention_restricts_nothing(world, app, diary, setting):
     assert [lines[session] for session in lines.keys() - seen(world)] == []
 
 
+@pytest.mark.parametrize("setting", ["private", "exclude"])
+def test_a_search_from_above_that_hides_the_files_names_is_private(world, app, diary, setting):
+    world.config(f'{setting} = ["~/personal"]')
+    for line in ("grep -rh owed ~", r"find ../.. -name '*.md' -exec cat {} \;", "cat $(find ~ -name may.md)"):
+        world.claude(app).user("Look").command(line, "owed 4711")
+    harmless = world.claude(app).user("Look").command("grep -rh owed ~/code; find ~ -name may.md")
+    assert seen(world) == {harmless.id}
+    assert len(seen(world, access="private")) == 4
+
+
 def test_a_path_with_spaces_is_found_however_it_is_quoted(world, app):
     world.config('private = ["~/My Tax Papers"]')
     file = world.write("My Tax Papers/2024 return.txt", "")
@@ -89,10 +99,67 @@ def test_a_path_with_spaces_is_found_however_it_is_quoted(world, app):
     assert seen(world) == set()
 
 
-def test_a_shell_that_stays_in_another_folder_is_followed(world, app, diary):
-    world.config('private = ["~/personal"]')
-    world.claude(app).user("Look").command("cd ~").command("cat personal/diary/README.md")
+@pytest.mark.parametrize("setting", ["private", "exclude"])
+def test_a_shell_that_stays_in_another_folder_is_followed_from_import_to_import(world, app, diary, setting):
+    world.config(f'{setting} = ["~/personal"]')
+    conversation = world.claude(app).user("Go home").command("cd ~").turn()
+    assert seen(world) == {conversation.id}
+    conversation.user("Look").command("cat personal/diary/README.md", "xylophone")
     assert seen(world) == set()
+    assert setting == "private" or b"xylophone" not in world.stored_bytes()
+
+
+@pytest.mark.parametrize("setting", ["private", "exclude"])
+def test_a_restricted_folder_with_a_common_name_inside_a_project(world, app, setting):
+    world.config(f'{setting} = ["~/code/app/secrets", "~/code/app/salaries.csv", "**/personal"]')
+    world.write(app / "secrets/keys.md", "")
+    harmless, touching = {}, {}
+    for calls, names in ((routes.NEAR_SECRETS, harmless), (routes.IN_SECRETS, touching)):
+        for tool, text, output in calls:
+            conversation = world.claude(app).user("Look")
+            arguments = {"command": text} if tool == "Bash" else dict(enumerate(text))
+            conversation.call(tool, **{str(key): value for key, value in arguments.items()}).result(output)
+            names[conversation.id] = text
+    visible = seen(world)
+    assert [harmless[session] for session in harmless.keys() - visible] == []
+    assert [touching[session] for session in touching.keys() & visible] == []
+
+
+def test_a_verdict_holds_when_the_private_note_is_renamed(world, app):
+    note = world.note("dana", "---\nvisibility: private\n---\nShe is leaving.")
+    world.claude(app).user("Who?").command(f"cat {note}")
+    assert seen(world) == set()
+    note.rename(note.with_name("dana-quill.md"))
+    assert seen(world) == set()
+
+
+def test_what_came_before_an_exclusion_is_free_once_that_is_lifted(world, app, diary):
+    config = world.config('exclude = ["~/personal"]')
+    conversation = world.claude(app).turn().command("cat ~/personal/diary/README.md")
+    assert seen(world) == set()
+    conversation.path.unlink()
+    world.config('private = ["~/personal"]')
+    assert seen(world) == set()
+    config.unlink()
+    assert seen(world) == {conversation.id}
+
+
+def test_a_title_that_may_tell_of_an_excluded_folder_is_not_stored(world, app, diary):
+    world.config('exclude = ["~/personal"]')
+    conversation = world.claude(app).user("Look")
+    routes.has_a_subagent_read_it(conversation, Target.of(world, diary, app, ""))
+    conversation.title("The xylophone")
+    world.ingest()
+    assert b"xylophone" not in world.stored_bytes()
+
+
+def test_doctor_warns_of_a_restriction_that_matches_nothing(world, diary):
+    world.config('private = ["~/persnal", "~/personal/*", "~/pers*/diary", "anywhere"]')
+    world.ingest()
+    warnings = [
+        check["finding"] for check in world.json("doctor", status=None) if check["subject"] == "Privacy"
+    ]
+    assert warnings == [f"config.toml restricts {world.home}/persnal, but nothing is there"]
 
 
 def test_a_verdict_holds_when_the_link_that_led_there_has_gone(world, app, diary):
@@ -165,7 +232,7 @@ def test_a_conversation_that_asked_for_private_memory_is_private(world, app):
 
 
 @pytest.mark.parametrize("setting", ["private", "exclude"])
-@pytest.mark.parametrize("tie", ["edit", "session id"])
+@pytest.mark.parametrize("tie", ["edit", "session id", "tee -a", "sed -i s/a/b/", "cp draft.md"])
 def test_an_agents_memory_is_as_restricted_as_the_conversation_that_wrote_it(world, app, diary, setting, tie):
     config = world.config(f'{setting} = ["~/personal"]')
     world.claude(app, days_ago=1).turn()
@@ -176,6 +243,8 @@ def test_an_agents_memory_is_as_restricted_as_the_conversation_that_wrote_it(wor
     world.write(memory / "plan.md", f"{origin}The xylophone is sold.")
     if tie == "edit":
         writer.edit(memory / "plan.md")
+    elif tie != "session id":
+        writer.command(f"{tie} {memory}/plan.md")
     card = world.card("app")
     assert "makefiles" in card
     assert "xylophone" not in card + world.run("search", "sold").stdout
@@ -203,12 +272,14 @@ def test_doctor_says_what_restricted_a_conversation(world, app, diary):
     stopped = world.codex(app).user("Look").command("cat ~/secret/a.py")
     world.ingest()
     checks = world.json("doctor", status=None)
-    findings = [check["finding"] for check in checks if check["subject"] == "Privacy"]
+    findings = [
+        check["finding"] for check in checks if (check["subject"], check["level"]) == ("Privacy", "ok")
+    ]
     assert len(findings) == 3 and "xylophone" not in str(findings)
     for conversation, reason in (
         (edited, f"is private, because it changed {diary}/may.md"),
         (isolated, f"only in the isolated group acme, because a command named {world.home}/acme/a.py"),
-        (stopped, "is private, because it touched an excluded folder"),
+        (stopped, f"is private, because it touched what is excluded as {world.home}/secret"),
     ):
         assert [finding for finding in findings if conversation.id in finding and reason in finding]
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from byheart import folders
 from byheart.model import Kind
-from byheart.privacy.trail import Trail
+from byheart.privacy.paths.trail import Trail
 
 PIECES = [
     *"cd pushd cat echo git -C -m --exclude bash -c python EOF a b.py ~ ~x $HOME ${HOME} $PWD file:// C:".split(),
