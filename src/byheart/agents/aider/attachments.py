@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from byheart.agents.formats.attachments import attached
 from byheart.model import Attached
-from byheart.privacy import written_paths
+from byheart.privacy.paths import commands, outputs
 
 _ADDED = re.compile(
     r"Added (?!\d+ lines? of output|clipboard image)"
@@ -35,7 +35,7 @@ def in_git_command(arguments: str) -> list[Attached]:
     """Find the files that ``/git`` was given. What it prints can't be told from the model's words."""
     subcommand, _, _ = arguments.partition(" ")
     paths = []
-    for written in written_paths.in_command(f"git {arguments}"):
+    for written in commands.in_command(f"git {arguments}"):
         path = re.sub(r"^[^:/]{2,}:(?![/\\])", "", written.path)  # as in HEAD:notes.md
         if path != subcommand:
             paths.append(f"{written.folder}/{path}" if written.folder else path)
@@ -43,4 +43,4 @@ def in_git_command(arguments: str) -> list[Attached]:
 
 
 def in_git_output(output: str) -> list[Attached]:
-    return attached(written.path for written in written_paths.quoted_in(output.removeprefix("> ")))
+    return attached(written.path for written in outputs.sources_of(output.removeprefix("> ")))

@@ -14,7 +14,7 @@ from byheart.agents.formats.records import NOTHING, decode, field, milliseconds,
 from byheart.agents.formats.tool_calls import arguments_in_brief, checkbox, checklist
 from byheart.cards.frame import holds_cards
 from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
-from byheart.privacy import written_paths
+from byheart.privacy.paths.written import attached_to
 
 
 class Record(msgspec.Struct, rename="camel", gc=False):
@@ -220,7 +220,7 @@ class TranscriptReader:
             if len(arguments.split()) > 1 and command not in _SETTINGS_COMMANDS:
                 yield Message(kind, f"{command} {arguments}", time, uuid)
             else:
-                yield from attached(written.path for written in written_paths.attached_to(arguments))
+                yield from attached(written.path for written in attached_to(arguments))
         else:
             typed = [part for part in map(_without_additions, texts) if part]
             if typed:

@@ -5,7 +5,7 @@ import re
 from byheart.agents.formats.attachments import attached
 from byheart.agents.formats.records import field, mapping, without_tags
 from byheart.model import Attached
-from byheart.privacy import written_paths
+from byheart.privacy.paths.written import attached_to
 
 _REFERENCED = "\n--- Content from referenced "
 _REFERENCED_FILE = re.compile(r"(?m)^Content from @(.+):$")
@@ -23,7 +23,7 @@ def in_prompt(prompt: str) -> list[Attached]:
     if not heading:
         return []
     # A name that Gemini had to search for has its folder only in the request, which it rewrites.
-    named = written_paths.attached_to(without_tags(request, "hook_context"))
+    named = attached_to(without_tags(request, "hook_context"))
     return attached([written.path for written in named] + _REFERENCED_FILE.findall(appended))
 
 
