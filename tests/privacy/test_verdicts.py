@@ -1,5 +1,8 @@
 """A conversation is as restricted as anything that it touched."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.privacy import routes
@@ -310,3 +313,18 @@ def test_a_file_system_that_tells_case_apart_has_two_folders(world, diary):
     world.config('private = ["~/personal"]')
     world.claude(world.project("Personal/diary")).turn()
     assert len(seen(world)) == expected
+
+
+def test_an_archive_of_format_1_learns_of_forks_and_attachments(world, app, diary):
+    origin = world.codex(app).turn()
+    origin.item(type="UserMessage", content=[{"type": "local_image", "path": str(diary / "scan.png")}])
+    world.codex(app, forked_from_id=origin.id).turn("Go on", "As the scan said.")
+    messages = world.messages()
+    with closing(sqlite3.connect(world.store / "archive.db")) as db:
+        db.executescript(
+            """DROP TABLE touch; ALTER TABLE agent_memory DROP COLUMN session_id;
+               UPDATE conversation SET forked_from = ''; PRAGMA user_version = 1"""
+        )
+    world.config('private = ["~/personal"]')
+    assert seen(world) == set()
+    assert world.messages() == messages

@@ -31,8 +31,11 @@ def save_source(archive: Archive, source: Source) -> None:
 
 
 def read_all_again(archive: Archive) -> None:
-    """Have the next import read every file from its start. That stores nothing twice."""
-    archive.db.execute("DELETE FROM source")
+    """Have the next import read the files from their start. That stores nothing twice.
+
+    One that an exclusion has stopped stays as it is: its folder may have gone, and no longer show why.
+    """
+    archive.db.execute("DELETE FROM source WHERE path != '' OR skipped_under = ''")
 
 
 def settled_stamps(archive: Archive, exclusions: str) -> dict[str, str]:

@@ -49,6 +49,8 @@ class MessageWriter:
     def open(self, agent: str, session_id: str, parent: str, forked_from: str) -> int:
         """The id of a conversation, which is added if it is new."""
         known = self.find(agent, session_id)
+        if known is not None and forked_from:  # an earlier release may not have read that
+            self._db.execute("UPDATE conversation SET forked_from = ? WHERE id = ?", (forked_from, known))
         if known is not None:
             return known
         query = "INSERT INTO conversation (agent, session_id, parent, forked_from) VALUES (?, ?, ?, ?)"
@@ -70,8 +72,7 @@ class MessageWriter:
         )
 
     def has_conversation(self, agent: str, session_id: str) -> bool:
-        query = "SELECT 1 FROM conversation WHERE agent = ? AND session_id = ?"
-        return self._db.execute(query, (agent, session_id)).fetchone() is not None
+        return self.find(agent, session_id) is not None
 
     def touch(self, conversation_id: int, touched: list[Touch]) -> None:
         touches.add(self._archive, conversation_id, touched)

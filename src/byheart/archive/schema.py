@@ -96,7 +96,7 @@ CREATE TABLE touch (
     UNIQUE (conversation_id, path, how)
 );
 ALTER TABLE agent_memory ADD COLUMN session_id TEXT NOT NULL DEFAULT '';
--- The files are read again, for the folders that commands ran in. That stores nothing twice.
+-- The files are read again, for their attachments and the folders that commands ran in. That stores nothing twice.
 UPDATE source SET stamp = '', position = 0, checksum = 0, state = '', bad_lines = 0 WHERE skipped_under = '';
 """
 
