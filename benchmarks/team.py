@@ -17,8 +17,8 @@ from tests.support.team import Postgres, Server
 MEMBERS, CLIENTS, SECONDS = 200, 32, 8
 _ADD = """
 import json, sys
-from byheart.team import backends, members
-with backends.open_library(sys.argv[1], "", lambda: None) as library:
+from byheart.team import hosting, members
+with hosting.open_library(sys.argv[1], "", lambda: None) as library:
     print(json.dumps({name: members.add(library.database, name, "team") for name in sys.argv[2:]}))
 """
 
