@@ -121,7 +121,7 @@ def _visible_names(finder: NameFinder, names: tuple[str, ...]) -> tuple[str, ...
 
 def masked(finder: NameFinder, value: Any) -> Any:
     """Mask every text in ``value``, which may be a record, a list or a dict, except in the safe fields."""
-    if not finder:
+    if not value or not finder:
         return value
     if isinstance(value, str):
         return finder.replace(value, MASK)
