@@ -150,7 +150,7 @@ def _redact_sources(archive: Archive, forgotten: Forgotten) -> None:
 def _redact_folder_facts(archive: Archive, forgotten: Forgotten) -> None:
     for topic in (SITES, SURVEYS):
         for folder, text in archive.fact_texts(topic).items():
-            archive.db.execute("DELETE FROM fact WHERE topic = ? AND key = ?", (topic, folder))
+            archive.delete_fact(topic, folder)
             if forgotten.has_project(folder):
                 continue
             try:

@@ -69,7 +69,7 @@ def readmit(archive: Archive, cutoff: int, clock: Clock) -> None:
     if not due:
         return
     for (key,) in due:
-        archive.db.execute("DELETE FROM fact WHERE topic = ? AND key = ?", (_EXPIRED, key))
+        archive.delete_fact(_EXPIRED, key)
         query = "SELECT max(id) FROM message WHERE conversation_id = ?"
         (last_message,) = archive.db.execute(query, (int(key),)).fetchone()
         if last_message:
@@ -82,7 +82,7 @@ def put_beginnings_first(archive: Archive) -> bool:
     reordered = False
     for key, last_message in archive.facts(_RETURNING).items():
         if _reorder(archive, int(key), last_message):
-            archive.db.execute("DELETE FROM fact WHERE topic = ? AND key = ?", (_RETURNING, key))
+            archive.delete_fact(_RETURNING, key)
             reordered = True
     return reordered
 

@@ -53,7 +53,7 @@ class KeptOut:
             return True
         key = _key(agent, session_id)
         del self._marks[key]
-        self._archive.db.execute("DELETE FROM fact WHERE topic = ? AND key = ?", (KEPT_OUT, key))
+        self._archive.delete_fact(KEPT_OUT, key)
         return False
 
 

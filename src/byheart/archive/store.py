@@ -64,6 +64,9 @@ class Archive:
     def set_fact(self, topic: str, key: str, value: object) -> None:
         self.db.execute("REPLACE INTO fact VALUES (?, ?, ?)", (topic, key, json.dumps(value)))
 
+    def delete_fact(self, topic: str, key: str) -> None:
+        self.db.execute("DELETE FROM fact WHERE topic = ? AND key = ?", (topic, key))
+
 
 @contextmanager
 def writing(locations: Locations) -> Iterator[Archive]:

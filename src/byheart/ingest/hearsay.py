@@ -67,4 +67,4 @@ def reconsider(archive: Archive, gate: ImportGate) -> None:
     """Have the transcripts read again if something was taken out under other exclusions."""
     if archive.facts(_HEARSAY).get("under", gate.exclusions_version) != gate.exclusions_version:
         agent_files.read_all_again(archive)
-        archive.db.execute("DELETE FROM fact WHERE topic = ?", (_HEARSAY,))
+        archive.delete_fact(_HEARSAY, "under")
