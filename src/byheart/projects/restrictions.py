@@ -81,6 +81,7 @@ class Restrictions:
         self._add_projects([entity for entity in entities if entity.visibility == visibility.PRIVATE], places)
         entities = [self._restricted(entity) for entity in entities]
         hidden = [entity for entity in entities if entity.visibility == visibility.PRIVATE or entity.group]
+        self._judge.remember_copies()  # for the next judge
         self._add_projects(hidden, places)
         # An entity that only a note makes may be private, and has no folder.
         self._hides_something = self.boundaries.restricts_anything() or bool(hidden)
@@ -140,7 +141,6 @@ class Restrictions:
             for entity in hidden
             for folder in entity.folders
         }
-        self._judge.remember_copies()
         self.boundaries = self.boundaries._replace(projects=tuple(sorted(projects.values())))
         self._judge = Judge(self.boundaries, self._sites, self._archive)
         self._judge.notice(sorted(places))
