@@ -88,9 +88,8 @@ class Copies:
         self._repositories = {key: Repository.from_stored(text) for key, text in self._stored.items()}
         self._find_remembered()
         self._tops = [top for glob in globs for top in sites.folders_matching(glob)]
-        self._links: dict[
-            str, str
-        ] = {}  # that lead from a restricted folder to a repository, by its real folder
+        # The links that lead from a restricted folder to a repository, by its real folder.
+        self._links: dict[str, str] = {}
         for top in self._tops:
             for folder in (top, *sites.repositories_below(top)):
                 self._repository_at(sites.peek(folder).root)
@@ -223,9 +222,12 @@ class Copies:
 
     def originals_of_remote(self, url: str) -> list[Original]:
         """What a clone of this remote is a copy of."""
+        return self._originals_by_remote(self._sites.remote_identity(url), is_certain=True)
+
+    def _originals_by_remote(self, remote: str, *, is_certain: bool) -> list[Original]:
         found = []
-        for repository, is_same in self._with_remote(self._sites.remote_identity(url)):
-            found += repository.originals("", is_certain=is_same)
+        for repository, is_same in self._with_remote(remote):
+            found += repository.originals("", is_certain=is_certain and is_same)
         return found
 
     def _with_remote(self, remote: str) -> Iterator[tuple[Repository, bool]]:
@@ -288,17 +290,10 @@ class Copies:
         return found
 
     def _guess_by_remote(self, path: str, remote: str) -> list[Original]:
-        if self._sites.exists(path) and self._sites.peek(path).repository:
-            path = self._sites.peek(path).checkout  # another checkout has taken the folder
-            is_certain = False
-        else:
-            is_certain = True
+        is_taken_over = self._sites.exists(path) and self._sites.peek(path).repository  # by another checkout
         if folders.normal(remote):
-            return [Original(remote, is_certain)]
-        found = []
-        for repository, is_same in self._with_remote(remote):
-            found += repository.originals("", is_certain=is_certain and is_same)
-        return found
+            return [Original(remote, is_certain=not is_taken_over)]
+        return self._originals_by_remote(remote, is_certain=not is_taken_over)
 
     def _guess_by_name(self, path: str, top: str, *, is_worktree: bool) -> Iterator[Original]:
         """``top`` may be named after a repository, as "app", "app-fix" and "wt-app" are."""
