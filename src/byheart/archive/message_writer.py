@@ -71,9 +71,6 @@ class MessageWriter:
             (conversation_id, place.folder, place.branch, place.remote),
         )
 
-    def has_conversation(self, agent: str, session_id: str) -> bool:
-        return self.find(agent, session_id) is not None
-
     def touch(self, conversation_id: int, touched: list[Touch]) -> None:
         touches.add(self._archive, conversation_id, touched)
 

@@ -121,9 +121,8 @@ class Recorder:
         self._mute()
         self.met_exclusion = True
         # One that began in the excluded folder has no row, and its agent's memory of that folder isn't read.
-        self._watches_edits = self._writer.has_conversation(
-            self._agent, self._redact(self._opened.session_id)
-        )
+        session_id = self._redact(self._opened.session_id)
+        self._watches_edits = self._writer.find(self._agent, session_id) is not None
 
     def _stop_at_exclusion(self, finding: Finding) -> None:
         """Stop for good: whatever is said from here on may be about what was seen."""
