@@ -56,9 +56,8 @@ def with_links_resolved(touch: Touch) -> list[Touch]:
 
 def trail_until(archive: Archive, conversation_id: int, message_id: int, user_home: str) -> "Trail":
     """A conversation's trail as it is after this message: in its folders, and where its shell was left."""
-    from byheart.privacy.paths.trail import (
-        Trail,
-    )  # its patterns are slow to compile, and most refreshes need none
+    # Its patterns are slow to compile, and most refreshes need none.
+    from byheart.privacy.paths.trail import Trail
 
     trail = Trail(user_home, is_at_start=not (conversation_id and message_id))
     for folder in touches.visited_folders(archive, conversation_id):
