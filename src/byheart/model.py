@@ -21,13 +21,34 @@ class Kind(StrEnum):
 
     USER = "user"
     ASSISTANT = "assistant"
-    DELEGATION = "delegation"  # what an agent asked of its sub-agent
+    DELEGATION = "delegation"  # what an agent asked of its sub-agent, or said to another agent
+    NOTICE = "notice"  # what a program put into the user's turn
     SUMMARY = "summary"  # written by the agent at compaction
     COMMAND = "command"
     EDIT = "edit"  # the text is the changed files, one a line
     TOOL = "tool"  # any other tool call
     TODOS = "todos"  # a whole list, a line each: "[ ] open" or "[x] done"
     TASK = "task"  # a change to one item of a list, spelled the same way; the label is its id
+
+
+class Label(StrEnum):
+    """What sets a message of the user's or the agent's apart. The values are stored."""
+
+    PLAN = "plan"  # the agent's, put to the user
+    APPROVED_PLAN = "approved plan"  # the agent's too, though it begins a turn as a prompt does
+    QUESTION = "question"  # the agent's; the next message is the answer
+    ANSWER = "answer"
+    REFUSAL = "refusal"  # the user's words when turning down a call or a plan
+    REPORT = "report"  # of a notice: it has what a sub-agent or a background task came to
+
+
+class Driver(StrEnum):
+    """Who gives a conversation its prompts, as far as the agent records that. The values are stored."""
+
+    PERSON = "person"  # in a terminal, an editor or the agent's own app
+    APP = "app"  # another program, through an SDK or a protocol; a person may be typing into that
+    SCRIPT = "script"  # a headless run
+    AGENT = "agent"  # the agent's own housekeeping, such as a warm-up or an approval review
 
 
 # What a reader reports. All but Title apply to the conversation opened last.
@@ -56,7 +77,7 @@ class Message(NamedTuple):
     text: str
     time: int
     id: str = ""  # the agent's own id for the record, or for the tool call
-    label: str = ""  # a tool's name, or a task's id; the archive adds CARD_GIVEN for a prompt
+    label: str = ""  # a tool's name, a task's id or a Label; the archive adds CARD_GIVEN for a prompt
 
 
 class ToolResult(NamedTuple):
@@ -76,7 +97,21 @@ class Attached(NamedTuple):
     path: str  # it may be relative to the conversation's folder, begin with "~", or be a file URL
 
 
-Event = Opened | Place | Title | Message | ToolResult | CardGiven | Attached
+class Driven(NamedTuple):
+    """Who gives the prompts. Once a person has, that stands."""
+
+    by: Driver
+
+
+class Undone(NamedTuple):
+    """The user took back the messages from ``since`` up to, but not including, ``until``. It comes after them."""
+
+    since: int
+    until: int
+    label: str = ""  # only those that have this one, if it is given
+
+
+Event = Opened | Place | Title | Message | ToolResult | CardGiven | Attached | Driven | Undone
 
 
 class AgentMemory(NamedTuple):

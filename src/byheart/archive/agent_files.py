@@ -19,6 +19,7 @@ class Source(NamedTuple):
     skipped_under: str = ""  # a digest of the exclusions that kept part of it out, if any did
     bad_lines: int = 0
     error: str = ""
+    read_by: str = ""  # a digest of the code that read it
 
 
 def load_source(archive: Archive, key: str) -> Source | None:
@@ -27,7 +28,7 @@ def load_source(archive: Archive, key: str) -> Source | None:
 
 
 def save_source(archive: Archive, source: Source) -> None:
-    archive.db.execute("REPLACE INTO source VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", source)
+    archive.db.execute("REPLACE INTO source VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", source)
 
 
 def read_all_again(archive: Archive) -> None:

@@ -11,7 +11,7 @@ from byheart.model import CARD_GIVEN, Conversation, Kind, Place
 _SELECT_CONVERSATIONS = """SELECT id, agent, session_id, parent, title, started, ended,
                                   spoken, episode.time, has_milestones, has_description, forked_from
                            FROM conversation JOIN episode ON conversation_id = id"""
-_SELECT_MESSAGES = "SELECT id, kind, time, text, label, ok, exit_code, output FROM message"
+_SELECT_MESSAGES = "SELECT id, kind, time, text, label, ok, exit_code, output, undone FROM message"
 _END_OF_TIME = 1 << 62
 
 
@@ -24,6 +24,7 @@ class StoredMessage(NamedTuple):
     ok: bool | None  # of a tool call, like the two below; SQLite gives it as 0 or 1
     exit_code: int | None
     output: str
+    undone: bool = False  # it was rewound, rolled back or refused
 
 
 class Listed(NamedTuple):
@@ -218,7 +219,7 @@ def outdated_digests(archive: Archive, version: int) -> list[OutdatedDigest]:
 
 
 def save_episode(archive: Archive, row: EpisodeRow) -> None:
-    archive.db.execute("REPLACE INTO episode VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?)", row)
+    archive.db.execute("REPLACE INTO episode VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0)", row)
 
 
 def discard_episodes(archive: Archive) -> None:

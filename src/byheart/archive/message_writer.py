@@ -4,7 +4,7 @@ import msgspec
 
 from byheart.archive import touches
 from byheart.archive.store import Archive
-from byheart.model import CARD_GIVEN, Kind, Place, Touch
+from byheart.model import CARD_GIVEN, Driver, Kind, Place, Touch, Undone
 
 CALL_KINDS = (Kind.COMMAND, Kind.EDIT, Kind.TOOL)  # the messages that have a result
 
@@ -28,7 +28,8 @@ _INSERT_MESSAGE = """
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (conversation_id, key) DO UPDATE
     SET text = excluded.text,
-        label = coalesce(nullif(excluded.label, ''), label),
+        kind = excluded.kind,
+        label = iif(kind = excluded.kind AND excluded.label = '', label, excluded.label),
         ok = coalesce(excluded.ok, ok),
         exit_code = coalesce(excluded.exit_code, exit_code),
         output = coalesce(nullif(excluded.output, ''), output)"""
@@ -73,6 +74,24 @@ class MessageWriter:
 
     def touch(self, conversation_id: int, touched: list[Touch]) -> None:
         touches.add(self._archive, conversation_id, touched)
+
+    def set_driver(self, conversation_id: int, driver: Driver) -> None:
+        """Record who gives the prompts. A headless run that a person took up is theirs for good."""
+        query = "UPDATE conversation SET driver = :driver WHERE id = :id AND driver NOT IN (:driver, :person)"
+        values = {"id": conversation_id, "driver": driver, "person": Driver.PERSON}
+        if self._db.execute(query, values).rowcount:
+            self._changed_conversations.add(conversation_id)
+
+    def undo(self, conversation_id: int, undone: Undone) -> None:
+        """Mark messages as taken back. The digest has them, so it is made again from the start."""
+        self.flush()
+        marked = self._db.execute(
+            """UPDATE message SET undone = 1
+               WHERE conversation_id = ? AND time >= ? AND time < ? AND ? IN ('', label) AND NOT undone""",
+            (conversation_id, *undone),
+        )
+        if marked.rowcount:
+            self._db.execute("UPDATE episode SET version = 0 WHERE conversation_id = ?", (conversation_id,))
 
     def set_title(self, conversation_id: int, title: str, by_user: bool) -> None:
         """Name a conversation. An agent's title never replaces the user's."""

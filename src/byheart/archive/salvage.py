@@ -28,13 +28,14 @@ _EMPTY_TEXT = 13  # a text of n bytes has the type 13 + 2n
 
 # By table, each column's type: "t" is text, "i" an integer, "?" an integer or null, and "-" the row's id.
 _SHAPES = {
-    "conversation": "-tttttiii",
+    "conversation": "-tttttiiit",
     "visit": "-ittt",
-    "message": "-iititt??t",
+    "message": "-iititt??ti",
     "touch": "-itt",
     "agent_memory": "-tttittttit",
 }
-_MEMORY_OF_FORMAT_1 = "-tttitttti"  # SQLite doesn't rewrite the rows when a column is added
+# SQLite doesn't rewrite the rows when a column is added, so older ones lack these last values.
+_ADDED_LATER: dict[str, str | int] = {"conversation": "", "message": 0, "agent_memory": ""}
 _COLUMN_TYPES = {"t": (str,), "i": (int,), "?": (int, type(None)), "-": (type(None),)}
 
 Value = str | int | None
@@ -88,12 +89,18 @@ def rows(path: str) -> Iterator[SalvagedRow]:
                     values = _read_record(payload)
                 except (IndexError, ValueError):
                     continue
-                if _has_shape(values, _MEMORY_OF_FORMAT_1):
-                    values.append("")
+                _complete_older_row(values)
                 table = _table_of(values)
                 if table:
                     values[0] = row_id  # the record has a null in its place
                     yield SalvagedRow(table, values)
+
+
+def _complete_older_row(values: list[Value]) -> None:
+    for table, default in _ADDED_LATER.items():
+        if _has_shape(values, _SHAPES[table][:-1]):
+            values.append(default)
+            return
 
 
 def _page(data: mmap.mmap, number: int) -> bytes:

@@ -100,7 +100,25 @@ ALTER TABLE agent_memory ADD COLUMN session_id TEXT NOT NULL DEFAULT '';
 UPDATE source SET stamp = '', position = 0, checksum = 0, state = '', bad_lines = 0 WHERE skipped_under = '';
 """
 
-MIGRATIONS = (_FIRST, _TOUCHES)
+_SPEAKERS = """
+ALTER TABLE conversation ADD COLUMN driver TEXT NOT NULL DEFAULT '';
+ALTER TABLE message ADD COLUMN undone INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE source ADD COLUMN read_by TEXT NOT NULL DEFAULT '';  -- a digest of the code that read it
+-- Derived, like the episodes: the paragraphs that prompts begin and end with, to tell which ones repeat.
+CREATE TABLE paragraph (
+    fingerprint INTEGER NOT NULL,
+    conversation_id INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    PRIMARY KEY (fingerprint, conversation_id)
+) WITHOUT ROWID;
+ALTER TABLE episode ADD COLUMN automated INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE episode ADD COLUMN last_prompt INTEGER NOT NULL DEFAULT 0;  -- its key
+ALTER TABLE episode ADD COLUMN continued_by INTEGER NOT NULL DEFAULT 0;  -- a copy or fork that has all of it
+CREATE INDEX prompt_time ON message (time) WHERE kind = 'user';
+CREATE INDEX plan_label ON message (label) WHERE label = 'plan' OR label = 'approved plan';
+"""
+
+MIGRATIONS = (_FIRST, _TOUCHES, _SPEAKERS)
 
 
 def version_of(connection: sqlite3.Connection, path: str) -> int:

@@ -9,10 +9,24 @@ from byheart import folders
 from byheart.archive.message_writer import CALL_KINDS, MessageWriter
 from byheart.ingest.gate import ImportGate
 from byheart.locations import hashed
-from byheart.model import Attached, Contact, Event, Kind, Message, Opened, Place, Title, ToolResult, Touch
+from byheart.model import (
+    Attached,
+    Contact,
+    Driven,
+    Event,
+    Kind,
+    Message,
+    Opened,
+    Place,
+    Title,
+    ToolResult,
+    Touch,
+    Undone,
+)
 from byheart.privacy.redaction import OUTPUT_HEAD, OUTPUT_TAIL, redact, redact_output
 from byheart.privacy.verdicts import UNRESTRICTED, Finding
 from byheart.projects.touch_scan import with_links_resolved
+from byheart.text.wrappers import is_from_another_agent, split_prompt
 
 if TYPE_CHECKING:
     from byheart.privacy.paths.trail import Trail
@@ -54,6 +68,7 @@ class Recorder:
         self._repeats_time = state.time
         self._repeats = dict(state.repeats)
         self._early_titles: list[Title] = []  # that came before their conversation was stored
+        self._early_driver: Driven | None = None  # likewise
         self._latest_time = 0
         self._known_trail: Trail | None = None
         self._muted = self._is_off()  # nothing more of the open conversation is stored
@@ -76,7 +91,8 @@ class Recorder:
             if self._watches_edits and isinstance(event, Message):
                 self._gate.keep_out_files_changed_by(event.kind, event.text)
         elif isinstance(event, Message):
-            self._record_message(event)
+            for message in _by_speaker(event):
+                self._record_message(message)
         elif isinstance(event, ToolResult):
             self._record_result(event)
         elif isinstance(event, Place):
@@ -85,6 +101,10 @@ class Recorder:
             self._record_attachment(event)
         elif isinstance(event, Title):
             self._record_title(event)
+        elif isinstance(event, Driven):
+            self._record_driver(event)
+        elif isinstance(event, Undone):
+            self._record_undone(event)
         else:
             self._record_card_given()
 
@@ -95,6 +115,7 @@ class Recorder:
         self._watches_edits = False
         self._latest_time = 0
         self._known_trail = None
+        self._early_driver = None
         if self._is_off():
             self._mute()
         elif self._gate.kept_out.still_holds(self._agent, opened.session_id, self._gate.excluded_globs):
@@ -167,6 +188,8 @@ class Recorder:
         self._early_titles = []
         for title in early_titles:
             self._record_title(title)
+        if self._early_driver:
+            self._record_driver(self._early_driver)
         return self._conversation_id
 
     def _record_message(self, message: Message) -> None:
@@ -223,6 +246,20 @@ class Recorder:
         elif title.text.strip() and not self._gate.excludes_conversation(self._agent, title.session_id):
             self._writer.set_title(conversation_id, self._redact(title.text)[:_MAX_TITLE], title.by_user)
 
+    def _record_driver(self, driven: Driven) -> None:
+        if self._conversation_id:
+            self._writer.set_driver(self._conversation_id, driven.by)
+        else:
+            self._early_driver = driven
+
+    def _record_undone(self, undone: Undone) -> None:
+        if not 0 < undone.since < undone.until:
+            return  # without times, it can't be told which messages are meant
+        # A database's reader may have skipped the messages, as stored before.
+        conversation_id = self._writer.find(self._agent, self._redact(self._opened.session_id))
+        if conversation_id:
+            self._writer.undo(conversation_id, undone)
+
     def _record_card_given(self) -> None:
         if self._conversation_id:
             self._writer.mark_card_given(self._conversation_id)
@@ -247,6 +284,18 @@ class Recorder:
         count = self._repeats.get(key, 0) + 1
         self._repeats[key] = count
         return key if count == 1 else _key(f"{key}\0{count}")
+
+
+def _by_speaker(message: Message) -> tuple[Message, ...]:
+    """Take what a program or another agent wrote out of a prompt. Wrappers drive any agent, so it is done here."""
+    if message.kind is not Kind.USER:
+        return (message,)
+    added, typed = split_prompt(message.text)
+    if not added:
+        return (message,)
+    if is_from_another_agent(added):
+        return (message._replace(kind=Kind.DELEGATION),)
+    return message._replace(kind=Kind.NOTICE, text=added, label=""), message._replace(text=typed)
 
 
 def _key(identity: str) -> int:

@@ -80,6 +80,8 @@ class EpisodeBuilder:
         self._only_recalls = only_recalls
 
     def add(self, message: StoredMessage) -> None:
+        if message.undone:
+            return
         match message.kind:
             case Kind.USER:
                 self._add_prompt(message)
@@ -95,8 +97,8 @@ class EpisodeBuilder:
                 self._add_todo_list(message)
             case Kind.TASK:
                 self._add_task(message)
-            case Kind.SUMMARY:
-                return  # compacting a conversation isn't work
+            case Kind.SUMMARY | Kind.NOTICE:
+                return  # compacting a conversation isn't work, nor is being notified
         if not self._digest.chatting:
             self._digest.time = max(self._digest.time, message.time, 1)
 

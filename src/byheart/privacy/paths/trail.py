@@ -74,7 +74,7 @@ class Trail:
                 return self._of_call(Contact.COMMAND, commands.in_command(text))
             case Kind.TOOL:
                 return self._of_call(Contact.TOOL, tools.in_arguments(label, text))
-            case Kind.USER | Kind.DELEGATION:
+            case Kind.USER | Kind.DELEGATION | Kind.NOTICE:
                 return self._touches(Contact.ATTACHED, written.attached_to(text))
         return []
 

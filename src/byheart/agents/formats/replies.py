@@ -1,0 +1,31 @@
+"""Plans, and what the user says to a tool call: the words of a refusal, and the answers to questions."""
+
+from collections.abc import Iterator
+
+from byheart.model import Kind, Label, Message, Undone
+
+
+def plan(text: str, time: int, call_id: str) -> Message:
+    """A plan that the agent puts to the user."""
+    return Message(Kind.ASSISTANT, text, time, call_id, Label.PLAN)
+
+
+def plan_refused(plan_time: int) -> Undone:
+    return Undone(plan_time, plan_time + 1, Label.PLAN)
+
+
+def approved_plan(text: str, time: int, record_id: str) -> Message:
+    """A plan that comes in the user's turn, because approving it began a new conversation or a new context."""
+    return Message(Kind.ASSISTANT, text, time, record_id, Label.APPROVED_PLAN)
+
+
+def refusal(words: str, time: int, call_id: str) -> Message:
+    """What the user typed when turning down a call or a plan."""
+    return Message(Kind.USER, words.strip(), time, f"{call_id}/refusal", Label.REFUSAL)
+
+
+def answered(question: str, answer: str, time: int, call_id: str) -> Iterator[Message]:
+    """One of the agent's questions and the user's answer, side by side: an answer says little alone."""
+    if answer.strip():
+        yield Message(Kind.ASSISTANT, question.strip(), time, f"{call_id}/question", Label.QUESTION)
+        yield Message(Kind.USER, answer.strip(), time, f"{call_id}/answer/{question}", Label.ANSWER)
