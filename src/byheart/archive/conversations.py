@@ -131,6 +131,12 @@ def message(archive: Archive, message_id: int) -> StoredMessage | None:
     return StoredMessage._make(row) if row else None
 
 
+def holder_of(archive: Archive, message_id: int) -> int:
+    """The id of a message's conversation; 0 if there is no such message."""
+    row = archive.db.execute("SELECT conversation_id FROM message WHERE id = ?", (message_id,)).fetchone()
+    return int(row[0]) if row else 0
+
+
 def message_ids(archive: Archive, conversation_id: int) -> list[int]:
     """The ids of a conversation's messages, in order."""
     rows = archive.db.execute("SELECT id FROM message WHERE conversation_id = ?", (conversation_id,))

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import shlex
 import sys
 from argparse import Namespace
 from typing import Any
@@ -81,11 +82,18 @@ def _result_text(found: Found, locations: Locations) -> str:
         part for part in (day(passage.time), passage.project, passage.agent, passage.kind) if part
     )
     if passage.message:
-        place = f"byheart read {passage.session_id} --around {passage.message}"
+        place = _read_command(passage.session_id, f"--around {passage.message}")
     else:
         place = tilde(passage.source, locations)
     opening, closing = _highlight_marks()
     return f"{styled(origin, 'bold')}  {styled(one_line(place), 'dim')}\n  {found.excerpt.marked(opening, closing)}"
+
+
+def _read_command(session_id: str, option: str) -> str:
+    """A line to paste into a shell. An id is its agent's choice, and may hold anything."""
+    if session_id.startswith("-"):
+        return f"byheart read {option} -- {shlex.quote(session_id)}"
+    return f"byheart read {shlex.quote(session_id)} {option}"
 
 
 def _highlight_marks() -> tuple[str, str]:
@@ -111,7 +119,7 @@ def read(options: Namespace) -> None:
         for line in message.text.rstrip().split("\n"):
             print(f"  {line}")
     if page.next_offset is not None:
-        note(f"\nMore: byheart read {page.session_id} --offset {page.next_offset}")
+        note("\nMore: " + _read_command(page.session_id, f"--offset {page.next_offset}"))
     if page.sub_agents:
         note(f"Its sub-agents: {', '.join(page.sub_agents)}")
 

@@ -26,7 +26,7 @@ class Origin(NamedTuple):
     """Whose a conversation is."""
 
     agent: str
-    session_id: str  # for a sub-agent's conversation, its parent's
+    session_id: str  # for a sub-agent's conversation, its parent's, if that can be read
     uid: str  # of its project; empty if it has none
 
 
@@ -59,7 +59,27 @@ class History:
         uid = self.view.owner_of(conversation, session_id)
         if uid is None:
             return None
-        return Origin(agent, parent or session_id, uid)
+        return Origin(agent, parent if self.has_session(agent, parent) else session_id, uid)
+
+    def has_session(self, agent: str, session_id: str) -> bool:
+        """Whether a conversation can be read. A sub-agent's parent may never have been imported."""
+        if not session_id:
+            return False
+        query = "SELECT id FROM conversation WHERE agent = ? AND session_id = ?"
+        row = self.archive.db.execute(query, (agent, session_id)).fetchone()
+        return row is not None and self.view.owner_of(row[0], session_id) is not None
+
+    def lineage(self, conversation: int) -> list[str]:
+        """A conversation's session id, then its parent's, and so on upwards. The last may be of one that is gone."""
+        query = "SELECT agent, session_id, parent FROM conversation WHERE id = ?"
+        agent, session_id, parent = self.archive.db.execute(query, (conversation,)).fetchone()
+        session_ids = [session_id]
+        while parent and parent not in session_ids:
+            session_ids.append(parent)
+            query = "SELECT parent FROM conversation WHERE agent = ? AND session_id = ?"
+            row = self.archive.db.execute(query, (agent, parent)).fetchone()
+            parent = row[0] if row else ""
+        return session_ids
 
     def narrowed(
         self, projects: Collection[str], agents: Collection[str], span: tuple[int, int]

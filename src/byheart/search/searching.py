@@ -48,7 +48,7 @@ class Passage(NamedTuple):
 
     kind: str  # a message's, or "note", "memory" or "manifest"
     agent: str
-    session_id: str  # for a sub-agent's message, of the conversation that started it
+    session_id: str  # for a sub-agent's message, of the conversation that started it, unless that is gone
     project: str
     time: int
     text: str
@@ -104,10 +104,9 @@ class Search:
             only = sorted(touching)
 
         def admits(conversation: int) -> bool:
-            origin = history.origin(conversation)
-            if origin is None:
+            if history.origin(conversation) is None:
                 return False
-            return not filters.not_session or origin.session_id != filters.not_session
+            return not filters.not_session or filters.not_session not in history.lineage(conversation)
 
         preferred = history.narrowed(filters.preferred, (), ALWAYS) or ()
         return Scope(admits, only, frozenset(preferred))

@@ -48,7 +48,7 @@ class Page(NamedTuple):
     messages: list[PageMessage]
     next_offset: int | None  # None on the last page
     next_start: int  # within the message at ``next_offset``, if this page ends in its middle
-    parent: str  # of a sub-agent's conversation
+    parent: str  # of a sub-agent's conversation, if it can be read
     sub_agents: list[str]  # their session ids
 
     def as_json(self) -> dict[str, Any]:
@@ -80,9 +80,11 @@ def read(
 
     With ``most_characters``, the page ends where they run out, even within a message; ``start`` goes on from there.
     """
-    conversation = _load(history, find_conversation(history, session_id.strip()))
-    if around is not None:
-        conversation = _holder_of(history, conversation, around)
+    session_id = session_id.strip()
+    if around is None:
+        conversation = _load(history, find_conversation(history, session_id))
+    else:
+        conversation = _load(history, _holder_of(history, session_id, around))
     message_ids = _readable_ids(history, conversation.id)
     room = most_characters or _UNLIMITED
     if offset is None:
@@ -105,7 +107,7 @@ def read(
         messages=messages,
         next_offset=next_offset if next_offset < len(message_ids) else None,
         next_start=next_start,
-        parent=conversation.parent,
+        parent=conversation.parent if history.has_session(conversation.agent, conversation.parent) else "",
         sub_agents=list(_sub_agents(history, conversation).values())[:_MOST_SUB_AGENTS],
     )
 
@@ -151,14 +153,25 @@ def _sub_agents(history: History, parent: Conversation) -> dict[int, str]:
     return {child: session_id for child, session_id in children if history.origin(child)}
 
 
-def _holder_of(history: History, conversation: Conversation, message_id: int) -> Conversation:
-    """The conversation that has a message: this one, or a sub-agent's, which search gives as its parent's."""
-    if message_id in _readable_ids(history, conversation.id):
-        return conversation
-    for child in _sub_agents(history, conversation):
-        if message_id in _readable_ids(history, child):
-            return _load(history, child)
+def _holder_of(history: History, session_id: str, message_id: int) -> int:
+    """The conversation that has a message: the one named, or a sub-agent's at any depth below it.
+
+    The message decides, since two agents may have the same session id. Raises ``ByheartError``.
+    """
+    holder = 0
+    if 0 < message_id <= history.horizon:
+        holder = conversations.holder_of(history.archive, message_id)
+    if holder and history.origin(holder):
+        if any(_is_named_by(whole, session_id) for whole in history.lineage(holder)):
+            return holder
+    find_conversation(history, session_id)  # it says what is wrong with the session id, if anything is
     raise ByheartError(f"That conversation has no message {message_id}. Search gives both ids.")
+
+
+def _is_named_by(whole: str, session_id: str) -> bool:
+    if len(session_id) < _SHORTEST_PREFIX:
+        return whole.strip() == session_id
+    return whole.strip().startswith(session_id)
 
 
 def _offset_around(history: History, message_ids: list[int], around: int, limit: int, room: int) -> int:
