@@ -19,8 +19,11 @@ class Period(NamedTuple):
     last: date = date.max
 
     def milliseconds(self) -> tuple[int, int]:
-        """From its first instant up to, and without, the one after its last; in local time."""
-        return _midnight(self.first, days_later=0), _midnight(self.last, days_later=1)
+        """From its first instant up to, and without, the one after its last; in local time.
+
+        It never holds 0, which is an unknown time.
+        """
+        return max(_midnight(self.first, days_later=0), 1), _midnight(self.last, days_later=1)
 
     def overlaps(self, first: str, last: str) -> bool:
         """Whether it shares a day with a span of ISO dates, whose empty ends are open."""

@@ -1,9 +1,12 @@
-"""What the owner's page lists. Each query reads one page's worth, however large the memory is."""
+"""What the owner's page lists. It reads one page's worth of entities, however large the library is."""
 
+import json
 import time
+from collections import Counter
 from typing import NamedTuple
 
 from byheart.api.reader import Reader
+from byheart.archive import days
 from byheart.index.reader import CardRow, View
 from byheart.locations import Locations
 from byheart.model import Episode, Problem
@@ -22,15 +25,19 @@ class Activity(NamedTuple):
     conversations: int
 
 
-def entities(view: View, span: tuple[int, int] | None, name: str, offset: int, most: int) -> list[CardRow]:
+def entities(
+    reader: Reader, view: View, span: tuple[int, int] | None, name: str, offset: int, most: int
+) -> list[CardRow]:
     """One page of the entities whose name holds ``name``; with ``span``, of those that were worked on in it."""
     conditions = ["1"]
     values: list[object] = []
     if span:
         start, end = span
-        worked = "EXISTS (SELECT 1 FROM verdict WHERE verdict.uid = entity.uid AND time >= ? AND time < ?)"
-        conditions.append(f"touched >= ? AND (touched < ? OR {worked})")
-        values += [max(start, 1), end, start, end]
+        with reader.history(view) as history:
+            conversation_ids = [listed.id for listed in history.listed(span=span)]
+        worked = "SELECT uid FROM verdict WHERE conversation IN (SELECT value FROM json_each(?))"
+        conditions.append(f"(touched >= ? AND touched < ? OR uid IN ({worked}))")
+        values += [start, end, json.dumps(conversation_ids)]
     key = name_key(name[:200])
     if key:
         conditions.append("id IN (SELECT entity FROM name WHERE instr(key, ?))")
@@ -38,28 +45,34 @@ def entities(view: View, span: tuple[int, int] | None, name: str, offset: int, m
     return view.page(" AND ".join(conditions), values, offset, most)
 
 
-def extent(view: View, uids: list[str], span: tuple[int, int] | None) -> tuple[int, int]:
+def extent(reader: Reader, view: View, uids: list[str], span: tuple[int, int] | None) -> tuple[int, int]:
     """The span for a timeline: an open end is closed at the first work, or now."""
     start, end = span or ALWAYS
     if end == ALWAYS[1]:
         end = int(time.time() * 1000)
-    if not start:
+    if start <= 1:
         start = end - _SHORTEST_SPAN
-        for uid in uids:
-            (first,) = view.db.execute(
-                "SELECT min(time) FROM verdict WHERE uid = ? AND time > 1", (uid,)
-            ).fetchone()
-            start = min(start, first or start)
+        with reader.history(view) as history:
+            for uid in uids:
+                first = days.first_time(history.archive, _agents_by_conversation(view, uid))
+                start = min(start, first or start)
     return start, max(end, start + 1)
 
 
-def activity(view: View, uid: str, span: tuple[int, int], buckets: int) -> list[Activity]:
+def activity(reader: Reader, view: View, uid: str, span: tuple[int, int], buckets: int) -> list[Activity]:
     """Count each agent's conversations on an entity in each of so many equal parts of the span."""
-    query = """SELECT (time - :start) * :buckets / (:end - :start), agent, count(*) FROM verdict
-               WHERE uid = :uid AND time >= :start AND time < :end AND agent != '' GROUP BY 1, 2"""
-    start, end = span
-    rows = view.db.execute(query, {"uid": uid, "start": start, "end": end, "buckets": buckets})
-    return [Activity._make(row) for row in rows]
+    agents = _agents_by_conversation(view, uid)
+    with reader.history(view) as history:
+        parts = days.parts_with_messages(history.archive, agents, span, buckets)
+    counts = Counter((bucket, agents[conversation_id]) for conversation_id, bucket in parts)
+    return [Activity(bucket, agent, count) for (bucket, agent), count in sorted(counts.items())]
+
+
+def _agents_by_conversation(view: View, uid: str) -> dict[int, str]:
+    """The conversations that the user had on an entity."""
+    return dict(
+        view.db.execute("SELECT conversation, agent FROM verdict WHERE uid = ? AND agent != ''", (uid,))
+    )
 
 
 def episodes(reader: Reader, view: View, uid: str, offset: int, most: int) -> list[Episode]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from byheart.archive import future
 from byheart.archive.store import Archive
 from byheart.model import AgentMemory, StoredMemory
 
@@ -82,9 +83,14 @@ def retire_memories(archive: Archive, agent: str, present_keys: set[str]) -> Non
 
 
 def current_memories(archive: Archive) -> list[StoredMemory]:
-    """The memories that aren't retired, newest first, each cut to what every refresh can afford to read."""
+    """The memories that aren't retired, newest first, each cut to what every refresh can afford to read.
+
+    A time in the future is given as unknown.
+    """
     rows = archive.db.execute(
-        """SELECT agent, file, time, folder, topic, description, substr(text, 1, 20000), session_id
-           FROM agent_memory WHERE current ORDER BY time DESC, file, id"""
+        """SELECT agent, file, iif(time > ?, 0, time) AS known_time, folder, topic, description,
+                  substr(text, 1, 20000), session_id
+           FROM agent_memory WHERE current ORDER BY known_time DESC, time DESC, file, id""",
+        (future.horizon(),),
     )
     return [StoredMemory._make(row) for row in rows]

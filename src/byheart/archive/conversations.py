@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
+from byheart.archive import days, future
 from byheart.archive.store import Archive
 from byheart.model import CARD_GIVEN, Conversation, Kind, Place
 
@@ -60,7 +61,8 @@ def load(archive: Archive) -> list[Conversation]:
     for conversation_id, folder, branch, remote in visits:
         places.setdefault(conversation_id, []).append(Place(folder, branch, remote))
     rows = archive.db.execute(f"{_SELECT_CONVERSATIONS} ORDER BY ended, agent, session_id")
-    return [_conversation(row, places) for row in rows]
+    ends = future.assumed_ends(archive)
+    return [future.ending_by(_conversation(row, places), ends.get(row[0])) for row in rows]
 
 
 def find(archive: Archive, conversation_id: int) -> Conversation | None:
@@ -69,7 +71,8 @@ def find(archive: Archive, conversation_id: int) -> Conversation | None:
         return None
     query = "SELECT folder, branch, remote FROM visit WHERE conversation_id = ? ORDER BY id"
     places = [Place._make(visit) for visit in archive.db.execute(query, (conversation_id,))]
-    return _conversation(row, {conversation_id: places})
+    conversation = _conversation(row, {conversation_id: places})
+    return future.ending_by(conversation, future.assumed_end(archive, conversation_id))
 
 
 def _conversation(row: tuple[Any, ...], places: dict[int, list[Place]]) -> Conversation:
@@ -78,20 +81,21 @@ def _conversation(row: tuple[Any, ...], places: dict[int, list[Place]]) -> Conve
 
 
 def newest_first(archive: Archive, since: int = 0, until: int = _END_OF_TIME) -> Iterator[Listed]:
-    """The conversations that the user had, at least partly in that span."""
+    """The conversations that the user had, with a message in that span."""
     rows = archive.db.execute(
-        """SELECT id, agent, session_id, iif(episode.time > 1, episode.time, ended) AS latest, episode.time > 0
+        f"""SELECT id, agent, session_id,
+                  min(iif(episode.time > 1, episode.time, ended), {future.LATEST_END}) AS latest, episode.time > 0
            FROM conversation JOIN episode ON conversation_id = id
-           WHERE parent = '' AND spoken AND latest >= ? AND started < ? ORDER BY latest DESC, id DESC""",
-        (since, until),
+           WHERE parent = '' AND spoken AND {days.IN_SPAN} ORDER BY latest DESC, ended DESC, id DESC""",
+        days.parameters(since, until),
     )
     return map(Listed._make, rows)
 
 
 def during(archive: Archive, since: int, until: int, agents: Collection[str] = ()) -> set[int]:
-    """The ids of the conversations that were at least partly in that span, with ``agents`` if any are named."""
+    """The ids of the conversations that have a message in that span, with ``agents`` if any are named."""
     rows = archive.db.execute(
-        "SELECT id, agent FROM conversation WHERE ended >= ? AND started < ?", (since, until)
+        f"SELECT id, agent FROM conversation WHERE {days.IN_SPAN}", days.parameters(since, until)
     )
     return {conversation_id for conversation_id, agent in rows if not agents or agent in agents}
 

@@ -125,13 +125,25 @@ class Digest:
             commands=tuple(commands),
         )
 
+    def end_by(self, end: int) -> None:
+        """Move what is dated after ``end`` back to it."""
+        self.commits = {subject: min(time, end) for subject, time in self.commits.items()}
+        self.decisions = _ending_by(self.decisions, end)
+        self.corrections = _ending_by(self.corrections, end)
+        self.statements = _ending_by(self.statements, end)
+        if self.readme:
+            self.readme = self.readme._replace(time=min(self.readme.time, end))
+
     def commit_quotes(self) -> list[Quote]:
         return [Quote(subject, "commit", time) for subject, time in self.commits.items()]
 
 
 def load_digest(archive: Archive, conversation: Conversation) -> Digest:
     """A conversation's digest, for the refresh, which can make it again. Raises ``DamagedDigest``."""
-    return Digest.from_stored(conversations.stored_digest(archive, conversation.id))
+    digest = Digest.from_stored(conversations.stored_digest(archive, conversation.id))
+    if digest.time > conversation.worked:  # it is dated in the future
+        digest.end_by(conversation.ended)
+    return digest
 
 
 def digest_of(archive: Archive, conversation: Conversation) -> Digest:
@@ -151,6 +163,10 @@ def _field(stored: dict[str, Any], name: str, field_type: type) -> Any:
 
 def _records(stored: dict[str, Any], name: str, record_type: Any) -> dict[str, Any]:
     return {key: record_type._make(fields) for key, fields in stored.get(name, {}).items()}
+
+
+def _ending_by(records: dict[str, Any], end: int) -> dict[str, Any]:
+    return {key: record._replace(time=min(record.time, end)) for key, record in records.items()}
 
 
 def _quotes(sentences: dict[str, Said]) -> tuple[Quote, ...]:

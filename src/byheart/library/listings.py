@@ -23,7 +23,7 @@ from byheart.locations import digest
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.model import day
 from byheart.periods import Period
-from byheart.search.history import History
+from byheart.search.history import ALWAYS, History
 from byheart.text.spelling import name_key
 
 # The fields that a listed row always has, each with its value if the manifest gives none.
@@ -104,9 +104,9 @@ def _decode(cursor: str) -> _Cursor:
 
 def sessions(history: History, since: str = "", agent: str = "") -> Iterator[Item]:
     """The sessions from the day ``since`` on, of one agent or of all."""
-    period = Period(date.fromisoformat(since)) if since else Period()
+    span = Period(date.fromisoformat(since)).milliseconds() if since else ALWAYS
     agents = [agent] if agent else []
-    conversations = history.listed((), agents, period.milliseconds())
+    conversations = history.listed((), agents, span)
     return _merged(history, conversations, _library_items(history.view, SESSIONS, since, agent))
 
 

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any
 
 from byheart import folders
+from byheart.archive import future
 from byheart.index.library_rows import Row
 from byheart.library.rows import ASKED, OUTCOME, TO_DO, date_of
 from byheart.library.sync_fields import MACHINE, TIME
@@ -130,6 +131,12 @@ def _part(entity_id: str, row: Row, *, may_end: bool) -> Entity:
     return from_row(entity_id, fields, _source(row), row.path)
 
 
+def _last_touched(parts: list[Entity]) -> int:
+    """The latest of their times. One in the future counts only if they all are."""
+    times = [part.last_touched for part in parts]
+    return max([time for time in times if not future.is_future_day(time)] or times)
+
+
 def _combined(local: Entity | None, parts: list[Entity]) -> Entity:
     """The first of them, with what the others add."""
     everyone = [local, *parts] if local else parts
@@ -143,7 +150,7 @@ def _combined(local: Entity | None, parts: list[Entity]) -> Entity:
         aliases=_aliases(first.name, everyone),
         summary=summary,
         tags=_unique(tag for part in everyone for tag in part.tags),
-        last_touched=max(part.last_touched for part in everyone),
+        last_touched=_last_touched(everyone),
         context=_ordered_context(first.context, _other_summaries(summaries, summary)),
         supersedes=_unique(name for part in everyone for name in part.supersedes),
     )
@@ -268,6 +275,8 @@ def _with_path(entity: Entity, sessions: list[Row]) -> Entity:
 def _with_latest_session(entity: Entity, sessions: list[Row]) -> Entity:
     """Make the library's latest session the entity's latest episode, if it is later than ours."""
     usable = (row for row in sessions if "date" in row.fields and "key_actions" in row.fields)
+    if entity.episodes:  # one from the future would stay the last, however much work followed
+        usable = (row for row in usable if not future.is_future_day(_session_time(row)))
     latest = next(usable, None)
     our_time = entity.episodes[0].time if entity.episodes else 0
     if latest is None or not _is_later(latest, our_time):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from byheart import folders
+from byheart.archive import future
 from byheart.locations import Locations
 from byheart.model import OWNERS_NOTE, Entity, Problem, Quote, noon
 from byheart.notes import excerpts, ties
@@ -147,7 +148,7 @@ def _new_entity(note: Note) -> Entity:
         type="project" if note.path else "topic",
         aliases=note.names[1:],
         visibility="",
-        last_touched=0 if note.last_touched or note.log else note.time,
+        last_touched=0 if note.last_touched or note.log else future.or_unknown(note.time),
     )
 
 
@@ -191,7 +192,7 @@ def _with_words(entity: Entity, note: Note) -> Entity:
 def _with_life(entity: Entity, note: Note) -> Entity:
     if note.status:  # an end that an earlier note gave no longer holds
         entity = entity._replace(status=note.status, valid_to="")
-    if note.last_touched:
+    if note.last_touched and not future.is_future_day(noon(note.last_touched)):
         entity = entity._replace(last_touched=max(entity.last_touched, noon(note.last_touched)))
     return entity._replace(
         valid_from=note.valid_from or entity.valid_from,
@@ -208,4 +209,5 @@ def _with_log(entity: Entity, log: Iterable[Quote]) -> Entity:
         by_day.setdefault(quote.time, quote)
     days = sorted(by_day, reverse=True)[:MOST_MILESTONES]
     milestones = tuple(by_day[day] for day in days)
-    return entity._replace(milestones=milestones, last_touched=max([entity.last_touched, *days]))
+    past_days = [day for day in days if not future.is_future_day(day)]
+    return entity._replace(milestones=milestones, last_touched=max([entity.last_touched, *past_days]))

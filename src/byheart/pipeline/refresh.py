@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from byheart.agents.base import Agent
-from byheart.archive import store
+from byheart.archive import future, store
 from byheart.errors import ByheartError
 from byheart.files import entries
 from byheart.ingest.gate import ImportGate
@@ -58,9 +58,11 @@ def run_steps(
     if purging.is_due(workspace):
         purging.purge(workspace)
     gate = _import_gate(workspace)
+    last_message = archive.last_message_id()
     imported = import_history(
         archive, locations, gate, _chosen(workspace, agents), _labelled(progress, "Importing")
     )
+    future.update(archive, last_message)
     expired = retention.apply()
     with _words_on_a_second_core(locations, 0 if expired else imported.messages):
         episode_builder.update(archive, recall_policy.only_recalls)

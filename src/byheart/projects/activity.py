@@ -19,8 +19,8 @@ def with_activity(
     agents = [conversation.agent for conversation in conversations] + [memory.agent for memory in memories]
     beginnings = [conversation.started for conversation in conversations if conversation.started]
     if not beginnings:
-        beginnings = [memory.time for memory in memories]
-    latest_work = max(_times_of_work(survey, conversations) or beginnings, default=0)
+        beginnings = [memory.time for memory in memories if memory.time]
+    latest_work = max(_times_of_work(survey, conversations), default=0) or max(beginnings, default=0)
     return entity._replace(
         agents=tuple(dict.fromkeys(agents)),
         conversations=sum(not conversation.parent for conversation in conversations),

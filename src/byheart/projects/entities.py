@@ -114,6 +114,7 @@ class EntityBuilder:
             for conversation in records.conversations.get(entity.id, [])
             if may_show_on(entity, restrictions.ruling_on(conversation).scope)
         ]
+        conversations.reverse()  # those whose times are set aside stay in the order of these
         conversations.sort(key=lambda conversation: -conversation.ended)
         memories = [
             memory
@@ -122,7 +123,7 @@ class EntityBuilder:
         ]
         if not (conversations or memories or entity.path):
             return entity
-        survey = self._survey_of(entity)
+        survey = self._survey_of(entity).without_future_times()
         entity = profiler.complete(entity, survey, conversations, memories)
         return activity.with_activity(entity, survey, conversations, memories)
 

@@ -7,6 +7,7 @@ import json
 import os
 from typing import NamedTuple
 
+from byheart.archive import future
 from byheart.archive.store import SURVEYS, Archive
 from byheart.files import UnreadableFile, entries, read_document, read_text
 from byheart.git_files import Checkout
@@ -51,6 +52,12 @@ class Survey(NamedTuple):
             return stored._replace(files=tuple(stored.files), names=tuple(stored.names), commits=commits)
         except (ValueError, TypeError):
             return cls()
+
+    def without_future_times(self) -> "Survey":
+        """A commit that is dated in the future has no time for now, and comes last."""
+        commits = [commit._replace(time=future.or_unknown(commit.time)) for commit in self.commits]
+        commits.sort(key=lambda commit: not commit.time)
+        return self._replace(commits=tuple(commits))
 
 
 class Surveys:

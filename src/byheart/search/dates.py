@@ -58,6 +58,11 @@ def find(text: str, today: date) -> tuple[list[Period], str]:
     return periods, rest
 
 
+def without_times(text: str) -> str:
+    """``text`` without any of the times that it names, not even a month or a date."""
+    return re.sub(_TIMES, " ", text)
+
+
 def _periods(found: re.Match[str], today: date) -> list[Period]:
     """What one match of ``_TIMES`` may mean, the latest first."""
     groups = {name: value.lower() for name, value in found.groupdict("").items()}

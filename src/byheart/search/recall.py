@@ -14,7 +14,7 @@ from byheart.cards.rendering import cost, render, render_line
 from byheart.index.reader import View
 from byheart.locations import Locations
 from byheart.model import Episode, Kind, day
-from byheart.search import handoff, postings, recall_policy
+from byheart.search import dates, handoff, postings, recall_policy
 from byheart.search.excerpts import excerpt
 from byheart.search.history import ALWAYS, History
 from byheart.search.query import Query
@@ -89,6 +89,11 @@ class Recaller:
             preferred = [here.uid]
         if not query.weights:
             return self._without_a_topic(question, query, preferred)
+        if query.spans and not self._query(question, dates.without_times(query.text)).weights:
+            # All that is left is a date or a month. It is a topic only if no work was done then.
+            of_that_time = self._without_a_topic(question, query, preferred)
+            if of_that_time.text != NOTHING_FOUND:
+                return of_that_time
         agents = self._agents_named(question)
         filters = Filters(named, agents, preferred=preferred, not_session=question.session_id)
         chosen = self._clear_the_bar(self._search.run(query, filters, _MOST_CONSIDERED), query)
@@ -129,10 +134,10 @@ class Recaller:
 
     # Finding.
 
-    def _query(self, question: Question) -> Query:
-        """The prompt without the words that only do the asking or name the project."""
+    def _query(self, question: Question, part: str = "") -> Query:
+        """The prompt, or a part of it, without the words that only do the asking or name the project."""
         ignored = _ASKING_TERMS.union(terms(" ".join(question.names)))
-        return self._search.query(question.prompt[-_PROMPT_TAIL:], ignored)
+        return self._search.query(part or question.prompt[-_PROMPT_TAIL:], ignored)
 
     def _agents_named(self, question: Question) -> list[str]:
         return recall_policy.agents_named(question.prompt, list(self._agent_names))

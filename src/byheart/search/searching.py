@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from byheart.archive import conversations
+from byheart.archive import conversations, future
 from byheart.archive.conversations import StoredMessage
 from byheart.model import Kind
 from byheart.search import documents
@@ -219,8 +219,9 @@ def _comparable(path: str) -> str:
 
 
 def _is_within(span: tuple[int, int], time: int) -> bool:
+    """A time that is unknown, or still in the future, is in no period."""
     start, end = span
-    return start <= time < end
+    return span == ALWAYS or start <= future.or_unknown(time) < end
 
 
 def _overlap(span: tuple[int, int], other: tuple[int, int]) -> tuple[int, int]:

@@ -94,8 +94,10 @@ def projects(visit: Visit) -> Page:
     name = visit.text("name")
     period = visit.text("period")
     asked_span = conversations.span_of(period) if period else None
-    cards = overview.entities(visit.view, asked_span, name, _offset(visit, _PROJECTS), _PROJECTS + 1)
-    span = overview.extent(visit.view, [card.uid for card in cards[:_PROJECTS]], asked_span)
+    cards = overview.entities(
+        visit.reader, visit.view, asked_span, name, _offset(visit, _PROJECTS), _PROJECTS + 1
+    )
+    span = overview.extent(visit.reader, visit.view, [card.uid for card in cards[:_PROJECTS]], asked_span)
     rows = [ProjectRow(card, _bars(visit, card, span)) for card in cards]
     values: dict[str, object] = {
         "span": span,
@@ -109,7 +111,7 @@ def projects(visit: Visit) -> Page:
 def entity(visit: Visit) -> Page:
     card = visit.card()
     episodes = overview.episodes(visit.reader, visit.view, card.uid, _offset(visit, _EPISODES), _EPISODES + 1)
-    span = overview.extent(visit.view, [card.uid], None)
+    span = overview.extent(visit.reader, visit.view, [card.uid], None)
     bars = _bars(visit, card, span)
     values: dict[str, object] = {
         "card": card,
@@ -214,7 +216,7 @@ def _paged(visit: Visit, rows: Sequence[object], page_size: int) -> dict[str, ob
 
 
 def _bars(visit: Visit, card: CardRow, span: tuple[int, int]) -> list[Bar]:
-    return timeline.bars(overview.activity(visit.view, card.uid, span, timeline.BUCKETS), span)
+    return timeline.bars(overview.activity(visit.reader, visit.view, card.uid, span, timeline.BUCKETS), span)
 
 
 def _legend(bars: list[Bar]) -> list[str]:
