@@ -39,12 +39,12 @@ class Checkout:
 
     def branch(self) -> str:
         """The branch that is checked out; empty if HEAD is detached."""
-        return _branch_name(_first_line(f"{self.git_dir}/HEAD"))
+        return _branch_name(first_line(f"{self.git_dir}/HEAD"))
 
     def branch_being_rebased(self) -> str:
         """The branch that an unfinished rebase will return to; empty if there is none."""
         for rebase in ("rebase-merge", "rebase-apply"):
-            name = _branch_name(_first_line(f"{self.git_dir}/{rebase}/head-name"))
+            name = _branch_name(first_line(f"{self.git_dir}/{rebase}/head-name"))
             if name:
                 return name
         return ""
@@ -76,7 +76,7 @@ class Checkout:
         """The URL of each remote, by its name."""
         urls: dict[str, str] = {}
         remote = ""
-        config = _read(f"{self.common_dir}/config", _CONFIG_BYTES).removeprefix("\ufeff")
+        config = read_config(f"{self.common_dir}/config")
         for line in config.split("\n"):
             key, _, value = line.strip().partition("=")
             if key.startswith('[remote "'):
@@ -90,13 +90,13 @@ class Checkout:
 
     def cloned_from(self) -> str:
         """The URL that the repository was cloned from, which git's log keeps when the remote is changed."""
-        return _first_line(f"{self.common_dir}/logs/HEAD").partition("\tclone: from ")[2]
+        return first_line(f"{self.common_dir}/logs/HEAD").partition("\tclone: from ")[2]
 
     def worktrees(self) -> list[str]:
         """The folders of the repository's linked worktrees. Git lists a deleted one until it is pruned."""
         found = []
         for git_dir in self._worktree_git_dirs():
-            dot_git = folders.normal(_first_line(f"{git_dir}/gitdir"))
+            dot_git = folders.normal(first_line(f"{git_dir}/gitdir"))
             if dot_git:
                 found.append(folders.parent(dot_git))
         return found
@@ -123,9 +123,9 @@ def checkout_at(folder: str) -> Checkout | None:
     if not os.path.exists(git_dir):
         return None
     if not os.path.isdir(git_dir):
-        target = _first_line(git_dir).removeprefix("gitdir:").strip()
+        target = first_line(git_dir).removeprefix("gitdir:").strip()
         git_dir = os.path.join(folder, target)
-    common_dir = _first_line(f"{git_dir}/commondir")
+    common_dir = first_line(f"{git_dir}/commondir")
     if common_dir:
         return Checkout(folder, git_dir, os.path.join(git_dir, common_dir))
     above = folders.parent(folders.normal(git_dir))
@@ -150,7 +150,13 @@ def _branch_name(reference: str) -> str:
     return reference.partition("refs/heads/")[2]
 
 
-def _first_line(path: str) -> str:
+def read_config(path: str) -> str:
+    """A settings file's text; empty if it can't be read."""
+    return _read(path, _CONFIG_BYTES).removeprefix("\ufeff")
+
+
+def first_line(path: str) -> str:
+    """A file's first line; empty if it can't be read."""
     line = _read(path, _LINE_BYTES).partition("\n")[0].strip()
     return "" if "\0" in line else line  # a crash can leave zeros, which no path may have
 

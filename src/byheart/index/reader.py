@@ -444,7 +444,12 @@ class View:
             if project:
                 return project
         # A worktree made a moment ago isn't in the index yet, but names its repository.
-        return self._project_above(git_files.linked_git_dir(cwd))
+        git_dir = git_files.linked_git_dir(cwd)
+        if git_dir:
+            return self._project_above(git_dir)
+        from byheart.working_copies import main_folder_of
+
+        return self._project_above(main_folder_of(cwd))
 
     def _project_above(self, folder: str) -> CardRow | None:
         above = folders.lineage(folder)[:_MOST_PARAMETERS]

@@ -21,6 +21,7 @@ from byheart.privacy.masking import is_distinctive
 from byheart.projects import git, landmarks
 from byheart.projects.sites import Site, Sites
 from byheart.text.spelling import name_key
+from byheart.working_copies import working_copy_at
 
 # The topic of the archive's facts. Their keys are the digests of the restricted repositories' folders.
 COPIES = "copies"
@@ -255,6 +256,9 @@ class Copies:
         """When the checkout with this top was made; 0 if there is none."""
         dot_git = f"{top}/.git"
         made_once = f"{dot_git}/description" if os.path.isdir(dot_git) else dot_git
+        working_copy = None if os.path.exists(dot_git) else working_copy_at(top)
+        if working_copy:
+            made_once = working_copy.made_once()
         try:
             return int(os.path.getmtime(made_once) * 1000)
         except (OSError, ValueError):

@@ -15,6 +15,7 @@ from byheart.privacy.forgotten import Forgotten
 from byheart.projects import git, landmarks
 from byheart.projects.landmarks import Landmarks
 from byheart.projects.metadata import PACKAGE_FILES
+from byheart.working_copies import WorkingCopy, working_copy_at
 
 # How far a restricted folder is searched for repositories.
 _MOST_LEVELS = 8
@@ -47,6 +48,7 @@ class Sites:
         self._exists: dict[str, bool] = {}
         self._real_paths: dict[str, str] = {}
         self._checkouts: dict[str, Checkout | None] = {}
+        self._working_copies: dict[str, WorkingCopy | None] = {}
         self._remotes: dict[str, str] = {}  # by the folder that a repository's worktrees share
         self._all_remotes: dict[str, list[str]] = {}  # by root
         self._upstreams: dict[str, str] = {}  # likewise
@@ -117,7 +119,7 @@ class Sites:
             found = []
             waiting = [top] if self.exists(top) else []
             for folder in islice(waiting, _MOST_FOLDERS):
-                if os.path.exists(f"{folder}/.git"):
+                if is_checkout(folder):
                     found.append(folder)
                 elif folder.count("/") - top.count("/") < _MOST_LEVELS:
                     waiting += _subfolders(folder)
@@ -136,6 +138,15 @@ class Sites:
         checkout = checkout_at(folder) if self.exists(folder) else None
         return checkout or self.checkout_of(folders.parent(folder))
 
+    def _working_copy_of(self, folder: str) -> WorkingCopy | None:
+        """Like ``checkout_of``, for the other version control systems. ``folder`` exists."""
+        if not folder.strip("/") or self.landmarks.is_never_a_project(folder):
+            return None
+        if folder not in self._working_copies:
+            nearest = working_copy_at(folder) or self._working_copy_of(folders.parent(folder))
+            self._working_copies[folder] = nearest
+        return self._working_copies[folder]
+
     def _locate(self, folder: str) -> Site:
         if self.exists(folder):
             return self._site_on_disk(self._real(folder))
@@ -147,11 +158,21 @@ class Sites:
     def _site_on_disk(self, folder: str) -> Site:
         checkout = self.checkout_of(folder)
         if not checkout:
-            return Site.at(self._package_around(folder) or folder)
+            return self._site_without_git(folder)
         root = self._real(checkout.main_folder)
         if self.landmarks.is_never_a_project(root):
             root = checkout.folder
         return Site(checkout.folder, root, self._remote_of(checkout), repository=True)
+
+    def _site_without_git(self, folder: str) -> Site:
+        working_copy = self._working_copy_of(folder)
+        if not working_copy:
+            return Site.at(self._package_around(folder) or folder)
+        root = self._real(working_copy.main_folder)
+        if self.landmarks.is_never_a_project(root):
+            root = working_copy.folder
+        remote = self.remote_identity(working_copy.remote_url())
+        return Site(working_copy.folder, root, remote, repository=True)
 
     def _guess(self, folder: str) -> Site:
         """The site of a folder that was gone before we could look at it."""
@@ -162,7 +183,7 @@ class Sites:
         if nested and not self.landmarks.is_above_projects(nested.repository):
             return self.peek(nested.repository)._replace(checkout=nested.top)
         nearest = next(filter(self.exists, folders.lineage(folder)), "")
-        if self.checkout_of(nearest):
+        if self.checkout_of(nearest) or self._working_copy_of(nearest):
             return self.peek(nearest)
         return Site.at(folder)
 
@@ -192,6 +213,11 @@ class Sites:
 def _subfolders(folder: str) -> list[str]:
     names = [entry.name for entry in entries(folder) if entry.is_dir()]
     return [f"{folder}/{name}" for name in names if not name.startswith(".") and name not in landmarks.PARTS]
+
+
+def is_checkout(folder: str) -> bool:
+    """Whether the folder is the top of a checkout, under any version control system that we know."""
+    return os.path.exists(f"{folder}/.git") or working_copy_at(folder) is not None
 
 
 def has_package_file(folder: str) -> bool:
