@@ -74,6 +74,21 @@ def test_a_prompt_that_names_nothing_gets_silence(world, ledger):
     assert world.errors() == ""
 
 
+def test_only_what_the_user_typed_is_answered(world, ledger):
+    wrapper = "<system_instruction>\nYou work in a copy of ledger-sync.\n</system_instruction>"
+    for prompt in (
+        f"<task-notification>\n<result>{QUESTION}</result>\n</task-notification>\nSee ledger-sync's log.",
+        f'<teammate-message teammate_id="a">{QUESTION}</teammate-message>\nReply to ledger-sync.',
+        f"{wrapper}\n\nRename the module",
+        f"Rename the module\n<system-reminder>{QUESTION}</system-reminder>",
+    ):
+        assert world.ask(prompt) == ""
+    told = world.ask(f"{wrapper}\n\nWhat is tidepool?")
+    assert "## tidepool" in told and "ledger-sync" not in told
+    assert "## ledger-sync" in world.ask(f"<task>{QUESTION}</task>")  # people write tags too
+    assert world.errors() == ""
+
+
 def test_a_tool_call_and_an_unknown_event_get_silence(world, ledger):
     assert world.hook("PreToolUse", tool_name="Bash", tool_input={"command": "cd ledger-sync"}) == ""
     assert world.hook("SomethingNew") == ""

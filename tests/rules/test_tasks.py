@@ -36,6 +36,19 @@ def test_rules_follow_the_prompt_and_the_files_and_come_again_after_compaction(w
     assert world.git(repo.folder, "status", "--porcelain") == "?? .byheart/\n"
 
 
+def test_rules_hold_in_a_turn_that_the_user_did_not_begin(world, repo):
+    repo.add("The tests pass.", "--verify", "true")
+    repo.add("Buttons say what they do.", domain="ux")
+    notification = "<task-notification>The buttons are built.</task-notification>"
+    repo.ask("Change it")
+    world.write(repo.folder / "app.py", "1")
+    assert repo.stop()
+    assert repo.ask(notification) == ""
+    world.write(repo.folder / "app.py", "2")
+    assert repo.stop()
+    assert "Buttons say" in repo.ask('<teammate-message from="a">Fix the buttons</teammate-message>')
+
+
 def test_five_hundred_rules_stay_within_the_budget(world, repo):
     with lifecycle.changing(world.locations, None) as editor:
         for number in range(500):

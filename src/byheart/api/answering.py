@@ -15,6 +15,7 @@ from byheart.recognition.matcher import Match, match
 from byheart.search import recall_policy
 from byheart.search.recall_policy import NOTHING_FOUND, Question, Recalled
 from byheart.text.budget import clip, tokens
+from byheart.text.wrappers import typed_part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -149,12 +150,13 @@ def answer_prompt(
     """Recognise what ``prompt`` names, and give the cards, then ``rules``, then whatever ``recall`` finds."""
     conversation = conversation or Conversation()
     conversation.trace.stage("open")
+    prompt = typed_part(frame.without_frames(prompt))
     recognised = match(view, prompt)
     conversation.trace.stage("recognition")
     matches = recognised.matches
     subjects = [found.card for found in matches]
     names = [found.words for found in matches]
-    question = Question(frame.without_frames(prompt), subjects, names, conversation.session_id)
+    question = Question(prompt, subjects, names, conversation.session_id)
     answer = Answer(question, matches, recognised.passed_over, conversation, most_characters)
     answer.add_cards()
     if rules:

@@ -124,7 +124,9 @@ class Handler:
         from byheart.api.answering import Conversation
         from byheart.hook.prompting import PromptHook, notices_for
         from byheart.index.reader import DatabaseError, Index, StaleIndex
+        from byheart.text.wrappers import typed_part
 
+        prompt = frame.without_frames(event.prompt)
         state_file = self._open_state(event)
         state = state_file.state
         conversation = Conversation(self._agent, event.session_id, state, self._started)
@@ -132,8 +134,10 @@ class Handler:
         warnings = []
         if state.rules or _may_have_rules(self._locations, event.cwd):
             rule_hook = self._load_rules(event)
-            rules = rule_hook.rules_for_prompt(state, frame.without_frames(event.prompt))
+            rules = rule_hook.rules_for_prompt(state, prompt)
             warnings = rule_hook.notices(state)
+        if prompt and not typed_part(prompt):  # nobody asked anything, but the agent may go on working
+            return self._inject(event, _only_rules(rules), warnings)
         try:
             view = Index.open(self._locations).view(event.cwd)
             prompt_hook = PromptHook(self._locations, view, conversation, state_file.prepared_path)

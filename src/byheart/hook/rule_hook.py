@@ -11,6 +11,7 @@ from byheart.cards import frame
 from byheart.locations import Locations
 from byheart.rules import inforce
 from byheart.rules.places import real, repository_at
+from byheart.text.wrappers import asking_part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ class RuleHook:
             return ended
         try:
             self._note_turn(state, prompt)
-            new = self._new_rules(state, budget, prompt or "")
+            new = self._new_rules(state, budget, asking_part(prompt or ""))
         except OSError as error:
             # The task's state can't be written, which is no reason to say nothing at all.
             log.failure(self._locations, "hook", error)

@@ -43,6 +43,18 @@ def split_prompt(text: str) -> tuple[str, str]:
     return "\n\n".join(before + after), rest
 
 
+def typed_part(prompt: str) -> str:
+    """What the user typed of a prompt; empty for a notification, or for another agent's message."""
+    added, rest = split_prompt(prompt)
+    return "" if is_from_another_agent(added) else rest
+
+
+def asking_part(prompt: str) -> str:
+    """The words of a prompt that ask for work, whether the user or another agent wrote them."""
+    added, rest = split_prompt(prompt)
+    return prompt if is_from_another_agent(added) else rest
+
+
 def is_from_another_agent(text: str) -> bool:
     """Whether a text begins with a message that another agent sent."""
     return _spelled(_first_tag(text.lstrip())) in _FROM_OTHER_AGENTS
