@@ -320,11 +320,9 @@ def test_an_archive_of_format_1_learns_of_forks_and_attachments(world, app, diar
     origin.item(type="UserMessage", content=[{"type": "local_image", "path": str(diary / "scan.png")}])
     world.codex(app, forked_from_id=origin.id).turn("Go on", "As the scan said.")
     messages = world.messages()
-    with closing(sqlite3.connect(world.store / "archive.db")) as db:
-        db.executescript(
-            """DROP TABLE touch; ALTER TABLE agent_memory DROP COLUMN session_id;
-               UPDATE conversation SET forked_from = ''; PRAGMA user_version = 1"""
-        )
+    world.archive_in_format(1)
+    with closing(sqlite3.connect(world.store / "archive.db")) as db, db:
+        db.execute("UPDATE conversation SET forked_from = ''")
     world.config('private = ["~/personal"]')
     assert seen(world) == set()
     assert world.messages() == messages

@@ -171,6 +171,26 @@ class World(Home):
         with closing(sqlite3.connect(self.store / "archive.db")) as db:
             return db.execute(sql, parameters).fetchall()
 
+    def archive_in_format(self, number):
+        """Leave in the archive only the tables and columns that an earlier format had."""
+        path = self.store / "archive.db"
+        with closing(sqlite3.connect(path)) as db:
+            db.execute("VACUUM INTO ?", [f"{path}.later"])
+        for file in self.store.glob("archive.db*"):
+            if file.suffix != ".later":
+                file.unlink()
+        with closing(sqlite3.connect(path)) as db:
+            db.executescript(";".join(schema.MIGRATIONS[:number]))
+            db.execute("ATTACH ? AS later", [f"{path}.later"])
+            for (table,) in db.execute("SELECT name FROM main.sqlite_master WHERE type = 'table'").fetchall():
+                columns = ", ".join(f'"{row[1]}"' for row in db.execute(f"PRAGMA main.table_info({table})"))
+                db.execute(f"DELETE FROM main.{table}")
+                db.execute(f"INSERT INTO main.{table} SELECT {columns} FROM later.{table}")
+            db.executescript(
+                f"PRAGMA user_version = {number}; PRAGMA application_id = {schema.APPLICATION_ID}"
+            )
+        path.with_suffix(".db.later").unlink()
+
     def messages(self, columns="kind, text"):
         self.ingest()
         return self.query(f"SELECT {columns} FROM message ORDER BY id")

@@ -1,5 +1,6 @@
 """What the archive keeps of the agents' files: how far each was read, and what their memory files say."""
 
+import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -44,6 +45,13 @@ def settled_stamps(archive: Archive, exclusions: str) -> dict[str, str]:
     """By key, the stamp of each file that needn't be read again while it keeps that stamp."""
     query = "SELECT key, stamp FROM source WHERE error = '' AND skipped_under IN ('', ?)"
     return dict(archive.db.execute(query, (exclusions,)))
+
+
+def read_by_others(archive: Archive, versions: Iterable[str]) -> set[str]:
+    """The keys of the files that none of these versions of a reader has read, but for those kept out as a whole."""
+    query = """SELECT key FROM source WHERE read_by NOT IN (SELECT value FROM json_each(?))
+               AND (path != '' OR skipped_under = '')"""
+    return {key for (key,) in archive.db.execute(query, (json.dumps(list(versions)),))}
 
 
 def sources_with_bad_lines(archive: Archive) -> list[Source]:

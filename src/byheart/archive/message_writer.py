@@ -2,7 +2,7 @@
 
 import msgspec
 
-from byheart.archive import touches
+from byheart.archive import conversations, touches
 from byheart.archive.store import Archive
 from byheart.model import CARD_GIVEN, Driver, Kind, Place, Touch, Undone
 
@@ -44,14 +44,26 @@ class MessageWriter:
         # By conversation and key. A tool's result nearly always follows its call closely, and joins it here.
         self._pending: dict[tuple[int, int], _MessageRow] = {}
         self._changed_conversations: set[int] = set()
+        # While a file is read from its start: the keys read, for each conversation that was stored before.
+        self.keys_read: dict[int, list[int]] = {}
+        self._last_old_conversation = 0
         self.new_messages = 0
         self.grown_conversations: set[int] = set()
+
+    def begin_file(self, *, from_start: bool) -> None:
+        self.keys_read = {}
+        self._last_old_conversation = 0
+        if from_start:
+            query = "SELECT coalesce(max(id), 0) FROM conversation"
+            (self._last_old_conversation,) = self._db.execute(query).fetchone()
 
     def open(self, agent: str, session_id: str, parent: str, forked_from: str) -> int:
         """The id of a conversation, which is added if it is new."""
         known = self.find(agent, session_id)
         if known is not None and forked_from:  # an earlier release may not have read that
             self._db.execute("UPDATE conversation SET forked_from = ? WHERE id = ?", (forked_from, known))
+        if known is not None and known <= self._last_old_conversation:
+            self.keys_read.setdefault(known, [])
         if known is not None:
             return known
         query = "INSERT INTO conversation (agent, session_id, parent, forked_from) VALUES (?, ?, ?, ?)"
@@ -91,7 +103,7 @@ class MessageWriter:
             (conversation_id, *undone),
         )
         if marked.rowcount:
-            self._db.execute("UPDATE episode SET version = 0 WHERE conversation_id = ?", (conversation_id,))
+            conversations.start_digests_anew(self._archive, [conversation_id])
 
     def set_title(self, conversation_id: int, title: str, by_user: bool) -> None:
         """Name a conversation. An agent's title never replaces the user's."""
@@ -101,6 +113,8 @@ class MessageWriter:
     def add(self, conversation_id: int, key: int, kind: Kind, time: int, text: str, label: str) -> None:
         row = _MessageRow(conversation_id, key, kind.value, time, text, label)
         self._pending.setdefault((conversation_id, key), row)
+        if conversation_id in self.keys_read:
+            self.keys_read[conversation_id].append(key)
 
     def add_result(
         self, conversation_id: int, key: int, ok: bool | None, exit_code: int | None, output: str

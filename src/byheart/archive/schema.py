@@ -104,18 +104,22 @@ _SPEAKERS = """
 ALTER TABLE conversation ADD COLUMN driver TEXT NOT NULL DEFAULT '';
 ALTER TABLE message ADD COLUMN undone INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE source ADD COLUMN read_by TEXT NOT NULL DEFAULT '';  -- a digest of the code that read it
--- Derived, like the episodes: the paragraphs that prompts begin and end with, to tell which ones repeat.
-CREATE TABLE paragraph (
+-- Derived, like the episodes: the sentences that prompts begin and end with, to tell which ones repeat.
+CREATE TABLE sentence (
     fingerprint INTEGER NOT NULL,
     conversation_id INTEGER NOT NULL,
     time INTEGER NOT NULL,
     PRIMARY KEY (fingerprint, conversation_id)
 ) WITHOUT ROWID;
+ALTER TABLE episode ADD COLUMN made_changes INTEGER NOT NULL DEFAULT 0;    -- it edited or committed
+ALTER TABLE episode ADD COLUMN from_templates INTEGER NOT NULL DEFAULT 0;  -- a program wrote all its prompts
 ALTER TABLE episode ADD COLUMN automated INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE episode ADD COLUMN last_prompt INTEGER NOT NULL DEFAULT 0;  -- its key
-ALTER TABLE episode ADD COLUMN continued_by INTEGER NOT NULL DEFAULT 0;  -- a copy or fork that has all of it
+ALTER TABLE episode ADD COLUMN continued_by INTEGER NOT NULL DEFAULT 0;    -- a copy or a fork that has all of it
+CREATE INDEX prompt_conversation ON message (conversation_id) WHERE kind = 'user';
 CREATE INDEX prompt_time ON message (time) WHERE kind = 'user';
-CREATE INDEX plan_label ON message (label) WHERE label = 'plan' OR label = 'approved plan';
+CREATE INDEX plan_label ON message (label, conversation_id) WHERE label = 'plan' OR label = 'approved plan';
+CREATE INDEX sub_agent ON conversation (agent, parent) WHERE parent != '';
+CREATE INDEX fork ON conversation (agent, forked_from) WHERE forked_from != '';
 """
 
 MIGRATIONS = (_FIRST, _TOUCHES, _SPEAKERS)

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
 from byheart.agents.base import Agent
@@ -10,6 +10,7 @@ from byheart.agents.registry import is_plugin
 from byheart.archive import agent_files
 from byheart.archive.agent_files import Source
 from byheart.archive.store import Archive
+from byheart.ingest import reader_versions
 from byheart.ingest.gate import ImportGate
 from byheart.ingest.lines import MAX_LINE_BYTES
 from byheart.locations import digest, stamp
@@ -30,16 +31,20 @@ class ChangedFile(NamedTuple):
     key: str
     stamp: str
     size: int
+    reader_version: str
 
 
-def changed_files(archive: Archive, gate: ImportGate, transcripts: Iterable[Transcript]) -> list[ChangedFile]:
+def changed_files(archive: Archive, gate: ImportGate, transcripts: list[Transcript]) -> list[ChangedFile]:
     settled = agent_files.settled_stamps(archive, gate.exclusions_version)
+    agents = {agent.id: agent for agent, _ in transcripts}
+    versions = {agent_id: reader_versions.version_of(agent) for agent_id, agent in agents.items()}
+    read_by_others = agent_files.read_by_others(archive, versions.values())
     changed = []
     for agent, path in transcripts:
         key = digest(path)
         current_stamp = _stamp_of(path)
-        if settled.get(key) != current_stamp:
-            changed.append(ChangedFile(agent, path, key, current_stamp, _size_of(path)))
+        if settled.get(key) != current_stamp or key in read_by_others:
+            changed.append(ChangedFile(agent, path, key, current_stamp, _size_of(path), versions[agent.id]))
     return changed
 
 

@@ -10,7 +10,7 @@ import msgspec
 
 from byheart.agents.reading import BadLine, Checkpoint, Reader, UnknownFormat
 from byheart.agents.registry import checked, is_plugin
-from byheart.archive import agent_files, records
+from byheart.archive import agent_files, records, rereading
 from byheart.archive.agent_files import Source
 from byheart.archive.message_writer import MessageWriter
 from byheart.archive.store import Archive
@@ -44,6 +44,8 @@ class TranscriptImport:
         self._finished_bytes = 0  # of the files that are done
         self._uncommitted_bytes = 0
         self._last_earlier_message = archive.last_message_id()
+        self._moved_messages: set[int] = set()  # that have later ids, but were there before this import
+        self._has_another_reader = False  # the open file has, since it was last read
         self.writer = MessageWriter(archive)
         self.problems: list[Problem] = []
 
@@ -51,7 +53,7 @@ class TranscriptImport:
         """Store and commit what is new in these transcripts."""
         self._total_bytes = sum(changed.size for changed in changed_files)
         for changed in changed_files:
-            source = self._import_file(changed)
+            source = self._import_or_read_again(changed)
             agent_files.save_source(self._archive, source)
             problem = problem_of(source)
             if problem:
@@ -62,9 +64,31 @@ class TranscriptImport:
             self._report_progress()
         self._commit()
 
-    def _import_file(self, changed: ChangedFile) -> Source:
-        """Read what is new in one file. Returns how far that got, or why it failed."""
-        source = self._source_of(changed)
+    def _import_or_read_again(self, changed: ChangedFile) -> Source:
+        """Import a file. If it is read from its start, what it gives is fitted to what the archive has."""
+        stored = agent_files.load_source(self._archive, changed.key)
+        self._has_another_reader = stored is not None and stored.read_by != changed.reader_version
+        if stored and not self._has_another_reader and stored.skipped_under in ("", self._exclusions):
+            self.writer.begin_file(from_start=False)
+            return self._import_file(changed, stored._replace(path=self._redact(changed.path)))
+
+        # What other exclusions kept out has to be read again too.
+        self.writer.flush()
+        last_old_id = self._archive.last_message_id()
+        self.writer.begin_file(from_start=True)
+        source = self._import_file(changed, self._unread(changed))
+        if self.writer.keys_read:
+            self.writer.flush()
+            for conversation_id, keys in self.writer.keys_read.items():
+                self._moved_messages |= rereading.reconcile(self._archive, conversation_id, keys, last_old_id)
+            if self._has_another_reader and not source.error:
+                rereading.note_changed_rows(self._archive)
+        if source.error and stored:
+            return stored._replace(error=source.error)  # so that the next try is a second reading too
+        return source
+
+    def _import_file(self, changed: ChangedFile, source: Source) -> Source:
+        """Read a file from where ``source`` says. Returns how far that got, or why it failed."""
         try:
             return self._read_on_or_anew(changed, source)
         except OSError as error:
@@ -82,15 +106,8 @@ class TranscriptImport:
             reason = self._redact(f"the plugin {changed.agent.id} failed on it: {error!r}")[:300]
         return source._replace(error=reason)
 
-    def _source_of(self, changed: ChangedFile) -> Source:
-        """How far the file has been read. What other exclusions kept out has to be read again."""
-        source = agent_files.load_source(self._archive, changed.key)
-        if source and source.skipped_under in ("", self._exclusions):
-            return source._replace(path=self._redact(changed.path))
-        return self._unread(changed)
-
     def _unread(self, changed: ChangedFile) -> Source:
-        return Source(changed.key, self._redact(changed.path))
+        return Source(changed.key, self._redact(changed.path), read_by=changed.reader_version)
 
     def _read_on_or_anew(self, changed: ChangedFile, source: Source) -> Source:
         try:
@@ -132,8 +149,7 @@ class TranscriptImport:
             if recorder.met_exclusion:
                 source = source._replace(skipped_under=self._exclusions)
             if self._uncommitted_bytes >= BATCH_BYTES:
-                agent_files.save_source(self._archive, source)
-                self._commit()
+                self._commit_midway(source)
         return source._replace(stamp=changed.stamp, error="")
 
     def _read_lines(
@@ -165,8 +181,7 @@ class TranscriptImport:
             self._uncommitted_bytes += size
             if self._uncommitted_bytes >= BATCH_BYTES:
                 reached = source._replace(position=position, bad_lines=bad_lines, stamp="")
-                agent_files.save_source(self._archive, self._with_state(reached, file, reader, recorder))
-                self._commit()
+                self._commit_midway(self._with_state(reached, file, reader, recorder))
                 self._report_progress(min(position, changed.size))
         reached = source._replace(position=position, bad_lines=bad_lines, stamp=changed.stamp)
         return self._with_state(reached, file, reader, recorder)
@@ -175,7 +190,9 @@ class TranscriptImport:
         """Add what a later import needs in order to go on from the source's position."""
         skipped_under = self._exclusions if recorder.met_exclusion else source.skipped_under
         if recorder.kept_something_out:  # its path and its state would name what is to stay out
-            return Source(source.key, path="", stamp=source.stamp, skipped_under=skipped_under)
+            return Source(
+                source.key, path="", stamp=source.stamp, skipped_under=skipped_under, read_by=source.read_by
+            )
         state = f"{recorder.state().to_stored()}\n{reader.save()}"
         return source._replace(
             checksum=file.checksum(source.position),
@@ -184,9 +201,21 @@ class TranscriptImport:
             error="",
         )
 
+    def _commit_midway(self, source: Source) -> None:
+        if (
+            self.writer.keys_read or self._has_another_reader
+        ):  # half of a second reading would leave messages doubled
+            self.writer.flush()
+            self._uncommitted_bytes = 0
+        else:
+            agent_files.save_source(self._archive, source)
+            self._commit()
+
     def _commit(self) -> None:
         self.writer.flush()
-        hearsay.erase(self._archive, self._gate, after=self._last_earlier_message)
+        hearsay.erase(
+            self._archive, self._gate, after=self._last_earlier_message, spared=self._moved_messages
+        )
         self._gate.judge.remember_copies()
         self._archive.commit()
         self._uncommitted_bytes = 0
