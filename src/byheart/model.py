@@ -167,6 +167,8 @@ class Conversation(NamedTuple):
     has_milestones: bool
     has_description: bool
     forked_from: str
+    automated: bool  # no person took part in it
+    continued_by: int  # the id of a copy or a fork that has all of it; 0 if there is none
     places: list[Place]  # where it began, first
 
 

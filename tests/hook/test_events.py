@@ -104,7 +104,7 @@ def test_forty_projects_in_one_prompt_stay_within_the_limit(world):
     names = [f"service-{number:02}x" for number in range(40)]
     for name in names:
         world.claude(world.project(f"code/{name}", readme="It does a great many things. " * 30)).turn(
-            "Work " * 99, "Done " * 99
+            f"{name.replace('0', 'o')} " + "Work " * 40, "Done " * 99
         )
     world.ingest()
     context = world.ask(" ".join(names))

@@ -62,7 +62,7 @@ def test_the_limits_keep_the_newest(world, ledger):
             f"---\nname: {'x' * 150 * (number == 0)}thing-{number}\nlast_touched: {2020 if number > 990 else 2024}-01-01\n---\n{'Wörd ' * 500}",
         )
     for number in range(505):
-        world.codex(ledger, days_ago=1 + number).turn(f"Task {number} " + "long " * 100)
+        world.codex(ledger, days_ago=1 + number).turn(f"Task {number} " + "long " * 55)
     world.run("export")
     manifest = on_shelf(world, "codex")
     assert validate_manifest(manifest).errors == []

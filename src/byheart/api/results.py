@@ -33,6 +33,7 @@ class Hit:
     kind: str
     message_id: int | None  # for "byheart read --around"
     source: str  # the file, if it is no message
+    undone: bool = False  # its turn was rewound, or it is a plan that was refused
 
     @classmethod
     def of(cls, passage: "Passage") -> "Hit":
@@ -46,6 +47,7 @@ class Hit:
             kind=passage.kind,
             message_id=passage.message or None,
             source=passage.source,
+            undone=passage.undone,
         )
 
 

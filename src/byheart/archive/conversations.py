@@ -10,7 +10,8 @@ from byheart.model import CARD_GIVEN, Conversation, Kind, Place
 
 # A conversation has no row in "episode" until a refresh has read it, and isn't found before then.
 _SELECT_CONVERSATIONS = """SELECT id, agent, session_id, parent, title, started, ended,
-                                  spoken, episode.time, has_milestones, has_description, forked_from
+                                  spoken AND NOT automated, iif(automated, 0, episode.time), has_milestones,
+                                  has_description, forked_from, automated, continued_by
                            FROM conversation JOIN episode ON conversation_id = id"""
 _SELECT_MESSAGES = "SELECT id, kind, time, text, label, ok, exit_code, output, undone FROM message"
 _END_OF_TIME = 1 << 62
@@ -36,6 +37,7 @@ class Listed(NamedTuple):
     session_id: str
     time: int  # of its last real work, else of its last message
     worked: bool
+    continued_by: int = 0
 
 
 class ConversationIds(NamedTuple):
@@ -84,9 +86,11 @@ def newest_first(archive: Archive, since: int = 0, until: int = _END_OF_TIME) ->
     """The conversations that the user had, with a message in that span."""
     rows = archive.db.execute(
         f"""SELECT id, agent, session_id,
-                  min(iif(episode.time > 1, episode.time, ended), {future.LATEST_END}) AS latest, episode.time > 0
+                  min(iif(episode.time > 1, episode.time, ended), {future.LATEST_END}) AS latest, episode.time > 0,
+                  continued_by
            FROM conversation JOIN episode ON conversation_id = id
-           WHERE parent = '' AND spoken AND {days.IN_SPAN} ORDER BY latest DESC, ended DESC, id DESC""",
+           WHERE parent = '' AND spoken AND NOT automated AND {days.IN_SPAN}
+           ORDER BY latest DESC, continued_by != 0, ended DESC, id DESC""",
         days.parameters(since, until),
     )
     return map(Listed._make, rows)
@@ -128,6 +132,15 @@ def messages(archive: Archive, conversation_id: int, after: int = 0) -> Iterator
         (conversation_id, after),
     )
     return map(StoredMessage._make, rows)
+
+
+def messages_before_fork(archive: Archive, fork_id: int) -> Iterator[StoredMessage]:
+    """What a fork's origin had when the fork began. Not every agent copies that into the fork."""
+    query = """SELECT origin.id, fork.started FROM conversation fork
+               JOIN conversation origin ON origin.agent = fork.agent AND origin.session_id = fork.forked_from
+               WHERE fork.id = ?"""
+    for origin_id, started in archive.db.execute(query, (fork_id,)).fetchall():
+        yield from (earlier for earlier in messages(archive, origin_id) if 0 < earlier.time < started)
 
 
 def message(archive: Archive, message_id: int) -> StoredMessage | None:
@@ -184,7 +197,7 @@ def latest_prompts(archive: Archive, agents: list[str], most: int) -> list[PastP
                   coalesce((SELECT kind FROM message WHERE id = (
                       SELECT min(+id) FROM message WHERE conversation_id = c.id AND id > m.id)), '')
            FROM (SELECT message.id FROM message JOIN conversation c ON c.id = conversation_id
-                 WHERE kind = 'user' AND (:agents = '[]' OR agent IN (SELECT value FROM json_each(:agents)))
+                 WHERE kind = 'user' AND label NOT IN ('answer', 'refusal') AND (:agents = '[]' OR agent IN (SELECT value FROM json_each(:agents)))
                  ORDER BY time DESC LIMIT :most) latest
            JOIN message m ON m.id = latest.id JOIN conversation c ON c.id = m.conversation_id
            ORDER BY m.time, m.id""",
@@ -205,6 +218,8 @@ class EpisodeRow(NamedTuple):
     has_milestones: bool
     has_description: bool
     digest: str
+    made_changes: bool
+    from_templates: bool
 
 
 class OutdatedDigest(NamedTuple):
@@ -212,6 +227,8 @@ class OutdatedDigest(NamedTuple):
     folder: str  # where the conversation began
     digest: str  # empty if it has to be made from the start
     last_message_id: int
+    driver: str
+    is_fork: bool
 
 
 def outdated_digests(archive: Archive, version: int) -> list[OutdatedDigest]:
@@ -220,7 +237,8 @@ def outdated_digests(archive: Archive, version: int) -> list[OutdatedDigest]:
         """SELECT c.id,
                   coalesce((SELECT folder FROM visit WHERE conversation_id = c.id ORDER BY id), ''),
                   CASE WHEN version = :version THEN digest ELSE '' END,
-                  CASE WHEN version = :version THEN last_message_id ELSE 0 END
+                  CASE WHEN version = :version THEN last_message_id ELSE 0 END,
+                  driver, forked_from != '' AND parent = ''
            FROM conversation c LEFT JOIN episode ON conversation_id = c.id
            WHERE current IS NOT 1 OR version != :version""",
         {"version": version},
@@ -229,12 +247,19 @@ def outdated_digests(archive: Archive, version: int) -> list[OutdatedDigest]:
 
 
 def save_episode(archive: Archive, row: EpisodeRow) -> None:
-    archive.db.execute("REPLACE INTO episode VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0)", row)
+    archive.db.execute("REPLACE INTO episode VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)", row)
 
 
 def discard_episodes(archive: Archive) -> None:
     """Have every digest made again from the messages."""
     archive.db.execute("DELETE FROM episode")
+    archive.db.execute("DELETE FROM sentence")
+
+
+def start_digests_anew(archive: Archive, conversation_ids: Collection[int]) -> None:
+    """Have these conversations' digests made again, because what they were made from has changed."""
+    query = "UPDATE episode SET version = 0 WHERE conversation_id IN (SELECT value FROM json_each(?))"
+    archive.db.execute(query, (json.dumps(list(conversation_ids)),))
 
 
 def stored_digest(archive: Archive, conversation_id: int) -> str:

@@ -43,6 +43,7 @@ def erase_words(archive: Archive, ids: Iterable[int]) -> None:
     listed = _ids(ids)
     archive.db.execute(f"DELETE FROM message WHERE conversation_id {_AMONG_IDS}", listed)
     archive.db.execute(f"DELETE FROM episode WHERE conversation_id {_AMONG_IDS}", listed)
+    archive.db.execute(f"DELETE FROM sentence WHERE conversation_id {_AMONG_IDS}", listed)
     archive.db.execute(f"UPDATE conversation SET title = '' WHERE id {_AMONG_IDS}", listed)
 
 

@@ -43,6 +43,13 @@ def expire(archive: Archive, cutoff: int) -> bool:
     return True
 
 
+def expired_until(archive: Archive, conversation_id: int) -> int:
+    """The time up to which a conversation's words have expired; 0 if none have."""
+    query = "SELECT CAST(value AS INTEGER) FROM fact WHERE topic = ? AND key = ?"
+    row = archive.db.execute(query, (_EXPIRED, str(conversation_id))).fetchone()
+    return row[0] if row else 0
+
+
 def mark_misdated(archive: Archive, clock: Clock, after_message: int) -> None:
     """Count the age of a conversation from now, if the messages just imported have dates that can't be right."""
     rows = archive.db.execute(

@@ -163,6 +163,9 @@ def _add_recall(commands: _Commands) -> None:
     search.add_argument(
         "--file", metavar="PATH", help="only conversations that touched a file whose path holds this"
     )
+    search.add_argument(
+        "--automated", action="store_true", help="also runs by scripts, hooks and the agents themselves"
+    )
 
     commands.add(
         "recent", "recall:recent", "List the newest conversations in brief.", _agent, _json, _access, _filters

@@ -62,6 +62,7 @@ def handoff(options: Namespace) -> None:
 def search(options: Namespace) -> None:
     reader, view = open_view(options)
     narrowed = filters(reader, view, options.project, options.agent, options.period, options.file)
+    narrowed = narrowed._replace(automated=options.automated)
     query = " ".join(options.query)
     results = find_with_excerpts(reader, view, query, narrowed, limit=options.limit, width=_EXCERPT_WIDTH)
     if options.json:
@@ -81,6 +82,8 @@ def _result_text(found: Found, locations: Locations) -> str:
     origin = "  ".join(
         part for part in (day(passage.time), passage.project, passage.agent, passage.kind) if part
     )
+    if passage.undone:
+        origin += "  undone"
     if passage.message:
         place = _read_command(passage.session_id, f"--around {passage.message}")
     else:
@@ -135,6 +138,8 @@ def _page_heading(page: Page) -> str:
 def _message_heading(message: PageMessage) -> str:
     time = message.time[:19].replace("T", " ")
     heading = f"[{message.id}] {message.kind}  {time}"
+    if message.undone:
+        heading += "  undone"
     if message.ok is False:
         heading += "  failed"
         if message.exit_code:

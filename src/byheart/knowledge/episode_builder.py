@@ -8,16 +8,13 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
-from byheart import folders
-from byheart.archive import conversations
-from byheart.archive.conversations import EpisodeRow, OutdatedDigest, StoredMessage
-from byheart.archive.store import Archive
-from byheart.knowledge import small_talk, statements, turning_points
-from byheart.knowledge.digests import CommandResult, DamagedDigest, Digest, Readme, Said, Statement, Task
-from byheart.model import Kind
+from byheart.archive.conversations import StoredMessage
+from byheart.knowledge import boilerplate, robots, small_talk, statements, turning_points
+from byheart.knowledge.digests import CommandResult, Digest, Readme, Said, Statement, Task
+from byheart.model import Driver, Kind, Label
 
 # Raise this when the digest changes: all are then made again from the archive.
-VERSION = 2
+VERSION = 4
 
 _KEPT_CHARACTERS = 700
 _KEPT_LINE = 200
@@ -29,62 +26,51 @@ _KEPT_COMMANDS = 12
 
 _OPEN_BOX = "[ ] "  # before an item of a to-do list; "[x] " is as long
 _COMMITTED = r"(?m)^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] (.+)$"  # as git commit reports it
+_COMMITS = r"(?m)(?:^|[;&|(])\s*(?:\w+ )?git (?:-[Cc] \S+ )*commit(?:\s|$)"
 
 # Tells whether a prompt is just a question to this memory, and so starts no work.
 OnlyRecalls = Callable[[str], bool]
 _Value = TypeVar("_Value")
 
 
-def update(archive: Archive, only_recalls: OnlyRecalls) -> None:
-    """Bring every conversation's digest up to date."""
-    for outdated in conversations.outdated_digests(archive, VERSION):
-        conversations.save_episode(archive, _updated(archive, outdated, only_recalls))
-
-
-def rebuild(archive: Archive, only_recalls: OnlyRecalls) -> None:
-    """Make every digest again from the start."""
-    conversations.discard_episodes(archive)
-    update(archive, only_recalls)
-
-
-def _updated(archive: Archive, outdated: OutdatedDigest, only_recalls: OnlyRecalls) -> EpisodeRow:
-    try:
-        digest = Digest.from_stored(outdated.digest)
-        settled_id = outdated.last_message_id
-    except DamagedDigest:  # or there is none yet
-        digest = Digest()
-        settled_id = 0
-    builder = EpisodeBuilder(digest, folders.normal(outdated.folder), only_recalls)
-    for message in conversations.messages(archive, outdated.conversation_id, after=settled_id):
-        builder.add(message)
-        if message.kind == Kind.USER:
-            settled_id = message.id - 1
-    return EpisodeRow(
-        conversation_id=outdated.conversation_id,
-        version=VERSION,
-        last_message_id=settled_id,
-        spoken=digest.spoken,
-        time=digest.time,
-        has_milestones=bool(digest.files or digest.commits),
-        has_description=bool(digest.readme or digest.statements),
-        digest=digest.to_stored(),
-    )
+def begins_a_turn(message: StoredMessage) -> bool:
+    if message.kind == Kind.USER:
+        return message.label not in (Label.ANSWER, Label.REFUSAL)
+    return message.label == Label.APPROVED_PLAN
 
 
 class EpisodeBuilder:
     """Adds messages to the digest of a conversation that began in ``folder``."""
 
-    def __init__(self, digest: Digest, folder: str, only_recalls: OnlyRecalls) -> None:
+    def __init__(
+        self,
+        digest: Digest,
+        folder: str,
+        driver: str,
+        only_recalls: OnlyRecalls,
+        repeats: boilerplate.Boilerplate,
+    ) -> None:
         self._digest = digest
         self._folder = folder
+        self._driver = driver
         self._only_recalls = only_recalls
+        self._repeats = repeats
+        self._question = ""  # the agent's latest
 
     def add(self, message: StoredMessage) -> None:
         if message.undone:
             return
         match message.kind:
+            case Kind.USER if message.label == Label.REFUSAL:
+                self._add_refusal(message)
+            case Kind.USER if message.label == Label.ANSWER:
+                self._add_users_answer(message)
             case Kind.USER:
                 self._add_prompt(message)
+            case Kind.ASSISTANT if message.label == Label.QUESTION:
+                self._question = message.text
+            case Kind.ASSISTANT if message.label == Label.APPROVED_PLAN:
+                self._add_approved_plan(message)
             case Kind.ASSISTANT:
                 self._add_answer(message)
             case Kind.COMMAND:
@@ -104,7 +90,8 @@ class EpisodeBuilder:
 
     def _add_prompt(self, message: StoredMessage) -> None:
         digest = self._digest
-        prompt = message.text.strip()
+        prompt = self._own_words(message.text.strip())
+        message = message._replace(text=prompt)
         digest.spoken = True
         digest.opening = digest.opening or prompt[:_KEPT_LINE]
         if small_talk.only_says_go_on(prompt):
@@ -113,12 +100,53 @@ class EpisodeBuilder:
         digest.chatting = small_talk.is_small_talk(prompt) or self._only_recalls(prompt)
         if digest.chatting:
             return
-        request = prompt[:_KEPT_CHARACTERS]
+        is_first_request = self._begin_request(prompt[:_KEPT_CHARACTERS])
+        self._note_sentences(message, is_first_request=is_first_request)
+
+    def _own_words(self, prompt: str) -> str:
+        """A prompt without its boilerplate, unless that is all there is. Notes whether a person wrote it."""
+        digest = self._digest
+        split = self._repeats.split(prompt)
+        # A person who types into an app seldom begins by telling the model what it is.
+        is_set_up = self._driver == Driver.APP and not digest.spoken and boilerplate.assigns_a_role(split.own)
+        if not (is_set_up or robots.is_from_a_template(prompt, split, self._driver)):
+            digest.typed = True
+        return split.own or prompt
+
+    def _begin_request(self, request: str) -> bool:
+        """Returns whether it is the conversation's first."""
+        digest = self._digest
         digest.request = digest.request or request
         is_first_request = request == digest.request  # also when the first turn is added again
         digest.last_request = "" if is_first_request else request
         digest.outcome = ""
-        self._note_sentences(message, is_first_request=is_first_request)
+        return is_first_request
+
+    def _add_approved_plan(self, plan: StoredMessage) -> None:
+        digest = self._digest
+        digest.spoken = digest.typed = True
+        digest.chatting = False
+        title = plan.text.strip().partition("\n")[0].strip("# ")
+        self._begin_request(title[:_KEPT_LINE])
+        self._note_sentences(plan, is_first_request=False)
+
+    def _add_refusal(self, refusal: StoredMessage) -> None:
+        """Whatever is typed at a refusal puts the agent right, in any language. The request stays the same."""
+        digest = self._digest
+        digest.typed = True
+        words = " ".join(refusal.text.split())
+        if not small_talk.only_says_go_on(words):
+            said = Said(Kind.USER.value, refusal.time)
+            _keep_latest(digest.corrections, turning_points.in_brief(words), said, _KEPT_QUOTES)
+
+    def _add_users_answer(self, answer: StoredMessage) -> None:
+        digest = self._digest
+        digest.typed = True
+        decision = " ".join(answer.text.split())
+        if self._question:
+            decision += f" (asked: {' '.join(self._question.split())})"
+        said = Said(Kind.USER.value, answer.time)
+        _keep_latest(digest.decisions, turning_points.in_brief(decision), said, _KEPT_QUOTES)
 
     def _add_answer(self, message: StoredMessage) -> None:
         digest = self._digest
@@ -165,6 +193,8 @@ class EpisodeBuilder:
 
     def _note_commits(self, message: StoredMessage) -> None:
         digest = self._digest
+        if re.search(_COMMITS, message.text):
+            digest.committed = True
         for subject in re.findall(_COMMITTED, message.output):
             digest.chatting = False
             digest.commits[subject[:_KEPT_LINE]] = message.time

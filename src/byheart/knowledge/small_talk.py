@@ -23,6 +23,8 @@ _GO_ON = r"""(?ix)\W*(?:(?:
 
 
 def is_small_talk(prompt: str) -> bool:
+    if prompt.startswith(("/", "$")):  # a command, even if it is called "test"
+        return False
     return len(prompt) < _MAX_LENGTH and bool(re.match(_SMALL_TALK, prompt))
 
 

@@ -108,4 +108,8 @@ def _with_reason(sentences: list[str], position: int) -> str:
     text = sentences[position]
     if len(text) < 70 and "because" not in text:
         text = " ".join(sentences[position : position + 2])
+    return in_brief(text)
+
+
+def in_brief(text: str) -> str:
     return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"

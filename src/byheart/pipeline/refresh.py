@@ -8,12 +8,12 @@ from functools import partial
 from typing import NamedTuple
 
 from byheart.agents.base import Agent
-from byheart.archive import future, store
+from byheart.archive import future, rereading, store
 from byheart.errors import ByheartError
 from byheart.files import entries
 from byheart.ingest.gate import ImportGate
 from byheart.ingest.importing import Imported, agent_homes, import_history
-from byheart.knowledge import episode_builder
+from byheart.knowledge import updating
 from byheart.knowledge.digests import DamagedDigest
 from byheart.locations import Locations
 from byheart.model import Problem
@@ -21,6 +21,7 @@ from byheart.pipeline import exporting, notices, publishing, purging, standing_c
 from byheart.pipeline.publishing import Published
 from byheart.pipeline.retention import Retention
 from byheart.pipeline.workspace import Workspace, load_workspace
+from byheart.projects import touch_scan
 from byheart.projects.entities import EntityBuilder, Knowledge
 from byheart.projects.landmarks import Landmarks
 from byheart.projects.sites import Sites
@@ -62,10 +63,11 @@ def run_steps(
     imported = import_history(
         archive, locations, gate, _chosen(workspace, agents), _labelled(progress, "Importing")
     )
+    _follow_changed_rows(workspace)
     future.update(archive, last_message)
     expired = retention.apply()
     with _words_on_a_second_core(locations, 0 if expired else imported.messages):
-        episode_builder.update(archive, recall_policy.only_recalls)
+        updating.update(archive, recall_policy.only_recalls)
         knowledge = _build_knowledge(workspace, gate)
         # The index says who may see each episode, so it is published before the episodes are committed.
         published = publishing.publish_index(workspace, knowledge, after_erasing=expired)
@@ -124,6 +126,14 @@ def _import_gate(workspace: Workspace) -> ImportGate:
     return ImportGate(locations, archive, workspace.settings.boundaries(), workspace.forgotten, sites)
 
 
+def _follow_changed_rows(workspace: Workspace) -> None:
+    """A better reader may have changed old messages, which the steps that go on from the last one wouldn't see."""
+    if rereading.rows_have_changed(workspace.archive):
+        word_indexer.delete_database(workspace.locations.word_index)
+        touch_scan.start_anew(workspace.archive)
+        rereading.settle(workspace.archive)
+
+
 def _chosen(workspace: Workspace, agent_ids: list[str] | None) -> list[Agent]:
     return [agent for agent in workspace.agents if agent_ids is None or agent.id in agent_ids]
 
@@ -153,7 +163,7 @@ def _build_knowledge(workspace: Workspace, gate: ImportGate) -> Knowledge:
     try:
         return builder.build(workspace.agent_names())
     except DamagedDigest:
-        episode_builder.rebuild(workspace.archive, recall_policy.only_recalls)
+        updating.rebuild(workspace.archive, recall_policy.only_recalls)
         return builder.build(workspace.agent_names())
 
 

@@ -112,8 +112,10 @@ class EntityBuilder:
         conversations = [
             conversation
             for conversation in records.conversations.get(entity.id, [])
-            if may_show_on(entity, restrictions.ruling_on(conversation).scope)
+            if may_show_on(entity, restrictions.ruling_on(conversation).scope) and not conversation.automated
         ]
+        shown_ids = {conversation.id for conversation in conversations}
+        conversations = [one for one in conversations if one.continued_by not in shown_ids]
         conversations.reverse()  # those whose times are set aside stay in the order of these
         conversations.sort(key=lambda conversation: -conversation.ended)
         memories = [

@@ -49,6 +49,11 @@ def update(
     archive.set_fact(_SCANNED, "message", last_id)
 
 
+def start_anew(archive: Archive) -> None:
+    """Have all messages searched again."""
+    archive.delete_fact(_SCANNED, "under")
+
+
 def with_links_resolved(touch: Touch) -> list[Touch]:
     """The touch as it is stored: a link may be gone when it is next judged."""
     return [touch._replace(path=path) for path in folders.spellings(touch.path)]

@@ -28,6 +28,7 @@ class Origin(NamedTuple):
     agent: str
     session_id: str  # for a sub-agent's conversation, its parent's, if that can be read
     uid: str  # of its project; empty if it has none
+    automated: bool = False
 
 
 class History:
@@ -51,15 +52,16 @@ class History:
         return self._origins[conversation]
 
     def _read_origin(self, conversation: int) -> Origin | None:
-        query = "SELECT agent, session_id, parent FROM conversation WHERE id = ?"
+        query = """SELECT agent, session_id, parent, coalesce(automated, 0)
+                   FROM conversation LEFT JOIN episode ON conversation_id = id WHERE id = ?"""
         row = self.archive.db.execute(query, (conversation,)).fetchone()
         if row is None:
             return None
-        agent, session_id, parent = row
+        agent, session_id, parent, automated = row
         uid = self.view.owner_of(conversation, session_id)
         if uid is None:
             return None
-        return Origin(agent, parent if self.has_session(agent, parent) else session_id, uid)
+        return Origin(agent, parent if self.has_session(agent, parent) else session_id, uid, bool(automated))
 
     def has_session(self, agent: str, session_id: str) -> bool:
         """Whether a conversation can be read. A sub-agent's parent may never have been imported."""
@@ -103,11 +105,15 @@ class History:
     ) -> Iterator[Listed]:
         """The user's conversations, newest first. An empty filter lets all through."""
         since, until = span
+        listed = set()
         for conversation in conversations.newest_first(self.archive, since, until):
             if agents and conversation.agent not in agents:
                 continue
             uid = self.view.owner_of(conversation.id, conversation.session_id)
-            if uid is not None and (not projects or uid in projects):
+            if uid is None or (projects and uid not in projects):
+                continue
+            listed.add(conversation.id)
+            if conversation.continued_by not in listed:  # its copy stands for it, if that may be seen
                 yield conversation
 
     def episode(self, conversation_id: int) -> Episode | None:

@@ -174,7 +174,8 @@ class Recaller:
 
     def _clear_the_bar(self, hits: list[Passage], query: Query) -> list[Passage]:
         """The hits that are relevant enough to send unasked, each request with its answer."""
-        relevant = [hit for hit in hits if hit.coverage >= _LEAST_COVERAGE and not self._is_an_echo(hit)]
+        standing = [hit for hit in hits if not hit.undone]
+        relevant = [hit for hit in standing if hit.coverage >= _LEAST_COVERAGE and not self._is_an_echo(hit)]
         chosen: dict[int | str, Passage] = {}
         for hit in relevant:
             if hit.score < _LEAST_SHARE * relevant[0].score or not _covers_by_itself(hit, query):
@@ -190,7 +191,7 @@ class Recaller:
             return None
         answer_id = conversations.answer_to(self._history.archive, passage.conversation, passage.message)
         answer = self._history.message(answer_id) if answer_id else None
-        if not answer:
+        if not answer or answer.undone:
             return None
         return passage._replace(
             kind=answer.kind, text=self._history.privacy.mask(answer.text), message=answer_id

@@ -26,6 +26,7 @@ _PHRASE_BONUS = 0.5
 _PAIR_BONUS = 0.1
 _MOST_PAIRS = 2
 _QUESTION_WEIGHT = 0.85
+_UNDONE_WEIGHT = 0.5
 
 # Adds meaning to the word scores. See ``meaning.fusion``.
 Fuser = Callable[[Query, Ranked, Postings, Scope], Ranked]
@@ -41,6 +42,7 @@ class Filters(NamedTuple):
     preferred: Collection[str] = ()  # uids; no filter, but these rank higher
     not_session: str = ""
     origin: str = ""  # "conversation", or a kind of document
+    automated: bool = False  # the conversations that no person took part in are searched too
 
 
 class Passage(NamedTuple):
@@ -58,6 +60,7 @@ class Passage(NamedTuple):
     conversation: int = 0
     source: str = ""  # the file, if it is no message
     uid: str = ""  # of its project
+    undone: bool = False
 
 
 class Search:
@@ -104,7 +107,8 @@ class Search:
             only = sorted(touching)
 
         def admits(conversation: int) -> bool:
-            if history.origin(conversation) is None:
+            origin = history.origin(conversation)
+            if origin is None or (origin.automated and not filters.automated):
                 return False
             return not filters.not_session or filters.not_session not in history.lineage(conversation)
 
@@ -170,7 +174,7 @@ class Search:
 
     def _first_request(self, conversation: int, span: tuple[int, int]) -> StoredMessage | None:
         for message in conversations.messages(self._history.archive, conversation):
-            if message.kind == Kind.USER and _is_within(span, message.time):
+            if message.kind == Kind.USER and not message.undone and _is_within(span, message.time):
                 return message if message.id <= self._history.horizon else None
         return None
 
@@ -188,6 +192,7 @@ class Search:
             message=message.id,
             conversation=conversation,
             uid=origin.uid,
+            undone=bool(message.undone),
         )
 
     def _documents(
@@ -252,6 +257,8 @@ def _rescored(passage: Passage, query: Query) -> Passage:
     # A question seldom holds what is looked for, however well it matches.
     if passage.text.rstrip().endswith(("?", "？")):
         score *= _QUESTION_WEIGHT
+    if passage.undone:
+        score *= _UNDONE_WEIGHT
     return passage._replace(score=score)
 
 

@@ -23,6 +23,7 @@ class PageMessage(NamedTuple):
     text: str
     ok: bool | None  # of a tool call that has a result
     exit_code: int | None
+    undone: bool = False
 
     def as_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = {
@@ -33,6 +34,8 @@ class PageMessage(NamedTuple):
         }
         if self.ok is not None:
             fields |= {"ok": self.ok, "exit_code": self.exit_code}
+        if self.undone:
+            fields["undone"] = True
         return fields
 
 
@@ -207,5 +210,15 @@ def _fill_page(
             break
         room -= len(text) + _CHARACTERS_FOR_A_MESSAGE
         ok = None if message.ok is None else bool(message.ok)
-        page.append(PageMessage(message.id, message.kind, instant(message.time), text, ok, message.exit_code))
+        page.append(
+            PageMessage(
+                message.id,
+                message.kind,
+                instant(message.time),
+                text,
+                ok,
+                message.exit_code,
+                bool(message.undone),
+            )
+        )
     return page, next_start

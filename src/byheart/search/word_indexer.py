@@ -12,6 +12,7 @@ from zlib import crc32
 from byheart import deadlines
 from byheart.archive.store import Archive
 from byheart.locations import Locations
+from byheart.model import Kind, Label
 from byheart.search import postings
 from byheart.search.history import TOOL_KINDS, calls_byheart
 from byheart.search.postings import LENGTH_BITS, OFTEN, TWICE, State
@@ -169,6 +170,8 @@ def _enter(db: sqlite3.Connection, state: State, batch: list[_Message]) -> State
     for message_id, conversation, _key, kind, time, text, label, output, ok in batch:
         is_tool = kind in TOOL_KINDS
         if is_tool and calls_byheart(kind, label, text):
+            continue
+        if kind == Kind.NOTICE and label != Label.REPORT:  # a wrapper's text would be found everywhere
             continue
         words = f"{text}\n{output}" if output else text
         found = terms(words)

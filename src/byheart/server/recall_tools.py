@@ -49,7 +49,7 @@ def deeper_result(answer: Answer) -> Result:
 
 class SearchFederation(ReadingTool):
     """Search all earlier conversations, notes and manifests. The query may say when ("last week"). source is an
-    agent id, or conversation, note, memory or manifest. period is like 2026-03, 7d or A..B.
+    agent id, or conversation, note, memory or manifest. period is like 2026-03, 7d or A..B. automated adds scripts' runs.
     """
 
     tool_name = "search_federation"
@@ -60,12 +60,14 @@ class SearchFederation(ReadingTool):
     project: str | None = None
     period: str | None = None
     file: str | None = None
+    automated: bool = False
 
     def most_hits(self) -> int:
         return clamped(self.top_k, 0, _MOST_HITS)
 
     def read(self, caller: Caller, view: View) -> Result:
         narrowed = filters(caller.reader, view, self.project, None, self.period, self.file)
+        narrowed = narrowed._replace(automated=self.automated)
         source = (self.source or "").strip()
         if source in _ORIGINS:
             narrowed = narrowed._replace(origin=source)
@@ -89,6 +91,8 @@ def _hit_result(hit: Found) -> Result:
         "project": passage.project,
         "time": instant(passage.time),
     }
+    if passage.undone:
+        metadata["undone"] = True
     if passage.message:
         doc_id = f"{passage.session_id}#{passage.message}"
         metadata.update(session_id=passage.session_id, message_id=passage.message)

@@ -1,0 +1,67 @@
+"""Bringing the digests up to date, with all that depends on more than one conversation."""
+
+from byheart import folders
+from byheart.archive import conversations
+from byheart.archive.conversations import EpisodeRow, OutdatedDigest
+from byheart.archive.store import Archive
+from byheart.knowledge import continuations, robots
+from byheart.knowledge.boilerplate import Boilerplate
+from byheart.knowledge.digests import DamagedDigest, Digest
+from byheart.knowledge.episode_builder import VERSION, EpisodeBuilder, OnlyRecalls, begins_a_turn
+
+
+def update(archive: Archive, only_recalls: OnlyRecalls) -> None:
+    """Bring every conversation's digest up to date."""
+    outdated = conversations.outdated_digests(archive, VERSION)
+    if not outdated:
+        return
+    settled = {one.conversation_id: one.last_message_id for one in outdated}
+    boilerplate = Boilerplate(archive)
+    seen_anew = boilerplate.learn(settled) | continuations.restore_approved_plans(archive, settled)
+    if seen_anew:
+        conversations.start_digests_anew(archive, seen_anew)
+        outdated = conversations.outdated_digests(archive, VERSION)
+    for one in outdated:
+        conversations.save_episode(archive, _updated(archive, one, only_recalls, boilerplate))
+    changed = [one.conversation_id for one in outdated]
+    robots.mark(archive, changed)
+    continuations.mark(archive, changed)
+
+
+def rebuild(archive: Archive, only_recalls: OnlyRecalls) -> None:
+    """Make every digest again from the start."""
+    conversations.discard_episodes(archive)
+    update(archive, only_recalls)
+
+
+def _updated(
+    archive: Archive, outdated: OutdatedDigest, only_recalls: OnlyRecalls, boilerplate: Boilerplate
+) -> EpisodeRow:
+    try:
+        digest = Digest.from_stored(outdated.digest)
+        settled_id = outdated.last_message_id
+    except DamagedDigest:  # or there is none yet
+        digest = Digest()
+        settled_id = 0
+    builder = EpisodeBuilder(
+        digest, folders.normal(outdated.folder), outdated.driver, only_recalls, boilerplate
+    )
+    if not settled_id and outdated.is_fork:
+        for message in conversations.messages_before_fork(archive, outdated.conversation_id):
+            builder.add(message)
+    for message in conversations.messages(archive, outdated.conversation_id, after=settled_id):
+        builder.add(message)
+        if begins_a_turn(message):
+            settled_id = message.id - 1
+    return EpisodeRow(
+        conversation_id=outdated.conversation_id,
+        version=VERSION,
+        last_message_id=settled_id,
+        spoken=digest.spoken,
+        time=digest.time,
+        has_milestones=bool(digest.files or digest.commits),
+        has_description=bool(digest.readme or digest.statements),
+        digest=digest.to_stored(),
+        made_changes=bool(digest.files or digest.committed),
+        from_templates=digest.spoken and not digest.typed,
+    )
