@@ -1,5 +1,7 @@
 """What the released readers stored. With other ids, an upgraded archive would hold its messages twice."""
 
+import json
+
 import pytest
 
 from byheart.model import Message
@@ -46,6 +48,9 @@ def test_messages_have_the_released_ids(world, write):
 
 
 @pytest.mark.parametrize("write", samples.WRITERS)
-def test_a_readers_state_has_the_released_form(world, write):
+def test_a_readers_state_keeps_all_that_the_released_one_had(world, write):
     _, state = read_two_turns(world, write)
-    assert state == STATES[write]
+    if STATES[write].startswith("{"):
+        assert json.loads(state).items() >= json.loads(STATES[write]).items()
+    else:
+        assert state == STATES[write]

@@ -8,13 +8,15 @@ from typing import Any
 import msgspec
 
 from byheart.agents.dialect import EDIT, SHELL, TODOS, ToolTable
-from byheart.agents.formats.attachments import attached
-from byheart.agents.formats.claude import attachments
+from byheart.agents.formats import replies
+from byheart.agents.formats.claude import attachments, prompts, results
+from byheart.agents.formats.claude.queue import Queue, QueueState
+from byheart.agents.formats.claude.turns import Turns
 from byheart.agents.formats.records import NOTHING, decode, field, milliseconds, text_in
 from byheart.agents.formats.tool_calls import arguments_in_brief, checkbox, checklist
 from byheart.cards.frame import holds_cards
-from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
-from byheart.privacy.paths.written import attached_to
+from byheart.model import CardGiven, Driven, Driver, Event, Kind, Message, Opened, Place, Title, ToolResult
+from byheart.text.wrappers import is_from_another_agent
 
 
 class Record(msgspec.Struct, rename="camel", gc=False):
@@ -23,7 +25,13 @@ class Record(msgspec.Struct, rename="camel", gc=False):
     type: str
     message: msgspec.Raw = NOTHING
     attachment: msgspec.Raw = NOTHING
+    tool_use_result: msgspec.Raw = NOTHING
+    content: msgspec.Raw = NOTHING
     uuid: str | None = None
+    parent_uuid: Any = msgspec.UNSET
+    entrypoint: Any = None
+    version: Any = None
+    operation: Any = None
     timestamp: str | float | None = None
     session_id: str | None = None
     agent_id: str | None = None
@@ -63,6 +71,8 @@ class Attachment(msgspec.Struct, rename="camel", gc=False):
     type: Any = None
     prompt: Any = None
     command_mode: Any = None
+    origin: Any = None
+    is_meta: Any = None
     content: Any = None
 
 
@@ -72,37 +82,26 @@ class State(msgspec.Struct, omit_defaults=True):
     session_id: str = ""
     time: int = 0
     shell_call: str = ""  # the user's last "!" command, whose output comes in a record of its own
+    after_caveat: bool = False  # the next command is a local one
+    plan_call: str = ""  # of the latest plan
+    plan_time: int = 0
+    question_calls: list[
+        str
+    ] = []  # the latest few. Any other tool's output could only pretend to be an answer.
+    turns: Turns = msgspec.field(default_factory=Turns)
+    queue: QueueState = msgspec.field(default_factory=QueueState)
 
 
 _RECORD = msgspec.json.Decoder(Record)
 _BODY = msgspec.json.Decoder(Body)
 _ATTACHMENT = msgspec.json.Decoder(Attachment | None)
 
-# The opening tag of what Claude Code, and not the user, puts into the user's turn.
-_ADDED_ELEMENT = re.compile(
-    r"<(system[-_]reminder|ide_[a-z_]+|local-command-[a-z]+|task-notification|teammate-message"
-    r"|[a-z-]+-hook|user-memory-input|bash-std(?:out|err)|command-[a-z]+)\b[^<>]{0,500}>"
-)
-_NOT_TYPED = (
-    "[Request interrupted by user",
-    "Caveat: The messages below were generated",
-    "Stop hook feedback:",
-    "Base directory for this skill:",
-)
 _EMPTY_ANSWERS = ("No response requested.", "(no content)")
 _SUMMARY_OPENING = "This session is being continued from a previous conversation"
-# Slash commands whose arguments are a setting and not a request.
-_SETTINGS_COMMANDS = (
-    "/model",
-    "/effort",
-    "/config",
-    "/resume",
-    "/rename",
-    "/theme",
-    "/mcp",
-    "/plugin",
-    "/add-dir",
-)
+# Claude Code has conversations with itself, to fill a cache, suggest a prompt or compact.
+_WARM_UP = "Warmup"
+_HOUSEKEEPING_AGENTS = ("aprompt_suggestion", "acompact")
+_OBSERVERS_FOLDER = re.compile(r"[/\\]\.claude-mem(?:[/\\]|$)")  # where that memory tool runs its model
 
 
 class TranscriptReader:
@@ -116,6 +115,8 @@ class TranscriptReader:
         self._parent_id = os.path.basename(parent_path)  # empty unless the file is a sub-agent's
         self._cwd: str | None = None
         self._branch: str | None = None
+        self._entrypoint: object = None
+        self._queue = Queue(path, self._state.queue)
 
     def save(self) -> str:
         return msgspec.json.encode(self._state).decode()
@@ -125,7 +126,13 @@ class TranscriptReader:
         if record.type in ("user", "assistant"):
             return self._turn(record, _blocks_of(record))
         if record.type == "attachment":
+            if not record.is_sidechain:
+                self._state.turns.pass_by(record.uuid)
             return self._attachment(record, line)
+        if record.type == "queue-operation":
+            self._queue.apply(record.operation, record.content, milliseconds(record.timestamp))
+        elif record.type in ("system", "progress") and not record.is_sidechain:
+            self._state.turns.pass_by(record.uuid)
         if record.type in ("ai-title", "custom-title", "summary"):
             title = text_in(record.ai_title or record.custom_title or record.summary)
             return [Title(record.session_id or self._file_id, title, by_user=record.type == "custom-title")]
@@ -142,7 +149,9 @@ class TranscriptReader:
         if attachment is None:
             return ()
         if attachment.type == "queued_command" and attachment.command_mode in (None, "prompt"):
-            # What the user types while the agent is working is recorded only here.
+            # What the user types while the agent is working has no record of the type "user".
+            record.origin = record.origin or attachment.origin
+            record.is_meta = record.is_meta or bool(attachment.is_meta)
             return self._turn(record, [Block("text", text_in(attachment.prompt))])
         if attachment.type == "hook_additional_context" and holds_cards(text_in(attachment.content)):
             return [CardGiven()]
@@ -162,11 +171,31 @@ class TranscriptReader:
         if session_id != state.session_id:
             state.session_id = session_id
             self._cwd = None
+            self._entrypoint = None
             yield Opened(session_id, parents, forked_from)
         if record.cwd and (record.cwd != self._cwd or record.git_branch != self._branch):
             self._cwd = record.cwd
             self._branch = record.git_branch
             yield Place(record.cwd, _branch_of(record))
+        entrypoint = record.entrypoint or ""
+        if entrypoint != self._entrypoint:
+            self._entrypoint = entrypoint
+            driver = self._driver(record)
+            if driver:
+                yield Driven(driver)
+
+    def _driver(self, record: Record) -> Driver | None:
+        if self._is_subagents(record):
+            is_housekeeping = self._subagent_id(record, "").startswith(_HOUSEKEEPING_AGENTS)
+            return Driver.AGENT if is_housekeeping else None
+        if _OBSERVERS_FOLDER.search(record.cwd or ""):
+            return Driver.AGENT
+        entrypoint = text_in(record.entrypoint)
+        if entrypoint in ("sdk-cli", "claude-code-github-action"):  # the first is "claude -p"
+            return Driver.SCRIPT
+        if entrypoint.startswith(("sdk-", "mcp")):
+            return Driver.APP
+        return Driver.PERSON if entrypoint else None
 
     def _is_subagents(self, record: Record) -> bool:
         return bool(record.is_sidechain or self._parent_id)
@@ -177,19 +206,59 @@ class TranscriptReader:
         state.time = milliseconds(record.timestamp) or state.time
 
         texts = [block.text for block in blocks if block.type == "text" and block.text]
-        if texts and record.type == "assistant":
+        is_main = not self._is_subagents(record)
+        if record.type == "assistant":
+            if is_main:
+                state.turns.answer(record.uuid, record.parent_uuid)
+                for text in self._queue.pop_absorbed():
+                    yield from attachments.in_prompt(text)
+                    yield Message(Kind.USER, text, state.time)
             answer = "\n\n".join(texts)
-            if not record.is_api_error_message and answer not in _EMPTY_ANSWERS:
+            if answer and not record.is_api_error_message and answer not in _EMPTY_ANSWERS:
                 yield Message(Kind.ASSISTANT, answer, state.time, record.uuid or "")
         elif texts:
-            yield from self._prompt(
-                record, texts, Kind.DELEGATION if self._is_subagents(record) else Kind.USER
-            )
+            if is_main and record.type == "user" and all(block.type != "tool_result" for block in blocks):
+                yield from self._rewind(record, texts[0])
+            self._queue.arrived("\n".join(texts))
+            kind = Kind.USER if is_main else Kind.DELEGATION
+            # Beside a result, the user's words are about that call, and so come after it.
+            yield from self._calls_and_results(record, blocks)
+            yield from self._prompt(record, texts, kind)
+            return
+        elif is_main:
+            state.turns.pass_by(record.uuid)
+        yield from self._calls_and_results(record, blocks)
+
+    def _rewind(self, record: Record, text: str) -> Iterator[Event]:
+        turns = self._state.turns
+        if record.is_compact_summary or "<command-name>/clear<" in text[:100]:
+            turns.begin_anew()
+        if text.startswith((prompts.INTERRUPTED, *prompts.NOTIFICATIONS)):  # nobody chose where these go
+            turns.pass_by(record.uuid)
+        else:
+            # Other programs write this format too, and give no parent whenever they add to a file.
+            can_rewind = record.parent_uuid or record.version or record.entrypoint
+            parent = record.parent_uuid if can_rewind else msgspec.UNSET
+            yield from turns.prompt(record.uuid, parent, self._state.time)
+
+    def _calls_and_results(self, record: Record, blocks: list[Block]) -> Iterator[Event]:
         for block in blocks:
             if block.type == "tool_use":
                 yield self._tool_call(block)
             elif block.type == "tool_result":
-                yield from _tool_result(block, state.time)
+                yield from self._tool_result(record, block)
+
+    def _tool_result(self, record: Record, block: Block) -> Iterator[Event]:
+        state = self._state
+        call_id = block.tool_use_id
+        output = text_in(block.content)
+        yield from results.result(call_id, output, state.time, failed=bool(block.is_error))
+        if block.is_error and results.is_refusal(output):
+            if call_id == state.plan_call:
+                yield replies.plan_refused(state.plan_time)
+            yield from results.words_of_refusal(output, state.time, call_id)
+        elif results.has_answers(output) and call_id in state.question_calls:
+            yield from results.answers(output, record.tool_use_result, state.time, call_id)
 
     def _subagent_id(self, record: Record, session_id: str) -> str:
         """Name a sub-agent by its id, else by its file. One whose records are in its parent's file is "inline"."""
@@ -203,28 +272,31 @@ class TranscriptReader:
         time = self._state.time
         uuid = record.uuid or ""
         text = "\n\n".join(texts)
+        after_caveat = self._state.after_caveat
+        self._state.after_caveat = text.startswith(prompts.CAVEATS)
         yield from attachments.in_prompt(text)
         if record.is_compact_summary or text.startswith(_SUMMARY_OPENING):
             yield Message(Kind.SUMMARY, text, time, uuid)
+        elif text.startswith(prompts.NOTIFICATIONS):
+            yield from prompts.report_in(text, time, uuid)
+        elif field(record.origin, "kind") == "peer" or is_from_another_agent(text):
+            yield Message(Kind.DELEGATION, text, time, uuid)
         elif _is_from_a_program(record):
-            return
+            # The others are files, skills and hooks' output, among them our own.
+            if record.type == "attachment":
+                yield from prompts.typed(texts, Kind.NOTICE, time, uuid)
         elif text.startswith("<bash-input>"):
             self._state.shell_call = uuid
-            yield Message(Kind.COMMAND, _element(text, "bash-input"), time, uuid)
+            yield Message(Kind.COMMAND, prompts.element(text, "bash-input"), time, uuid)
         elif text.startswith(("<bash-stdout>", "<bash-stderr>")):
-            output = _element(text, "bash-stdout") + _element(text, "bash-stderr")
+            output = prompts.element(text, "bash-stdout") + prompts.element(text, "bash-stderr")
             yield ToolResult(self._state.shell_call, output, ok=None)
         elif text.lstrip().startswith("<command-"):
-            command = _element(text, "command-name")
-            arguments = _element(text, "command-args")
-            if len(arguments.split()) > 1 and command not in _SETTINGS_COMMANDS:
-                yield Message(kind, f"{command} {arguments}", time, uuid)
-            else:
-                yield from attached(written.path for written in attached_to(arguments))
+            yield from prompts.slash_command(text, kind, time, uuid, after_caveat=after_caveat)
         else:
-            typed = [part for part in map(_without_additions, texts) if part]
-            if typed:
-                yield Message(kind, "\n\n".join(typed), time, uuid)
+            if text == _WARM_UP:
+                yield Driven(Driver.AGENT)
+            yield from prompts.typed(texts, kind, time, uuid)
 
     def _tool_call(self, block: Block) -> Message:
         time = self._state.time
@@ -242,7 +314,11 @@ class TranscriptReader:
             task = checkbox(field(arguments, "subject"), field(arguments, "status"))
             return Message(Kind.TASK, task, time, block.id, label=str(arguments.get("taskId")))
         if block.name == "ExitPlanMode" and field(arguments, "plan"):
-            return Message(Kind.ASSISTANT, field(arguments, "plan"), time, block.id)
+            self._state.plan_call = block.id
+            self._state.plan_time = time
+            return replies.plan(field(arguments, "plan"), time, block.id)
+        if block.name.endswith("AskUserQuestion"):  # a wrapper may offer its own, through MCP
+            self._state.question_calls = [*self._state.question_calls[-3:], block.id]
         return Message(Kind.TOOL, arguments_in_brief(arguments), time, block.id, block.name)
 
 
@@ -267,57 +343,3 @@ def _is_from_a_program(record: Record) -> bool:
         or record.prompt_source == "system"
         or field(record.origin, "kind") not in ("", "human")
     )
-
-
-def _without_additions(text: str) -> str:
-    """Remove what Claude Code added to a prompt, or to a tool's output."""
-    if text.startswith(_NOT_TYPED):
-        return ""
-    kept = []
-    position = 0  # all before this has been kept or dropped
-    unclosed_tags = set()  # so that the rest of the text is searched only once for each
-    for opening in _ADDED_ELEMENT.finditer(text):
-        tag = opening[1]
-        if opening.start() < position or tag in unclosed_tags:
-            continue
-        closing = f"</{tag}>"
-        closing_start = text.find(closing, opening.end())
-        if closing_start < 0:
-            unclosed_tags.add(tag)
-            continue
-        kept.append(text[position : opening.start()])
-        position = closing_start + len(closing)
-        if tag == "task-notification" and not kept[0].strip():
-            return ""  # what follows a notification isn't the user's either
-    if not kept:
-        return text
-    kept.append(text[position:])
-    return "".join(kept).strip()
-
-
-def _element(text: str, tag: str) -> str:
-    """Return the content of the first element with this tag."""
-    _, _, rest = text.partition(f"<{tag}>")
-    content, _, _ = rest.partition(f"</{tag}>")
-    return content.strip()
-
-
-def _tool_result(block: Block, time: int) -> Iterator[Event]:
-    call_id = block.tool_use_id
-    output = text_in(block.content)
-    if "<system-reminder>" in output:
-        output = _without_additions(output)
-    if block.is_error:
-        stated = re.match(r"(?:Error: )?Exit code (-?\d{1,9})\b", output)
-        yield ToolResult(call_id, output, ok=False, exit_code=int(stated[1]) if stated else None)
-        return
-    if output.startswith("Command running in background"):
-        yield ToolResult(call_id, output, ok=None)
-        return
-    yield ToolResult(call_id, output, ok=True, exit_code=0)
-    # A new task's id is told only in the result.
-    if output.startswith("Task #"):
-        created = re.match(r"Task #(?P<id>\w+) created[^:]*: (?P<subject>.+)", output)
-        if created:
-            task = checkbox(created["subject"], "pending")
-            yield Message(Kind.TASK, task, time, f"{call_id}/task", label=created["id"])
