@@ -18,6 +18,7 @@ import pytest
 from byheart import cli, deadlines
 from byheart.agents.registry import load_agent
 from byheart.api.reader import Reader
+from byheart.archive import schema
 from byheart.install.launching import hook_command
 from byheart.locations import Locations
 from byheart.locks import Lock
