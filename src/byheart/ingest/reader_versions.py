@@ -11,7 +11,15 @@ from byheart.agents.registry import is_plugin
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 # The code that decides, for every agent, what is stored of a record.
-_SHARED = ("agents/formats", "ingest/recorder.py", "ingest/lines.py", "text/wrappers.py")
+_SHARED = (
+    "agents/formats",
+    "ingest/recorder.py",
+    "ingest/lines.py",
+    "ingest/joined_records.py",
+    "privacy/kept_errors.py",
+    "text/error_lines.py",
+    "text/wrappers.py",
+)
 
 
 def version_of(agent: Agent) -> str:

@@ -15,7 +15,7 @@ from byheart.archive.agent_files import Source
 from byheart.archive.message_writer import MessageWriter
 from byheart.archive.store import Archive
 from byheart.files import UnreadableFile
-from byheart.ingest import hearsay
+from byheart.ingest import hearsay, joined_records
 from byheart.ingest.changes import ChangedFile, Progress, is_plugins_fault, problem_of
 from byheart.ingest.gate import ImportGate
 from byheart.ingest.lines import TranscriptFile
@@ -171,9 +171,11 @@ class TranscriptImport:
             if line is None:
                 bad_lines += 1
             elif not _record_line(line, reader, recorder, from_plugin):
-                if not line.endswith(b"\n") and not file.compressed:
+                joined = joined_records.split(line)
+                if joined.may_go_on and not line.endswith(b"\n") and not file.compressed:
                     break  # it is still being written
-                if line.strip():
+                were_read = [_record_line(record, reader, recorder, from_plugin) for record in joined.records]
+                if joined.has_damage or not all(were_read):
                     bad_lines += 1
             if recorder.has_no_use_for_more() and not from_plugin:
                 break  # a built-in agent's file is one conversation
