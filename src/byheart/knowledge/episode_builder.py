@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from byheart.archive.conversations import StoredMessage
-from byheart.knowledge import boilerplate, robots, small_talk, statements, turning_points
-from byheart.knowledge.digests import CommandResult, Digest, Readme, Said, Statement, Task
+from byheart.knowledge import boilerplate, hidden_failures, robots, small_talk, statements, turning_points
+from byheart.knowledge.digests import Digest, Readme, Said, Statement, Task
 from byheart.model import Driver, Kind, Label
 
 # Raise this when the digest changes: all are then made again from the archive.
@@ -108,7 +108,11 @@ class EpisodeBuilder:
         digest = self._digest
         split = self._repeats.split(prompt)
         # A person who types into an app seldom begins by telling the model what it is.
-        is_set_up = self._driver == Driver.APP and not digest.spoken and boilerplate.assigns_a_role(split.own)
+        is_set_up = (
+            self._driver in (Driver.APP, Driver.SCRIPT)
+            and not digest.spoken
+            and boilerplate.assigns_a_role(split.own)
+        )
         if not (is_set_up or robots.is_from_a_template(prompt, split, self._driver)):
             digest.typed = True
         return split.own or prompt
@@ -163,8 +167,8 @@ class EpisodeBuilder:
                 self._note_commits(message)
             else:
                 self._note_readme(message)
-        if message.ok is not None and turning_points.is_worth_keeping(line):
-            result = CommandResult(bool(message.ok), message.exit_code)
+        result = hidden_failures.result_of(message) if turning_points.is_worth_keeping(line) else None
+        if result:
             _keep_latest(self._digest.commands, " ".join(line.split()), result, _KEPT_COMMANDS)
 
     def _add_tool_call(self, message: StoredMessage) -> None:

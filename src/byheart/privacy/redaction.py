@@ -11,7 +11,9 @@ from functools import lru_cache
 from typing import Any
 from zlib import crc32
 
+from byheart.privacy import kept_errors
 from byheart.privacy.forgotten import Forgotten
+from byheart.privacy.paths.written import MOST_CHARACTERS
 from byheart.privacy.secrets import finding, private_keys
 from byheart.privacy.secrets.scanning import blanked, regex
 
@@ -49,7 +51,8 @@ def redact_secrets(text: str) -> str:
 
 
 def redact_output(text: str, forgotten: Forgotten) -> str:
-    """The redacted head and tail of a tool's output."""
+    """The redacted head and tail of a tool's output, and between them the lines that report errors."""
+    checked = text[:MOST_CHARACTERS]  # as far as it is known which files the output shows
     if len(text) > _LONGEST_UNCUT and ("[byheart]" in text or "PRIVATE KEY" in text):
         # These span many lines, so either end may lie in the part that is cut.
         text = private_keys.without_private_keys(_without_frames(text))
@@ -61,7 +64,20 @@ def redact_output(text: str, forgotten: Forgotten) -> str:
     head = head.rstrip(_TOKEN_CHARACTERS)
     tail = tail.lstrip(_TOKEN_CHARACTERS)
     left_out = len(text) - len(head) - len(tail)
+    errors = _errors_in_the_middle(checked, f"{head}\n{tail}", forgotten)
+    if errors:
+        return f"{head}\n[... {left_out:,} characters left out, but for these errors ...]\n{errors}\n[...]\n{tail}"
     return f"{head}\n[... {left_out:,} characters left out ...]\n{tail}"
+
+
+def _errors_in_the_middle(text: str, kept_anyway: str, forgotten: Forgotten) -> str:
+    """All of the text is redacted first, as what shows a word to be a secret may be many lines above it."""
+    if not kept_errors.has_errors(text):
+        return ""
+    redacted = redact(text, forgotten)
+    if len(text) == MOST_CHARACTERS:  # a secret may straddle its end
+        redacted = redacted[:-_CUT_MARGIN].rpartition("\n")[0]
+    return "\n".join(kept_errors.choose(redacted, kept_anyway))
 
 
 def redact_state(text: str, forgotten: Forgotten) -> str:

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from byheart.archive import conversations
 from byheart.errors import ByheartError
+from byheart.knowledge import hidden_failures
 from byheart.model import Conversation, instant
 from byheart.search.history import History
 
@@ -209,16 +210,7 @@ def _fill_page(
         elif len(text) > room:
             break
         room -= len(text) + _CHARACTERS_FOR_A_MESSAGE
-        ok = None if message.ok is None else bool(message.ok)
-        page.append(
-            PageMessage(
-                message.id,
-                message.kind,
-                instant(message.time),
-                text,
-                ok,
-                message.exit_code,
-                bool(message.undone),
-            )
-        )
+        ok, exit_code = hidden_failures.result_of(message) or (None, None)
+        time = instant(message.time)
+        page.append(PageMessage(message.id, message.kind, time, text, ok, exit_code, bool(message.undone)))
     return page, next_start

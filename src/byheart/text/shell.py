@@ -16,6 +16,7 @@ class Simple:
         self.read: list[str] = []  # likewise
         self.stdin = ""  # a here-document, or what an "echo" pipes to it
         self.level = 0  # of subshells, which a "cd" doesn't outlast
+        self.after = ""  # the operator before it: "|", "||", "&&", "&", or ";", which a new line counts as
 
 
 class _HereDocument:
@@ -66,7 +67,7 @@ class _Parser:
                 doubled = char in "&|" and self._skip(char)
                 self._finish(current, piped, level)
                 piped = current if char == "|" and not doubled else None
-                current = Simple()
+                current = self._next_command(current, char * 2 if doubled else char)
                 if char == "\n":
                     self._here_documents(level)
                 elif char == "(":
@@ -74,6 +75,16 @@ class _Parser:
             else:
                 current.words += self._arguments(closer, level)
         self._finish(current, piped, level)
+
+    def _next_command(self, last: Simple, operator: str) -> Simple:
+        command = Simple()
+        is_empty = not (last.words or last.written or last.read)
+        # A line may break after an operator, and "|&" is a pipe.
+        if is_empty and last.after and operator in ("\n", "&"):
+            command.after = last.after
+        elif operator not in ("(", ")"):
+            command.after = ";" if operator == "\n" else operator
+        return command
 
     def _finish(self, command: Simple, piped: Simple | None, level: int) -> None:
         if not (command.words or command.written or command.read):
