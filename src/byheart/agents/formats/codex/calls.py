@@ -23,7 +23,7 @@ from byheart.agents.reading import BadLine
 from byheart.model import Event, Kind, Message, Place, ToolResult
 
 _EXIT_CODE = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,9})$")
-_REFUSALS = ("apply_patch verification failed", "patch rejected", "exec command rejected")
+_REFUSALS = ("apply_patch verification failed", "patch rejected", "exec command rejected", "aborted by user")
 _PLAN_CALL = "tools.update_plan("
 # One group for each of JavaScript's three kinds of quotes.
 _JS_STRING = r"""(?:"((?:[^"\\]|\\.){0,500})"|'((?:[^'\\]|\\.){0,500})'|`([^`]{0,500})`)"""
