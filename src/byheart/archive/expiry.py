@@ -2,6 +2,7 @@
 
 from byheart.archive import agent_files, erasing
 from byheart.archive.clock import LEEWAY, Clock
+from byheart.archive.ordering import renumber
 from byheart.archive.store import Archive
 
 # The topics of the archive's facts. Their keys are the ids of conversations.
@@ -103,12 +104,8 @@ def _reorder(archive: Archive, conversation_id: int, last_message: int) -> bool:
     beginning = [message_id for message_id, time in messages if 0 < time < resumed]
     if not beginning:
         return False
-    (next_id,) = archive.db.execute("SELECT seq + 1 FROM sqlite_sequence WHERE name = 'message'").fetchone()
-    for message_id, _ in messages:
-        if not last_message < message_id <= beginning[-1]:
-            archive.db.execute("UPDATE message SET id = ? WHERE id = ?", (next_id, message_id))
-            next_id += 1
-    archive.db.execute("UPDATE sqlite_sequence SET seq = ? WHERE name = 'message'", (next_id - 1,))
+    ids = [message_id for message_id, _ in messages]
+    renumber(archive, sorted(ids, key=lambda message_id: not last_message < message_id <= beginning[-1]))
     archive.db.execute("DELETE FROM episode WHERE conversation_id = ?", (conversation_id,))
     return True
 
