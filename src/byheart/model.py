@@ -169,6 +169,7 @@ class Conversation(NamedTuple):
     forked_from: str
     automated: bool  # no person took part in it
     continued_by: int  # the id of a copy or a fork that has all of it; 0 if there is none
+    one_off: bool  # a headless run that changed nothing; it is where work stopped only if there is no other
     places: list[Place]  # where it began, first
 
 
@@ -274,6 +275,12 @@ class Entity(NamedTuple):
     facts: tuple[Fact, ...] = ()  # newest first, replaced ones too
     muted: bool = False  # the hook never brings it up
     elsewhere: tuple[Quote, ...] = ()  # work on other machines, newest first: its folder if known, and whose
+    subfolders: tuple[str, ...] = ()  # those of the folders that only lie in another, where git can't tell
+    part_of: str = ""  # of a monorepo's package: the name of its project
+
+    def tops(self) -> list[str]:
+        """The folders that stand for the whole of it. Restricting a subfolder leaves the rest as it is."""
+        return [folder for folder in self.folders if folder == self.path or folder not in self.subfolders]
 
 
 class Account(NamedTuple):

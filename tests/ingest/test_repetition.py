@@ -70,13 +70,13 @@ def test_a_robots_run_that_a_person_takes_up_is_work(world, folder):
 
 
 def test_a_headless_run_is_work_if_its_sub_agent_edits(world, folder):
-    conversation = Chained(world, folder, "sdk-cli").turn(REQUESTS[0], "Done.")
+    conversation = Chained(world, folder, "sdk-cli").turn(f"You are a fixer. {REQUESTS[0]}", "Done.")
     conversation.path = conversation.path.with_suffix("") / "subagents/agent-a1.jsonl"
     conversation.turn("Find the rounding", "It is in walrus.py.")
     assert requests(world) == []
     assert world.json("search", "walrus") == []
     conversation.edit(folder / "walrus.py")
-    assert requests(world) == [REQUESTS[0]]
+    assert requests(world) == [f"You are a fixer. {REQUESTS[0]}"]
     assert world.json("search", "walrus")
 
 

@@ -8,10 +8,11 @@ from byheart.archive import days, future
 from byheart.archive.store import Archive
 from byheart.model import CARD_GIVEN, Conversation, Kind, Place
 
+_ONE_OFF = "driver = 'script' AND NOT made_changes"
 # A conversation has no row in "episode" until a refresh has read it, and isn't found before then.
-_SELECT_CONVERSATIONS = """SELECT id, agent, session_id, parent, title, started, ended,
+_SELECT_CONVERSATIONS = f"""SELECT id, agent, session_id, parent, title, started, ended,
                                   spoken AND NOT automated, iif(automated, 0, episode.time), has_milestones,
-                                  has_description, forked_from, automated, continued_by
+                                  has_description, forked_from, automated, continued_by, {_ONE_OFF}
                            FROM conversation JOIN episode ON conversation_id = id"""
 _SELECT_MESSAGES = "SELECT id, kind, time, text, label, ok, exit_code, output, undone FROM message"
 _END_OF_TIME = 1 << 62
@@ -38,6 +39,7 @@ class Listed(NamedTuple):
     time: int  # of its last real work, else of its last message
     worked: bool
     continued_by: int = 0
+    one_off: bool = False  # see ``Conversation``
 
 
 class ConversationIds(NamedTuple):
@@ -87,7 +89,7 @@ def newest_first(archive: Archive, since: int = 0, until: int = _END_OF_TIME) ->
     rows = archive.db.execute(
         f"""SELECT id, agent, session_id,
                   min(iif(episode.time > 1, episode.time, ended), {future.LATEST_END}) AS latest, episode.time > 0,
-                  continued_by
+                  continued_by, {_ONE_OFF}
            FROM conversation JOIN episode ON conversation_id = id
            WHERE parent = '' AND spoken AND NOT automated AND {days.IN_SPAN}
            ORDER BY latest DESC, continued_by != 0, ended DESC, id DESC""",
@@ -220,6 +222,7 @@ class EpisodeRow(NamedTuple):
     digest: str
     made_changes: bool
     from_templates: bool
+    opening: int
 
 
 class OutdatedDigest(NamedTuple):
@@ -247,7 +250,7 @@ def outdated_digests(archive: Archive, version: int) -> list[OutdatedDigest]:
 
 
 def save_episode(archive: Archive, row: EpisodeRow) -> None:
-    archive.db.execute("REPLACE INTO episode VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)", row)
+    archive.db.execute("REPLACE INTO episode VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)", row)
 
 
 def discard_episodes(archive: Archive) -> None:

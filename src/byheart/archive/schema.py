@@ -113,6 +113,8 @@ CREATE TABLE sentence (
 ) WITHOUT ROWID;
 ALTER TABLE episode ADD COLUMN made_changes INTEGER NOT NULL DEFAULT 0;    -- it edited or committed
 ALTER TABLE episode ADD COLUMN from_templates INTEGER NOT NULL DEFAULT 0;  -- a program wrote all its prompts
+ALTER TABLE episode ADD COLUMN opening INTEGER NOT NULL DEFAULT 0;         -- of a headless run: how its prompt begins
+CREATE INDEX episode_opening ON episode (opening) WHERE opening;
 ALTER TABLE episode ADD COLUMN automated INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE episode ADD COLUMN continued_by INTEGER NOT NULL DEFAULT 0;    -- a copy or a fork that has all of it
 CREATE INDEX prompt_conversation ON message (conversation_id) WHERE kind = 'user';

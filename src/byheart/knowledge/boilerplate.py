@@ -14,6 +14,7 @@ REPEATS = 3  # conversations
 LEAST_LENGTH = 100  # characters, of a run of repeated sentences
 _LEAST_SHARE = 0.8  # of such a run
 _LEAST_LETTERS = 12  # of a sentence whose repetition says anything
+_OPENING_WORDS = 5
 _MOST_SENTENCES = 60  # at each end of a prompt
 _MOST_CHARACTERS = 12_000  # likewise
 
@@ -41,6 +42,16 @@ class Prompt(NamedTuple):
 
 def assigns_a_role(prompt: str) -> bool:
     return bool(re.match(_ASSIGNS_A_ROLE, prompt))
+
+
+def opening_of(prompt: str) -> int:
+    """A fingerprint of a prompt's first words, without what a script would fill in."""
+    fixed_words = [word for word in prompt.split() if not re.search(_BLANKS, word)]
+    return int.from_bytes(hashed(" ".join(fixed_words[:_OPENING_WORDS]), 6))
+
+
+def holds_a_patch(prompt: str) -> bool:
+    return bool(re.search(_PATCH, prompt[:_MOST_CHARACTERS]))
 
 
 class Boilerplate:

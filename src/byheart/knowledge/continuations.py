@@ -73,8 +73,9 @@ def _has_all_of(archive: Archive, later: _Relative, earlier: _Relative) -> bool:
     if is_its_fork and earlier.ended <= later.started:
         return True
     # Some agents give a fork's copies new ids and times. Without that link, only the very same record will do.
-    query = """SELECT 1 FROM message last JOIN message copy
-               ON copy.conversation_id = :later AND copy.kind = last.kind AND (copy.key = last.key OR :is_fork AND copy.text = last.text)
-               WHERE last.id = (SELECT max(id) FROM message WHERE conversation_id = :earlier AND kind IN ('user', 'assistant'))"""
+    query = """SELECT 1 FROM message own WHERE conversation_id = :earlier
+               AND (kind = 'user' OR id = (SELECT max(id) FROM message WHERE conversation_id = :earlier AND kind = 'assistant'))
+               AND NOT EXISTS (SELECT 1 FROM message WHERE conversation_id = :later AND kind = own.kind
+                               AND (key = own.key OR :is_fork AND text = own.text))"""
     values = {"later": later.id, "earlier": earlier.id, "is_fork": is_its_fork}
-    return bool(archive.db.execute(query, values).fetchone())
+    return not archive.db.execute(query, values).fetchone()

@@ -5,9 +5,10 @@ from byheart.archive import conversations
 from byheart.archive.conversations import EpisodeRow, OutdatedDigest
 from byheart.archive.store import Archive
 from byheart.knowledge import continuations, robots
-from byheart.knowledge.boilerplate import Boilerplate
+from byheart.knowledge.boilerplate import Boilerplate, opening_of
 from byheart.knowledge.digests import DamagedDigest, Digest
 from byheart.knowledge.episode_builder import VERSION, EpisodeBuilder, OnlyRecalls, begins_a_turn
+from byheart.model import Driver
 
 
 def update(archive: Archive, only_recalls: OnlyRecalls) -> None:
@@ -64,4 +65,5 @@ def _updated(
         digest=digest.to_stored(),
         made_changes=bool(digest.files or digest.committed),
         from_templates=digest.spoken and not digest.typed,
+        opening=opening_of(digest.opening) if outdated.driver == Driver.SCRIPT else 0,
     )

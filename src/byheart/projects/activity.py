@@ -31,7 +31,8 @@ def with_activity(
 
 
 def _times_of_work(survey: Survey, conversations: list[Conversation]) -> list[int]:
-    times = [conversation.worked for conversation in conversations if conversation.worked > 1]
+    worked = [conversation for conversation in conversations if conversation.worked > 1]
+    times = [one.worked for one in [one for one in worked if not one.one_off] or worked]
     if not times:  # small talk counts only for want of real work
         times = [conversation.ended for conversation in conversations]
     if survey.commits:

@@ -183,7 +183,7 @@ def _by_latest_work(conversations: list[Conversation]) -> list[Conversation]:
     """A greeting, or a question put to this memory, is not where work stopped, unless there is nothing else."""
     worked = [conversation for conversation in conversations if conversation.worked]
     worked.sort(key=lambda conversation: -conversation.worked)
-    return worked or conversations
+    return [conversation for conversation in worked if not conversation.one_off] or worked or conversations
 
 
 def _current_branch(entity: Entity, survey: Survey, episodes: tuple[Episode, ...]) -> str:

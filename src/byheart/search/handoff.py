@@ -41,7 +41,7 @@ def _from_the_archive(history: History, project: CardRow | None, agents: Sequenc
     # Another agent's later work matters to whoever takes over, finished or not.
     others = (
         episode
-        for episode in history.episodes(_near(history, conversation))
+        for episode in history.episodes(_near(history, conversation, project))
         if _is_unfinished(episode) or episode.time > latest.time
     )
     return [latest, *islice(others, _MOST_OTHERS)]
@@ -50,8 +50,9 @@ def _from_the_archive(history: History, project: CardRow | None, agents: Sequenc
 def _latest_work(history: History, uids: list[str], agents: Sequence[str]) -> tuple[Listed, Episode] | None:
     """The newest conversation that is more than an aside, if one was shortly before; else the newest."""
     worked = (conversation for conversation in history.listed(uids, agents) if conversation.worked)
+    latest = list(islice(worked, _LOOKED_BACK))
     recent = []
-    for conversation in islice(worked, _LOOKED_BACK):
+    for conversation in [one for one in latest if not one.one_off] or latest:
         episode = history.episode(conversation.id)
         if episode:
             recent.append((conversation, episode))
@@ -64,12 +65,15 @@ def _latest_work(history: History, uids: list[str], agents: Sequence[str]) -> tu
     return recent[0]
 
 
-def _near(history: History, latest: Listed) -> Iterator[Listed]:
+def _near(history: History, latest: Listed, project: CardRow | None) -> Iterator[Listed]:
     """The same project's other conversations, from shortly before ``latest`` on."""
     origin = history.origin(latest.id)
     if not (origin and origin.uid):
         return
-    others = (other for other in history.listed([origin.uid]) if other.worked and other != latest)
+    listed = history.listed([project.uid if project else origin.uid])
+    others = (
+        other for other in listed if other.worked and other != latest and other.one_off <= latest.one_off
+    )
     for other in islice(others, _LOOKED_BACK):
         if other.time > latest.time - _SHORTLY_BEFORE:
             yield other
