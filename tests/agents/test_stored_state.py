@@ -52,5 +52,8 @@ def test_a_readers_state_keeps_all_that_the_released_one_had(world, write):
     _, state = read_two_turns(world, write)
     if STATES[write].startswith("{"):
         assert json.loads(state).items() >= json.loads(STATES[write]).items()
+    elif STATES[write].startswith("["):
+        released = json.loads(STATES[write])
+        assert json.loads(state)[: len(released)] == released
     else:
         assert state == STATES[write]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.agents import stories
+from tests.agents import samples, stories
 from tests.agents.stories import (
     ABANDONED_REQUEST,
     ANSWER,
@@ -17,13 +17,16 @@ from tests.agents.stories import (
     REFUSAL,
     REQUEST,
 )
+from tests.agents.stories.gemini_cli import Chat
+
+MODULES = stories.modules(sorted(set(map(samples.agent_of, samples.WRITERS))))
 
 
 def in_every_agent(story):
     cases = [
-        pytest.param(tell, id=f"{agent_id}-{tell.__name__}")
-        for agent_id, module in stories.modules().items()
-        for tell in stories.tellings(module, story)
+        pytest.param(tell, id=f"{agent_id}-{name}")
+        for agent_id, module in MODULES.items()
+        for name, tell in stories.tellings(module, story).items()
     ]
     return pytest.mark.parametrize("tell", cases)
 
@@ -51,9 +54,9 @@ def taken_back(world):
     return " ".join(text for (text,) in world.query("SELECT text FROM message WHERE undone ORDER BY id"))
 
 
-@pytest.mark.parametrize("agent_id", stories.modules())
+@pytest.mark.parametrize("agent_id", MODULES)
 def test_an_agent_has_each_story_or_a_reason_not_to(agent_id):
-    module = stories.modules()[agent_id]
+    module = MODULES[agent_id]
     untold = {story for story in stories.STORIES if not stories.tellings(module, story)}
     assert untold == set(module.LACKS)
 
@@ -143,3 +146,34 @@ def test_an_agents_housekeeping_stays_out_of_search(told):
     assert [episode["outcome"] for episode in data(told, "recent")] == [CLOSING]
     assert data(told, "search", "defects") == []
     assert data(told, "search", "defects", "--automated")
+
+
+def headless(world, folder, prompt):
+    world.codex(folder, source="exec", originator="codex_exec").turn(prompt, "No defects found.")
+    world.ingest()
+
+
+def test_a_single_headless_question_is_remembered_and_displaces_no_work(world):
+    folder = world.project("code/tidewright", git=True)
+    world.claude(folder, days_ago=1).turn(REQUEST, CLOSING)
+    headless(world, folder, "Look over the parser, and list any defects.")
+    assert data(world, "search", "defects")
+    assert CLOSING in world.card("tidewright")
+    assert "defects" not in handoff(world)
+
+
+def test_headless_runs_that_begin_alike_are_a_robots(world):
+    folder = world.project("code/tidewright", git=True)
+    for commit in ("4f0a9c1", "77b20de", "c0ffee2"):
+        headless(world, folder, f"Look over commit {commit} and list any defects.")
+    assert world.names() == []
+    assert data(world, "search", "defects") == []
+
+
+def test_words_typed_at_gemini_clis_plan_are_the_users(world):
+    output = f"Plan rejected. User feedback: {REFUSAL}\n\nThe plan is stored at: /p.md\nRevise the plan."
+    Chat(world, world.project("code/tidewright")).user(REQUEST).call(
+        "exit_plan_mode", output, plan_path="p.md"
+    )
+    world.ingest()
+    assert users_words(world) == [REQUEST, REFUSAL]

@@ -6,9 +6,6 @@ a function named ``story__way``. The functions take ``(world, folder)``, and may
 """
 
 from importlib import import_module
-from importlib.util import find_spec
-
-from tests.agents.samples import WRITERS, agent_of
 
 REQUEST = "Store the gauge readings"
 CLOSING = "The readings are stored."
@@ -25,7 +22,7 @@ ABANDONED_REQUEST = "Let's go with Memcached for the cache."
 ABANDONED_ANSWER = "We chose Memcached because it is shared."
 LATER_REQUEST = "Precompute a yearly table"
 LATER_CLOSING = "The table is built once."
-CHECKERS_PROMPT = "Look over commit 4f0a9c and list any defects."
+CHECKERS_PROMPT = "You are a commit checker. Look over commit 4f0a9c and list any defects."
 CHECKERS_ANSWER = "No defects found."
 
 STORIES = {
@@ -45,12 +42,10 @@ STORIES = {
 }
 
 
-def modules():
+def modules(agent_ids):
     """By agent's id."""
-    agent_ids = sorted(set(map(agent_of, WRITERS)))
-    agent_ids = [one for one in agent_ids if find_spec(f"{__name__}.{one.replace('-', '_')}")]
     return {agent_id: import_module(f"{__name__}.{agent_id.replace('-', '_')}") for agent_id in agent_ids}
 
 
 def tellings(module, story):
-    return [function for name, function in vars(module).items() if name.partition("__")[0] == story]
+    return {name: function for name, function in vars(module).items() if name.partition("__")[0] == story}

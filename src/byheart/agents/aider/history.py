@@ -12,7 +12,7 @@ from byheart.agents.aider.attachments import AddedFiles, in_git_command, in_git_
 from byheart.agents.reading import Checkpoint, UnknownFormat
 from byheart.files import read_text
 from byheart.locations import digest
-from byheart.model import Event, Kind, Message, Opened, Place, ToolResult
+from byheart.model import Driven, Driver, Event, Kind, Message, Opened, Place, ToolResult, Undone
 
 _MAX_BYTES = 256 * 1024 * 1024
 # The speakers, by what their lines begin with.
@@ -22,6 +22,7 @@ _LINE_END = "  "
 
 _SESSION_HEADING = r"(?m)^# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d).*$"
 _UNFINISHED_LINE = r"\n[>#][^\n]*(?<!  )\Z"
+_HEADLESS_LAUNCH = r"(?m)^> \S*aider\S* (?:.* )?(?:-m|--message|--msg|-f|--message-file)[ =]"
 _ASKING_COMMANDS = ("/ask ", "/code ", "/architect ", "/context ")
 _RUNNING_COMMANDS = ("/run ", "/test ")
 # Any other of Aider's commands, but not a prompt that begins with a path.
@@ -94,11 +95,16 @@ def _session_events(session: Session, folder: str) -> Iterator[Event]:
     for line in takewhile(lambda line: _speaker_of(line) != _USER, lines):  # the files given at launch
         yield from added_files.read(line.removeprefix(_AIDER).rstrip())
 
+    if re.search(_HEADLESS_LAUNCH, session.text.partition(f"\n{_USER}")[0]):
+        yield Driven(Driver.SCRIPT)
+
     is_git_output = False
+    turn_start = 0
     for passage in _passages(lines, _start_time(session)):
         if passage.speaker == _USER:
             command, _, arguments = passage.text().partition(" ")
             is_git_output = command == "/git"
+            turn_start = passage.time
             if is_git_output:
                 yield from in_git_command(arguments)
         elif is_git_output:
@@ -108,6 +114,8 @@ def _session_events(session: Session, folder: str) -> Iterator[Event]:
             yield from _typed_events(passage, lines)
         elif passage.speaker == _AIDER:
             yield from _reported_events(passage, undone_commits, folder, added_files)
+            if undone_commits.intersection(re.findall(r"(?m)^Commit (\w+) ", passage.text())):
+                yield Undone(turn_start, passage.time + 1)
         else:
             answer = re.sub(_THINKING, "", passage.text())
             answer = re.sub(_EDIT_BLOCK, "", answer)

@@ -8,15 +8,20 @@ from typing import Any
 import msgspec
 
 from byheart.agents.copilot_cli.dialect import TOOLS
+from byheart.agents.formats import replies
 from byheart.agents.formats.attachments import attached
 from byheart.agents.formats.records import field, mapping, mappings, milliseconds, record_of
 from byheart.agents.formats.tool_calls import ToolCall, call_message, call_places, exit_code_of
 from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.cards.frame import holds_cards
 from byheart.locations import digest
-from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, ToolResult
+from byheart.model import CardGiven, Driven, Driver, Event, Kind, Message, Opened, Place, ToolResult
 
 _VERSION = 1
+_HEADLESS = "You are running in non-interactive mode"
+_REFUSAL = r"""(?sx) (?:The\ user\ rejected\ this\ tool\ call|Plan\ not\ approved)\.\ User\ feedback:
+                 (.*?) (?:\n\nPlease\ update\ the\ plan[^\n]*\s*)?"""
+_ANSWER = r"(?s)User (?:selected|responded): (.*)"
 
 
 class State(msgspec.Struct):
@@ -27,6 +32,9 @@ class State(msgspec.Struct):
     folder: str = ""
     branch: str = ""
     blocked: str = ""  # the digest of a hook's reason for sending the agent back
+    latest: int = 0  # the time of the latest record
+    asked: str = ""  # the id of the call whose question the user is answering
+    planned: int = 0  # the time of the plan that the user is looking at
 
 
 class EventReader:
@@ -63,6 +71,7 @@ class EventReader:
             if messages:
                 events += self._switch_to(field(record, "agentId"))
                 events += messages
+        state.latest = max(state.latest, milliseconds(record.get("timestamp")))
         return events
 
     def _open(self, data: dict[str, Any]) -> Opened:
@@ -100,6 +109,7 @@ class EventReader:
         if record_type == "user.message" and "agentId" in record:
             yield Message(Kind.DELEGATION, text, time, record_id)
         elif record_type == "user.message" and self._was_typed(data):
+            yield from replies.gap_before(time, self._state.latest)
             yield Message(Kind.USER, text, time, record_id)
             _, _, last_reminder = field(data, "transformedContent").rpartition("<system_reminder>")
             if holds_cards(last_reminder):
@@ -110,10 +120,36 @@ class EventReader:
             yield Message(Kind.SUMMARY, field(data, "summaryContent"), time, record_id)
         elif record_type in ("tool.execution_start", "tool.user_requested"):
             call = ToolCall(field(data, "toolName"), data.get("arguments"), field(data, "toolCallId"))
-            yield from call_places(call, TOOLS, self._state.folder)
-            yield call_message(call, TOOLS, time, self._state.folder)
+            yield from self._call(call, time)
         elif record_type == "tool.execution_complete":
-            yield _result(data)
+            result = _result(data)
+            yield result
+            yield from self._users_words(result, time)
+        elif record_type == "system.message" and "agentId" not in record and _HEADLESS in text:
+            yield Driven(Driver.SCRIPT)
+
+    def _call(self, call: ToolCall, time: int) -> Iterator[Event]:
+        yield from call_places(call, TOOLS, self._state.folder)
+        yield call_message(call, TOOLS, time, self._state.folder)
+        if call.name == "ask_user":
+            self._state.asked = call.id
+            yield replies.question(field(call.arguments, "question", "message"), time, call.id)
+        elif call.name == "exit_plan_mode":
+            self._state.planned = time
+            yield replies.plan(field(call.arguments, "summary"), time, call.id)
+
+    def _users_words(self, result: ToolResult, time: int) -> Iterator[Event]:
+        state = self._state
+        answer = re.fullmatch(_ANSWER, result.output) if result.call_id == state.asked else None
+        if answer:
+            yield replies.answer(answer[1], time, result.call_id)
+        is_plan_refused = bool(state.planned) and result.output.startswith("Plan not approved")
+        if is_plan_refused:
+            yield replies.plan_refused(state.planned)
+        # A file that was read may begin with the same words.
+        refusal = re.fullmatch(_REFUSAL, result.output) if is_plan_refused or not result.ok else None
+        if refusal:
+            yield replies.refusal(refusal[1], time, result.call_id)
 
     def _was_typed(self, prompt: dict[str, Any]) -> bool:
         """Whether a prompt is the user's, and not the program's or a hook's reason for going on."""

@@ -24,8 +24,23 @@ def refusal(words: str, time: int, call_id: str) -> Message:
     return Message(Kind.USER, words.strip(), time, f"{call_id}/refusal", Label.REFUSAL)
 
 
-def answered(question: str, answer: str, time: int, call_id: str) -> Iterator[Message]:
-    """One of the agent's questions and the user's answer, side by side: an answer says little alone."""
-    if answer.strip():
-        yield Message(Kind.ASSISTANT, question.strip(), time, f"{call_id}/question", Label.QUESTION)
-        yield Message(Kind.USER, answer.strip(), time, f"{call_id}/answer/{question}", Label.ANSWER)
+def question(text: str, time: int, call_id: str) -> Message:
+    return Message(Kind.ASSISTANT, text.strip(), time, f"{call_id}/question", Label.QUESTION)
+
+
+def answer(words: str, time: int, call_id: str, asked: str = "") -> Message:
+    """The user's answer, which has to follow its question: it says little alone."""
+    return Message(Kind.USER, words.strip(), time, f"{call_id}/answer/{asked}", Label.ANSWER)
+
+
+def answered(asked: str, words: str, time: int, call_id: str) -> Iterator[Message]:
+    """One of the agent's questions, and the user's answer if there is one."""
+    if words.strip():
+        yield question(asked, time, call_id)
+        yield answer(words, time, call_id, asked)
+
+
+def gap_before(prompt_time: int, previous_time: int) -> Iterator[Undone]:
+    """For an agent that cuts rewound turns out of its file: whatever was stored between two records that now adjoin."""
+    if 0 < previous_time < prompt_time - 1:
+        yield Undone(previous_time + 1, prompt_time)

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from byheart.agents.dialect import EDIT, SHELL, ToolTable
+from byheart.agents.formats import replies
 from byheart.agents.formats.attachments import attached, paths_of_elements
 from byheart.agents.formats.cline.dialect import command_line
 from byheart.agents.formats.records import (
@@ -25,7 +26,7 @@ from byheart.agents.formats.records import (
 from byheart.agents.formats.tool_calls import ToolCall, call_message
 from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.files import UnreadableFile
-from byheart.model import Attached, Event, Kind, Message, Opened, Place, ToolResult
+from byheart.model import Attached, Driven, Driver, Event, Kind, Label, Message, Opened, Place, ToolResult
 
 _VERSION = 1
 # Tools through which the model speaks to the user.
@@ -58,6 +59,8 @@ def read(path: str, tools: ToolTable) -> Iterator[Event]:
 
     yield Opened(session_id, (task_id,) if is_subagent else ())
     yield Place(folder)
+    if _session_of(path, task_id).get("interactive") is False and not is_subagent:
+        yield Driven(Driver.SCRIPT)
     reader = _MessageReader(tools, folder, _start_time(task_id), is_subagent)
     for number, message in enumerate(messages):
         yield from reader.events(message, field(message, "id") or str(number))
@@ -82,10 +85,17 @@ def _start_time(task_id: str) -> int:
     return 0
 
 
+def _session_of(path: str, task_id: str) -> dict[str, Any]:
+    """The CLI's file about a task; empty for the extension's."""
+    with suppress(BadLine, UnreadableFile):
+        return mapping(document(os.path.join(os.path.dirname(path), f"{task_id}.json")))
+    return {}
+
+
 def _folder_of(path: str, task_id: str, messages: list[dict[str, Any]]) -> str:
     """Find the task's folder: in the CLI's file about it, the extension's list of tasks, or its first messages."""
-    with suppress(BadLine, UnreadableFile):
-        session = document(os.path.join(os.path.dirname(path), f"{task_id}.json"))
+    session = _session_of(path, task_id)
+    if session:
         return field(session, "cwd", "workspace_root")
     folder = _listed_folder(path, task_id)
     if folder:
@@ -120,6 +130,8 @@ class _MessageReader:
     def events(self, message: dict[str, Any], message_id: str) -> Iterator[Event]:
         stated_time = milliseconds(message.get("ts"))
         if stated_time:
+            if message["role"] == "user":
+                yield from replies.gap_before(stated_time, self._time)
             self._time = stated_time
         elif self._time:
             self._time += 1  # keeps the messages in order
@@ -150,7 +162,8 @@ class _MessageReader:
     def _call(self, call: ToolCall) -> Message:
         if call.name in _SPEAKING_TOOLS:
             words = field(call.arguments, "result", "summary", "response", "question")
-            return Message(Kind.ASSISTANT, words, self._time, call.id)
+            label = Label.QUESTION if call.name == "ask_followup_question" else ""
+            return Message(Kind.ASSISTANT, words, self._time, call.id, label)
         self._last_call_id = call.id
         commands = mapping(call.arguments).get("commands")
         if isinstance(commands, list):
@@ -169,8 +182,9 @@ class _MessageReader:
         is_result = bool(heading) or block.get("type") == "tool_result"
 
         if not is_result or _has_reply(heading, text):
-            for index, (_tag, typed) in enumerate(re.findall(_TYPED_ELEMENT, text)):
-                yield Message(self._prompt_kind, typed.strip(), self._time, f"{block_id}/{index}")
+            for index, (tag, typed) in enumerate(re.findall(_TYPED_ELEMENT, text)):
+                label = _label_of(tag, text)
+                yield Message(self._prompt_kind, typed.strip(), self._time, f"{block_id}/{index}", label)
         if is_result:
             yield self._result(block, results, text)
 
@@ -221,3 +235,9 @@ def _structured_results(content: object) -> list[dict[str, Any]]:
 def _has_reply(heading: str, output: str) -> bool:
     """Whether a tool's result carries words of the user's."""
     return not heading.startswith("[read_file") and re.search(_RESULT_WITH_REPLY, output) is not None
+
+
+def _label_of(tag: str, output: str) -> str:
+    if tag == "answer":
+        return Label.ANSWER
+    return Label.REFUSAL if output.startswith("The user denied") else ""

@@ -1,6 +1,6 @@
 """Gemini CLI's chats: a change log of JSON lines, or in older releases one JSON document.
 
-Patches and rewinds are passed over, since what was said was said.
+Patches are passed over, since what was said was said.
 """
 
 import json
@@ -12,6 +12,7 @@ import msgspec
 
 from byheart import folders
 from byheart.agents.dialect import ToolTable
+from byheart.agents.formats import replies
 from byheart.agents.formats.gemini import attachments
 from byheart.agents.formats.gemini.projects import path_hash, project_root
 from byheart.agents.formats.records import (
@@ -28,10 +29,12 @@ from byheart.agents.formats.tool_calls import ToolCall, call_message, call_place
 from byheart.agents.reading import BadLine, UnknownFormat
 from byheart.cards.frame import holds_cards
 from byheart.locations import digest
-from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult
+from byheart.model import CardGiven, Event, Kind, Message, Opened, Place, Title, ToolResult, Undone
 
 _VERSION = 1
+_MOST_PROMPTS = 100  # that a rewind can go back over
 _BLOCKED = "Agent execution blocked: "
+_PLAN_REFUSED = "Plan rejected. User feedback: "
 _USERS_COMMAND = (
     r"(?s)I ran the following shell command:\n```sh\n(?P<command>.{0,10000}?)\n```\n\n"
     r"This produced the following result:\n```\n(?P<output>.*?)\n?```\s*"
@@ -50,6 +53,8 @@ class State(msgspec.Struct):
     compressed: int = 0  # when the chat was last compressed
     answered: int = 0  # when the model ended its turn, if that was the last thing it did
     blocked: str = ""  # the digest of a hook's reason for sending the agent back
+    prompts: dict[str, int] = {}  # the times of the latest, by their ids
+    latest: int = 0  # the time of the latest message
 
 
 def read_document(path: str, tools: ToolTable) -> Iterator[Event]:
@@ -65,6 +70,7 @@ class ChatReader:
 
     def __init__(self, path: str, state: str, tools: ToolTable) -> None:
         self._tools = tools
+        self._is_rewritten = path.endswith(".json")
         self._state = State(**json.loads(state)) if state else State()
         self._storage, _, path_in_chats = path.replace("\\", "/").rpartition("/chats/")
         ancestors = path_in_chats.split("/")[:-1]
@@ -89,6 +95,9 @@ class ChatReader:
         elif not any(key.startswith("$") for key in record):
             raise BadLine
 
+        since = self._state.prompts.get(field(record, "$rewindTo"))
+        if since:
+            yield Undone(since, self._state.latest + 1)
         chat_fields = mapping(record.get("$set", record))
         for message in mappings(chat_fields.get("messages")):
             yield from self._message(message)
@@ -112,6 +121,11 @@ class ChatReader:
         speaker = record.get("type")
         time = milliseconds(record.get("timestamp"))
         text = _text_without_thoughts(record.get("content"))
+        if speaker == "user":
+            if self._is_rewritten:
+                yield from replies.gap_before(time, state.latest)
+            state.prompts = dict([*state.prompts.items(), (field(record, "id"), time)][-_MOST_PROMPTS:])
+        state.latest = max(state.latest, time)
         if not state.folder:
             state.folder = self._folder_told_by(record, text)
             if state.folder:
@@ -177,7 +191,22 @@ class ChatReader:
             yield from call_places(tool_call, self._tools, self._state.folder)
             yield message
             if call.get("status") in ("success", "error", "cancelled"):
-                yield _result(call, message)
+                result = _result(call, message)
+                yield result
+                yield from _users_words(tool_call, result.output, time)
+
+
+def _users_words(call: ToolCall, output: str, time: int) -> Iterator[Message]:
+    """Read the answers to questions, which go by the questions' numbers, and what was typed to refuse a plan."""
+    if call.name == "ask_user":
+        answers = mapping(output).get("answers")
+        for number, question in enumerate(mappings(mapping(call.arguments).get("questions"))):
+            yield from replies.answered(
+                field(question, "question"), field(answers, str(number)), time, call.id
+            )
+    elif call.name == "exit_plan_mode" and output.startswith(_PLAN_REFUSED):
+        words, _, _ = output.removeprefix(_PLAN_REFUSED).partition("\n\nThe plan is stored at:")
+        yield replies.refusal(words, time, call.id)
 
 
 def _text_without_thoughts(content: object) -> str:
