@@ -14,6 +14,7 @@ UNMASKED = {
     "id",
     "name",
     "folders",
+    "subfolders",
     "visibility",
     "group",
     # Our own words, dates, hashes and ids.

@@ -127,7 +127,9 @@ def _plain(text: str) -> str:
 
 def _heading(entity: Entity) -> Line:
     parts = []
-    kind_and_status = with_commas(entity.type, _status(entity))
+    kind_and_status = with_commas(
+        f"{entity.type} of {entity.part_of}" if entity.part_of else entity.type, _status(entity)
+    )
     if kind_and_status:
         parts.append(Part(kind_and_status))
     aliases = _distinct_aliases(entity)

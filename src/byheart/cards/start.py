@@ -1,7 +1,7 @@
 """L0: choosing what a conversation is told when it starts."""
 
 from byheart.cards import frame
-from byheart.cards.card import ITEM, PLAIN, Card, Line, Part, Source
+from byheart.cards.card import CONVERSATION, ITEM, PLAIN, Card, Line, Part, Source
 from byheart.cards.rendering import cost, render, render_line, shortened
 from byheart.text.budget import clip, tokens
 
@@ -27,7 +27,7 @@ def start_text(view: "View", rules: str = "") -> str:
 def start_sections(view: "View", rules: str = "") -> list[str]:
     """This folder's project, the pinned notes, the other active projects, and ``rules``."""
     room = view.settings.hot_cache_tokens - tokens(frame.framed([])) - tokens(rules) - 6
-    brief = view.here.brief if view.here else None
+    brief = _brief_of_here(view)
     pins = view.pins()
     other_projects = _other_active_projects(view)
     cards = []
@@ -49,6 +49,16 @@ def start_sections(view: "View", rules: str = "") -> list[str]:
     if rules:
         sections.append(rules)
     return sections
+
+
+def _brief_of_here(view: "View") -> Card | None:
+    """In a package that has been worked on, that work takes the place of the project's latest."""
+    brief = view.here.brief if view.here else None
+    package = view.package_here() if brief else None
+    if not (brief and package and package.observed and package.brief):
+        return brief
+    of_the_project = [line for line in brief.lines if line.kind not in (CONVERSATION, ITEM)]
+    return Card([*of_the_project, *package.brief.lines])
 
 
 def _other_active_projects(view: "View") -> list[str]:

@@ -24,7 +24,7 @@ else:
     import _sqlite3 as sqlite3  # the package around it would import datetime, for adapters we don't use
 
 # Raise this when the index's tables change, or what is put in them. It is then made again.
-FORMAT = 6
+FORMAT = 7
 
 DatabaseError = sqlite3.DatabaseError
 
@@ -37,6 +37,9 @@ AGENTS_KEY = "agents"
 PRIVACY_KEY = "privacy"
 LAST_MESSAGE_KEY = "last_message"
 
+PACKAGES_KEY = "/"  # what packages are entered under in the table "content"; no name has this key
+
+_NO_PACKAGE = f"id NOT IN (SELECT entity FROM content WHERE key = '{PACKAGES_KEY}')"
 _MOST_PARAMETERS = 900  # older SQLite allows 999
 _AFTER_ALL = "\U0010ffff"
 _CARD_COLUMNS = "entity.id, uid, name, level, isolated, touched, successor, muted, observed, text, card, brief, versions, details"
@@ -306,6 +309,22 @@ class View:
         """The project that holds ``folder``, going by the path alone."""
         return self._if_visible(self._project_above(folder))
 
+    def package_here(self) -> CardRow | None:
+        """The monorepo's package that this folder is in."""
+        above = [folder for spelling in folders.spellings(self.cwd) for folder in folders.lineage(spelling)]
+        rows = self.select("SELECT uid FROM package WHERE path IN ({})", above)
+        return next(iter(self.with_uids(uid for (uid,) in rows).values()), None)
+
+    def project_of(self, card: CardRow) -> CardRow:
+        """A package's project. Any other entity stands for itself."""
+        row = self.db.execute("SELECT project FROM package WHERE uid = ?", (card.uid,)).fetchone()
+        return self.with_uids(row).get(row[0], card) if row else card
+
+    def conversations_of(self, uids: "Iterable[str]") -> set[int]:
+        """The conversations of these projects or packages, visible or not."""
+        query = "SELECT conversation FROM (SELECT uid, conversation FROM verdict UNION ALL SELECT * FROM package_work) WHERE uid IN ({})"
+        return {conversation for (conversation,) in self.select(query, uids)}
+
     def cards(self, ids: "Iterable[int]") -> dict[int, CardRow]:
         rows = self.select(f"SELECT {_CARD_COLUMNS} FROM entity WHERE id IN ({{}})", ids)
         return {card.id: card for card in self._visible(rows)}
@@ -316,8 +335,8 @@ class View:
         return {card.uid: card for card in cards.values()}
 
     def all_cards(self) -> "Iterator[CardRow]":
-        """Every entity, most recently worked on first."""
-        return self._cards_where("1 ORDER BY touched DESC, name")
+        """Every entity but the packages, most recently worked on first."""
+        return self._cards_where(f"{_NO_PACKAGE} ORDER BY touched DESC, name")
 
     def local_cards(self) -> "Iterator[CardRow]":
         """The entities that were learned on this machine, whatever the library adds to them."""
@@ -331,7 +350,7 @@ class View:
 
     def page(self, condition: str, values: "list[object]", offset: int, most: int) -> list[CardRow]:
         """One page of the entities that meet a condition in SQL, most recently worked on first."""
-        clause = f"level != '{visibility.PUBLIC_ONLY}' AND {condition} ORDER BY touched DESC, id DESC LIMIT ? OFFSET ?"
+        clause = f"level != '{visibility.PUBLIC_ONLY}' AND {_NO_PACKAGE} AND {condition} ORDER BY touched DESC, id DESC LIMIT ? OFFSET ?"
         return list(self._cards_where(clause, [*values, most, offset]))
 
     def named(self, key: str) -> list[CardRow]:

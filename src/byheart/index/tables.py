@@ -43,6 +43,10 @@ CREATE TABLE verdict (
     isolated TEXT NOT NULL, agent TEXT NOT NULL, time INTEGER NOT NULL
 );
 CREATE INDEX verdict_uid ON verdict (uid, time, agent);
+-- A monorepo's packages: where each is, and its conversations. Their verdicts name the whole project.
+CREATE TABLE package (path TEXT NOT NULL, uid TEXT NOT NULL, project TEXT NOT NULL, PRIMARY KEY (path, uid)) WITHOUT ROWID;
+CREATE INDEX package_uid ON package (uid);
+CREATE TABLE package_work (uid TEXT NOT NULL, conversation INTEGER NOT NULL, PRIMARY KEY (uid, conversation)) WITHOUT ROWID;
 -- Notes and the agents' memory files, for search. "passage" has their terms, and those of the library's rows.
 CREATE TABLE document (
     id INTEGER PRIMARY KEY, digest TEXT NOT NULL, kind TEXT NOT NULL, agent TEXT NOT NULL, source TEXT NOT NULL,

@@ -27,6 +27,8 @@ from byheart.privacy.filter import PrivacyRules
 LOCAL_KEY = ""  # what the entities that were learned here are entered under
 _BATCH = 2000
 
+Row = tuple[str | int, ...]
+
 
 class KeyedEntity(NamedTuple):
     entity: Entity
@@ -116,6 +118,19 @@ class IndexUpdate:
         """Make these the library's entities under ``keys``. They are masked already."""
         if keys:
             self._set_entities(keys, entities, agent_names)
+
+    def set_packages(
+        self, entities: Iterable[Entity], places: set[Row], work: set[Row], agent_names: dict[str, str]
+    ) -> None:
+        """Make these the packages, with the rows of the tables "package" and "package_work". They are masked already."""
+        wanted = (KeyedEntity(entity, reader.PACKAGES_KEY, "") for entity in entities)
+        self._set_entities([reader.PACKAGES_KEY], wanted, agent_names)
+        for table, rows in (("package", places), ("package_work", work)):
+            if rows != set(self.db.execute(f"SELECT * FROM {table}")):
+                db = self.writable()
+                db.execute(f"DELETE FROM {table}")
+                for row in rows:
+                    db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
 
     def _set_entities(
         self, keys: Iterable[str], wanted: Iterable[KeyedEntity], agent_names: dict[str, str]
@@ -207,7 +222,7 @@ def entry_of(entity: Entity, agent_names: dict[str, str]) -> tables.Entry:
     """Make all that the index holds of an entity."""
     card = composing.entity_card(entity, agent_names)
     brief = ""
-    if entity.folders and not entity.muted:
+    if (entity.folders or entity.part_of) and not entity.muted:
         brief = json.dumps(composing.entity_brief(entity, agent_names).to_stored())
     return tables.Entry(
         entity,

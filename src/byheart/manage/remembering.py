@@ -69,6 +69,7 @@ def remember(locations: Locations, new: NewFact, cwd: str) -> Remembered:
         text = _text_to_store(new, gone)
 
         card = _subject(reader, view, new)
+        card = view.project_of(card) if card else None
         replaced = None
         if new.replaces:
             replaced, card = _fact_to_replace(refreshed.knowledge, view, new, card)

@@ -59,7 +59,7 @@ def placing_of(subjects: list[Entity], stated_level: str = "") -> Placing:
 
 def as_configured(entity: Entity, boundaries: Boundaries) -> Entity:
     """The entity with what the settings say of its folders, for a look ahead at its level and group."""
-    for folder in entity.folders:
+    for folder in entity.tops():
         scope = boundaries.scope_of([folder]) or OWNER_ONLY
         if scope.level == visibility.PRIVATE:
             entity = entity._replace(visibility=visibility.PRIVATE)

@@ -55,6 +55,7 @@ def _joined(whole: Entity, part: Entity) -> Entity:
         path=whole.path or part.path,
         remote=whole.remote or part.remote,
         folders=whole.folders + part.folders,
+        subfolders=whole.subfolders + part.subfolders,
         context=context + part.context,
         facts=tuple(facts),
         sources=whole.sources + part.sources,

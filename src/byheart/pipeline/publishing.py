@@ -35,6 +35,7 @@ def publish_index(workspace: Workspace, knowledge: Knowledge, *, after_erasing: 
         joined = join_library(update, knowledge.entities, read.keys, _privacy_rules(workspace, knowledge))
         update.set_local_entities(joined.local_entities, names)
         update.set_library_entities(joined.stale_keys, joined.library_entities, names)
+        _set_packages(update, knowledge, joined.masker, names)
         if after_erasing:
             update.drop_deleted_terms()
         update.set_verdicts(knowledge.verdicts)
@@ -45,6 +46,20 @@ def publish_index(workspace: Workspace, knowledge: Knowledge, *, after_erasing: 
         update.set_settings(_index_settings(workspace, knowledge, joined.masker, privacy_version))
         earlier = [problem for problem in mirroring.problems(update.db) if problem not in read.problems]
     return Published(roles, privacy_version, read.manifests, read.problems, earlier)
+
+
+def _set_packages(
+    update: writer.IndexUpdate, knowledge: Knowledge, masker: Masker, names: dict[str, str]
+) -> None:
+    entities = []
+    places: set[writer.Row] = set()
+    work: set[writer.Row] = set()
+    for package in knowledge.packages:
+        uid = digest(package.entity.id)
+        entities.append(masker.entity(package.entity))
+        places.update((folder, uid, digest(package.project_id)) for folder in package.folders)
+        work.update((uid, conversation_id) for conversation_id in package.conversation_ids)
+    update.set_packages(entities, places, work, names)
 
 
 def _roles_of_present_agents(workspace: Workspace, knowledge: Knowledge) -> dict[str, str]:

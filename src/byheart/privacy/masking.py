@@ -11,7 +11,7 @@ from byheart.text.spelling import name_key
 MASK = "[private]"
 # Every other text of a record is masked. These are what it is found by, who may see it, and our own words and ids.
 _SAFE_FIELDS: dict[type, list[str]] = {
-    Entity: "id name folders visibility group status valid_from valid_to first_commit".split(),
+    Entity: "id name folders subfolders visibility group status valid_from valid_to first_commit".split(),
     Episode: ["agent", "session_id"],
     Fact: ["id", "date", "by", "replaced_on"],
 }

@@ -7,22 +7,29 @@ import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from byheart import folders
+from byheart.archive.conversations import load as load_conversations
 from byheart.archive.store import Archive
+from byheart.errors import ByheartError
 from byheart.locations import Locations, digest
-from byheart.model import Document, Entity, Pin, Place, Problem, Verdict
+from byheart.model import Conversation, Document, Entity, Pin, Place, Problem, Verdict
 from byheart.notes import excerpts, overrides
 from byheart.notes.catalogue import PlacedNote
 from byheart.notes.note_files import Note
+from byheart.notes.overrides import Noted
 from byheart.parse_cache import ParseCache
 from byheart.privacy.forgotten import Forgotten
-from byheart.privacy.verdicts import Boundaries
-from byheart.projects import activity, inference
-from byheart.projects.inference import EntityRecords
+from byheart.privacy.verdicts import UNRESTRICTED, Boundaries
+from byheart.projects import activity
+from byheart.projects.changes import Changes
+from byheart.projects.inference import EntityRecords, ProjectFinder
+from byheart.projects.packages import Package, PackageFinder
 from byheart.projects.profile import Profiler
 from byheart.projects.restrictions import HeldBack, Restrictions, Spread, may_show_on
 from byheart.projects.sites import Sites
 from byheart.projects.survey import Survey, Surveys
 from byheart.settings import Settings
+from byheart.text.spelling import name_key
 
 _SURVEYED_FOLDERS = 3
 
@@ -39,9 +46,17 @@ class Knowledge(NamedTuple):
     documents: list[Document]
     notes: list[PlacedNote]
     problems: list[Problem]  # in the notes
+    packages: list[Package]
 
     def entity_with_uid(self, uid: str) -> Entity | None:
-        """The entity that the index holds under ``uid``; None if only the library knows it."""
+        """The entity that the index holds under ``uid``; None if only the library knows it.
+
+        Raises ``ByheartError`` for a package, which can't be changed apart from its project.
+        """
+        for package in self.packages:
+            if digest(package.entity.id) == uid:
+                name, project = package.entity.name, package.entity.part_of
+                raise ByheartError(f"{name} is a package of {project}. Name the project instead.")
         return next((entity for entity in self.entities if digest(entity.id) == uid), None)
 
     def notes_only_on(self, entity: Entity | None, notes_folder: str) -> list[Note]:
@@ -72,24 +87,29 @@ class EntityBuilder:
 
     def build(self, agent_names: dict[str, str]) -> Knowledge:
         """Learn the entities from the archive, the folders and the notes. Raises ``DamagedDigest``."""
-        projects, records = inference.infer_projects(
-            self._archive, self._sites, self._surveys, self._forgotten, self._is_excluded
-        )
+        answers = ParseCache(self._locations, "changes")
+        all_conversations = load_conversations(self._archive)
+        changes = Changes(self._archive, answers, all_conversations, self._locations.user_home)
+        finder = ProjectFinder(self._archive, self._sites, self._surveys, self._forgotten, changes)
+        projects, records = finder.find(all_conversations, self._is_excluded)
 
         problems: list[Problem] = []
         noted = overrides.apply(projects, self._locations, self._settings, self._forgotten, problems)
         for part_id, whole_id in noted.merged.items():
             records.merge(part_id, whole_id)
+        entities = self._without_false_projects(noted, records)
 
         restrictions = Restrictions(self._settings, self._sites, self._archive, self._locations)
-        entities = restrictions.decide(
-            noted.entities, noted.notes, records.all_conversations, records.all_memories
-        )
+        entities = restrictions.decide(entities, noted.notes, records.all_conversations, records.all_memories)
 
         descriptions = ParseCache(self._locations, "descriptions")
         profiler = Profiler(self._archive, agent_names, descriptions)
         entities = [self._profile(entity, records, restrictions, profiler) for entity in entities]
+        packages = self._packages(
+            entities, records, restrictions, profiler, PackageFinder(self._sites, changes)
+        )
         descriptions.save()
+        answers.save()
         entities = [activity.with_status(entity) for entity in entities]
 
         pins, note_documents = excerpts.collect(noted.notes, entities)
@@ -103,21 +123,33 @@ class EntityBuilder:
             documents=note_documents + list(_memory_documents(records, restrictions)),
             notes=noted.notes,
             problems=problems,
+            packages=packages,
         )
+
+    def _without_false_projects(self, noted: Noted, records: EntityRecords) -> list[Entity]:
+        """Drop the chats' folders, and the folders where conversations only began.
+
+        This waits for the notes: one of them may be all that keeps the work in such a folder private.
+        """
+        noted_ids = {subject for _, subjects in noted.notes for subject in subjects}
+        noted_ids.update(noted.merged.values())
+        boundaries = self._settings.boundaries()
+        kept = []
+        for entity in noted.entities:
+            is_false = entity.id in records.chat_folders
+            if entity.id in records.starting_points:
+                is_false = is_false or boundaries.scope_of(entity.folders) == UNRESTRICTED
+            if is_false and entity.id not in noted_ids and not entity.visibility:
+                records.merge(entity.id, "")
+            else:
+                kept.append(entity)
+        return kept
 
     def _profile(
         self, entity: Entity, records: EntityRecords, restrictions: Restrictions, profiler: Profiler
     ) -> Entity:
         """Add what the entity's folder says, and what those of its records do that may show on its card."""
-        conversations = [
-            conversation
-            for conversation in records.conversations.get(entity.id, [])
-            if may_show_on(entity, restrictions.ruling_on(conversation).scope) and not conversation.automated
-        ]
-        shown_ids = {conversation.id for conversation in conversations}
-        conversations = [one for one in conversations if one.continued_by not in shown_ids]
-        conversations.reverse()  # those whose times are set aside stay in the order of these
-        conversations.sort(key=lambda conversation: -conversation.ended)
+        conversations = _shown_conversations(entity, records, restrictions)
         memories = [
             memory
             for memory in records.memories.get(entity.id, [])
@@ -125,18 +157,82 @@ class EntityBuilder:
         ]
         if not (conversations or memories or entity.path):
             return entity
-        survey = self._survey_of(entity).without_future_times()
+        survey = self._survey_of(entity, restrictions).without_future_times()
         entity = profiler.complete(entity, survey, conversations, memories)
         return activity.with_activity(entity, survey, conversations, memories)
 
-    def _survey_of(self, entity: Entity) -> Survey:
+    def _packages(
+        self,
+        entities: list[Entity],
+        records: EntityRecords,
+        restrictions: Restrictions,
+        profiler: Profiler,
+        finder: PackageFinder,
+    ) -> list[Package]:
+        taken = {name_key(name) for entity in entities for name in (entity.name, *entity.aliases)}
+        packages = []
+        for project in entities:
+            shown = _shown_conversations(project, records, restrictions) if project.path else []
+            for path, conversations in sorted(finder.find(project, shown).items()):
+                folder = f"{project.path}/{path}"
+                is_shown = may_show_on(project, restrictions.scope_of_folder(folder))
+                if not is_shown or name_key(folders.name(folder)) in taken:
+                    continue
+                entity = self._package(project, folder, conversations, profiler, taken)
+                copies = [f"{top}/{path}" for top in project.tops()]
+                packages.append(Package(entity, project.id, copies, [one.id for one in conversations]))
+        return packages
+
+    def _package(
+        self,
+        project: Entity,
+        folder: str,
+        conversations: list[Conversation],
+        profiler: Profiler,
+        taken: set[str],
+    ) -> Entity:
+        survey = self._surveys.of(folder)._replace(commits=(), branch=project.branch)
+        entity = Entity(
+            id=f"package {folder}",
+            name=folders.name(folder),
+            type="package",
+            aliases=tuple(name for name in survey.names if name_key(name) not in taken),
+            visibility=project.visibility,
+            group=project.group,
+            path=folder,
+            muted=project.muted,
+            part_of=project.name,
+        )
+        entity = profiler.complete(entity, survey, conversations, [])
+        entity = activity.with_activity(entity, survey, conversations, [])
+        return activity.with_status(entity) if conversations else entity
+
+    def _survey_of(self, entity: Entity, restrictions: Restrictions) -> Survey:
         """The survey of its first folder that has files to go by. In a bare layout, only worktrees have any."""
         candidates = [entity.path] + [folder for folder in entity.folders if self._sites.exists(folder)]
         for folder in candidates[:_SURVEYED_FOLDERS]:
+            if folder in entity.subfolders and not may_show_on(entity, restrictions.scope_of_folder(folder)):
+                continue
             survey = self._surveys.of(folder)
             if survey.files:
                 return survey
         return self._surveys.of(entity.path)
+
+
+def _shown_conversations(
+    entity: Entity, records: EntityRecords, restrictions: Restrictions
+) -> list[Conversation]:
+    """Those that are somebody's work and may show on the entity's card, newest first."""
+    conversations = [
+        conversation
+        for conversation in records.conversations.get(entity.id, [])
+        if may_show_on(entity, restrictions.ruling_on(conversation).scope) and not conversation.automated
+    ]
+    shown_ids = {conversation.id for conversation in conversations}
+    conversations = [one for one in conversations if one.continued_by not in shown_ids]
+    conversations.reverse()  # those whose times are set aside stay in the order of these
+    conversations.sort(key=lambda conversation: -conversation.ended)
+    return conversations
 
 
 def _memory_documents(records: EntityRecords, restrictions: Restrictions) -> Iterator[Document]:

@@ -1,7 +1,6 @@
 """Which folders are one project.
 
-Each recorded folder is led to its root. Roots that lie in another, or that share a remote or a history, are then
-joined. Names alone never join two: many folders are called ``api``.
+Roots that lie in another, or that share a remote or a history, are joined. Names alone never join two: many folders are called ``api``.
 """
 
 from collections.abc import Callable, Iterable
@@ -10,155 +9,15 @@ from typing import NamedTuple
 from byheart import folders
 from byheart.model import Place
 from byheart.privacy.forgotten import Forgotten
-from byheart.projects import git, landmarks
+from byheart.projects import git, landmarks, lost_copies
 from byheart.projects.landmarks import Landmarks
-from byheart.projects.sites import Site, Sites, has_package_file
+from byheart.projects.roots import Root, find_roots
+from byheart.projects.sites import Sites, has_package_file
+from byheart.projects.traces import Traces
 from byheart.text.spelling import name_key
 
 # A checkout called so says nothing about which project it is.
 _NAMELESS = frozenset(("main", "master", "trunk", "repo", "src", "source", "code", "checkout", "current"))
-
-
-class VisitedFolder:
-    """What the agents recorded of one folder."""
-
-    def __init__(self, path: str) -> None:
-        self.path = path
-        self.visits = 0
-        self.branches: set[str] = set()
-        self.remotes: list[str] = []  # the latest comes last
-
-    @property
-    def latest_remote(self) -> str:
-        return self.remotes[-1] if self.remotes else ""
-
-    def add_visit(self, branch: str, remote: str) -> None:
-        self.visits += 1
-        if branch:
-            self.branches.add(branch)
-        if remote:
-            self.remotes = [known for known in self.remotes if known != remote] + [remote]
-
-
-class Root:
-    """A folder that may be a project's top, with what is known of the visited folders that lead to it."""
-
-    def __init__(self, folder: str, exists: bool) -> None:
-        self.folder = folder
-        self.exists = exists
-        self.seen_as_repository = False  # on disk, and not just going by what agents recorded
-        self.remote = ""  # the latest
-        self.remotes: list[str] = []  # earlier ones too
-        self.branches: set[str] = set()
-        self.checkouts: list[str] = []
-        self.visited: list[str] = []
-        self.visits = 0
-        self.is_clone = True  # and not a part or a worktree of the root that it is joined to
-        self._joined_to: Root | None = None
-
-    @property
-    def is_repository(self) -> bool:
-        return self.seen_as_repository or bool(self.remote or self.branches)
-
-    def leader(self) -> "Root":
-        """The root that stands for all that are joined with this one."""
-        return self._joined_to.leader() if self._joined_to else self
-
-    def join(self, other: "Root") -> None:
-        """Make the two roots, and all that are joined with them, one project."""
-        if self.leader() is not other.leader():
-            self.leader()._joined_to = other.leader()
-
-    def join_as_part(self, whole: "Root") -> None:
-        self.is_clone = False
-        self.join(whole)
-
-    def add(self, visited: VisitedFolder, site: Site, *, is_on_disk: bool) -> None:
-        for remote in (*visited.remotes, site.remote):
-            if remote and remote not in self.remotes:
-                self.remotes.append(remote)
-        # What is on disk outranks what was, and that outranks what an agent recorded.
-        if site.repository and (is_on_disk or not self.seen_as_repository):
-            self.remote = site.remote or visited.latest_remote
-        elif not self.seen_as_repository:
-            self.remote = visited.latest_remote or self.remote
-        self.seen_as_repository |= site.repository
-        self.branches |= visited.branches
-        self.checkouts.append(site.checkout)
-        self.visited.append(visited.path)
-        self.visits += visited.visits
-
-
-def find_roots(places: Iterable[Place], sites: Sites, forgotten: Forgotten) -> dict[str, Root]:
-    """The roots of ``places``, which come oldest first, by folder."""
-    roots: dict[str, Root] = {}
-    located = [(visited, _site_of(visited, sites)) for visited in _visited_folders(places, forgotten)]
-    spellings = _one_spelling_each([site.root for _, site in located])
-    for visited, site in located:
-        top = spellings[site.root]
-        if top not in roots:
-            roots[top] = Root(top, sites.exists(top))
-        roots[top].add(visited, site, is_on_disk=sites.exists(visited.path))
-    return roots
-
-
-def _site_of(visited: VisitedFolder, sites: Sites) -> Site:
-    site = sites.site_of(visited.path)
-    return site if sites.exists(visited.path) else _site_of_lost_folder(visited, site, sites)
-
-
-def _one_spelling_each(tops: list[str]) -> dict[str, str]:
-    """Choose among the spellings of a folder that differ only in case, where its file system ignores that.
-
-    Some agents lower-case a path, so the one with capitals is taken for the real one.
-    """
-    chosen: dict[str, str] = {}
-    spellings = {}
-    for top in sorted(set(tops)):
-        key = folders.folded(top) if folders.ignores_case(top) else top
-        spellings[top] = chosen.setdefault(key, top)
-    return spellings
-
-
-def _visited_folders(places: Iterable[Place], forgotten: Forgotten) -> list[VisitedFolder]:
-    """Each folder once, in the order of their latest visits."""
-    by_path: dict[str, VisitedFolder] = {}
-    identities = {"": ""}  # by URL: thousands of places share a few
-    for place in places:
-        if place.remote not in identities:
-            identities[place.remote] = git.remote_identity(place.remote, forgotten)
-        visited = by_path.pop(place.folder, None) or VisitedFolder(place.folder)
-        visited.add_visit(place.branch, identities[place.remote])
-        by_path[place.folder] = visited
-    return list(by_path.values())
-
-
-def _site_of_lost_folder(visited: VisitedFolder, site: Site, sites: Sites) -> Site:
-    """Improve on the site of a folder that is gone, by the remote that an agent recorded in it."""
-    folder = visited.path
-    remote = visited.latest_remote
-    # A folder that was never seen is taken for a part of the checkout around it.
-    is_guess = site.repository and site.checkout == site.root != folder and not sites.was_seen(folder)
-    if is_guess and remote and site.remote and remote.lower() != site.remote.lower():
-        site = Site.at(folder)
-    if site.repository or site.root != folder:
-        return site
-    top = _lost_top(folder, remote, sites.landmarks)
-    return site._replace(checkout=top, root=top)
-
-
-def _lost_top(folder: str, remote: str, marks: Landmarks) -> str:
-    """The top of a project that is gone, when only a folder inside it was recorded."""
-    repository_key = name_key(git.repository_name(remote))
-    if repository_key:
-        for outer in folders.lineage(folder):
-            if marks.is_never_a_project(outer):
-                break
-            if name_key(folders.name(outer)) == repository_key:
-                return outer
-    while folders.name(folder) in landmarks.PARTS and not marks.is_above_projects(folders.parent(folder)):
-        folder = folders.parent(folder)
-    return folder
 
 
 class Project(NamedTuple):
@@ -169,11 +28,16 @@ class Project(NamedTuple):
     other_names: tuple[str, ...]  # of its clones and remotes, earlier ones too
     clones: tuple[str, ...]
     checkouts: tuple[str, ...]  # its clones, worktrees and parts
+    subfolders: tuple[str, ...]  # the parts among those that are only folders in another
     visited: tuple[str, ...]  # the recorded folders that lead to it
 
 
 def find_projects(
-    places: Iterable[Place], sites: Sites, forgotten: Forgotten, first_commit_of: Callable[[str], str]
+    places: Iterable[Place],
+    sites: Sites,
+    forgotten: Forgotten,
+    first_commit_of: Callable[[str], str],
+    traces: Traces,
 ) -> list[Project]:
     """The projects among ``places``, which come oldest first."""
     marks = sites.landmarks
@@ -181,7 +45,8 @@ def find_projects(
     _join_parts(roots, marks)
     clones = [root for root in roots.values() if root.is_clone and not marks.is_never_a_project(root.folder)]
     _join_by_remote(clones, roots)
-    _join_lost_worktrees(clones, sites)
+    lost_copies.join_by_layout(clones, sites)
+    lost_copies.join_on_evidence(clones, marks, traces)
     _join_moved(clones, first_commit_of)
 
     groups: dict[Root, list[Root]] = {}
@@ -203,7 +68,7 @@ def _join_parts(roots: dict[str, Root], marks: Landmarks) -> None:
 
 def _is_part(inner: Root, outer: Root, marks: Landmarks) -> bool:
     """Whether a root that lies in another is a part of it, and not a project of its own."""
-    outer_is_shelf = marks.is_shelf(outer.folder)
+    outer_is_shelf = marks.is_shelf(outer.folder) or landmarks.is_chat_folder(outer.folder)
     if inner.remote and inner.remote.lower() not in map(str.lower, outer.remotes):
         # A Claude Code conversation records no remote, so the outer folder's may just be unknown.
         may_share_it = outer.is_repository and not outer.remotes and not outer.exists
@@ -250,70 +115,6 @@ def _join_renamed(clones: list[Root], first_with_remote: dict[str, Root]) -> Non
             first_with_remote[remote].join(projects.pop())
 
 
-def _join_lost_worktrees(clones: list[Root], sites: Sites) -> None:
-    """Join the worktrees that were gone before we could look at them."""
-    lost = [root for root in clones if not (root.exists or root.remote or root.seen_as_repository)]
-    if not lost:
-        return
-    repositories = {root.folder: root for root in clones if root.is_repository}
-    listed_by = _worktrees_that_git_lists(repositories.values(), sites)
-    by_name: dict[str, list[Root]] = {}
-    for repository in repositories.values():
-        if not landmarks.managed_worktree(repository.folder):
-            by_name.setdefault(folders.name(repository.folder), []).append(repository)
-    for root in lost:
-        listing = _repository_that_lists(root, listed_by)
-        namesake = _repository_named_by(root, by_name)
-        repository_of_root = listing or namesake or _repository_beside(root, repositories)
-        if repository_of_root and repository_of_root is not root:
-            root.join_as_part(repository_of_root)
-
-
-def _worktrees_that_git_lists(repositories: Iterable[Root], sites: Sites) -> dict[str, Root]:
-    """Each worktree's repository, by the worktree's folder."""
-    listed_by = {}
-    for repository in repositories:
-        checkout = sites.checkout_of(repository.folder) if repository.exists else None
-        if checkout:
-            for worktree in checkout.worktrees():
-                listed_by[worktree] = repository
-    return listed_by
-
-
-def _repository_that_lists(root: Root, listed_by: dict[str, Root]) -> Root | None:
-    for folder in folders.lineage(root.folder):
-        if folder in listed_by:
-            return listed_by[folder]
-    return None
-
-
-def _repository_named_by(root: Root, by_name: dict[str, list[Root]]) -> Root | None:
-    """The one repository that has the name in a managed worktree's path.
-
-    If none is known, the first such worktree is entered in ``by_name`` and stands for it.
-    """
-    managed = landmarks.managed_worktree(root.folder)
-    if not managed:
-        return None
-    namesakes = by_name.setdefault(managed.repository_name, [root])
-    return namesakes[0] if len(namesakes) == 1 else None
-
-
-def _repository_beside(root: Root, repositories: dict[str, Root]) -> Root | None:
-    """The repository that a folder is named after, with its branch: ``app`` for ``app-fix-login``."""
-    branch_keys = [name_key(branch) for branch in root.branches - {"main", "master"}]
-    parent = folders.parent(root.folder)
-    name = folders.name(root.folder)
-    for cut in reversed(range(1, len(name))):
-        repository = repositories.get(f"{parent}/{name[:cut]}") if name[cut] in "-_." else None
-        if not repository:
-            continue
-        suffix = name_key(name[cut:].removeprefix("-wt").removeprefix("-worktree"))
-        if suffix and any(key.endswith(suffix) or key.startswith(suffix) for key in branch_keys):
-            return repository
-    return None
-
-
 def _join_moved(clones: list[Root], first_commit_of: Callable[[str], str]) -> None:
     """Join a repository without a remote to where it was moved: it still has its first commit."""
     repositories = [root for root in clones if root.seen_as_repository]
@@ -358,8 +159,15 @@ def _project_of(group: list[Root], marks: Landmarks) -> Project | None:
         other_names=tuple(name for name in other_names if name.lower() not in _NAMELESS),
         clones=tuple(clone.folder for clone in clones),
         checkouts=tuple(dict.fromkeys(checkouts)),
+        subfolders=tuple(root.folder for root in group if _is_plain_subfolder(root, group)),
         visited=tuple(visited),
     )
+
+
+def _is_plain_subfolder(root: Root, group: list[Root]) -> bool:
+    if root.is_clone or root.seen_as_repository:
+        return False
+    return any(other is not root and folders.inside(root.folder, other.folder) for other in group)
 
 
 def _can_be_a_project(root: Root, marks: Landmarks) -> bool:
@@ -393,4 +201,4 @@ def _folder_name(root: Root) -> str:
     managed = landmarks.managed_worktree(root.folder)
     if managed:
         return managed.repository_name
-    return folders.name(root.folder).removesuffix(".git")
+    return root.name or folders.name(root.folder).removesuffix(".git")

@@ -3,14 +3,17 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from byheart.archive import agent_files, conversations
+from byheart.archive import agent_files
 from byheart.archive.store import Archive
 from byheart.model import Conversation, Entity, Place, StoredMemory
 from byheart.privacy.forgotten import Forgotten
-from byheart.projects import grouping
+from byheart.projects import grouping, landmarks
+from byheart.projects.changes import Changes
 from byheart.projects.grouping import Project
-from byheart.projects.sites import Sites
+from byheart.projects.placing import Placer
+from byheart.projects.sites import Sites, has_package_file
 from byheart.projects.survey import Surveys
+from byheart.projects.traces import Traces
 from byheart.text.spelling import name_key
 
 _MAX_ALIASES = 16
@@ -24,6 +27,9 @@ class EntityRecords:
         self.all_memories = all_memories
         self.conversations: dict[str, list[Conversation]] = defaultdict(list)
         self.memories: dict[str, list[StoredMemory]] = defaultdict(list)
+        # The ids of the entities that are no projects, unless the owner says something of them.
+        self.chat_folders: set[str] = set()
+        self.starting_points: set[str] = set()  # all that began there was work on other projects
 
     def merge(self, part_id: str, whole_id: str) -> None:
         """Give one entity's records to another."""
@@ -31,48 +37,75 @@ class EntityRecords:
         self.memories[whole_id].extend(self.memories.pop(part_id, []))
 
 
-def infer_projects(
-    archive: Archive,
-    sites: Sites,
-    surveys: Surveys,
-    forgotten: Forgotten,
-    is_excluded: Callable[[Place], bool],
-) -> tuple[list[Entity], EntityRecords]:
-    """An entity for each project, with its names and folders only, and the records of each.
+class ProjectFinder:
+    def __init__(
+        self, archive: Archive, sites: Sites, surveys: Surveys, forgotten: Forgotten, changes: Changes
+    ) -> None:
+        self._archive = archive
+        self._sites = sites
+        self._surveys = surveys
+        self._forgotten = forgotten
+        self._changes = changes
 
-    What was imported before its folder was excluded stays in the archive, and is left out here.
-    """
-    all_conversations = conversations.load(archive)
-    memories = agent_files.current_memories(archive)
-    places = [Place(memory.folder) for memory in memories if memory.folder]
-    for conversation in all_conversations:
-        places += conversation.places
-    excluded = set(filter(is_excluded, dict.fromkeys(places)))
-    places = [place for place in places if place not in excluded]
+    def find(
+        self, all_conversations: list[Conversation], is_excluded: Callable[[Place], bool]
+    ) -> tuple[list[Entity], EntityRecords]:
+        """An entity for each project, with its names and folders only, and the records of each.
 
-    projects = grouping.find_projects(places, sites, forgotten, lambda root: surveys.of(root).first_commit)
-    root_of_folder = {folder: project.root for project in projects for folder in project.visited}
+        What was imported before its folder was excluded stays in the archive, and is left out here.
+        """
+        memories = agent_files.current_memories(self._archive)
+        places = [Place(memory.folder) for memory in memories if memory.folder]
+        for conversation in all_conversations:
+            places += conversation.places
+        excluded = set(filter(is_excluded, dict.fromkeys(places)))
+        places = [place for place in places if place not in excluded]
+        included = [one for one in all_conversations if excluded.isdisjoint(one.places)]
 
-    records = EntityRecords(all_conversations, memories)
-    for conversation, root in _with_roots(all_conversations, root_of_folder):
-        if excluded.isdisjoint(conversation.places):
-            records.conversations[root].append(conversation)
-    for memory in memories:
-        if Place(memory.folder) not in excluded:
-            records.memories[root_of_folder.get(memory.folder, "")].append(memory)
+        placer = Placer(self._sites, {place.folder for place in places})
+        changed = placer.changed_projects(included, self._changes)
+        worked_in = {one: folder for one, folder in changed.items() if not is_excluded(Place(folder))}
+        places += map(Place, worked_in.values())
 
-    entities = [_entity_of(project, surveys) for project in projects if _is_in_use(project, records)]
-    return _without_borrowed_aliases(entities), records
+        traces = Traces(included, self._changes, self._sites, self._forgotten)
+        projects = grouping.find_projects(places, self._sites, self._forgotten, self._first_commit_of, traces)
+        root_of_folder = {folder: project.root for project in projects for folder in project.visited}
+
+        records = EntityRecords(all_conversations, memories)
+        for conversation, root in _with_roots(all_conversations, root_of_folder, worked_in):
+            if excluded.isdisjoint(conversation.places):
+                records.conversations[root].append(conversation)
+        for memory in memories:
+            if Place(memory.folder) not in excluded:
+                records.memories[root_of_folder.get(memory.folder, "")].append(memory)
+
+        in_use = {project.root for project in projects if _is_in_use(project, records)}
+        left = {_first_root(one, root_of_folder) for one in included if one.id in worked_in}
+        records.starting_points = left - in_use
+        records.chat_folders = {project.root for project in projects if self._is_a_chats(project)}
+        found = in_use | left
+        entities = [_entity_of(project, self._surveys) for project in projects if project.root in found]
+        return _without_borrowed_aliases(entities), records
+
+    def _first_commit_of(self, root: str) -> str:
+        return self._surveys.of(root).first_commit
+
+    def _is_a_chats(self, project: Project) -> bool:
+        """What began as a chat may have grown into a project."""
+        if project.remote or not landmarks.is_chat_folder(project.root):
+            return False
+        return not (project.exists and has_package_file(project.root))
 
 
 def _with_roots(
-    all_conversations: list[Conversation], root_of_folder: dict[str, str]
+    all_conversations: list[Conversation], root_of_folder: dict[str, str], worked_in: dict[int, str]
 ) -> list[tuple[Conversation, str]]:
-    """Each conversation with the root of its parent's project, or else of the first that it was in."""
+    """Each conversation with the root of its parent's project, of the one it worked in, or of its first."""
     root_of_session: dict[tuple[str, str], str] = {}
     placed = []
     for conversation in sorted(all_conversations, key=lambda conversation: bool(conversation.parent)):
         root = root_of_session.get((conversation.agent, conversation.parent))
+        root = root or root_of_folder.get(worked_in.get(conversation.id, ""))
         root = root or _first_root(conversation, root_of_folder)
         root_of_session[conversation.agent, conversation.session_id] = root
         placed.append((conversation, root))
@@ -104,6 +137,7 @@ def _entity_of(project: Project, surveys: Surveys) -> Entity:
         path=project.root,
         gone=not project.exists,
         folders=project.checkouts,
+        subfolders=project.subfolders,
         remote=project.remote,
     )
 

@@ -26,9 +26,19 @@ _SYSTEM = re.compile(
 )
 _NESTED_WORKTREE = re.compile(r"(.+?)(?:/\.\w+/worktrees|/\.worktrees|/\.trees|[._/-]worktrees)/[^/]+")
 _MANAGED_WORKTREE = re.compile(
-    r".+/\.(?:codex/worktrees/[^/]+/([^/]+)|(?:cursor/|claude-)worktrees/([^/]+)/[^/]+)"
+    r""".+/(?: \.codex/worktrees/[^/]+/([^/]+)
+             | (?:\.cursor/worktrees|\.claude-worktrees|conductor/workspaces)/([^/]+)/[^/]+)""",
+    re.VERBOSE,
 )
 _HOLDS_WORKTREES = re.compile(r"(?i)(?:.*[-_.])?(?:(?:work)?trees?|wts?|workspaces)")
+# What apps make for a chat that has no folder: Codex, Claude's desktop app and its sandbox, and any
+# that keeps such folders in a hidden one of its own, as Copilot and Antigravity do.
+_CHAT_FOLDER = re.compile(
+    r"""(?x) /Codex/\d{4}-\d\d-\d\d (?:[-/]|$) | /Documents/Codex$
+    | /Claude[^/]*/(?:scratch-workspaces|local-agent-mode-sessions) (?:/|$)
+    | ^/sessions/[^/]+ (?:/mnt)? (?:/outputs|/uploads|$)
+    | /\.[^/]+/(?:[^/]+/){0,2} (?:chats?|scratch|playground) (?:/|$)"""
+)
 
 _USER_FOLDERS = frozenset(
     "downloads download desktop documents dropbox onedrive library pictures music movies videos"
@@ -49,7 +59,7 @@ PARTS = frozenset("src lib libs test tests doc cmd pkg internal dist target node
 
 
 class ManagedWorktree(NamedTuple):
-    """A worktree that an agent keeps in its own home."""
+    """A worktree that an agent, or a tool that drives agents, keeps in its own home."""
 
     top: str
     repository_name: str
@@ -110,6 +120,11 @@ def is_placeholder(name: str) -> bool:
     return bool(_PLACEHOLDER.fullmatch(name))
 
 
+def is_chat_folder(folder: str) -> bool:
+    """Whether an app made it, or a folder above it, for a chat that was begun without a project."""
+    return bool(_CHAT_FOLDER.search(folder)) and not worktree_parts(folder)
+
+
 def is_put_away(folder: str) -> bool:
     """Whether the folder lies directly in one with a name like "archive"."""
     parent_name = folders.name(folders.parent(folder))
@@ -118,7 +133,7 @@ def is_put_away(folder: str) -> bool:
 
 def managed_worktree(folder: str) -> ManagedWorktree | None:
     """The worktree in an agent's home that holds ``folder``, if there is one."""
-    if "worktrees/" not in folder:  # much quicker than the pattern
+    if "worktrees/" not in folder and "conductor/" not in folder:  # much quicker than the pattern
         return None
     found = _MANAGED_WORKTREE.match(folder)
     return ManagedWorktree(found[0], found[1] or found[2]) if found else None
@@ -143,3 +158,9 @@ def worktree_parts(path: str) -> list[str]:
         if _HOLDS_WORKTREES.fullmatch(folders.name(folder)):
             found += above[depth : depth + 3]
     return found
+
+
+def is_in_worktrees(path: str) -> bool:
+    """Whether a folder above it is named for worktrees. One called "workspaces" may hold any projects."""
+    names = [folders.name(folder).lower() for folder in folders.lineage(folders.parent(path))]
+    return any(_HOLDS_WORKTREES.fullmatch(name) and "workspaces" not in name for name in names)

@@ -95,6 +95,9 @@ class Restrictions:
     def ruling_on(self, conversation: Conversation) -> Ruling:
         return self._rulings.get(conversation.id, OPEN)
 
+    def scope_of_folder(self, folder: str) -> Scope | None:
+        return self._judge.of_folder(folder).scope
+
     def verdicts(self, entities: list[Entity], by_entity: dict[str, list[Conversation]]) -> list[Verdict]:
         """The rows for the index. A conversation that is excluded gets none, and so nobody sees it."""
         known_ids = {entity.id for entity in entities}
@@ -147,7 +150,7 @@ class Restrictions:
 
     def _restricted(self, entity: Entity) -> Entity:
         """Give an entity its level and group. What ``config.toml`` restricts stays so, whatever a note says."""
-        findings = [self._judge.of_folder(folder) for folder in entity.folders]
+        findings = [self._judge.of_folder(folder) for folder in entity.tops()]
         if entity.path and not self._sites.exists(entity.path):
             # A guess counts only for its main folder: one lost worktree doesn't hide a whole project.
             findings.insert(0, self._judge.of_place(Place(entity.path), started=_LATEST))

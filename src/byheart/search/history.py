@@ -92,8 +92,7 @@ class History:
             since, until = span
             passing = conversations.during(self.archive, since, until, agents)
         if projects:
-            rows = self.view.select("SELECT conversation FROM verdict WHERE uid IN ({})", projects)
-            in_projects = {conversation for (conversation,) in rows}
+            in_projects = self.view.conversations_of(projects)
             passing = in_projects if passing is None else passing & in_projects
         return None if passing is None else sorted(passing)
 
@@ -105,12 +104,13 @@ class History:
     ) -> Iterator[Listed]:
         """The user's conversations, newest first. An empty filter lets all through."""
         since, until = span
+        in_projects = self.view.conversations_of(projects)
         listed = set()
         for conversation in conversations.newest_first(self.archive, since, until):
             if agents and conversation.agent not in agents:
                 continue
             uid = self.view.owner_of(conversation.id, conversation.session_id)
-            if uid is None or (projects and uid not in projects):
+            if uid is None or (projects and conversation.id not in in_projects):
                 continue
             listed.add(conversation.id)
             if conversation.continued_by not in listed:  # its copy stands for it, if that may be seen
