@@ -22,9 +22,9 @@ VISITED = "SELECT conversation_id, folder, branch, remote FROM visit ORDER BY id
 def test_the_files_are_as_the_release_made_them():
     digests = [
         hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-        for path in (format_1.BACKUP, format_1.STORES, format_1.SECRETS)
+        for path in (format_1.BACKUP, format_1.STORES, format_1.SECRETS, format_1.MISREAD)
     ]
-    assert digests == ["ac0b69f8aaebee23", "1981ced68a12e637", "1da85142b30b2c0c"]
+    assert digests == ["ac0b69f8aaebee23", "1981ced68a12e637", "1da85142b30b2c0c", "0922b85e8d9b0e76"]
 
 
 def rows_in(backup, folder, query):

@@ -12,6 +12,8 @@ BACKUP = CHECKOUT / "tests/owner/format-1.zip"
 STORES = CHECKOUT / "tests/owner/format-1-stores.zip"
 # Made by tests/promises/stored_secrets.py.
 SECRETS = CHECKOUT / "tests/owner/format-1-secrets.zip"
+# Made by tests/promises/misread.py.
+MISREAD = CHECKOUT / "tests/owner/format-1-misread.zip"
 
 
 def unpack_stores(world):
