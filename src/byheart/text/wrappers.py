@@ -91,6 +91,8 @@ def _start_of_last_element(text: str) -> int:
     if not text.endswith(">"):
         return 0
     tag = text[-_LONGEST_TAG:-1].rpartition("</")[2]
+    if tag == "context":  # editors append each file that was mentioned; people write this tag too
+        return text.rfind('\n<context ref="') + 1
     if not _is_added(tag):
         return 0
     return text.rfind(f"\n<{tag}") + 1

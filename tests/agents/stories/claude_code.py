@@ -189,3 +189,8 @@ def housekeeping(world, folder):
 def housekeeping__of_another_memory_tool(world, folder):
     Chained(world, folder).turn(REQUEST, CLOSING)
     Chained(world, folder, "sdk-ts").turn("You are an observer of another conversation.", CHECKERS_ANSWER)
+
+
+def wrapped_prompt__with_a_mentioned_file(world, folder):
+    file = f'<context ref="file://{folder}/notes.md">\nThey run side by side.\n</context>'
+    Chained(world, folder, "sdk-ts").turn(f"{REQUEST}\n\n{file}", CLOSING)
