@@ -40,6 +40,7 @@ def test_a_worktree_that_shares_a_file_is_its_repositorys(world, repository, edi
     [
         ("conductor/workspaces/api/oslo", "new.md"),
         ("worktrees/api/feature/charts", "README.md"),
+        (".some-tool/worktrees/api/lima", "README.md"),
         ("tool/workspaces/api/lima", "src/db.ts"),
     ],
 )

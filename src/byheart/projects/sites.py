@@ -180,12 +180,17 @@ class Sites:
         if managed:
             return Site.at(managed.top)
         nested = landmarks.nested_worktree(folder)
-        if nested and not self.landmarks.is_above_projects(nested.repository):
+        if nested and not self._is_no_repository(nested.repository):
             return self.peek(nested.repository)._replace(checkout=nested.top)
         nearest = next(filter(self.exists, folders.lineage(folder)), "")
         if self.checkout_of(nearest) or self._working_copy_of(nearest):
             return self.peek(nearest)
         return Site.at(folder)
+
+    def _is_no_repository(self, folder: str) -> bool:
+        """A tool's own folder, such as ``~/.tool``, holds the worktrees of many."""
+        is_hidden_and_plain = folders.name(folder).startswith(".") and not self.checkout_of(folder)
+        return is_hidden_and_plain or self.landmarks.is_above_projects(folder)
 
     def _package_around(self, folder: str) -> str:
         """The nearest folder at or above this one that has a package file; empty if there is none."""
