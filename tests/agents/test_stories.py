@@ -177,3 +177,12 @@ def test_words_typed_at_gemini_clis_plan_are_the_users(world):
     )
     world.ingest()
     assert users_words(world) == [REQUEST, REFUSAL]
+
+
+def test_headless_runs_that_write_files_through_the_shell_are_work(world):
+    folder = world.project("code/tidewright", git=True)
+    for part in range(3):
+        world.codex(folder, source="exec").user(f"Build part {part} of the importer").command(
+            f"touch part{part}"
+        )
+    assert world.names() == ["tidewright"]

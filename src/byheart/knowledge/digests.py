@@ -56,7 +56,7 @@ class Digest:
     def __init__(self) -> None:
         self.spoken = False  # the user said something
         self.typed = False  # and some of it came from no template
-        self.committed = False  # even if no subject was shown
+        self.made_changes = False  # by a commit, or by a command that writes a file
         self.time = 0  # of the last real work: 0 if there was none, and 1 if its time is unknown
         self.chatting = False  # the latest turn is small talk, or a question put to this memory
         self.opening = ""  # the first prompt, even if it was small talk
@@ -89,7 +89,7 @@ class Digest:
     def _restore(self, stored: dict[str, Any]) -> None:
         self.spoken = _field(stored, "spoken", bool)
         self.typed = _field(stored, "typed", bool)
-        self.committed = _field(stored, "committed", bool)
+        self.made_changes = _field(stored, "made_changes", bool)
         self.time = _field(stored, "time", int)
         self.chatting = _field(stored, "chatting", bool)
         self.opening = _field(stored, "opening", str)

@@ -14,7 +14,7 @@ from byheart.knowledge.digests import Digest, Readme, Said, Statement, Task
 from byheart.model import Driver, Kind, Label
 
 # Raise this when the digest changes: all are then made again from the archive.
-VERSION = 4
+VERSION = 5
 
 _KEPT_CHARACTERS = 700
 _KEPT_LINE = 200
@@ -25,6 +25,7 @@ _KEPT_QUOTES = 8
 _KEPT_COMMANDS = 12
 
 _OPEN_BOX = "[ ] "  # before an item of a to-do list; "[x] " is as long
+_WRITES = r"(?:^|[;&\n] *)(?:touch|mv|cp|sed -i|git (?:mv|rm|apply)|(?:cat|echo|printf)\b[^|;&\n]*>>?) *(?!/tmp|/dev|&)\S"
 _COMMITTED = r"(?m)^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] (.+)$"  # as git commit reports it
 _COMMITS = r"(?m)(?:^|[;&|(])\s*(?:\w+ )?git (?:-[Cc] \S+ )*commit(?:\s|$)"
 
@@ -163,6 +164,7 @@ class EpisodeBuilder:
     def _add_command(self, message: StoredMessage) -> None:
         line = message.text
         if not _has_failed(message):
+            self._digest.made_changes = self._digest.made_changes or bool(re.search(_WRITES, line[:2000]))
             if "commit" in line and "git" in line:
                 self._note_commits(message)
             else:
@@ -198,7 +200,7 @@ class EpisodeBuilder:
     def _note_commits(self, message: StoredMessage) -> None:
         digest = self._digest
         if re.search(_COMMITS, message.text):
-            digest.committed = True
+            digest.made_changes = True
         for subject in re.findall(_COMMITTED, message.output):
             digest.chatting = False
             digest.commits[subject[:_KEPT_LINE]] = message.time

@@ -63,7 +63,7 @@ def _updated(
         has_milestones=bool(digest.files or digest.commits),
         has_description=bool(digest.readme or digest.statements),
         digest=digest.to_stored(),
-        made_changes=bool(digest.files or digest.committed),
+        made_changes=bool(digest.files or digest.made_changes),
         from_templates=digest.spoken and not digest.typed,
         opening=opening_of(digest.opening) if outdated.driver == Driver.SCRIPT else 0,
     )
