@@ -3,12 +3,12 @@
 Read them as ``deadlines.NAME`` at the time of use, so that a test can change them.
 """
 
-# The hook gives up and says nothing. With the interpreter's start, that is under one second.
-HOOK = 0.85
+# The hook gives up and says nothing. It is for a disk that hangs, and must not be reached on a busy machine.
+HOOK = 2.8
 # How long the hook may still take to log that, or to write a reply that nobody reads.
-HOOK_EXIT = 0.08
-# The hook sends the cards without passages. It is counted from the hook's start.
-RECALL = 0.6
+HOOK_EXIT = 0.1
+# The hook sends the cards and the search tool's name, without passages. It is counted from the hook's start.
+RECALL = 2.3
 # The hook stops waiting for the same conversation's other hook: a repeat is better than silence.
 CONVERSATION_LOCK = 0.5
 # The hook stops waiting for a database that is locked.

@@ -1,4 +1,4 @@
-"""The hook's entry: whatever happens, it exits 0, within a second, having said all or nothing."""
+"""The hook's entry: whatever happens, it exits 0, within three seconds, having said all or nothing."""
 
 import _thread
 import gc
@@ -76,7 +76,7 @@ def _give_up_in_time(locations: Locations, finishing: _thread.LockType) -> None:
     time.sleep(deadlines.HOOK)
     if finishing.acquire(False):
         _thread.start_new_thread(_exit_after, (deadlines.HOOK_EXIT,))  # the log may be on the disk that hangs
-        log.record(locations, "hook", "gave up at its deadline of one second")
+        log.record(locations, "hook", "gave up at its deadline of three seconds")
         os._exit(0)
     _exit_after(deadlines.HOOK_EXIT)  # the reply is being written, and perhaps nobody reads
 
