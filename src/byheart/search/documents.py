@@ -15,8 +15,8 @@ from byheart.model import Document, noon, subjects_of
 from byheart.search.postings import all_of
 from byheart.search.query import Query
 from byheart.search.ranking import gain, rarity
-from byheart.search.terms import terms
 from byheart.text.spelling import name_key
+from byheart.text.terms import terms
 
 if TYPE_CHECKING:
     from byheart.index.writer import IndexUpdate

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-from byheart.search.terms import terms
+from byheart.text.terms import terms
 
 _UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 # Text without spaces is looked at two characters at a time.

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from byheart.locations import Locations, read_only_uri
 
 # Raise this when the tables or the terms change. The index is then made again.
-FORMAT = 1
+FORMAT = 2
 
 # Taking a place apart,
 CONVERSATION_SHIFT = 32

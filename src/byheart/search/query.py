@@ -4,8 +4,8 @@ from datetime import date
 from typing import NamedTuple
 
 from byheart.search import dates
-from byheart.search.terms import analyse, terms, words
 from byheart.text import grammar
+from byheart.text.terms import analyse, terms, words
 from byheart.text.word_frequency import WORDS
 
 _MOST_CHARACTERS = 2000

@@ -1,11 +1,13 @@
 """What a text is indexed under: stems, identifiers whole and in parts, and pairs of characters in CJK."""
 
-from collections.abc import Iterator
 from itertools import chain, pairwise
-from typing import NamedTuple
 
 from byheart.text.spelling import CLASSES, UNSPACED, tokenize
 from byheart.text.stemming import stem
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 _LONGEST_TERM = 48
 _LONGEST_ASCII_WORD = 200  # past this it is base64 or the like: slow to split, and nobody searches for it
@@ -18,24 +20,21 @@ _SIGNS_TO_SPACES = bytes(
 _CLITICS = ("s", "ll", "ve", "re", "d", "m")
 
 
-class Analysis(NamedTuple):
-    """The terms of one word: "getUser" has the whole "getus", and the parts "get" and "user"."""
-
-    wholes: list[str]
-    parts: list[str]
+# The terms of one word, as wholes and parts: "getUser" has the whole "getus", and the parts "get" and "user".
+Analysis = tuple[list[str], list[str]]
 
 
 def terms(text: str) -> list[str]:
     """The terms of a text, in order and with repeats. An import passes every message through here."""
-    return list(chain.from_iterable(map(_TERMS_OF_WORD.__getitem__, _encoded_words(text))))
+    return list(chain.from_iterable(map(_TERMS_OF_WORD.__getitem__, encoded_words(text))))
 
 
 def words(text: str) -> list[str]:
     """Split a text at spaces, and at the signs that no word or identifier has."""
-    return [word.decode() for word in _encoded_words(text)]
+    return [word.decode() for word in encoded_words(text)]
 
 
-def _encoded_words(text: str) -> list[bytes]:
+def encoded_words(text: str) -> list[bytes]:
     """As bytes, which are translated much faster."""
     return text.encode("utf-8", "replace").translate(_SIGNS_TO_SPACES).split()
 
@@ -61,22 +60,30 @@ _TERMS_OF_WORD = _TermsOfWord()
 def analyse(word: str) -> Analysis:
     """The terms of one of ``words``."""
     if word.isascii() and word.isalpha() and (word[1:].islower() or word.isupper()):
-        return Analysis([stem(word.lower()[:_LONGEST_TERM])], [])
+        return [stem(word.lower()[:_LONGEST_TERM])], []
     wholes: list[str] = []
     parts: list[str] = []
     for keys, unspaced in _compounds(word):
         if len(keys) == 1:
-            wholes.append(stem(keys[0][:_LONGEST_TERM]))
+            wholes.append(_stem_in_any_script(keys[0][:_LONGEST_TERM]))
         elif unspaced:
             wholes += [first + second for first, second in pairwise(keys)]
             parts += keys
         else:
             wholes.append(stem("".join(keys)[:_LONGEST_TERM]))
             parts += _parts_of_identifier(keys)
-    return Analysis(wholes, parts)
+    return wholes, parts
 
 
-def _compounds(word: str) -> Iterator[tuple[list[str], bool]]:
+def _stem_in_any_script(key: str) -> str:
+    if key.isascii():
+        return stem(key)
+    from byheart.text import snowball
+
+    return snowball.stem(key)
+
+
+def _compounds(word: str) -> "Iterator[tuple[list[str], bool]]":
     """The keys of each run of tokens that belong together, and whether its script is one without spaces."""
     keys: list[str] = []
     unspaced = False
