@@ -31,10 +31,19 @@ _TIMES = rf"""(?ix)\b(?:
   | (?P<which>last|this|past)\ (?P<unit>week(?:end)?|month|year)(?!\ of)
   | (?:last|on)\ (?P<weekday>{"|".join(_WEEKDAYS)})
   | (?P<lead>(?:in|during|of|last|early|late|mid|since|from|on)[ -])?
-    (?:(?P<day_before>\d\d?){_NTH}\ (?:of\ )?)?(?P<month>{_MONTH})\b\.?
-    (?:\ (?P<day_after>\d\d?){_NTH}\b)?(?:,?\ ?(?P<year>{_YEAR}))?
+    (?:(?:(?P<first_day>\d\d?){_NTH}\ ?(?:-|–|to|and)\ ?)?(?P<day_before>\d\d?){_NTH}\ (?:of\ )?)?(?P<month>{_MONTH})\b\.?
+    (?:\ (?P<day_after>\d\d?){_NTH}(?:\ ?(?:-|–|to)\ ?(?P<last_day>\d\d?){_NTH})?\b)?(?:,?\ ?(?P<year>{_YEAR}))?
   | (?:in|during|of|summer|spring|autumn|fall|winter)\ (?P<lone_year>{_YEAR})
 )\b"""
+_UNSPACED_DATE = r"(?:(\d{4})\s?[年년]\s?)?(\d\d?)\s?[月월](?:\s?(\d\d?)\s?[日일号])?"
+_IN_ENGLISH = {
+    "today": "今日 今天 오늘",
+    "yesterday": "昨日 昨天 어제",
+    "this week": "今週 本周 이번주",
+    "last week": "先週 上周 지난주",
+    "this month": "今月 本月 이번달",
+    "last month": "先月 上个月 지난달",
+}
 _YEARS_BACK = 10  # for a month without a year
 
 
@@ -54,13 +63,30 @@ def find(text: str, today: date) -> tuple[list[Period], str]:
         kept = found["month"] or found["iso"] or found["lone_year"] or ""
         return f" {kept} "
 
-    rest = re.sub(_TIMES, take_out, text)
+    rest = re.sub(_TIMES, take_out, _with_english_times(text))
     return periods, rest
 
 
 def without_times(text: str) -> str:
     """``text`` without any of the times that it names, not even a month or a date."""
-    return re.sub(_TIMES, " ", text)
+    return re.sub(_TIMES, " ", _with_english_times(text))
+
+
+def _with_english_times(text: str) -> str:
+    """``text`` with the times that it names in Japanese, Chinese or Korean put into English."""
+    if text.isascii():
+        return text
+
+    def translated(found: re.Match[str]) -> str:
+        year, month, day = found.groups("")
+        if not 1 <= int(month) <= len(MONTHS):
+            return found[0]
+        return f" in {' '.join(filter(None, (day, MONTHS[int(month) - 1], year)))} "
+
+    text = re.sub(r"(지난|이번) ", r"\1", re.sub(_UNSPACED_DATE, translated, text))
+    for english, spellings in _IN_ENGLISH.items():
+        text = re.sub(spellings.replace(" ", "|"), f" {english} ", text)
+    return text
 
 
 def _periods(found: re.Match[str], today: date) -> list[Period]:
@@ -83,7 +109,12 @@ def _periods(found: re.Match[str], today: date) -> list[Period]:
     if groups["lone_year"]:
         return [months(int(groups["lone_year"]), 1, 12)]
     day = groups["day_before"] or groups["day_after"]
-    return _in_a_month(groups["lead"], day, month_number(groups["month"]), groups["year"], today)
+    periods = _in_a_month(groups["lead"], day, month_number(groups["month"]), groups["year"], today)
+    if not (groups["first_day"] or groups["last_day"]):
+        return periods
+    days_before = max(int(day) - int(groups["first_day"] or day), 0)
+    days_after = max(int(groups["last_day"] or day) - int(day), 0)
+    return [Period(one.first - timedelta(days_before), one.last + timedelta(days_after)) for one in periods]
 
 
 def _days_back(today: date, most: int, least: int) -> Period:
