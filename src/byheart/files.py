@@ -176,3 +176,10 @@ def sync_folder(path: str) -> None:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def delete_database(path: str) -> None:
+    """Delete a SQLite database with its log, as far as they exist."""
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(FileNotFoundError):
+            os.unlink(path + suffix)

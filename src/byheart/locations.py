@@ -43,6 +43,7 @@ class Locations:
         self.cache = os.path.join(self.home, "cache")
         self.index = os.path.join(self.cache, "index.db")
         self.compiled_rules = os.path.join(self.cache, "rules")
+        self.passages = os.path.join(self.cache, "passages.db")
         self.word_index = os.path.join(self.cache, "words.db")
         self.vectors = os.path.join(self.cache, "vectors.db")
         self.notices = os.path.join(self.cache, "notices.json")

@@ -288,6 +288,13 @@ class View:
         privacy_filter: PrivacyFilter = self.memo[key]
         return privacy_filter
 
+    def hides_names(self) -> bool:
+        """Whether any name is hidden from anyone. If not, the hook needn't load the filter."""
+        if "hides names" not in self.memo:
+            query = "SELECT json_extract(value, '$[0]') != '{}' FROM setting WHERE key = ?"
+            self.memo["hides names"] = self.db.execute(query, (PRIVACY_KEY,)).fetchone() != (0,)
+        return bool(self.memo["hides names"])
+
     def pins(self) -> list[PinnedNote]:
         return [pin for pin in self.settings.pins if self.audience.sees(pin.level, pin.group)]
 

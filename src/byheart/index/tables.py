@@ -52,6 +52,7 @@ CREATE TABLE document (
     id INTEGER PRIMARY KEY, digest TEXT NOT NULL, kind TEXT NOT NULL, agent TEXT NOT NULL, source TEXT NOT NULL,
     uid TEXT NOT NULL, time INTEGER NOT NULL, text TEXT NOT NULL, level TEXT NOT NULL, isolated TEXT NOT NULL
 );
+CREATE INDEX document_digest ON document (digest);
 CREATE VIRTUAL TABLE passage USING fts5 (terms, tokenize = "ascii tokenchars '+#'", detail = none, columnsize = 0);
 -- The library, as it was last read. A row's key is its name's; "subject" has the keys of what a row is about.
 CREATE TABLE manifest (

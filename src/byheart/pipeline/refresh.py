@@ -10,13 +10,14 @@ from typing import NamedTuple
 from byheart.agents.base import Agent
 from byheart.archive import future, rereading, store
 from byheart.errors import ByheartError
-from byheart.files import entries
+from byheart.files import delete_database, entries
 from byheart.ingest.gate import ImportGate
 from byheart.ingest.importing import Imported, agent_homes, import_history
 from byheart.knowledge import updating
 from byheart.knowledge.digests import DamagedDigest
 from byheart.locations import Locations
 from byheart.model import Problem
+from byheart.passages import indexer
 from byheart.pipeline import exporting, notices, publishing, purging, standing_context
 from byheart.pipeline.publishing import Published
 from byheart.pipeline.retention import Retention
@@ -72,6 +73,10 @@ def run_steps(
         # The index says who may see each episode, so it is published before the episodes are committed.
         published = publishing.publish_index(workspace, knowledge, after_erasing=expired)
         archive.commit()
+        sources = indexer.Sources(
+            archive, knowledge.verdicts, knowledge.documents, recall_policy.only_recalls
+        )
+        indexer.update(locations, sources)
     standing_context.write_for_agents_without_hooks(workspace, published.roles)
     word_indexer.update(locations, archive, _labelled(progress, "Indexing"))
     if exporting.may_show_too_much(workspace, published):
@@ -129,7 +134,8 @@ def _import_gate(workspace: Workspace) -> ImportGate:
 def _follow_changed_rows(workspace: Workspace) -> None:
     """A better reader may have changed old messages, which the steps that go on from the last one wouldn't see."""
     if rereading.rows_have_changed(workspace.archive):
-        word_indexer.delete_database(workspace.locations.word_index)
+        delete_database(workspace.locations.word_index)
+        delete_database(workspace.locations.passages)
         touch_scan.start_anew(workspace.archive)
         rereading.settle(workspace.archive)
 

@@ -13,7 +13,13 @@ class OwnFiles:
     """The notes, each as restricted as what it is about, and the stores that have everything."""
 
     def __init__(self, locations: Locations, notes: list[PlacedNote], entities: list[Entity]) -> None:
-        stores = (locations.archive, locations.index, locations.word_index, locations.withheld)
+        stores = (
+            locations.archive,
+            locations.index,
+            locations.word_index,
+            locations.passages,
+            locations.withheld,
+        )
         self._stores = [folders.normal(store) for store in stores]
         self._notes_folder = folders.normal(locations.notes)
         self._restricted_notes: dict[str, Scope] = {}

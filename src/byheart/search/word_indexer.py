@@ -5,20 +5,22 @@ import os
 import sqlite3
 from collections import Counter
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import NamedTuple
 from zlib import crc32
 
 from byheart import deadlines
 from byheart.archive.store import Archive
+from byheart.files import delete_database
 from byheart.locations import Locations
 from byheart.model import Kind, Label
 from byheart.search import postings
 from byheart.search.history import TOOL_KINDS, calls_byheart
 from byheart.search.postings import LENGTH_BITS, OFTEN, TWICE, State
-from byheart.search.terms import terms
+from byheart.text.terms import terms
 
 _SCHEMA = f"""
+PRAGMA synchronous = OFF;  -- while it is empty, there is nothing to lose
 PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE state (value TEXT NOT NULL);
@@ -96,15 +98,10 @@ def update(locations: Locations, archive: Archive, progress: Progress | None = N
 
 
 def discard_search_indexes(locations: Locations) -> None:
-    """Delete the word index and the vectors, since neither can let go of a single message."""
+    """Delete the word index, the passages and the vectors, since none can let go of a single message."""
+    delete_database(locations.passages)
     delete_database(locations.word_index)
     delete_database(locations.vectors)
-
-
-def delete_database(path: str) -> None:
-    for suffix in ("", "-wal", "-shm"):
-        with suppress(FileNotFoundError):
-            os.unlink(path + suffix)
 
 
 def _update(locations: Locations, archive: Archive, progress: Progress | None) -> None:

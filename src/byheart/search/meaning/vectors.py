@@ -7,10 +7,10 @@ from contextlib import closing, suppress
 
 from byheart import deadlines
 from byheart.archive import store
+from byheart.files import delete_database
 from byheart.locations import Locations, read_only_uri
 from byheart.locks import Lock
 from byheart.search.meaning import model
-from byheart.search.word_indexer import delete_database
 
 _SCHEMA = """
 PRAGMA journal_mode = WAL;

@@ -1,0 +1,198 @@
+"""Bringing the index of passages up to date. The caller holds the write lock."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from typing import NamedTuple
+from zlib import crc32
+
+from byheart import deadlines
+from byheart.archive import conversations
+from byheart.archive.store import Archive
+from byheart.files import delete_database
+from byheart.knowledge.boilerplate import Boilerplate
+from byheart.locations import Locations, digest
+from byheart.model import Document, Verdict
+from byheart.passages import drafting, kinds
+from byheart.passages.drafting import Draft, Drafter
+from byheart.passages.layout import CONTEXT_MARK, FORMAT, PROJECT_SHIFT, SCHEMA
+
+_BATCH = 20_000  # passages
+_MOST_REMOVED = 10_000  # beyond those that are left, before the index is made again without them
+
+
+class Sources(NamedTuple):
+    """What passages are made of."""
+
+    archive: Archive
+    verdicts: list[Verdict]
+    documents: list[Document]
+    only_recalls: Callable[[str], bool]
+
+
+class _Unusable(sqlite3.DatabaseError):
+    pass
+
+
+def update(locations: Locations, sources: Sources) -> None:
+    """Enter what is new, making the index again if it is unusable."""
+    try:
+        _update(locations, sources)
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorname", "")
+        if not (
+            isinstance(error, _Unusable)
+            or code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"))
+        ):
+            raise
+        delete_database(locations.passages)
+        _update(locations, sources)
+
+
+def _update(locations: Locations, sources: Sources) -> None:
+    locations.create(locations.cache)
+    os.close(os.open(locations.passages, os.O_RDWR | os.O_CREAT, 0o600))  # SQLite would let others read it
+    with closing(sqlite3.connect(locations.passages, timeout=deadlines.SEARCH_INDEX)) as db:
+        if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            db.executescript(SCHEMA)
+        db.execute("PRAGMA synchronous = NORMAL")
+        _Update(db, sources).run()
+        db.commit()
+
+
+class _Update:
+    def __init__(self, db: sqlite3.Connection, sources: Sources) -> None:
+        self._db = db
+        self._sources = sources
+        self._archive = sources.archive
+        self._boilerplate = Boilerplate(sources.archive)
+        self._last_ids: dict[str, int] = {}  # by the uid of each project that gets passages
+        self._rows: list[tuple[float | str, ...]] = []
+        self._postings: list[tuple[int, str]] = []
+
+    def run(self) -> None:
+        last_message = self._last_message()
+        self._update_conversations(last_message)
+        self._update_documents()
+        self._flush()
+        latest = self._archive.db.execute("SELECT id, key FROM message ORDER BY id DESC LIMIT 1").fetchone()
+        if latest and latest[0] != last_message:
+            self._db.execute("UPDATE state SET last_message = ?, last_key = ?", latest)
+        if self._last_ids:
+            self._check_removed()
+
+    def _last_message(self) -> int:
+        stored_format, last_message, key = self._db.execute("SELECT * FROM state").fetchone()
+        query = "SELECT 1 FROM message WHERE id = ? AND key = ?"
+        is_of_this_archive = (
+            not last_message or self._archive.db.execute(query, (last_message, key)).fetchone()
+        )
+        if stored_format != FORMAT or not is_of_this_archive:
+            raise _Unusable
+        return int(last_message)
+
+    def _check_removed(self) -> None:
+        query = "SELECT (SELECT total(entered) FROM project), count(*) FROM passage"
+        entered, left = self._db.execute(query).fetchone()
+        if entered - left > left + _MOST_REMOVED:
+            raise _Unusable
+
+    def _update_conversations(self, last_message: int) -> None:
+        robots = {
+            row[0] for row in self._archive.db.execute("SELECT conversation_id FROM episode WHERE automated")
+        }
+        wanted = {
+            verdict.conversation_id: _uid_of(verdict.entity_id)
+            for verdict in self._sources.verdicts
+            if verdict.conversation_id not in robots
+        }
+        stored = dict(self._db.execute("SELECT id, uid FROM conversation"))
+        moved = {conversation for conversation, uid in stored.items() if wanted.get(conversation) != uid}
+        for conversation in moved:
+            self._db.execute("DELETE FROM conversation WHERE id = ?", (conversation,))
+            self._db.execute("DELETE FROM passage WHERE conversation = ?", (conversation,))
+        query = "SELECT DISTINCT +conversation_id FROM message WHERE id > ?"
+        grown = {conversation for (conversation,) in self._archive.db.execute(query, (last_message,))}
+        for conversation, uid in wanted.items():
+            if conversation in grown or conversation in moved or conversation not in stored:
+                self._update_conversation(conversation, uid)
+
+    def _update_conversation(self, conversation: int, uid: str) -> None:
+        query = "SELECT settled, topic FROM conversation WHERE id = ?"
+        settled, topic = self._db.execute(query, (conversation,)).fetchone() or (0, "")
+        query = "SELECT checksum, id FROM passage WHERE conversation = ? AND message > ?"
+        unconfirmed = dict(self._db.execute(query, (conversation, settled)))
+        (parent,) = self._archive.db.execute(
+            "SELECT parent FROM conversation WHERE id = ?", (conversation,)
+        ).fetchone()
+        drafter = Drafter(
+            set(topic.split()), self._boilerplate, self._sources.only_recalls, is_sub_agent=bool(parent)
+        )
+        for turn in drafting.turns_of(conversations.messages(self._archive, conversation, after=settled)):
+            settled, topic = turn[0].id - 1, " ".join(sorted(drafter.topic))
+            self._enter(drafter.drafts(turn), uid, conversation, "", unconfirmed)
+        self._db.executemany("DELETE FROM passage WHERE id = ?", [(stale,) for stale in unconfirmed.values()])
+        self._db.execute("REPLACE INTO conversation VALUES (?, ?, ?, ?)", (conversation, uid, settled, topic))
+
+    def _update_documents(self) -> None:
+        wanted = {digest(repr(document)): document for document in self._sources.documents}
+        stored = {content for (content,) in self._db.execute("SELECT digest FROM document")}
+        for content in stored - wanted.keys():
+            self._db.execute("DELETE FROM document WHERE digest = ?", (content,))
+            self._db.execute("DELETE FROM passage WHERE conversation = 0 AND document = ?", (content,))
+        for content, document in wanted.items():
+            if content not in stored:
+                kind = kinds.NOTE if document.kind == "note" else kinds.MEMORY
+                drafts = drafting.drafts_of_document(kind, document.text, document.time)
+                self._enter(drafts, _uid_of(document.entity_id), 0, content, {})
+                self._db.execute("INSERT INTO document VALUES (?)", (content,))
+
+    def _enter(
+        self, drafts: Iterable[Draft], uid: str, conversation: int, document: str, unconfirmed: dict[int, int]
+    ) -> None:
+        """Add the drafts that aren't stored yet, and take those that are out of ``unconfirmed``."""
+        for draft in drafts:
+            place = (
+                draft.message,
+                document,
+                draft.start,
+                draft.end,
+                draft.kind,
+                draft.time,
+                draft.standing,
+                draft.warning,
+            )
+            checksum = crc32(repr((place, len(draft.own), len(draft.context))).encode())
+            if unconfirmed.pop(checksum, None):
+                continue
+            passage_id = self._next_id(uid)
+            context = f"{CONTEXT_MARK} ".join(draft.context) + CONTEXT_MARK if draft.context else ""
+            self._rows.append((passage_id, conversation, *place, checksum))
+            self._postings.append((passage_id, f"{' '.join(draft.own)} {context}"))
+        if len(self._rows) >= _BATCH:
+            self._flush()
+
+    def _next_id(self, uid: str) -> int:
+        if uid not in self._last_ids:
+            self._db.execute("INSERT OR IGNORE INTO project (uid, entered) VALUES (?, 0)", (uid,))
+            number, entered = self._db.execute(
+                "SELECT number, entered FROM project WHERE uid = ?", (uid,)
+            ).fetchone()
+            self._last_ids[uid] = number << PROJECT_SHIFT | entered
+        self._last_ids[uid] += 1
+        return self._last_ids[uid]
+
+    def _flush(self) -> None:
+        # In order, because FTS5 starts a new segment at every step back.
+        self._db.executemany(
+            "INSERT INTO passage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", sorted(self._rows)
+        )
+        self._db.executemany("INSERT INTO posting (rowid, terms) VALUES (?, ?)", sorted(self._postings))
+        counts = [(last_id % (1 << PROJECT_SHIFT), uid) for uid, last_id in self._last_ids.items()]
+        self._db.executemany("UPDATE project SET entered = ? WHERE uid = ?", counts)
+        self._rows, self._postings = [], []
+
+
+def _uid_of(entity_id: str) -> str:
+    return digest(entity_id) if entity_id else ""
