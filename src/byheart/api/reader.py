@@ -18,6 +18,7 @@ from byheart.locks import Lock
 from byheart.text.spelling import name_key
 
 if TYPE_CHECKING:
+    from byheart.passages.reading import Passages
     from byheart.search.history import History
     from byheart.search.meaning.fusion import Meaning
     from byheart.search.postings import Postings
@@ -56,12 +57,13 @@ class Reader:
 
         from byheart.search.searching import Search
 
-        with self._word_index() as word_index:
+        with self._word_index() as word_index, self._passages(history.view) as passages:
             try:
-                yield Search(history, word_index, self._fuser())
+                yield Search(history, word_index, self._fuser(), passages)
             except sqlite3.DatabaseError as error:
-                with suppress(OSError):
-                    os.unlink(self.locations.word_index)
+                for path in (self.locations.word_index, self.locations.passages):
+                    with suppress(OSError):
+                        os.unlink(path)
                 raise ByheartError(
                     f"The search index was damaged ({error}), and is made anew. Try again."
                 ) from error
@@ -78,6 +80,17 @@ class Reader:
         self._refresh()
         with postings.reading(self.locations, patience=deadlines.SEARCH_INDEX) as word_index:
             yield word_index
+
+    @contextmanager
+    def _passages(self, view: View) -> "Iterator[Passages | None]":
+        from byheart.passages.reading import opened
+
+        passages = opened(self.locations, view)
+        try:
+            yield passages
+        finally:
+            if passages:
+                passages.close()
 
     def _fuser(self) -> "Fuser | None":
         if not os.path.isdir(self.locations.model):

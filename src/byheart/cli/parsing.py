@@ -54,8 +54,8 @@ def _parse_search(parser: Parser, arguments: list[str]) -> Namespace:
     if options.query and flags:
         parser.error(f"there is no flag {flags[0]}; to search for it, put the whole query in quotes")
     options.query += unknown
-    if not options.query:
-        parser.error("search needs a QUERY")
+    if not (options.query or options.file):
+        parser.error("search needs a QUERY, or --file")
     return options
 
 

@@ -8,16 +8,19 @@ from typing import NamedTuple
 from byheart.archive import conversations, future
 from byheart.archive.conversations import StoredMessage
 from byheart.model import Kind
-from byheart.search import documents
+from byheart.passages.drafting import turns_of
+from byheart.passages.reading import Passages
+from byheart.search import documents, passage_boost
 from byheart.search.history import ALWAYS, TOOL_KINDS, History, Origin
 from byheart.search.postings import CONVERSATION_SHIFT, LENGTH_BITS, POSITION_SHIFT, Postings
 from byheart.search.query import STOP_TERMS, Query, parse
 from byheart.search.ranking import Ranked, Ranker, Scope
-from byheart.search.terms import terms
+from byheart.text.terms import terms
 
 _MOST_QUERY_CHARACTERS = 4000
 _MOST_CANDIDATES = 5000
 _MOST_TERMS_OF_A_PATH = 8
+_MOST_CONVERSATIONS_OF_A_FILE = 200
 
 # The best so many are read again, and also scored by their word order.
 _REREAD = 60
@@ -27,6 +30,7 @@ _PAIR_BONUS = 0.1
 _MOST_PAIRS = 2
 _QUESTION_WEIGHT = 0.85
 _UNDONE_WEIGHT = 0.5
+_TO_DO_WEIGHT = 0.6  # a list is written again at every step
 
 # Adds meaning to the word scores. See ``meaning.fusion``.
 Fuser = Callable[[Query, Ranked, Postings, Scope], Ranked]
@@ -66,20 +70,33 @@ class Passage(NamedTuple):
 class Search:
     """Searches one audience's history. Without a word index, it finds only documents."""
 
-    def __init__(self, history: History, index: Postings | None, fuser: Fuser | None = None) -> None:
+    def __init__(
+        self,
+        history: History,
+        index: Postings | None,
+        fuser: Fuser | None = None,
+        passages: Passages | None = None,
+    ) -> None:
         self._history = history
         self._index = index
         self._fuser = fuser
+        self._passages = passages
 
     def query(self, text: str, ignored: frozenset[str] = frozenset()) -> Query:
         """Make a query of ``text``, without hidden names: which messages have one is itself hidden."""
         without_hidden = self._history.privacy.names.replace(text[:_MOST_QUERY_CHARACTERS], " ")
         return parse(without_hidden, ignored)
 
+    def prose_count(self) -> int:
+        """How many messages there are, without tool calls."""
+        return self._index.state.prose if self._index else 0
+
     def run(self, query: Query, filters: Filters, limit: int) -> list[Passage]:
         """Up to ``limit`` passages, best first."""
         if query.spans and not query.weights:
             return list(islice(self._requests(query.spans[0], filters), limit))
+        if filters.file and not query.weights and self._index:
+            return list(islice(self._work_on_a_file(self._index, filters), limit))
         most = max(limit, _REREAD)
         found: list[Passage] = []
         archive_weights: dict[str, float] = {}
@@ -88,6 +105,8 @@ class Search:
             scope = self._scope(index, filters)
             ranker = Ranker(index, query, scope)
             ranked = ranker.rank()
+            if self._passages:
+                ranked = passage_boost.lifted(self._passages, query.text, ranked, index, scope)
             if self._fuser:
                 ranked = self._fuser(query, ranked, index, scope)
             found += islice(self._messages(index, ranked, filters), most)
@@ -171,6 +190,34 @@ class Search:
                 yield self._passage(
                     conversation.id, origin, request, self._history.privacy.mask(request.text)
                 )
+
+    def _work_on_a_file(self, index: Postings, filters: Filters) -> Iterator[Passage]:
+        """For a file without a query: how each turn that changed it ended, newest first; then other calls that name it."""
+        history = self._history
+        scope = self._scope(index, filters)
+        path = _comparable(filters.file).removeprefix("./")
+        changes: list[Passage] = []
+        mentions: list[Passage] = []
+        for conversation in filter(scope.admits, list(scope.only or ())[-_MOST_CONVERSATIONS_OF_A_FILE:]):
+            origin = history.origin(conversation)
+            assert origin  # it was admitted
+            readable = (
+                one
+                for one in conversations.messages(history.archive, conversation)
+                if one.id <= history.horizon
+            )
+            for turn in turns_of(readable):
+                calls = [one for one in turn if one.kind in TOOL_KINDS and _is_within(filters.span, one.time)]
+                calls = [call for call in calls if path in _comparable(history.privacy.mask(call.text))]
+                edits = [call for call in calls if call.kind == Kind.EDIT]
+                answers = [one for one in turn if one.kind == Kind.ASSISTANT] if edits else []
+                for message in (answers or edits or calls)[-1:]:
+                    found = changes if edits else mentions
+                    found.append(
+                        self._passage(conversation, origin, message, history.privacy.mask(message.text))
+                    )
+        for found in (changes, mentions):
+            yield from sorted(found, key=lambda passage: -passage.time)
 
     def _first_request(self, conversation: int, span: tuple[int, int]) -> StoredMessage | None:
         for message in conversations.messages(self._history.archive, conversation):
@@ -257,6 +304,8 @@ def _rescored(passage: Passage, query: Query) -> Passage:
     # A question seldom holds what is looked for, however well it matches.
     if passage.text.rstrip().endswith(("?", "？")):
         score *= _QUESTION_WEIGHT
+    if passage.kind in (Kind.TODOS, Kind.TASK):
+        score *= _TO_DO_WEIGHT
     if passage.undone:
         score *= _UNDONE_WEIGHT
     return passage._replace(score=score)
