@@ -60,6 +60,10 @@ class Trace:
         """Note what was sent below the cards."""
         self._entry["hydrated"] = [{"uid": uid, "reason": what}]
 
+    def dropped(self) -> None:
+        """Note that the look-up was late, or failed."""
+        self._entry["dropped"] = True
+
     def finish(self, need: str, outcome: str, *, searched: bool) -> None:
         """Note what the prompt needed, in the terms of ``recall_policy``, and what came of that."""
         self._entry["descent"] = {"decision": need, "sent": outcome}

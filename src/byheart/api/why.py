@@ -38,6 +38,14 @@ def decisions(locations: Locations, view: View, agents: list[str] | None, most: 
     return entries
 
 
+def drops(locations: Locations, since: str = "") -> tuple[int, int]:
+    """How many of the traced prompts lost their look-up to the deadline or an error, and how many there are."""
+    entries = [
+        entry for entry in map(_parsed, log.lines(locations, trace.LOG)) if entry and entry["time"] >= since
+    ]
+    return sum(entry["dropped"] for entry in entries), len(entries)
+
+
 def _with_name(item: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
     """The item with its entity's name in place of the uid."""
     rest = {key: value for key, value in item.items() if key != "uid"}
@@ -56,6 +64,7 @@ def _parsed(line: str) -> dict[str, Any] | None:
             "passed_over": logged.get("passed_over", []),
             "hydrated": logged.get("hydrated", []),
             "searched": logged.get("searched", False),
+            "dropped": logged.get("dropped", False),
             "descent": logged.get("descent"),
         }
     except (ValueError, TypeError, KeyError):

@@ -12,7 +12,7 @@ from byheart.api.context import start_context, write_context_files
 from byheart.api.entities import facts_as_of, known_to, was_active
 from byheart.api.overview import open_problems
 from byheart.api.results import described, sentence
-from byheart.api.why import DECISIONS, decisions
+from byheart.api.why import DECISIONS, decisions, drops
 from byheart.cli.options import as_of_day, open_view
 from byheart.cli.output import note, print_json, print_problems, print_table, styled, tilde
 from byheart.index.details import EntityDetails
@@ -183,6 +183,9 @@ def why(options: Namespace) -> None:
         print_json(entries)
     elif entries:
         print("\n\n".join(_explained(entry) for entry in entries))
+        dropped, traced = drops(reader.locations)
+        if dropped:
+            print(f"\nThe look-up was late, or failed, for {dropped} of the last {traced} prompts.")
     else:
         note("The hook has seen no prompt yet. byheart recognize PROMPT shows what it would say to one.")
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from byheart import log
 from byheart.agents.base import Agent, Check
+from byheart.api import why
 from byheart.api.remotes import statuses
 from byheart.errors import ByheartError
 from byheart.install import wiring
@@ -155,6 +156,10 @@ def _check_error_log(locations: Locations) -> Iterator[Check]:
         if when >= since:
             last_seen.pop(error, None)  # so that it moves to the end
             last_seen[error] = when
+    dropped, traced = why.drops(locations, since)
+    if dropped:
+        finding = f"the look-up was late, or failed, for {dropped} of the last {traced} prompts"
+        yield Check("warning", "Recall", finding, "byheart why shows how long each step took.")
     if not last_seen:
         yield Check("ok", "Hook log", f"no errors in the last {_RECENT_DAYS} days")
     for error in list(last_seen)[-_SHOWN_ERRORS:]:
