@@ -152,6 +152,14 @@ def test_a_decision_made_in_codex_reaches_claude_code_only_when_asked_for(world,
     )
 
 
+@pytest.mark.parametrize(("teller", "asker"), [("claude", "codex"), ("codex", "claude")])
+def test_a_reason_given_in_one_reaches_the_others_first_request(world, agents, ledger, teller, asker):
+    reason = "VAT is rounded per line because the tax office checks each line."
+    getattr(agents, teller)("Round the VAT on invoices", ledger, [{"text": reason}])
+    getattr(agents, teller)("Update the badge", ledger, [{"text": "The badge is green."}])
+    assert reason in getattr(agents, asker)("why is VAT rounded per line?", ledger)[0]
+
+
 @pytest.mark.parametrize("agent", ["claude", "codex"])
 def test_a_forbidden_command_does_not_run_and_a_premature_stop_is_sent_back(world, agents, agent):
     repo = Repo(world)

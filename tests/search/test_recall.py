@@ -244,7 +244,6 @@ def test_one_huge_transcript_and_a_hundred_unrelated_prompts(world, ledger):
     world.ingest()
     prompts = [" ".join(chance.choices(words, k=7)) for _ in range(100)]
     assert {world.ask(prompt, cwd=ledger) for prompt in prompts} == {""}
-    assert not any(each["searched"] for each in world.json("why", "--limit", 100))
 
 
 def test_an_answer_from_memory_is_no_new_work(world, ledger):

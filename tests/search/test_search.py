@@ -11,8 +11,8 @@ from byheart import ByheartError, Memory
 from byheart.archive import store
 from byheart.search import dates, indexing_helper, ranking, word_indexer
 from byheart.search.excerpts import excerpt
-from byheart.search.terms import terms
 from byheart.text.stemming import stem
+from byheart.text.terms import terms
 from tests.support.library import in_process, shelve
 
 TEXTS = [

@@ -9,11 +9,11 @@ import time
 from byheart.api.conversation_state import ConversationState
 from byheart.api.trace import KNOWN, NO_ROOM, SENT, Trace
 from byheart.cards import frame
-from byheart.index.reader import View
+from byheart.index.reader import CardRow, View
 from byheart.locations import Locations, conversation_key, digest
 from byheart.recognition.matcher import Match, match
 from byheart.search import recall_policy
-from byheart.search.recall_policy import NOTHING_FOUND, Question, Recalled
+from byheart.search.recall_policy import NOT_LOOKED_UP, NOTHING_FOUND, Question, Recalled
 from byheart.text.budget import clip, tokens
 from byheart.text.wrappers import typed_part
 
@@ -57,6 +57,7 @@ class Answer:
         passed_over: list[Match],
         conversation: Conversation,
         most_characters: int | None,
+        here: str,
     ) -> None:
         self.question = question
         self.matches = matches  # best first
@@ -68,6 +69,7 @@ class Answer:
         self.recall_outcome = "nothing"  # for ``why``
         self._conversation = conversation
         self._most_characters = most_characters
+        self._here = here  # the uid of this folder's project
 
     @property
     def text(self) -> str:
@@ -103,29 +105,42 @@ class Answer:
         state, trace = self._conversation.state, self._conversation.trace
         self.searched |= recalled.searched
         self.recall_outcome = recalled.outcome
-        if recalled.text in ("", NOTHING_FOUND):
+        if recalled.was_dropped:
+            trace.dropped()
+        if recalled.text in ("", NOTHING_FOUND, NOT_LOOKED_UP):
             trace.stage("descent")
             if recalled.text:
-                self._name_the_search_tool()
+                self._name_the_search_tool(recalled)
         elif digest(recalled.text) in state.recalled:
             self.recall_outcome = "nothing, as the conversation has it already"
         elif not self._has_room_for(recalled.text):
             self.recall_outcome = "nothing, as the cards left no room"
         else:
-            state.recalled.append(digest(recalled.text))
+            if recalled.keys:
+                self._leave_out_what_the_start_told()
+            state.recalled += [digest(recalled.text), *recalled.keys]
             self.sections.append(recalled.text)
             self.recalled = recalled
             trace.stage("descent", tokens(recalled.text))
             trace.recalled(recalled.about, recalled.outcome)
 
-    def _name_the_search_tool(self) -> None:
+    def _leave_out_what_the_start_told(self) -> None:
+        """Beside passages, the card of this folder's project would only repeat how the conversation began."""
+        state = self._conversation.state
+        for found in self.shown:
+            if found.card.uid == self._here and state.start_version and found.card.text in self.sections:
+                self.sections.remove(found.card.text)
+                self.shown = [other for other in self.shown if other is not found]
+                del state.card_contents[found.card.uid]
+
+    def _name_the_search_tool(self, recalled: Recalled) -> None:
         """Once in a conversation is enough."""
         state = self._conversation.state
-        if state.knows_search_tool:
-            self.recall_outcome = "nothing, as no passage cleared the bar"
-        else:
+        if not state.knows_search_tool:
             state.knows_search_tool = True
-            self.sections.append(NOTHING_FOUND)
+            self.sections.append(recalled.text)
+        elif not recalled.was_dropped:
+            self.recall_outcome = "nothing, as no passage cleared the bar"
 
     def _has_room_for(self, section: str) -> bool:
         if self._most_characters is None:
@@ -157,7 +172,21 @@ def answer_prompt(
     subjects = [found.card for found in matches]
     names = [found.words for found in matches]
     question = Question(prompt, subjects, names, conversation.session_id)
-    answer = Answer(question, matches, recognised.passed_over, conversation, most_characters)
+    if question.need not in (recall_policy.CARD, recall_policy.HANDOFF):
+        # In its own project, a package's name is an everyday word, and passages say more than its card.
+        matches = [found for found in matches if not _is_a_package_here(view, found.card)]
+    question.context_since = conversation.state.context_since
+    question.is_in_the_midst = conversation.state.has_prompted
+    question.told = conversation.state.recalled
+    conversation.state.has_prompted = True
+    answer = Answer(
+        question,
+        matches,
+        recognised.passed_over,
+        conversation,
+        most_characters,
+        view.here.uid if view.here else "",
+    )
     answer.add_cards()
     if rules:
         answer.add_rules(rules)
@@ -175,16 +204,25 @@ def answer_like_the_hook(locations: Locations, view: View, prompt: str) -> Answe
 
 
 def recall_on_need(locations: Locations, view: View, question: Question) -> Recalled | None:
-    """Look below the cards only if the question needs it, as the hook does."""
-    if not question.needs_search():
+    """Look below the cards as the hook does: by words alone, and without waiting for a writer."""
+    if question.need == recall_policy.CARD:
         return None
-    return _recall_by_words(locations, view, question)
+    found = _look_up(locations, view, question)
+    if found or not question.needs_search():
+        return found
+    if question.need == recall_policy.HANDOFF:
+        return _recall_by_words(locations, view, question)
+    from byheart.search.recall import open_nonblocking
+
+    with open_nonblocking(locations, view) as recaller:
+        return recaller.beyond_passages(question)
 
 
 def recall_ahead(locations: Locations, view: View, question: Question) -> Recalled | None:
     """Like ``recall_on_need``, or else the episodes that the hook would prepare for the next prompt."""
-    if not (question.needs_search() or any(card.observed for card in question.subjects)):
-        return None
+    found = recall_on_need(locations, view, question)
+    if found or not any(card.observed for card in question.subjects):
+        return found
     return _recall_by_words(locations, view, question)
 
 
@@ -192,6 +230,9 @@ def recall_thoroughly(reader: "Reader", view: View, question: Question) -> Recal
     """Search whatever the prompt, and by meaning too. It is for a caller who found that the card isn't enough."""
     from byheart.search.recall import Recaller
 
+    found = _look_up(reader.locations, view, question)
+    if found:
+        return found
     with reader.history(view) as history, reader.search(history) as search:
         recaller = Recaller(history, search)
         if question.need == recall_policy.WORK:
@@ -201,6 +242,23 @@ def recall_thoroughly(reader: "Reader", view: View, question: Question) -> Recal
         if recalled.text not in ("", NOTHING_FOUND):
             return recalled
         return recaller.episodes(question) if question.subjects else None
+
+
+def _is_a_package_here(view: View, card: CardRow) -> bool:
+    return not view.is_here(card) and view.is_here(view.project_of(card))
+
+
+def _look_up(locations: Locations, view: View, question: Question) -> Recalled | None:
+    from byheart.passages.reading import opened
+    from byheart.search.looking_up import look_up
+
+    passages = opened(locations, view)
+    if not passages:
+        return None
+    try:
+        return look_up(passages, question)
+    finally:
+        passages.close()
 
 
 def _recall_by_words(locations: Locations, view: View, question: Question) -> Recalled:

@@ -24,6 +24,7 @@ class Turn:
 class ConversationState:
     def __init__(self) -> None:
         self.turn: Turn | None = None
+        self.context_since = 0  # when it began or was last compacted, in milliseconds; 0 if that isn't known
         self.forget_what_was_told()
 
     def forget_what_was_told(self) -> None:
@@ -32,11 +33,17 @@ class ConversationState:
         self.needs_start = False  # it lost L0 at a compaction, and its agent won't ask for it again
         self.card_contents: dict[str, str] = {}  # by uid; see ``CardVersion``
         self.card_git_states: dict[str, str] = {}
-        self.recalled: list[str] = []  # a digest of each text that was recalled
+        self.recalled: list[str] = []  # a digest of each text that was recalled, and of each passage
+        self.has_prompted = False
         self.knows_search_tool = False
         self.last_prompt = ""  # a digest of the last prompt that byheart knew something about
         self.rules: dict[str, str] = {}  # each rule's sentence, by its id
         self.warned_of_rules = False  # the user has seen the notice about broken or untrusted ones
+
+    def lose_context(self, at: float) -> None:
+        """The conversation begins, or was compacted: its own earlier words are now news to it."""
+        self.forget_what_was_told()
+        self.context_since = int(at * 1000)
 
     def start_turn(self, at: float, transcript_size: int) -> None:
         self.turn = Turn(at, transcript_size)

@@ -76,7 +76,7 @@ class Handler:
             return None
         if event.kind == COMPACTION:  # of an agent that doesn't start again afterwards
             state = self._open_state(event).state
-            state.forget_what_was_told()
+            state.lose_context(time.time())
             state.needs_start = True
             return None
         if event.kind == PROMPT:
@@ -104,7 +104,7 @@ class Handler:
         state = self._open_state(event).state
         # Where hooks overlap, only new and resumed conversations start, and a prompt may have come first.
         if event.kind == START and not (event.resumed or event.overlaps):
-            state.forget_what_was_told()
+            state.lose_context(time.time())
         rules = None
         try:
             view = Index.open(self._locations).view(event.cwd)

@@ -60,7 +60,7 @@ class PromptHook:
 
     def _recall_in_time(self, question: Question) -> Recalled | None:
         """Recall on a thread, which is simply left behind if it is late: the cards must still get out."""
-        if not question.needs_search():
+        if question.need == recall_policy.CARD or not question.prompt:
             return None
         results: list[Recalled | None] = []
         finished = _thread.allocate_lock()
@@ -77,7 +77,11 @@ class PromptHook:
         _thread.start_new_thread(recall, ())
         time_left = self._conversation.trace.started + deadlines.RECALL - time.perf_counter()
         finished.acquire(True, max(time_left, 0))
-        return results[0] if results else Recalled("", "nothing, as it was late or failed")
+        if results:
+            return results[0]
+        dropped = Recalled(recall_policy.NOT_LOOKED_UP, "nothing, as it was late or failed")
+        dropped.was_dropped = True
+        return dropped
 
     def _add_prepared_episodes(self, answer: Answer) -> None:
         """Send what was prepared after the last prompt, if this one stays on its subject and wants more."""

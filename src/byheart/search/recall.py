@@ -20,12 +20,13 @@ from byheart.search.history import ALWAYS, History
 from byheart.search.query import Query
 from byheart.search.recall_policy import NOTHING_FOUND, Question, Recalled
 from byheart.search.searching import Filters, Passage, Search
-from byheart.search.terms import terms
 from byheart.text.budget import clip, tokens
 from byheart.text.quoting import quoted
+from byheart.text.terms import terms
 
 EPISODE_TOKENS = 700
 PASSAGE_TOKENS = 700
+_SHORT_HISTORY = 100  # messages
 _MOST_EPISODES = 3
 _MOST_PASSAGES = 4
 _MOST_CONSIDERED = 24
@@ -79,8 +80,17 @@ class Recaller:
             f"More on {', '.join(card.name for card in subjects)}:", episodes, question
         )
 
-    def passages(self, question: Question) -> Recalled:
-        """The few passages that clearly answer the prompt, or else the name of the search tool."""
+    def beyond_passages(self, question: Question) -> Recalled:
+        """For a question that the look-up has nothing for: episodes if it has no topic, or what the library says.
+
+        The look-up's weights were fitted on long histories, so in a very short one a plain search has its turn too.
+        """
+        return self.passages(
+            question, origin="" if self._search.prose_count() < _SHORT_HISTORY else "manifest"
+        )
+
+    def passages(self, question: Question, origin: str = "") -> Recalled:
+        """The few search hits that clearly answer the prompt, or else the name of the search tool."""
         query = self._query(question)
         here = self._history.view.here
         named = [card.uid for card in question.subjects]
@@ -95,9 +105,9 @@ class Recaller:
             if of_that_time.text != NOTHING_FOUND:
                 return of_that_time
         agents = self._agents_named(question)
-        filters = Filters(named, agents, preferred=preferred, not_session=question.session_id)
+        filters = Filters(named, agents, preferred=preferred, not_session=question.session_id, origin=origin)
         chosen = self._clear_the_bar(self._search.run(query, filters, _MOST_CONSIDERED), query)
-        if not chosen and (named or agents):
+        if not chosen and (named or agents) and not origin:
             chosen = self._clear_the_bar(self._mentions_elsewhere(question, preferred), query)
         if not chosen:
             return Recalled(NOTHING_FOUND, "no passage cleared the bar, so the tool was named", searched=True)

@@ -1,12 +1,12 @@
-"""The policy for recall: how far below the card a prompt needs to go. It looks at words only, and runs on every prompt.
+"""What a prompt's phrasing says of its need. It runs on every prompt, and passages are looked up whatever it says.
 
-| The prompt                                           | Gets                                  |
-|------------------------------------------------------|---------------------------------------|
-| asks to carry on                                     | HANDOFF: a brief of unfinished work   |
-| asks about the past                                  | PAST: passages, or the tool's name    |
-| asks what something is, or what its card says anyway | CARD: nothing more                    |
-| asks something else about what it names              | SPECIFIC: passages, or the tool's name |
-| is anything else                                     | WORK: no search                       |
+| The prompt                                           | Gets                                                 |
+|------------------------------------------------------|------------------------------------------------------|
+| asks to carry on                                     | HANDOFF: a brief of unfinished work                  |
+| asks what something is, or what its card says anyway | CARD: nothing more                                   |
+| asks about the past                                  | PAST: passages if they fit, or else the tool's name  |
+| asks something else about what it names              | SPECIFIC: likewise                                   |
+| is anything else                                     | WORK: passages, if they fit well                     |
 """
 
 from byheart.agents import built_in
@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 NOTHING_FOUND = (
     "No passage of the user's earlier conversations clearly answers this. To look further, call the byheart tool"
     " search_federation with other words, or run: byheart search WORDS"
+)
+
+NOT_LOOKED_UP = (
+    "The user's earlier conversations couldn't be searched in time. If they may bear on this, call the byheart tool"
+    " search_federation, or run: byheart search WORDS"
 )
 
 WORK, CARD, SPECIFIC, PAST, HANDOFF = "work", "card", "specific", "past", "handoff"
@@ -103,6 +108,11 @@ _POINTING_BACK = frozenset("it its there".split())
 _MORE = _phrases(
     "tell me more, more detail, more details, go on, what else, anything else, elaborate, and then, why"
 )
+_TIME_WORDS = frozenset(
+    """today yesterday morning night day days week weeks weekend month months year ago monday tuesday wednesday thursday
+    friday saturday sunday january february march april may june july august september october november december jan feb
+    mar apr jun jul aug sep sept oct nov dec""".split()
+)
 # What every card answers, and the words that only do the asking.
 CARD_WORDS = frozenset(
     """know remember remind tell status state stand stands live lives located location folder path branch project
@@ -129,6 +139,9 @@ class Question:
         self.names = names  # the words by which it names them
         self.session_id = session_id  # whose own words are no news to it
         self.need = decide(prompt, names, "".join(card.text for card in subjects[:5]))
+        self.context_since = 0  # the conversation has lost what it said before this time
+        self.is_in_the_midst = False  # it has had earlier prompts
+        self.told: list[str] = []  # the keys of the passages that it has been sent
 
     def needs_search(self) -> bool:
         return self.need in (HANDOFF, PAST, SPECIFIC)
@@ -137,11 +150,21 @@ class Question:
 class Recalled:
     """What a look below the cards came to."""
 
-    def __init__(self, text: str, outcome: str, *, searched: bool = False, about: str = "") -> None:
+    def __init__(
+        self,
+        text: str,
+        outcome: str,
+        *,
+        searched: bool = False,
+        about: str = "",
+        keys: "list[str] | None" = None,
+    ) -> None:
         self.text = text  # empty if there is nothing to say
         self.outcome = outcome  # for ``why`` and the user: "3 passages"
         self.searched = searched
         self.about = about  # the uid of the entity, if it is about one
+        self.keys = keys or []  # of its passages
+        self.was_dropped = False  # it was late, or failed
 
 
 def words_of(prompt: str) -> list[str]:
@@ -191,6 +214,16 @@ def only_recalls(prompt: str) -> bool:
 def agents_named(prompt: str, agent_ids: list[str]) -> list[str]:
     words = _AGENTS.intersection(words_of(prompt))
     return [agent for agent in agent_ids if agent.partition("-")[0] in words]
+
+
+def may_name_a_time(prompt: str) -> bool:
+    """A quick look, so that few prompts load the code that reads times."""
+    if len(prompt) > _READ:
+        return False
+    words = words_of(prompt)
+    if not _TIME_WORDS.isdisjoint(words) or any(len(word) == 4 and word.startswith("20") for word in words):
+        return True
+    return not prompt.isascii() and any(map(prompt.__contains__, "月日週周天월주제늘달"))
 
 
 def wants_more(prompt: str) -> bool:

@@ -16,11 +16,11 @@ from byheart.manifest.writing import MAX_SHARED_BYTES
 from byheart.privacy.masking import masked
 from byheart.privacy.visibility import PUBLIC, TEAM
 from byheart.search.documents import row_text
-from byheart.search.terms import terms
 from byheart.team.database import Database, Session
 from byheart.team.errors import HttpRefusal
 from byheart.text.name_finder import NameFinder
 from byheart.text.spelling import name_key
+from byheart.text.terms import terms
 
 HOST = "-"  # in place of a member, for a file that lies in the library's folder
 SUBJECTS = "subjects"  # among a stored row's fields: the keys of what it is about

@@ -9,8 +9,8 @@ from byheart.search.documents import row_text
 from byheart.search.query import parse
 from byheart.search.ranking import gain, rarity
 from byheart.search.searching import Passage
-from byheart.search.terms import terms
 from byheart.team.queries import TeamQueries
+from byheart.text.terms import terms
 
 _MOST_WEIGHED = 200  # rows
 # The library isn't counted for each search, so ranking takes these for its size and for a row's usual length.

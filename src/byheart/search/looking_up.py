@@ -1,0 +1,140 @@
+"""The look-up that every prompt gets. The evidence decides whether anything is said, and phrasing only adds weight."""
+
+from byheart.cards.card import PLAIN, Card, Line, Source
+from byheart.cards.rendering import render
+from byheart.passages import choosing, kinds, telling, words
+from byheart.passages.confidence import confidence
+from byheart.passages.cues import Cues
+from byheart.passages.ranking import Fit, Ranking, Scope
+from byheart.passages.reading import Passages
+from byheart.search import recall_policy
+from byheart.search.recall_policy import Question, Recalled
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.index.reader import CardRow
+
+# By our cautious estimate, which is about a quarter above a real tokenizer's count.
+ANSWER_TOKENS = 800
+WARNING_TOKENS = 450  # for a prompt that asks nothing
+
+# What is added to the confidence, which has to reach zero.
+_IN_THE_MIDST = -1.0  # of a conversation, where most prompts are about what has just been said
+_ELSEWHERE = -2.0
+_ELSEWHERE_FROM_NOWHERE = -0.5  # outside any project
+
+_UNKNOWN_HERE = 0.25  # of a prompt's weight, before other projects are tried
+_MOST_PROJECTS = 3
+# A prompt that doesn't look like a question gets the passages that warn, or that hold nearly all of it.
+_LEAST_WARNING = 1
+_NEARLY_ALL = 0.9
+_IN_THE_PERIOD = 2.0  # is added to a passage's score
+
+_TITLE = "Evidence from earlier work, newest first. The later overrules the earlier; check what matters in the code:"
+_READ_ON = "The byheart tool read_conversation reads on, and search_federation finds more."
+_ARCHIVE = Source("the archive")
+
+
+class LookUp:
+    def __init__(self, passages: Passages, question: Question) -> None:
+        self._passages = passages
+        self._question = question
+        self._view = passages.view
+        self.named = [self._view.project_of(card) for card in question.subjects[:_MOST_PROJECTS]]
+        self.prompt = passages.without_hidden_names(question.prompt)
+
+    def projects(self) -> "list[CardRow]":
+        """Those that the prompt names, and this folder's."""
+        here = [self._view.here] if self._view.here else []
+        return list({card.uid: card for card in self.named + here}.values())
+
+    def cues(self, prompt: str) -> Cues:
+        """A project's name is in few of its passages, and tells nothing about them."""
+        question = self._question
+        names = [card.name for card in self.projects() if self._passages.scope_of(card.uid)]
+        names += [
+            name for name, card in zip(question.names, question.subjects, strict=True) if card.name in names
+        ]
+        return Cues(prompt, " ".join(names))
+
+    def recall(self, spans: list[tuple[int, int]]) -> Recalled | None:
+        """The passages that answer the prompt or warn against it; None if none clearly does."""
+        ranking = self._best_ranking()
+        if ranking is None:
+            return None
+        fits = ranking.fits
+        wants_answer = ranking.cues.asking or any(fit.error for fit in fits) or self._question.needs_search()
+        for fit in fits:
+            fit.score += _IN_THE_PERIOD * _is_within(fit, spans) + fit.warning * (not wants_answer)
+        fits.sort(key=lambda fit: -fit.score)
+        if not wants_answer:
+            fits = [fit for fit in fits if fit.warning >= _LEAST_WARNING or fit.coverage >= _NEARLY_ALL]
+            if not fits or _is_routine(ranking, self.prompt):
+                return None
+        budget = ANSWER_TOKENS if wants_answer else WARNING_TOKENS
+        chosen = choosing.choose(self._passages, fits, budget, self._question.told)
+        if not chosen:
+            return Recalled("", "nothing, as the conversation has it already", searched=True)
+        lines = telling.lines_of(self._passages, chosen)
+        card = Card([Line(PLAIN, _TITLE, (), _ARCHIVE), *lines, Line(PLAIN, _READ_ON, (), _ARCHIVE)])
+        outcome = f"{len(chosen)} passage{'s' * (len(chosen) > 1)}"
+        about = self._question.subjects[0].uid if self.named else ""
+        return Recalled(
+            render(card), outcome, searched=True, about=about, keys=list(map(choosing.key_of, chosen))
+        )
+
+    def _best_ranking(self) -> Ranking | None:
+        cues = self.cues(self.prompt)
+        if all(cue.term in words.ROUTINE for cue in cues.words) and not cues.errors:
+            return None
+        scopes = [scope for card in self.projects() if (scope := self._passages.scope_of(card.uid))]
+        rankings = [self._ranking(cues, scope) for scope in scopes]
+        # What the prompt names comes before this folder.
+        best = next((ranking for ranking in rankings if self._confidence(ranking) >= 0), None)
+        if best or any(ranking.unknown < _UNKNOWN_HERE for ranking in rankings):
+            return best
+        if not (cues.asking or cues.errors or self.named or self._question.needs_search()):
+            return None  # another project's constraints say nothing against an order in this one
+        everywhere = self._passages.everywhere()
+        if everywhere.size == sum(scope.size for scope in scopes):
+            return None
+        # What was named may have been discussed in another folder, so here its name counts.
+        ranking = self._ranking(Cues(self.prompt), everywhere)
+        leaning = _ELSEWHERE if scopes else _ELSEWHERE_FROM_NOWHERE
+        return ranking if self._confidence(ranking) + leaning >= 0 else None
+
+    def _confidence(self, ranking: Ranking) -> float:
+        question = self._question
+        return (
+            confidence(ranking, asks_of_the_past=question.needs_search())
+            + _IN_THE_MIDST * question.is_in_the_midst
+        )
+
+    def _ranking(self, cues: Cues, scope: Scope) -> Ranking:
+        return Ranking(self._passages.db, cues, scope, self._passages.visible)
+
+
+def _is_routine(ranking: Ranking, order: str) -> bool:
+    """Whether the user has given this very order before."""
+    return any(
+        fit.kind == kinds.SAID and fit.coverage >= _NEARLY_ALL and fit.end - fit.start < 2 * len(order)
+        for fit in ranking.fits
+    )
+
+
+def _is_within(fit: Fit, spans: list[tuple[int, int]]) -> bool:
+    return any(start <= fit.time < end for start, end in spans)
+
+
+def look_up(passages: Passages, question: Question) -> Recalled | None:
+    """What the history has for a prompt: a time's main pieces of work, or passages."""
+    passages.leave_out(question.session_id, question.context_since)
+    look = LookUp(passages, question)
+    spans: list[tuple[int, int]] = []
+    if recall_policy.may_name_a_time(look.prompt):
+        from byheart.search import period_recall  # it needs ``re`` and ``datetime``
+
+        spans, rest = period_recall.spans_in(look.prompt)
+        if spans and period_recall.only_asks_what_was_done(look.cues(rest), question):
+            return period_recall.work_of(passages, question, look.projects(), spans)
+    return look.recall(spans) if question.need != recall_policy.HANDOFF else None

@@ -1,0 +1,138 @@
+"""Answering "what did I do in March?" with that time's main pieces of work."""
+
+from collections import defaultdict
+from datetime import date
+
+from byheart.cards.card import ITEM, PLAIN, Card, Line, Part, Source
+from byheart.cards.rendering import render
+from byheart.index.reader import CardRow
+from byheart.passages import kinds, telling, words
+from byheart.passages.cues import Cues
+from byheart.passages.ranking import SELECT_FITS, Fit, Scope
+from byheart.passages.reading import Passages
+from byheart.search import dates, recall_policy
+from byheart.search.recall_policy import Question, Recalled
+from byheart.text.budget import clip, tokens
+
+_TOKENS = 800
+_TOKENS_OF_A_LABEL = 18
+_HEADLINE_TOKENS = 32
+_MOST_CONVERSATIONS = 10
+_MOST_READ = 12  # passages of one conversation
+_SHORTEST_REQUEST = 40  # characters; a shorter one is like "commit and push"
+_COMMON_ZIPF = 4.5
+_MOST_UNSPACED_WORDS = 3
+_REQUESTS = (kinds.SAID, kinds.ASKED)
+_ORDERS = words.terms_of("summarise summarize summary recap list show overview rundown")
+_ASKING = _ORDERS | words.terms_of(" ".join(recall_policy.ASKING_WORDS | recall_policy.CARD_WORDS))
+_DOING = words.terms_of(
+    "main big ship shipped change build fix finish accomplish busy stuff around day week weekend month"
+)
+_ARCHIVE = Source("the archive")
+
+Span = tuple[int, int]
+
+
+def spans_in(prompt: str) -> tuple[list[Span], str]:
+    """The times that a prompt may mean, the latest first, and the prompt without them."""
+    periods, _ = dates.find(prompt[:2000], date.today())
+    return [period.milliseconds() for period in periods], dates.without_times(prompt[:2000])
+
+
+def only_asks_what_was_done(rest: Cues, question: Question) -> bool:
+    terms = {cue.term for cue in rest.words}
+    if question.need == recall_policy.HANDOFF and not question.prompt.lower().startswith("what"):
+        return False  # as in "carry on from yesterday"
+    if not (rest.asking or question.needs_search() or terms & _ORDERS):
+        return False
+    others = [cue for cue in rest.words if cue.term not in _ASKING | _DOING]
+    if all(cue.is_unspaced for cue in others):
+        return len(others) <= _MOST_UNSPACED_WORDS
+    return question.needs_search() and len(others) == 1 and others[0].zipf > _COMMON_ZIPF
+
+
+def work_of(
+    passages: Passages, question: Question, projects: list[CardRow], spans: list[Span]
+) -> Recalled | None:
+    """The largest conversations of the latest span that has any, in the first project that has any or in all."""
+    scopes = [scope for card in projects[:1] if (scope := passages.scope_of(card.uid))]
+    if not question.subjects:
+        scopes.append(passages.everywhere())
+    for scope in scopes:
+        for span in spans:
+            conversations = _conversations_in(passages, scope, span)
+            if conversations:
+                return _told(passages, conversations)
+    return None
+
+
+def _conversations_in(passages: Passages, scope: Scope, span: Span) -> list[list[Fit]]:
+    """Each conversation's passages of that time, the largest conversation first."""
+    query = f"{SELECT_FITS} WHERE id BETWEEN ? AND ? AND time >= ? AND time < ? AND conversation ORDER BY id"
+    fits = list(map(Fit, passages.db.execute(query, (scope.first, scope.last, *span))))
+    by_conversation = defaultdict(list)
+    for fit in passages.visible(fits):
+        by_conversation[fit.conversation].append(fit)
+    the_users = [found for found in by_conversation.values() if any(map(_is_a_headline, found))]
+    return sorted(the_users, key=len, reverse=True)
+
+
+def _is_a_headline(fit: Fit) -> bool:
+    return fit.kind in (kinds.PLAN, kinds.COMMIT, kinds.CLOSING, *_REQUESTS) and fit.standing >= 1
+
+
+def _told(passages: Passages, conversations: list[list[Fit]]) -> Recalled | None:
+    shown = conversations[:_MOST_CONVERSATIONS]
+    room = _TOKENS
+    told: set[str] = set()
+    lines = []
+    for done, fits in enumerate(reversed(shown)):  # the small ones leave room for the large
+        headlines = _headlines(passages, fits, room // (len(shown) - done) - _TOKENS_OF_A_LABEL, told)
+        if headlines:
+            lines.append((fits[0].time, _line(passages, fits[0], headlines)))
+            room -= _TOKENS_OF_A_LABEL + sum(tokens(headline) + 2 for headline in headlines)
+    if not lines:
+        return None
+    title = "The work of that time, newest first"
+    if len(conversations) > len(lines):
+        title += f" (the {len(lines)} largest of {len(conversations)} conversations; list_recent_work has the rest)"
+    lines.sort(key=lambda dated: -dated[0])
+    card = Card([Line(PLAIN, f"{title}:", (), _ARCHIVE), *(line for _, line in lines)])
+    return Recalled(
+        render(card), f"the work of {len(lines)} conversation{'s' * (len(lines) > 1)}", searched=True
+    )
+
+
+def _headlines(passages: Passages, fits: list[Fit], room: int, told: set[str]) -> list[str]:
+    """How it began, then its plans and commits, then its other requests, then its answers."""
+    candidates = [fit for fit in fits if _is_a_headline(fit)]
+    requests = [
+        fit for fit in candidates if fit.kind in _REQUESTS and fit.end - fit.start >= _SHORTEST_REQUEST
+    ]
+    milestones = [fit for fit in candidates if fit.kind in (kinds.PLAN, kinds.COMMIT)]
+    opening = sorted(milestones[:1] + requests[:1], key=lambda fit: fit.id)
+    headlines = []
+    for fit in list(dict.fromkeys(opening + milestones + requests + candidates))[:_MOST_READ]:
+        passage = passages.read(fit) if room > _HEADLINE_TOKENS // 3 else None
+        if passage is None:
+            continue
+        text = telling.plain(passage.text.partition("\n")[0] if fit in milestones else passage.text)
+        headline = clip(text, min(_HEADLINE_TOKENS, room))
+        if text not in told:
+            told.add(text)
+            headlines.append(headline)
+            room -= tokens(headline) + 2
+    return headlines
+
+
+def _line(passages: Passages, first: Fit, headlines: list[str]) -> Line:
+    source = passages.source_of(first.conversation)
+    assert source  # a headline was read
+    label = [telling.day_of(first.time)]
+    project = passages.view.with_uids([source.uid]).get(source.uid)
+    if project and not passages.view.is_here(project):
+        label.append(project.name)
+    label.append(f"session {telling.short_id(source.session_ids[0])}")
+    return Line(
+        ITEM, ", ".join(label), [Part(quotes=headlines)], Source("a conversation", source.session_ids[0])
+    )
