@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import importing, library, passwords, recall, recognition, rules, searching, team
+from benchmarks import histories, importing, library, passwords, recall, recognition, rules, searching, team
 from benchmarks.harness import Bench
 
 BENCHMARKS = {
@@ -12,6 +12,8 @@ BENCHMARKS = {
     "recognition": recognition.run,
     "library": library.run,
     "recall": recall.run,
+    "histories": histories.run,
+    "replay": histories.replay,
     "search": searching.run,
     "rules": rules.run,
     "team": team.run,
