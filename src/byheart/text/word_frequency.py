@@ -56,7 +56,6 @@ def _place(key: str) -> tuple[int, bytes]:
 class _Table(dict[str, Word]):
     """Reads each word from the file when it is first asked for."""
 
-    _descriptor = -1
     _whole_file = b""
 
     def __missing__(self, key: str) -> Word:
@@ -83,9 +82,12 @@ class _Table(dict[str, Word]):
                 with open(TABLE, "rb") as file:
                     self._whole_file = file.read()
             return self._whole_file[offset : offset + length]
-        if self._descriptor < 0:
-            self._descriptor = os.open(TABLE, os.O_RDONLY)
-        return os.pread(self._descriptor, length, offset)
+        # Not kept open: a detached process closes all descriptors, and another file would get this one's number.
+        descriptor = os.open(TABLE, os.O_RDONLY)
+        try:
+            return os.pread(descriptor, length, offset)
+        finally:
+            os.close(descriptor)
 
 
 # By a word's key, or by the keys of a phrase's words with a space between them.
