@@ -61,3 +61,18 @@ def test_one_subfolder_with_a_package_file_makes_no_monorepo(world):
     world.claude(folder / "fareviewer").turn()
     world.ingest()
     assert world.ask("What is fareviewer?") == ""
+
+
+def test_a_forgotten_name_does_not_come_back_as_one(world, monorepo):
+    world.run("forget", "--text", "pilotrota", "--yes")
+    world.ingest()
+    assert not [
+        path for path in world.store.rglob("*") if path.is_file() and b"pilotrota" in path.read_bytes()
+    ]
+
+
+def test_one_that_is_named_after_a_private_project_has_no_card(world, monorepo):
+    world.write(monorepo / "services/nightjar-sdk/package.json", "{}")
+    world.note("nightjar", "---\nvisibility: private\n---\n")
+    world.ingest()
+    assert "nightjar" not in world.ask("What is nightjar-sdk?")

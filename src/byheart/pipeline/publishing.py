@@ -56,7 +56,10 @@ def _set_packages(
     work: set[writer.Row] = set()
     for package in knowledge.packages:
         uid = digest(package.entity.id)
-        entities.append(masker.entity(package.entity))
+        masked = masker.entity(package.entity)
+        if masked.path != package.entity.path:
+            continue  # its name may hold a hidden one, and a name can't be masked
+        entities.append(masked)
         places.update((folder, uid, digest(package.project_id)) for folder in package.folders)
         work.update((uid, conversation_id) for conversation_id in package.conversation_ids)
     update.set_packages(entities, places, work, names)

@@ -19,6 +19,7 @@ from byheart.notes.note_files import Note
 from byheart.notes.overrides import Noted
 from byheart.parse_cache import ParseCache
 from byheart.privacy.forgotten import Forgotten
+from byheart.privacy.redaction import redact
 from byheart.privacy.verdicts import UNRESTRICTED, Boundaries
 from byheart.projects import activity
 from byheart.projects.changes import Changes
@@ -176,7 +177,8 @@ class EntityBuilder:
             for path, conversations in sorted(finder.find(project, shown).items()):
                 folder = f"{project.path}/{path}"
                 is_shown = may_show_on(project, restrictions.scope_of_folder(folder))
-                if not is_shown or name_key(folders.name(folder)) in taken:
+                is_forgotten = redact(path, self._forgotten) != path
+                if not is_shown or is_forgotten or name_key(folders.name(folder)) in taken:
                     continue
                 entity = self._package(project, folder, conversations, profiler, taken)
                 copies = [f"{top}/{path}" for top in project.tops()]
@@ -191,7 +193,7 @@ class EntityBuilder:
         profiler: Profiler,
         taken: set[str],
     ) -> Entity:
-        survey = self._surveys.of(folder)._replace(commits=(), branch=project.branch)
+        survey = self._surveys.of_package(folder, profiler.parsed)._replace(branch=project.branch)
         entity = Entity(
             id=f"package {folder}",
             name=folders.name(folder),

@@ -25,7 +25,7 @@ _TERSE = 70
 
 class Profiler:
     def __init__(self, archive: Archive, agent_names: dict[str, str], parsed: ParseCache) -> None:
-        self._parsed = parsed
+        self.parsed = parsed
         self._archive = archive
         self._agent_names = agent_names
 
@@ -110,9 +110,9 @@ class Profiler:
                 if subject in subjects:
                     return self._quote_memory(sentence, memory)
             file_name = os.path.basename(memory.file)
-            text = _instructions_summary(memory.text, self._parsed)
+            text = _instructions_summary(memory.text, self.parsed)
             if not text and (file_name == "MEMORY.md" or "overview" in file_name.lower()):
-                text = memory.description or _readme_summary(memory.text, self._parsed)
+                text = memory.description or _readme_summary(memory.text, self.parsed)
             if text:
                 return self._quote_memory(text, memory)
             if memory.topic == "project" and not fallback:
@@ -132,7 +132,7 @@ class Profiler:
             agent_name = self._name(conversation.agent)
             # Begun in a subfolder, its README and its "this project" may be about a part.
             if conversation.places and conversation.places[0].folder in entity.folders:
-                readme = readme or _readme_quote(digest, agent_name, self._parsed)
+                readme = readme or _readme_quote(digest, agent_name, self.parsed)
                 said = said or _last_statement(digest, subjects, agent_name)
             else:
                 said = said or _last_statement(digest, subjects - {statements.THIS_PROJECT}, agent_name)

@@ -12,6 +12,7 @@ from byheart.archive.store import SURVEYS, Archive
 from byheart.files import UnreadableFile, entries, read_document, read_text
 from byheart.git_files import Checkout
 from byheart.locations import digest, stamp
+from byheart.parse_cache import ParseCache
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 from byheart.projects import git, metadata
@@ -75,6 +76,15 @@ class Surveys:
         if folder not in self._current:
             self._current[folder] = self._up_to_date(folder)
         return self._current[folder]
+
+    def of_package(self, folder: str, cache: ParseCache) -> Survey:
+        """What a package's files say of it. It isn't kept in the archive, which knows only folders that were visited."""
+        files = _files_to_consult(_names_in(folder))
+        key = digest(f"{folder} {[stamp(f'{folder}/{name}') for name in files]}")
+        stored = cache.get(
+            key, lambda: self._with_descriptions(Survey(files=files), folder, Survey())._asdict()
+        )
+        return Survey.from_stored(json.dumps(stored))
 
     def _up_to_date(self, folder: str) -> Survey:
         stored = Survey.from_stored(self._stored.get(folder, ""))
