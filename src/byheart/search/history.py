@@ -34,7 +34,9 @@ class Origin(NamedTuple):
 class History:
     """Reads the archive for the audience of ``view``. Projects are given by their uids."""
 
-    def __init__(self, view: View, archive: Archive) -> None:
+    def __init__(self, view: View, archive: Archive, *, unasked: bool = False) -> None:
+        """What is said ``unasked``, by the hook, leaves muted projects out."""
+        self._unasked = unasked
         self.view = view
         self.archive = archive
         self.privacy = view.privacy_filter()
@@ -51,6 +53,13 @@ class History:
             self._origins[conversation] = self._read_origin(conversation)
         return self._origins[conversation]
 
+    def _owner_of(self, conversation: int, session_id: str) -> str | None:
+        uid = self.view.owner_of(conversation, session_id)
+        return None if uid and self.leaves_out(uid) else uid
+
+    def leaves_out(self, uid: str) -> bool:
+        return self._unasked and any(card.muted for card in self.view.with_uids([uid]).values())
+
     def _read_origin(self, conversation: int) -> Origin | None:
         query = """SELECT agent, session_id, parent, coalesce(automated, 0)
                    FROM conversation LEFT JOIN episode ON conversation_id = id WHERE id = ?"""
@@ -58,7 +67,7 @@ class History:
         if row is None:
             return None
         agent, session_id, parent, automated = row
-        uid = self.view.owner_of(conversation, session_id)
+        uid = self._owner_of(conversation, session_id)
         if uid is None:
             return None
         return Origin(agent, parent if self.has_session(agent, parent) else session_id, uid, bool(automated))
@@ -69,7 +78,7 @@ class History:
             return False
         query = "SELECT id FROM conversation WHERE agent = ? AND session_id = ?"
         row = self.archive.db.execute(query, (agent, session_id)).fetchone()
-        return row is not None and self.view.owner_of(row[0], session_id) is not None
+        return row is not None and self._owner_of(row[0], session_id) is not None
 
     def lineage(self, conversation: int) -> list[str]:
         """A conversation's session id, then its parent's, and so on upwards. The last may be of one that is gone."""
@@ -109,7 +118,7 @@ class History:
         for conversation in conversations.newest_first(self.archive, since, until):
             if agents and conversation.agent not in agents:
                 continue
-            uid = self.view.owner_of(conversation.id, conversation.session_id)
+            uid = self._owner_of(conversation.id, conversation.session_id)
             if uid is None or (projects and conversation.id not in in_projects):
                 continue
             listed.add(conversation.id)
@@ -121,7 +130,7 @@ class History:
         conversation = conversations.find(self.archive, conversation_id)
         if conversation is None:
             return None
-        uid = self.view.owner_of(conversation.id, conversation.session_id)
+        uid = self._owner_of(conversation.id, conversation.session_id)
         if uid is None:
             return None
         episode = digest_of(self.archive, conversation).episode(conversation)

@@ -267,7 +267,7 @@ def open_nonblocking(locations: Locations, view: View) -> Iterator[Recaller]:
         store.open_nonblocking(locations) as archive,
         postings.reading(locations, patience=deadlines.BUSY_DATABASE) as index,
     ):
-        history = History(view, archive)
+        history = History(view, archive, unasked=True)
         yield Recaller(history, Search(history, index))
 
 

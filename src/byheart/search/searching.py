@@ -248,7 +248,11 @@ class Search:
         """The documents that pass the filters, best first and each text once."""
         seen_texts = set()
         for found in documents.search(self._history.view, query, archive_weights):
-            if found.text in seen_texts or not _passes(found, filters):
+            if (
+                found.text in seen_texts
+                or not _passes(found, filters)
+                or any(map(self._history.leaves_out, found.uids))
+            ):
                 continue
             seen_texts.add(found.text)
             uid = found.uids[0] if found.uids else ""
