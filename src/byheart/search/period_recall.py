@@ -15,18 +15,18 @@ from byheart.search.recall_policy import Question, Recalled
 from byheart.text.budget import clip, tokens
 
 _TOKENS = 800
-_TOKENS_OF_A_LABEL = 18
+_TOKENS_OF_A_LABEL = 22
 _HEADLINE_TOKENS = 32
 _MOST_CONVERSATIONS = 10
 _MOST_READ = 12  # passages of one conversation
 _SHORTEST_REQUEST = 40  # characters; a shorter one is like "commit and push"
 _COMMON_ZIPF = 4.5
-_MOST_UNSPACED_WORDS = 3
+_MOST_UNSPACED_WORDS = 4
 _REQUESTS = (kinds.SAID, kinds.ASKED)
 _ORDERS = words.terms_of("summarise summarize summary recap list show overview rundown")
 _ASKING = _ORDERS | words.terms_of(" ".join(recall_policy.ASKING_WORDS | recall_policy.CARD_WORDS))
 _DOING = words.terms_of(
-    "main big ship shipped change build fix finish accomplish busy stuff around day week weekend month"
+    "main big ship shipped change build fix finish accomplish give busy stuff around day week weekend month"
 )
 _ARCHIVE = Source("the archive")
 
@@ -54,34 +54,46 @@ def only_asks_what_was_done(rest: Cues, question: Question) -> bool:
 def work_of(
     passages: Passages, question: Question, projects: list[CardRow], spans: list[Span]
 ) -> Recalled | None:
-    """The largest conversations of the latest span that has any, in the first project that has any or in all."""
-    scopes = [scope for card in projects[:1] if (scope := passages.scope_of(card.uid))]
+    """The largest conversations of the latest span that has any: in the projects named, or in this one, or in all."""
+    wanted = projects[: len(question.subjects) or 1]
+    own = [scope for card in wanted if (scope := passages.scope_of(card.uid))]
+    choices = [(f" in {', '.join(card.name for card in wanted)}", own)]
     if not question.subjects:
-        scopes.append(passages.everywhere())
-    for scope in scopes:
+        if "projects" in recall_policy.words_of(question.prompt):
+            choices = []
+        choices.append(("", [passages.everywhere()]))
+    agents = recall_policy.agents_named(question.prompt, list(passages.view.agents.names))
+    for where, scopes in choices:
         for span in spans:
-            conversations = _conversations_in(passages, scope, span)
+            conversations = [fits for scope in scopes for fits in _conversations_in(passages, scope, span)]
+            conversations = [
+                fits for fits in conversations if not agents or _agent_of(passages, fits[0]) in agents
+            ]
             if conversations:
-                return _told(passages, conversations)
+                return _told(passages, sorted(conversations, key=len, reverse=True), where)
     return None
 
 
+def _agent_of(passages: Passages, fit: Fit) -> str:
+    source = passages.source_of(fit.conversation)
+    return source.agent if source else ""
+
+
 def _conversations_in(passages: Passages, scope: Scope, span: Span) -> list[list[Fit]]:
-    """Each conversation's passages of that time, the largest conversation first."""
+    """Each conversation's passages of that time."""
     query = f"{SELECT_FITS} WHERE id BETWEEN ? AND ? AND time >= ? AND time < ? AND conversation ORDER BY id"
     fits = list(map(Fit, passages.db.execute(query, (scope.first, scope.last, *span))))
     by_conversation = defaultdict(list)
     for fit in passages.visible(fits):
         by_conversation[fit.conversation].append(fit)
-    the_users = [found for found in by_conversation.values() if any(map(_is_a_headline, found))]
-    return sorted(the_users, key=len, reverse=True)
+    return [found for found in by_conversation.values() if any(map(_is_a_headline, found))]
 
 
 def _is_a_headline(fit: Fit) -> bool:
     return fit.kind in (kinds.PLAN, kinds.COMMIT, kinds.CLOSING, *_REQUESTS) and fit.standing >= 1
 
 
-def _told(passages: Passages, conversations: list[list[Fit]]) -> Recalled | None:
+def _told(passages: Passages, conversations: list[list[Fit]], where: str) -> Recalled | None:
     shown = conversations[:_MOST_CONVERSATIONS]
     room = _TOKENS
     told: set[str] = set()
@@ -93,7 +105,7 @@ def _told(passages: Passages, conversations: list[list[Fit]]) -> Recalled | None
             room -= _TOKENS_OF_A_LABEL + sum(tokens(headline) + 2 for headline in headlines)
     if not lines:
         return None
-    title = "The work of that time, newest first"
+    title = f"The work of that time{where}, newest first"
     if len(conversations) > len(lines):
         title += f" (the {len(lines)} largest of {len(conversations)} conversations; list_recent_work has the rest)"
     lines.sort(key=lambda dated: -dated[0])
@@ -132,6 +144,7 @@ def _line(passages: Passages, first: Fit, headlines: list[str]) -> Line:
     project = passages.view.with_uids([source.uid]).get(source.uid)
     if project and not passages.view.is_here(project):
         label.append(project.name)
+    label.append(passages.view.agents.names.get(source.agent, source.agent))
     label.append(f"session {telling.short_id(source.session_ids[0])}")
     return Line(
         ITEM, ", ".join(label), [Part(quotes=headlines)], Source("a conversation", source.session_ids[0])
