@@ -32,6 +32,8 @@ def filters(
     """Raises ``ByheartError`` for an unknown project or period."""
     span = span_of(period) if period else ALWAYS
     uids = [card.uid for card in reader.find(view, project)] if project else []
+    if file and file.startswith("~/"):
+        file = reader.locations.user_home + file[1:]
     return Filters(uids, agents or (), span, file or "")
 
 
