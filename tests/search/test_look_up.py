@@ -230,9 +230,12 @@ def test_a_look_up_that_speaks_imports_nothing_heavy(world, app):
     assert not imported & {"re", "json", "typing", "datetime"}
 
 
-def test_an_order_that_was_given_before_gets_nothing(world, app):
+def test_an_order_that_is_given_often_gets_nothing(world, app):
     order = "regenerate the invoice fixtures"
-    world.claude(app).turn(order, "The invoice fixtures are regenerated; they don't include refunds.")
+    for days_ago in (1, 2):
+        world.claude(app, days_ago=days_ago).turn(
+            order, "The invoice fixtures are regenerated; they don't include refunds."
+        )
     assert asked(world, app, order) == ""
 
 
@@ -244,4 +247,54 @@ def test_search_finds_an_inflected_word(world, app):
 
 def test_a_muted_projects_passages_are_not_brought_up(world, app):
     world.run("edit", "tallyho", "--mute")
-    assert asked(world, app, "why is VAT rounded per line?") == ""
+    for folder in (app, world.home):
+        for prompt in ("why is VAT rounded per line?", "why did we round VAT per line?", "where were we?"):
+            assert '"' not in asked(world, folder, prompt)
+
+
+@pytest.mark.parametrize(
+    ("order", "warning"),
+    [
+        ("Store the audit log in MongoDB", "only run Postgres"),
+        ("Cache the exchange rates in Redis", "went stale"),
+    ],
+)
+def test_an_order_that_walks_into_something_known(world, app, order, warning):
+    world.claude(app, days_ago=3).turn("Add sessions", "Shall I?").turn(
+        "No, never use MongoDB, we only run Postgres."
+    )
+    talk = world.claude(app, days_ago=2)
+    talk.turn("Cache the exchange rates in Redis", "I reverted the Redis cache, as the rates went stale.")
+    assert warning in asked(world, app, order)
+
+
+@pytest.mark.parametrize("prompt", ["what happened to src/export.py?", "what was done to export.py?"])
+def test_a_file_with_an_everyday_name(world, app, prompt):
+    talk = world.claude(app).user("Excel garbles it").edit(app / "src/export.py")
+    talk.assistant("Fields are now separated by semicolons, which German Excel expects.")
+    assert "semicolons" in asked(world, app, prompt)
+    assert world.json("search", "--file", "~/code/tallyho/src/export.py")
+
+
+def test_a_time_goes_by_the_agent_and_the_projects_that_are_named(world, app):
+    ferry = world.project("code/ferryman", git=True)
+    world.claude(app, days_ago=1).turn("Move the customer list from spreadsheets into the database")
+    world.codex(ferry, days_ago=1).turn("Draw the winter timetable for the northern islands")
+
+    def told(prompt):
+        said = asked(world, app, prompt).partition("The work of that time")[2]
+        return "spreadsheets" in said, "timetable" in said
+
+    assert told("what did I do yesterday?") == (True, False)
+    assert told("what did Codex do yesterday?") == (False, True)
+    assert told("what did I do yesterday across all projects?") == (True, True)
+    assert told("what did I do yesterday in tallyho and ferryman?") == (True, True)
+
+
+def test_preparing_episodes_after_a_look_up_logs_no_error(world, app):
+    for days_ago in (3, 4, 5):
+        world.claude(app, days_ago=days_ago).turn("Export it", "The spreadsheet export uses semicolons.")
+    assert "## tallyho" in asked(
+        world, world.home, "why does tallyho use semicolons in the spreadsheet export?"
+    )
+    assert world.errors() == ""

@@ -1,6 +1,7 @@
 """Choosing the few passages of a ranking that are sent."""
 
 from byheart.locations import digest
+from byheart.passages import kinds
 from byheart.passages.ranking import Fit
 from byheart.passages.reading import Passage, Passages
 from byheart.passages.telling import plain
@@ -11,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
+_FIRST = 2  # the best so many come before the last word
 _MOST_READ = 20
 _MOST_CHOSEN = 8
 _TOKENS_OF_A_LABEL = 11
@@ -26,16 +28,21 @@ def key_of(passage: Passage) -> str:
     return digest(passage.text)[:8]
 
 
-def choose(passages: Passages, fits: list[Fit], budget: int, told: "Collection[str]") -> list[Passage]:
-    """The best that fit the budget, newest first. None if the conversation has had the very best already."""
+def choose(
+    passages: Passages, fits: list[Fit], all_fits: list[Fit], budget: int, told: "Collection[str]"
+) -> list[Passage]:
+    """The best that fit the budget, newest first. None if the conversation has had the very best already.
+
+    The last word may be any of ``all_fits``.
+    """
     closest = max([fit.closeness for fit in fits], default=0)
     touching = [fit for fit in fits if fit.closeness >= _LEAST_CLOSENESS * closest]
-    # The last word on a subject may overrule all that was said before, so it comes second at worst.
-    latest = _last_word([fit for fit in fits if fit.closeness >= _CLOSE * closest], fits)
+    # The last word on a subject may overrule all that was said before, so it has a place of its own.
+    latest = _last_word([fit for fit in all_fits if fit.closeness >= _CLOSE * closest], all_fits)
     latest += _users_last_word(touching, fits[0].time)
     chosen: list[Passage] = []
     chosen_words: list[set[bytes]] = []
-    for fit in dict.fromkeys(touching[:1] + latest + touching[1:_MOST_READ]):
+    for fit in dict.fromkeys(touching[:_FIRST] + latest + touching[_FIRST:_MOST_READ]):
         passage = passages.read(fit)
         if passage is None:
             continue
@@ -62,7 +69,10 @@ def _last_word(on_the_subject: list[Fit], fits: list[Fit]) -> list[Fit]:
         return []
     last = max(on_the_subject, key=lambda fit: fit.time)
     beside = [fit for fit in fits if (fit.conversation, fit.document) == (last.conversation, last.document)]
-    return [max(beside, key=lambda fit: fit.score + fit.warning)]
+    likeliest = max(beside, key=lambda fit: fit.score + fit.warning)
+    # A decision may be taken back within the conversation, which a later commit then records.
+    commits = [fit for fit in on_the_subject if fit.kind == kinds.COMMIT and fit.time > likeliest.time]
+    return [*sorted(commits, key=lambda fit: -fit.time)[:1], likeliest]
 
 
 def _users_last_word(touching: list[Fit], after: int) -> list[Fit]:

@@ -25,6 +25,13 @@ _QUESTION_TO_A_SHORT_HISTORY = 3.5
 _SHORT_HISTORY = 40  # passages, at which half of that is left
 _LEAST_COVERAGE = 0.55
 
+# These are too seldom in the labels to be fitted.
+_RULED_OUT = 5.5  # an order names something rare that the user has spoken against
+_ONLY_A_FILE = 3.0  # the prompt is about nothing but a file that was changed
+_USERS_WARNING = 1.5
+_STRONGEST_WARNING = 2.5
+_NAME_ZIPF = 3
+
 _RARE_ZIPF = 4
 _FOUND = 0.7  # a word's least credit
 _FEWEST_WORDS = 3
@@ -55,7 +62,26 @@ def confidence(ranking: Ranking, *, asks_of_the_past: bool) -> float:
         + _STRANGE_NAME * ranking.has_strange_name
         + _ASKING * cues.asking
         + _QUESTION_TO_A_SHORT_HISTORY * shortness * is_a_fair_question
+        + _RULED_OUT * _is_ruled_out(ranking, shortness)
+        + _ONLY_A_FILE * (ranking.has_changed_file and cues.subject_count <= _FEWEST_WORDS)
         + _REPLYING * cues.is_a_reply
-        + _FEW_WORDS * (cues.count < _FEWEST_WORDS)
+        + _FEW_WORDS * (cues.subject_count < _FEWEST_WORDS)
         + _UNSPACED * sum([cue.is_unspaced for cue in cues.words]) / max(len(cues.words), 1)
+    )
+
+
+def _is_ruled_out(ranking: Ranking, shortness: float) -> float:
+    """From 0 to 1. In a short history, the agent's own "that didn't work" is enough."""
+    if ranking.cues.asking or ranking.cues.count > _FEWEST_WORDS * 2:
+        return 0
+    names = [position for position, cue in enumerate(ranking.cues.words) if cue.zipf < _NAME_ZIPF]
+    naming = [fit for fit in ranking.fits if any(fit.credits[position] == 1 for position in names)]
+    strongest = max([fit.warning for fit in naming], default=0)
+    if strongest >= _USERS_WARNING:
+        return strongest / _STRONGEST_WARNING
+    return (
+        shortness
+        * _USERS_WARNING
+        / _STRONGEST_WARNING
+        * any(fit.warning >= 1 and fit.closeness >= _LEAST_COVERAGE for fit in ranking.fits)
     )

@@ -19,6 +19,7 @@ _QUESTION_WORDS = grammar.QUESTION_WORDS | {"which"}
 _UNSPACED_QUESTION_WORDS = (
     "なぜ なんで どう どこ なに 何 理由 教えて 方法 什么 怎么 왜 어떻 뭐 무슨 어디 이유 알려 방법".split()
 )
+_ANY_PROJECTS_FOLDERS = ("src", "lib", "pkg", "cmd", "bin")
 _AROUND_A_PATH = "`'\"()[]<>,:;?!@"
 
 
@@ -50,6 +51,7 @@ class Cues:
         for term in words.ROUTINE.intersection(found):
             found[term].zipf = _ROUTINE_ZIPF
         self.count = len(found)
+        self.subject_count = len(found.keys() - words.ROUTINE)
         self.words = sorted(found.values(), key=lambda cue: cue.zipf)[:_MOST_WORDS]
         self.errors = _error_marks(text) if "\n" in text.strip() or ": " in text else []
 
@@ -80,7 +82,12 @@ def _cues_of(chunk: str) -> list[Cue]:
     for cue in named:
         cue.marks = words.file_marks(path)[-1:]
     if named and named[0].zipf > _UNSPACED_ZIPF:  # a name like "index" says little
-        named += [cue for folder in folders[-2:] for cue in _cues_of(folder.replace(".", "-"))]
+        named += [
+            cue
+            for folder in folders[-2:]
+            if folder not in _ANY_PROJECTS_FOLDERS
+            for cue in _cues_of(folder.replace(".", "-"))
+        ]
     return named + [cue for rest in chunk.split(path) for cue in _cues_of(rest)]
 
 

@@ -180,9 +180,10 @@ class Drafter:
         commits = _COMMITS.search(call.text)
         if commits:
             context = self._request | self._pasted | self._files
-            span = _span_of_message(call.text, commits.end())
-            if span:
-                yield from _cut(kinds.COMMIT, call, context, *span)
+            spans = _spans_of_message(call.text, commits.end())
+            title = words.terms_of(call.text[slice(*spans[0])][:_OPENING]) if spans else set()
+            for span in spans:
+                yield from _cut(kinds.COMMIT, call, context | title, *span)
         solved = [failure for failure in self._unsolved if _is_a_second_try(call.text, failure.line)]
         if solved and not commits:
             self._unsolved = [failure for failure in self._unsolved if failure not in solved]
@@ -278,17 +279,16 @@ def _marks_of_errors(output: str) -> set[str]:
     return found
 
 
-def _span_of_message(line: str, after: int) -> tuple[int, int] | None:
-    """Where a command line has the message of its commit or pull request, without the trailers."""
-    spans = [
-        found.span(next(name for name in ("document", "double", "single") if found[name] is not None))
-        for found in _MESSAGE.finditer(line, after, after + 20_000)
-    ]
-    if not spans:
-        return None
-    start, end = spans[0][0], spans[-1][1]
-    trailer = _TRAILER.search(line, start, end)
-    return start, trailer.start() if trailer else end
+def _spans_of_message(line: str, after: int) -> list[tuple[int, int]]:
+    """Where a command line has the title and the body of its commit or pull request, without the trailers."""
+    spans = []
+    for found in _MESSAGE.finditer(line, after, after + 20_000):
+        start, end = found.span(
+            next(name for name in ("document", "double", "single") if found[name] is not None)
+        )
+        trailer = _TRAILER.search(line[start:end])
+        spans.append((start, start + trailer.start() if trailer else end))
+    return spans
 
 
 def _is_a_second_try(line: str, failed_line: str) -> bool:

@@ -139,6 +139,7 @@ class Ranking:
             not one.is_known and cue.zipf < RARE_ZIPF
             for one, cue in zip(self._evidence, cues.words, strict=True)
         )
+        self.has_changed_file = any(places.ids for one in self._evidence for places in one.around[1:])
         self.fits = sorted(self._fits(self._candidates()), key=lambda fit: (-fit.score, -fit.time))
 
     def _candidates(self) -> list[str]:

@@ -32,13 +32,12 @@ def day_of(milliseconds: int) -> str:
 
 
 def plain(text: str) -> str:
-    """Without the marks of Markdown and of the shell that only cost tokens."""
-    lines = []
-    for line in text.replace("**", "").split("\n"):
-        title, is_title, _ = line.partition('" --body "$(cat <<')
-        if is_title or not line.lstrip().startswith(("```", "|--", "| --")):
-            lines.append(title.lstrip("#") if line.startswith(("##", "# ")) else title)
-    return " ".join(" ".join(lines).split())
+    """On one line, without the marks of Markdown that only cost tokens."""
+    lines = text.replace("**", "").split("\n")
+    kept = [line for line in lines if not line.lstrip().startswith(("```", "|--", "| --"))]
+    return " ".join(
+        " ".join([line.lstrip("#") if line.startswith(("##", "# ")) else line for line in kept]).split()
+    )
 
 
 def short_id(session_id: str) -> str:

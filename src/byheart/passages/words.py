@@ -105,7 +105,7 @@ def terms_of(text: str) -> set[str]:
 
 # The steps of everyday work. They say little of a prompt's subject, however seldom the history speaks of them.
 ROUTINE = terms_of(
-    """commit push pull pr merge rebase branch main master git change update fix test run build lint ci check file code
+    """commit push pull pr merge conflict squash stash diff rebase branch main master git change update fix test run build lint ci check file code
     add create implement continue review pass fail コミット プッシュ マージ 修正 実装 変更 커밋 푸시 수정 구현"""
 )
 

@@ -19,7 +19,7 @@ ANSWER_TOKENS = 800
 WARNING_TOKENS = 450  # for a prompt that asks nothing
 
 # What is added to the confidence, which has to reach zero.
-_IN_THE_MIDST = -1.0  # of a conversation, where most prompts are about what has just been said
+_IN_THE_MIDST = -1.25  # of a conversation, where most prompts are about what has just been said
 _ELSEWHERE = -2.0
 _ELSEWHERE_FROM_NOWHERE = -0.5  # outside any project
 
@@ -72,7 +72,7 @@ class LookUp:
             if not fits or _is_routine(ranking, self.prompt):
                 return None
         budget = ANSWER_TOKENS if wants_answer else WARNING_TOKENS
-        chosen = choosing.choose(self._passages, fits, budget, self._question.told)
+        chosen = choosing.choose(self._passages, fits, ranking.fits, budget, self._question.told)
         if not chosen:
             return Recalled("", "nothing, as the conversation has it already", searched=True)
         lines = telling.lines_of(self._passages, chosen)
@@ -115,11 +115,9 @@ class LookUp:
 
 
 def _is_routine(ranking: Ranking, order: str) -> bool:
-    """Whether the user has given this very order before."""
-    return any(
-        fit.kind == kinds.SAID and fit.coverage >= _NEARLY_ALL and fit.end - fit.start < 2 * len(order)
-        for fit in ranking.fits
-    )
+    """Whether the user has given this very order several times. Once, it may have been tried and taken back."""
+    orders = [fit for fit in ranking.fits if fit.kind == kinds.SAID and fit.end - fit.start < 2 * len(order)]
+    return sum(fit.coverage >= _NEARLY_ALL for fit in orders) > 1
 
 
 def _is_within(fit: Fit, spans: list[tuple[int, int]]) -> bool:
