@@ -56,11 +56,14 @@ def mark(archive: Archive, changed: Collection[int]) -> None:
     query = (
         f"SELECT id, agent, session_id, forked_from FROM conversation WHERE parent = '' AND id {_AMONG_IDS}"
     )
-    for conversation_id, agent, session_id, origin in archive.db.execute(
-        query, {"ids": json.dumps(list(changed))}
-    ).fetchall():
+    rows = archive.db.execute(query, {"ids": json.dumps(list(changed))}).fetchall()
+    compared: set[int] = set()
+    for conversation_id, agent, session_id, origin in rows:
+        if conversation_id in compared and not origin:
+            continue  # as a copy of an earlier one
         values = {"id": conversation_id, "agent": agent, "session": session_id, "origin": origin}
         latest_first = [_Relative._make(row) for row in archive.db.execute(_RELATIVES, values)]
+        compared.update(relative.id for relative in latest_first)
         for position, earlier in enumerate(latest_first):
             later = next((one for one in latest_first[:position] if _has_all_of(archive, one, earlier)), None)
             if later:
