@@ -2,6 +2,7 @@ import functools
 import os
 import sqlite3
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,25 @@ def quick_commands():
     """Build the parser once: that is half the time of a command that runs in this process."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(parsing, "build", functools.cache(parsing.build))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_waiting_for_the_disk():
+    """In this process, don't wait until writes are on the disk. No test cuts the power, and it is a third of the time."""
+
+    class Connection(sqlite3.Connection):
+        def __init__(self, *arguments, **options):
+            super().__init__(*arguments, **options)
+            with suppress(sqlite3.DatabaseError):
+                super().execute("PRAGMA synchronous = OFF")
+
+        def execute(self, statement, *values):
+            return super().execute("" if statement.startswith("PRAGMA synchronous") else statement, *values)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sqlite3, "connect", functools.partial(sqlite3.connect, factory=Connection))
+        patch.setattr(os, "fsync", lambda descriptor: None)
         yield
 
 
