@@ -105,10 +105,10 @@ class Search:
             scope = self._scope(index, filters)
             ranker = Ranker(index, query, scope)
             ranked = ranker.rank()
-            if self._passages:
-                ranked = passage_boost.lifted(self._passages, query.text, ranked, index, scope)
             if self._fuser:
                 ranked = self._fuser(query, ranked, index, scope)
+            elif self._passages:  # beside meaning, the benchmarks show no gain from this
+                ranked = passage_boost.lifted(self._passages, query.text, ranked, index, scope)
             found += islice(self._messages(index, ranked, filters), most)
             if index.state.last_id:  # an empty archive says nothing of how rare a term is
                 archive_weights = ranker.weights
