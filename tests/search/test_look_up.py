@@ -298,3 +298,12 @@ def test_preparing_episodes_after_a_look_up_logs_no_error(world, app):
         world, world.home, "why does tallyho use semicolons in the spreadsheet export?"
     )
     assert world.errors() == ""
+
+
+def test_a_hidden_name_finds_no_passage(world, app):
+    world.claude(app).turn(
+        "Batch the payouts", "Payouts are batched weekly because nightjar bills per transfer."
+    )
+    assert "weekly" in asked(world, app, "why nightjar?")
+    world.note("nightjar", "---\nvisibility: private\n---\n")
+    assert "weekly" not in asked(world, app, "why nightjar?")

@@ -25,6 +25,7 @@ _ELSEWHERE_FROM_NOWHERE = -0.5  # outside any project
 
 _UNKNOWN_HERE = 0.25  # of a prompt's weight, before other projects are tried
 _MOST_PROJECTS = 3
+_END = 1000  # characters
 # A prompt that doesn't look like a question gets the passages that warn, or that hold nearly all of it.
 _LEAST_WARNING = 1
 _NEARLY_ALL = 0.9
@@ -36,12 +37,12 @@ _ARCHIVE = Source("the archive")
 
 
 class LookUp:
-    def __init__(self, passages: Passages, question: Question) -> None:
+    def __init__(self, passages: Passages, question: Question, prompt: str) -> None:
         self._passages = passages
         self._question = question
         self._view = passages.view
         self.named = [self._view.project_of(card) for card in question.subjects[:_MOST_PROJECTS]]
-        self.prompt = passages.without_hidden_names(question.prompt)
+        self.prompt = prompt
 
     def projects(self) -> "list[CardRow]":
         """Those that the prompt names, and this folder's."""
@@ -114,6 +115,11 @@ class LookUp:
         return Ranking(self._passages.db, cues, scope, self._passages.visible)
 
 
+def _ends_of(prompt: str) -> str:
+    """More than is looked up of a long prompt, and little enough to be searched for hidden names."""
+    return prompt if len(prompt) <= 2 * _END else f"{prompt[:_END]}\n{prompt[-_END:]}"
+
+
 def _is_routine(ranking: Ranking, order: str) -> bool:
     """Whether the user has given this very order several times. Once, it may have been tried and taken back."""
     orders = [fit for fit in ranking.fits if fit.kind == kinds.SAID and fit.end - fit.start < 2 * len(order)]
@@ -127,7 +133,15 @@ def _is_within(fit: Fit, spans: list[tuple[int, int]]) -> bool:
 def look_up(passages: Passages, question: Question) -> Recalled | None:
     """What the history has for a prompt: a time's main pieces of work, or passages."""
     passages.leave_out(question.session_id, question.context_since)
-    look = LookUp(passages, question)
+    prompt = _ends_of(question.prompt)
+    found = _look_up(passages, question, prompt)
+    # The filter of hidden names is slow to load, and most prompts find nothing.
+    allowed = passages.without_hidden_names(prompt) if found else prompt
+    return found if allowed == prompt else _look_up(passages, question, allowed)
+
+
+def _look_up(passages: Passages, question: Question, prompt: str) -> Recalled | None:
+    look = LookUp(passages, question, prompt)
     spans: list[tuple[int, int]] = []
     if recall_policy.may_name_a_time(look.prompt):
         from byheart.search import period_recall  # it needs ``re`` and ``datetime``
