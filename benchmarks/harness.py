@@ -123,7 +123,7 @@ class Bench:
             self.missed.append(what)
 
     def close(self) -> None:
-        shutil.rmtree(self.folder)
+        shutil.rmtree(self.folder, ignore_errors=True)  # a hook's detached process may still be writing
 
 
 def medians(rounds: int, *measures: Callable[[], Cost]) -> list[Cost]:

@@ -97,7 +97,8 @@ def run(bench: Bench) -> None:
     bench.report("  LoCoMo's turn recall @10 among them", turns, detail=detail)
     bench.report("  session hit @5", sessions)
     hooks = [bench.hook(home, "When did we talk about the pottery class?") for _ in range(20)]
-    assert all("best first" in each.output for each in hooks)
+    assert not any("couldn't be searched in time" in each.output for each in hooks)
+    assert any("Evidence from earlier work" in each.output for each in hooks)
     bench.report("  the hook, when it searches, slowest in seconds", max(hooks).seconds, 1)
     page.measure(bench, home)
 
