@@ -1,14 +1,11 @@
 """Bringing the index of passages up to date. The caller holds the write lock."""
 
-import os
 import sqlite3
 from collections.abc import Callable, Iterable
-from contextlib import closing
 from typing import NamedTuple
 from zlib import crc32
 
-from byheart import deadlines
-from byheart.archive import conversations
+from byheart.archive import caches, conversations
 from byheart.archive.store import Archive
 from byheart.files import delete_database
 from byheart.knowledge.boilerplate import Boilerplate
@@ -51,14 +48,8 @@ def update(locations: Locations, sources: Sources) -> None:
 
 
 def _update(locations: Locations, sources: Sources) -> None:
-    locations.create(locations.cache)
-    os.close(os.open(locations.passages, os.O_RDWR | os.O_CREAT, 0o600))  # SQLite would let others read it
-    with closing(sqlite3.connect(locations.passages, timeout=deadlines.SEARCH_INDEX)) as db:
-        if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-            db.executescript(SCHEMA)
-        db.execute("PRAGMA synchronous = NORMAL")
+    with caches.writing(locations, locations.passages, SCHEMA) as db:
         _Update(db, sources).run()
-        db.commit()
 
 
 class _Update:

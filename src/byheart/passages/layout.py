@@ -11,7 +11,6 @@ PROJECT_SHIFT = 32
 CONTEXT_MARK = "~"  # ends a term that is around a passage, and not in it
 
 SCHEMA = f"""
-PRAGMA synchronous = OFF;  -- while it is empty, there is nothing to lose
 PRAGMA journal_mode = WAL;
 BEGIN;
 -- How far it has got. The message's key tells whether this is still the same archive.

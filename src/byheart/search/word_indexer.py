@@ -1,15 +1,13 @@
 """Entering the archive's new messages in the word index. Each batch commits with how far it got."""
 
 import json
-import os
 import sqlite3
 from collections import Counter
 from collections.abc import Callable
-from contextlib import closing
 from typing import NamedTuple
 from zlib import crc32
 
-from byheart import deadlines
+from byheart.archive import caches
 from byheart.archive.store import Archive
 from byheart.files import delete_database
 from byheart.locations import Locations
@@ -20,7 +18,6 @@ from byheart.search.postings import LENGTH_BITS, OFTEN, TWICE, State
 from byheart.text.terms import terms
 
 _SCHEMA = f"""
-PRAGMA synchronous = OFF;  -- while it is empty, there is nothing to lose
 PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE state (value TEXT NOT NULL);
@@ -105,17 +102,11 @@ def discard_search_indexes(locations: Locations) -> None:
 
 
 def _update(locations: Locations, archive: Archive, progress: Progress | None) -> None:
-    locations.create(locations.cache)
-    os.close(os.open(locations.word_index, os.O_RDWR | os.O_CREAT, 0o600))  # SQLite would let others read it
-    with closing(sqlite3.connect(locations.word_index, timeout=deadlines.SEARCH_INDEX)) as db:
-        if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-            db.executescript(_SCHEMA)
+    with caches.writing(locations, locations.word_index, _SCHEMA) as db:
         state = postings.state_of(db)
         if not state or not _is_of(archive, state):
             raise sqlite3.DatabaseError("it is of another format, or of another archive")
-        db.execute("PRAGMA synchronous = NORMAL")
         _enter_new_messages(db, state, archive, progress)
-        db.commit()
 
 
 def _is_of(archive: Archive, state: State) -> bool:
