@@ -7,7 +7,7 @@ from typing import NamedTuple
 from byheart.archive import conversations
 from byheart.archive.conversations import Listed, StoredMessage
 from byheart.archive.store import Archive
-from byheart.index.reader import View
+from byheart.index.reader import CardRow, View
 from byheart.knowledge.digests import digest_of
 from byheart.model import Episode, Kind
 
@@ -42,7 +42,7 @@ class History:
         self.privacy = view.privacy_filter()
         # The last message that may be read. A later one may be from a folder that the index hasn't heard of.
         self.horizon = view.last_message_id()
-        self._project_names = {"": ""}
+        self._projects: dict[str, CardRow | None] = {"": None}
         self._origins: dict[int, Origin | None] = {}
 
     # Conversations.
@@ -58,7 +58,8 @@ class History:
         return None if uid and self.leaves_out(uid) else uid
 
     def leaves_out(self, uid: str) -> bool:
-        return self._unasked and any(card.muted for card in self.view.with_uids([uid]).values())
+        project = self._project(uid) if self._unasked else None
+        return project is not None and project.muted
 
     def _read_origin(self, conversation: int) -> Origin | None:
         query = """SELECT agent, session_id, parent, coalesce(automated, 0)
@@ -145,10 +146,13 @@ class History:
 
     def project_name(self, uid: str) -> str:
         """Empty if there is no such project, or it may not be seen."""
-        if uid not in self._project_names:
-            card = self.view.with_uids([uid]).get(uid)
-            self._project_names[uid] = card.name if card else ""
-        return self._project_names[uid]
+        project = self._project(uid)
+        return project.name if project else ""
+
+    def _project(self, uid: str) -> CardRow | None:
+        if uid not in self._projects:
+            self._projects[uid] = self.view.with_uids([uid]).get(uid)
+        return self._projects[uid]
 
     # Messages.
 
