@@ -77,11 +77,11 @@ class PromptHook:
         _thread.start_new_thread(recall, ())
         time_left = self._conversation.trace.started + deadlines.RECALL - time.perf_counter()
         finished.acquire(True, max(time_left, 0))
-        if results:
-            return results[0]
-        dropped = Recalled(recall_policy.NOT_LOOKED_UP, "nothing, as it was late or failed")
-        dropped.was_dropped = True
-        return dropped
+        return (
+            results[0]
+            if results
+            else Recalled(recall_policy.NOT_LOOKED_UP, "nothing, as it was late or failed")
+        )
 
     def _add_prepared_episodes(self, answer: Answer) -> None:
         """Send what was prepared after the last prompt, if this one stays on its subject and wants more."""

@@ -2,6 +2,7 @@
 
 from byheart.passages import words
 from byheart.text import grammar, terms
+from byheart.text.budget import ends
 from byheart.text.word_frequency import WORDS
 
 _READ = 700  # characters at each end of a long prompt
@@ -38,7 +39,7 @@ class Cues:
     """``ignored`` are the words that only name the project."""
 
     def __init__(self, prompt: str, ignored: str = "") -> None:
-        text = prompt if len(prompt) <= 2 * _READ else f"{prompt[:_READ]}\n{prompt[-_READ:]}"
+        text = ends(prompt, _READ)
         found: dict[str, Cue] = {}
         for chunk in text.split():
             for cue in _cues_of(chunk):

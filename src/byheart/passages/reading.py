@@ -42,6 +42,7 @@ class Passages:
         self.db = _connect(locations.passages)
         self._archive_path = locations.archive
         self._archive: sqlite3.Connection | None = None
+        self._horizon = view.last_message_id()
         self._asking_session = ""
         self._held_since = 0
         self._sources: dict[int, Source | None] = {}
@@ -135,7 +136,7 @@ class Passages:
 
     def _message(self, fit: Fit) -> "tuple[Source | None, str]":
         # A later message may be from a folder that the index hasn't judged yet.
-        if fit.message > self.view.last_message_id():
+        if fit.message > self._horizon:
             return None, ""
         query = "SELECT text FROM message WHERE id = ? AND conversation_id = ? AND NOT undone"
         row = self.archive.execute(query, (fit.message, fit.conversation)).fetchone()

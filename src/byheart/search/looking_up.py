@@ -8,11 +8,8 @@ from byheart.passages.cues import Cues
 from byheart.passages.ranking import Fit, Ranking, Scope
 from byheart.passages.reading import Passages
 from byheart.search import recall_policy
-from byheart.search.recall_policy import Question, Recalled
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from byheart.index.reader import CardRow
+from byheart.search.recall_policy import Question, Recalled, counted
+from byheart.text.budget import ends
 
 # By our cautious estimate, which is about a quarter above a real tokenizer's count.
 ANSWER_TOKENS = 800
@@ -25,7 +22,7 @@ _ELSEWHERE_FROM_NOWHERE = -0.5  # outside any project
 
 _UNKNOWN_HERE = 0.25  # of a prompt's weight, before other projects are tried
 _MOST_PROJECTS = 3
-_END = 1000  # characters
+_END = 1000  # characters at each end of a prompt: more than is looked up, and few to search for hidden names
 # A prompt that doesn't look like a question gets the passages that warn, or that hold nearly all of it.
 _LEAST_WARNING = 1
 _NEARLY_ALL = 0.9
@@ -43,16 +40,15 @@ class LookUp:
         self._view = passages.view
         self.named = [self._view.project_of(card) for card in question.subjects[:_MOST_PROJECTS]]
         self.prompt = prompt
-
-    def projects(self) -> "list[CardRow]":
-        """Those that the prompt names, and this folder's."""
         here = [self._view.here] if self._view.here else []
-        return list({card.uid: card for card in self.named + here}.values())
+        # Those that the prompt names, and this folder's.
+        self.projects = list({card.uid: card for card in self.named + here}.values())
+        self._scopes = {card: scope for card in self.projects if (scope := passages.scope_of(card.uid))}
 
     def cues(self, prompt: str) -> Cues:
         """A project's name is in few of its passages, and tells nothing about them."""
         question = self._question
-        names = [card.name for card in self.projects() if self._passages.scope_of(card.uid)]
+        names = [card.name for card in self._scopes]
         names += [
             name for name, card in zip(question.names, question.subjects, strict=True) if card.name in names
         ]
@@ -78,7 +74,7 @@ class LookUp:
             return Recalled("", "nothing, as the conversation has it already", searched=True)
         lines = telling.lines_of(self._passages, chosen)
         card = Card([Line(PLAIN, _TITLE, (), _ARCHIVE), *lines, Line(PLAIN, _READ_ON, (), _ARCHIVE)])
-        outcome = f"{len(chosen)} passage{'s' * (len(chosen) > 1)}"
+        outcome = counted(len(chosen), "passage")
         about = self._question.subjects[0].uid if self.named else ""
         return Recalled(
             render(card), outcome, searched=True, about=about, keys=list(map(choosing.key_of, chosen))
@@ -88,7 +84,7 @@ class LookUp:
         cues = self.cues(self.prompt)
         if all(cue.term in words.ROUTINE for cue in cues.words) and not cues.errors:
             return None
-        scopes = [scope for card in self.projects() if (scope := self._passages.scope_of(card.uid))]
+        scopes = self._scopes.values()
         rankings = [self._ranking(cues, scope) for scope in scopes]
         # What the prompt names comes before this folder.
         best = next((ranking for ranking in rankings if self._confidence(ranking) >= 0), None)
@@ -115,11 +111,6 @@ class LookUp:
         return Ranking(self._passages.db, cues, scope, self._passages.visible)
 
 
-def _ends_of(prompt: str) -> str:
-    """More than is looked up of a long prompt, and little enough to be searched for hidden names."""
-    return prompt if len(prompt) <= 2 * _END else f"{prompt[:_END]}\n{prompt[-_END:]}"
-
-
 def _is_routine(ranking: Ranking, order: str) -> bool:
     """Whether the user has given this very order several times. Once, it may have been tried and taken back."""
     orders = [fit for fit in ranking.fits if fit.kind == kinds.SAID and fit.end - fit.start < 2 * len(order)]
@@ -133,7 +124,7 @@ def _is_within(fit: Fit, spans: list[tuple[int, int]]) -> bool:
 def look_up(passages: Passages, question: Question) -> Recalled | None:
     """What the history has for a prompt: a time's main pieces of work, or passages."""
     passages.leave_out(question.session_id, question.context_since)
-    prompt = _ends_of(question.prompt)
+    prompt = ends(question.prompt, _END)
     found = _look_up(passages, question, prompt)
     # The filter of hidden names is slow to load, and most prompts find nothing.
     allowed = passages.without_hidden_names(prompt) if found else prompt
@@ -148,5 +139,5 @@ def _look_up(passages: Passages, question: Question, prompt: str) -> Recalled | 
 
         spans, rest = period_recall.spans_in(look.prompt)
         if spans and period_recall.only_asks_what_was_done(look.cues(rest), question):
-            return period_recall.work_of(passages, question, look.projects(), spans)
+            return period_recall.work_of(passages, question, look.projects, spans)
     return look.recall(spans) if question.need != recall_policy.HANDOFF else None

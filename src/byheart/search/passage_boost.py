@@ -14,8 +14,8 @@ _SPREAD = 2.0  # of passages' scores, over which the lift falls to a third
 
 
 def lifted(passages: Passages, text: str, ranked: Ranked, index: Postings, scope: Scope) -> Ranked:
-    """The word scores, with the messages lifted that hold the best passages for ``text``."""
-    cues = Cues(passages.without_hidden_names(text))
+    """The word scores, with the messages lifted that hold the best passages for a query's ``text``."""
+    cues = Cues(text)
     if len(cues.words) < 2 or not ranked.scores:  # one word fits every passage that has it alike
         return ranked
     fits = Ranking(passages.db, cues, passages.everywhere(), _within(passages, scope)).fits

@@ -11,7 +11,7 @@ from byheart.passages.cues import Cues
 from byheart.passages.ranking import SELECT_FITS, Fit, Scope
 from byheart.passages.reading import Passages
 from byheart.search import dates, recall_policy
-from byheart.search.recall_policy import Question, Recalled
+from byheart.search.recall_policy import Question, Recalled, counted
 from byheart.text.budget import clip, tokens
 
 _TOKENS = 800
@@ -24,10 +24,10 @@ _COMMON_ZIPF = 4.5
 _MOST_UNSPACED_WORDS = 4
 _REQUESTS = (kinds.SAID, kinds.ASKED)
 _ORDERS = words.terms_of("summarise summarize summary recap list show overview rundown")
-_ASKING = _ORDERS | words.terms_of(" ".join(recall_policy.ASKING_WORDS | recall_policy.CARD_WORDS))
 _DOING = words.terms_of(
     "main big ship shipped change build fix finish accomplish give busy stuff around day week weekend month"
 )
+_ASKING = _ORDERS | _DOING | words.terms_of(" ".join(recall_policy.ASKING_WORDS | recall_policy.CARD_WORDS))
 _ARCHIVE = Source("the archive")
 
 Span = tuple[int, int]
@@ -45,7 +45,7 @@ def only_asks_what_was_done(rest: Cues, question: Question) -> bool:
         return False  # as in "carry on from yesterday"
     if not (rest.asking or question.needs_search() or terms & _ORDERS):
         return False
-    others = [cue for cue in rest.words if cue.term not in _ASKING | _DOING]
+    others = [cue for cue in rest.words if cue.term not in _ASKING]
     if all(cue.is_unspaced for cue in others):
         return len(others) <= _MOST_UNSPACED_WORDS
     return question.needs_search() and len(others) == 1 and others[0].zipf > _COMMON_ZIPF
@@ -110,9 +110,7 @@ def _told(passages: Passages, conversations: list[list[Fit]], where: str) -> Rec
         title += f" (the {len(lines)} largest of {len(conversations)} conversations; list_recent_work has the rest)"
     lines.sort(key=lambda dated: -dated[0])
     card = Card([Line(PLAIN, f"{title}:", (), _ARCHIVE), *(line for _, line in lines)])
-    return Recalled(
-        render(card), f"the work of {len(lines)} conversation{'s' * (len(lines) > 1)}", searched=True
-    )
+    return Recalled(render(card), f"the work of {counted(len(lines), 'conversation')}", searched=True)
 
 
 def _headlines(passages: Passages, fits: list[Fit], room: int, told: set[str]) -> list[str]:

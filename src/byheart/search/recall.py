@@ -18,7 +18,7 @@ from byheart.search import dates, handoff, postings, recall_policy
 from byheart.search.excerpts import excerpt
 from byheart.search.history import ALWAYS, History
 from byheart.search.query import Query
-from byheart.search.recall_policy import NOTHING_FOUND, Question, Recalled
+from byheart.search.recall_policy import NOTHING_FOUND, Question, Recalled, counted
 from byheart.search.searching import Filters, Passage, Search
 from byheart.text.budget import clip, tokens
 from byheart.text.quoting import quoted
@@ -235,7 +235,7 @@ class Recaller:
             lines += brief.lines
             room -= cost(brief)
         return Recalled(
-            render(Card(lines)), _counted(len(episodes), "episode"), about=_first_subject(question)
+            render(Card(lines)), counted(len(episodes), "episode"), about=_first_subject(question)
         )
 
     def _told_passages(self, passages: list[Passage], query: Query, question: Question) -> Recalled:
@@ -249,7 +249,7 @@ class Recaller:
             items.append(item)
         title = Line(PLAIN, "From the user's earlier work, best first:", (), _ARCHIVE)
         text = render(Card([title, *items, Line(PLAIN, _READ_ON, (), _ARCHIVE)]))
-        return Recalled(text, _counted(len(items), "passage"), searched=True, about=_first_subject(question))
+        return Recalled(text, counted(len(items), "passage"), searched=True, about=_first_subject(question))
 
     def _passage_line(self, passage: Passage, query: Query) -> Line:
         speaker = _speaker(passage.kind, self._agent_names.get(passage.agent, passage.agent))
@@ -298,7 +298,3 @@ def _speaker(kind: str, agent: str) -> str:
 
 def _first_subject(question: Question) -> str:
     return question.subjects[0].uid if question.subjects else ""
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}s" if number > 1 else f"{number} {noun}"

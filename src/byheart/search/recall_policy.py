@@ -11,6 +11,7 @@
 
 from byheart.agents import built_in
 from byheart.text import grammar
+from byheart.text.budget import ends
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -164,12 +165,19 @@ class Recalled:
         self.searched = searched
         self.about = about  # the uid of the entity, if it is about one
         self.keys = keys or []  # of its passages
-        self.was_dropped = False  # it was late, or failed
+
+    @property
+    def was_dropped(self) -> bool:
+        """Whether the look-up was late, or failed."""
+        return self.text == NOT_LOOKED_UP
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}s" if number > 1 else f"{number} {noun}"
 
 
 def words_of(prompt: str) -> list[str]:
-    ends = prompt if len(prompt) <= 2 * _READ else f"{prompt[:_READ]} {prompt[-_READ:]}"
-    return ends.lower().translate(_PLAIN).split()
+    return ends(prompt, _READ).lower().translate(_PLAIN).split()
 
 
 def decide(prompt: str, names: list[str], cards: str) -> str:

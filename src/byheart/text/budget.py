@@ -42,6 +42,11 @@ def clip(text: str, budget: int) -> str:
     return kept.rstrip(" ,;:-") + "…"
 
 
+def ends(text: str, length: int) -> str:
+    """The first and the last ``length`` characters of a long text, with a line break between them."""
+    return text if len(text) <= 2 * length else f"{text[:length]}\n{text[-length:]}"
+
+
 def _start_that_fits(text: str, budget: int) -> str:
     kept = text[: max(budget, 0) * _MOST_CHARACTERS_A_TOKEN]
     while kept:
