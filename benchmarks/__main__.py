@@ -2,7 +2,18 @@
 
 import sys
 
-from benchmarks import histories, importing, library, passwords, recall, recognition, rules, searching, team
+from benchmarks import (
+    histories,
+    importing,
+    library,
+    passwords,
+    recall,
+    recognition,
+    rules,
+    searching,
+    team,
+    tokens,
+)
 from benchmarks.harness import Bench
 
 BENCHMARKS = {
@@ -14,6 +25,7 @@ BENCHMARKS = {
     "recall": recall.run,
     "histories": histories.run,
     "replay": histories.replay,
+    "tokens": tokens.run,
     "search": searching.run,
     "rules": rules.run,
     "team": team.run,

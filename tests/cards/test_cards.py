@@ -124,9 +124,37 @@ def test_clipping_keeps_to_its_budget(text, budget):
     assert tokens(clip(text * 5, budget)) <= budget
 
 
-def test_the_estimate_is_cautious():
-    assert tokens("word " * 100) >= 125
-    assert tokens("用户身份" * 25) >= 150
+@pytest.mark.parametrize(
+    ("text", "real"),  # as o200k_base counts
+    [
+        ("Payouts are now grouped by their UTC arrival date, and March has to be imported again.", 20),
+        ("Fixed in src/ledger/payouts.py (commit 3f9a1c2, 2026-03-18).", 28),
+        ("支払いは到着日ごとにまとめるように変更しました。三月分は再取り込みが必要です。", 27),
+        ("지급 내역을 도착 날짜별로 묶도록 변경했습니다. 3월 자료는 다시 가져와야 합니다.", 27),
+        ("付款现在按到账日期分组，三月份的数据需要重新导入。", 16),
+        ("Выплаты теперь группируются по дате поступления, а март нужно загрузить заново.", 20),
+    ],
+)
+def test_the_estimate_is_near_a_real_tokenizers_count(text, real):
+    assert 0.85 * real <= tokens(text) <= 1.4 * real
+
+
+@pytest.mark.parametrize(
+    ("text", "clipped"),
+    [
+        (
+            "The payouts are grouped by their day. March has to be imported again.",
+            "The payouts are grouped by their day.",
+        ),
+        (
+            "The payouts are grouped by their day, which the bank sets in its own zone",
+            "The payouts are grouped by their day…",
+        ),
+        ("支払いは到着日ごとに、返金は発生した日ごとにまとめて集計します", "支払いは到着日ごとに…"),
+    ],
+)
+def test_a_cut_falls_at_the_end_of_a_sentence_or_a_clause(text, clipped):
+    assert clip(text, 12) == clipped
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     Recall = Callable[[Question], Recalled | None]
 
 CARDS_TOKENS = 1500  # for all the cards that one prompt brings
+_CARDS_CHARACTERS = 6600  # likewise, which leaves room for rules below them
 CARD_CAN_ANSWER = "nothing, as the card can answer"
 _MOST_NAMED_WITHOUT_A_CARD = 10
 
@@ -275,7 +276,7 @@ def _card_sections(matches: list[Match]) -> list[str]:
     for found in matches:
         section = _caveat(found, matches) + found.card.text
         room -= tokens(section)
-        if room < 0 and sections:
+        if sections and (room < 0 or len("".join(sections) + section) > _CARDS_CHARACTERS):
             break
         sections.append(section)
     return sections

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 _FIRST = 2  # the best so many come before the last word
 _MOST_READ = 20
 _MOST_CHOSEN = 8
-_TOKENS_OF_A_LABEL = 11
-_TOKENS_OF_A_HEADING = 22
+_TOKENS_OF_A_LABEL = 10
+_TOKENS_OF_A_HEADING = 20
 _LEAST_CLOSENESS = 0.3  # of the closest passage's
 _CLOSE = 0.7  # likewise, for a passage that is sent because it is the latest
 _OVERRULES = 1.5  # as a warning

@@ -1,7 +1,6 @@
 """What a prompt is looked up by: its words, the files that it names, and the errors in it."""
 
-from byheart.passages import words
-from byheart.text import grammar, terms
+from byheart.text import grammar, terms, words
 from byheart.text.budget import ends
 from byheart.text.word_frequency import WORDS
 

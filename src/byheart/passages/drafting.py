@@ -10,9 +10,9 @@ from byheart.knowledge import hidden_failures, small_talk, turning_points
 from byheart.knowledge.boilerplate import Boilerplate
 from byheart.knowledge.episode_builder import begins_a_turn
 from byheart.model import Kind, Label
-from byheart.passages import cutting, kinds, words
+from byheart.passages import cutting, kinds
 from byheart.passages.standing import says_something, standing_of, warning_of
-from byheart.text import error_lines
+from byheart.text import error_lines, words
 
 _MOST_PIECES = 60  # of one message
 _MOST_PIECES_OF_A_PROMPT = 4  # at each end; between them is what was pasted

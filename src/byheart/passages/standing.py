@@ -2,7 +2,8 @@
 
 import re
 
-from byheart.passages import kinds, words
+from byheart.passages import kinds
+from byheart.text import words
 
 _OF_KIND = {
     kinds.NOTE: 1.5,

@@ -2,18 +2,19 @@
 
 from byheart.cards.card import PLAIN, Card, Line, Source
 from byheart.cards.rendering import render
-from byheart.passages import choosing, kinds, telling, words
+from byheart.passages import choosing, kinds, telling
 from byheart.passages.confidence import confidence
 from byheart.passages.cues import Cues
 from byheart.passages.ranking import Fit, Ranking, Scope
 from byheart.passages.reading import Passages
 from byheart.search import recall_policy
 from byheart.search.recall_policy import Question, Recalled, counted
+from byheart.text import words
 from byheart.text.budget import ends
 
-# By our cautious estimate, which is about a quarter above a real tokenizer's count.
-ANSWER_TOKENS = 800
-WARNING_TOKENS = 450  # for a prompt that asks nothing
+# For the passages. With the frame and the lines around them, an answer stays within about 700.
+ANSWER_TOKENS = 670
+WARNING_TOKENS = 375  # for a prompt that asks nothing
 
 # What is added to the confidence, which has to reach zero.
 _IN_THE_MIDST = -1.25  # of a conversation, where most prompts are about what has just been said

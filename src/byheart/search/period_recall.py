@@ -6,17 +6,18 @@ from datetime import date
 from byheart.cards.card import ITEM, PLAIN, Card, Line, Part, Source
 from byheart.cards.rendering import render
 from byheart.index.reader import CardRow
-from byheart.passages import kinds, telling, words
+from byheart.passages import kinds, telling
 from byheart.passages.cues import Cues
 from byheart.passages.ranking import SELECT_FITS, Fit, Scope
 from byheart.passages.reading import Passages
 from byheart.search import dates, recall_policy
 from byheart.search.recall_policy import Question, Recalled, counted
+from byheart.text import words
 from byheart.text.budget import clip, tokens
 
-_TOKENS = 800
-_TOKENS_OF_A_LABEL = 22
-_HEADLINE_TOKENS = 32
+_TOKENS = 670
+_TOKENS_OF_A_LABEL = 20
+_HEADLINE_TOKENS = 27
 _MOST_CONVERSATIONS = 10
 _MOST_READ = 12  # passages of one conversation
 _SHORTEST_REQUEST = 40  # characters; a shorter one is like "commit and push"

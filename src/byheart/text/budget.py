@@ -1,24 +1,36 @@
-"""Counting tokens without a tokenizer. The estimate errs high, so that a budget is never overrun."""
+"""Counting tokens without a tokenizer, and cutting a text to a number of them."""
 
 _PARTS_OF_A_TOKEN = 20
-_MOST_CHARACTERS_A_TOKEN = 4
-_ELLIPSIS_TOKENS = 2
-_LEAST_KEPT = 0.6  # of what fits, when a cut goes back to the end of a sentence or a word
-
+_MOST_CHARACTERS_A_TOKEN = 5
+_ELLIPSIS_TOKENS = 1
+_LEAST_KEPT = 0.55  # of what fits, when a cut goes back to the end of a sentence, a clause or a word
+_SENTENCE_ENDS = (". ", "! ", "? ", "。", "！", "？")
+_CLAUSE_ENDS = ("; ", ", ", ": ", " - ", " – ", " — ", " (", "、", "，", "；", "：", "（")
 
 # What each byte of UTF-8 costs, in twentieths of a token. A longer character is paid for by its first byte.
+# The costs were fitted to the tokenizer o200k_base, and rounded up; ``benchmarks/tokens.py`` compares the two.
 _COSTS = (
     bytes([14]) * 32  # control characters
-    + bytes([5])  # the space
-    + bytes([14]) * 32  # signs and digits
-    + bytes([8]) * 26  # capitals
+    + bytes([4])  # the space
+    + bytes([14]) * 15  # signs
+    + bytes([17]) * 10  # digits
+    + bytes([14]) * 7
+    + bytes([6]) * 26  # capitals
     + bytes([14]) * 6
-    + bytes([5]) * 26  # small letters
+    + bytes([4]) * 26  # small letters
     + bytes([14]) * 5
     + bytes([0]) * 64  # the bytes after the first
-    + bytes([16]) * 32  # a character of two bytes, as in Cyrillic
-    + bytes([32]) * 16  # of three, as in CJK
-    + bytes([60]) * 16  # of four, as an emoji
+    + bytes([18]) * 14  # Latin letters with accents, which break a word up
+    + bytes([8]) * 2  # Greek
+    + bytes([6]) * 4  # Cyrillic
+    + bytes([8]) * 12  # Hebrew and Arabic
+    + bytes([9])  # the scripts of India, and Thai
+    + bytes([18]) * 2  # symbols
+    + bytes([15])  # kana
+    + bytes([17]) * 6  # Chinese characters
+    + bytes([14]) * 4  # Hangul
+    + bytes([23]) * 2  # wide signs
+    + bytes([45]) * 16  # emoji
 )
 
 
@@ -29,16 +41,18 @@ def tokens(text: str) -> int:
 
 
 def clip(text: str, budget: int) -> str:
-    """As much of ``text`` as fits in ``budget`` tokens, ending at a sentence or a word where it can."""
+    """As much of ``text`` as fits in ``budget`` tokens, ending with a sentence, or else a clause or a word."""
     if len(text) <= budget * _MOST_CHARACTERS_A_TOKEN and tokens(text) <= budget:
         return text
     kept = _start_that_fits(text, budget)
-    sentence_end = max(kept.rfind(". "), kept.rfind("。"))
-    if sentence_end > len(kept) * _LEAST_KEPT:
+    least = len(kept) * _LEAST_KEPT
+    sentence_end = max(map(kept.rfind, _SENTENCE_ENDS))
+    if sentence_end > least:
         return kept[: sentence_end + 1]
-    word_end = kept.rfind(" ")
-    if word_end > len(kept) * _LEAST_KEPT:
-        kept = kept[:word_end]
+    for end in (max(map(kept.rfind, _CLAUSE_ENDS)), kept.rfind(" ")):
+        if end > least:
+            kept = kept[:end]
+            break
     return kept.rstrip(" ,;:-") + "…"
 
 

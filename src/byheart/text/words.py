@@ -1,5 +1,6 @@
-"""A text's words, as passages are indexed and looked up by them. This runs in every hook, so it does without ``re``.
+"""A text's words, by which passages are looked up and pieces of work are compared.
 
+This runs in every hook, so it does without ``re``.
 Beside words there are two kinds of mark: one for a file, and one for a line of an error.
 """
 
