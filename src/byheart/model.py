@@ -13,7 +13,7 @@ ACTIVE_DAYS = 30
 
 CARD_GIVEN = "card"
 OWNERS_NOTE = "the user's note"  # as the source of a quote
-FIRST_REQUEST = "the user's first request"  # likewise, of a summary for want of a better
+FROM_ITS_FILES = "going by its files' names"  # likewise, of a summary for want of a description
 
 
 class Kind(StrEnum):
@@ -227,6 +227,105 @@ class Episode(NamedTuple):
         return [(folders.normal(file) or file).removeprefix(f"{self.folder}/") for file in self.files]
 
 
+class State(StrEnum):
+    """Where a thread of work stands. The values are public."""
+
+    OPEN = "open"
+    LANDED = "landed"  # it is in the main branch, or is finished and had nothing to put there
+    ABANDONED = "abandoned"
+
+
+class Basis(StrEnum):
+    """What a thread's state rests on."""
+
+    MERGED = "merged"
+    PROBABLY_MERGED = "merged, going by its files"
+    COMMITTED = "committed"
+    FINISHED = "finished"  # as far as anything tells
+    NO_CHANGES = "no files changed"
+    ONLY_PLANNED = "only planned"
+    NOT_MERGED = "not merged"
+    NO_MERGE_KNOWN = "no merge is known"
+    NO_COMMIT_KNOWN = "no commit is known"
+    REVERTED = "reverted"
+    CLOSED = "its pull request was closed"
+    BRANCH_DELETED = "its branch was deleted"
+    DISCARDED = "its changes were discarded"
+    LEFT_BEHIND = "it never landed, and other work has long gone on"
+
+
+class LeftKind(StrEnum):
+    """How it is known that something is left to do. The values are stored, and public."""
+
+    SAID = "said"  # in the agent's closing words
+    TODO = "todo"
+    PLAN = "plan"  # that wasn't carried out
+    FAILING = "failing"  # a check, when it last ran
+    UNANSWERED = "unanswered"  # a request, in the middle of which the conversation ends
+
+
+class Left(NamedTuple):
+    """Something that is left to do. It is stored as a JSON array."""
+
+    kind: str
+    text: str
+    time: int
+    passed_over: int = 0  # by how many later turns that changed files
+
+
+class Step(NamedTuple):
+    """A part of a thread that has a title of its own."""
+
+    title: str
+    time: int
+    size: int
+
+
+class Thread(NamedTuple):
+    """A piece of work, which may span conversations and agents."""
+
+    title: str
+    state: str
+    basis: str
+    started: int
+    time: int  # when it was last worked on
+    size: int  # in messages
+    agents: tuple[str, ...] = ()  # latest first
+    sessions: tuple[str, ...] = ()  # likewise; but those that only chatted about it come last
+    branch: str = ""
+    on_trunk: bool = True  # its branch is one that all work ends up in, or is unknown
+    folder: str = ""
+    pull_request: int = 0
+    request: str = ""
+    result: Quote | None = None  # its source is the agent's id
+    last_request: str = ""  # if there was a later one
+    last_words: str = ""  # if they are about something smaller than the result
+    left: tuple[Left, ...] = ()
+    steps: tuple[Step, ...] = ()  # largest first, without the one that gave the title
+    files: tuple[str, ...] = ()  # within the project
+    project: str = ""
+
+    @classmethod
+    def from_stored(cls, stored: list[Any]) -> "Thread":
+        """Make it from the JSON array that a cache holds."""
+        thread = cls._make(stored)
+        return thread._replace(
+            agents=tuple(thread.agents),
+            sessions=tuple(thread.sessions),
+            result=Quote._make(thread.result) if thread.result else None,
+            left=tuple(map(Left._make, thread.left)),
+            steps=tuple(map(Step._make, thread.steps)),
+            files=tuple(thread.files),
+        )
+
+
+class Remembered(NamedTuple):
+    """What an agent keeps in its own memory of a project."""
+
+    agent: str
+    quote: Quote
+
+
 class Fact(NamedTuple):
     """Something that the owner, or an agent, asked to have remembered."""
 
@@ -277,6 +376,8 @@ class Entity(NamedTuple):
     elsewhere: tuple[Quote, ...] = ()  # work on other machines, newest first: its folder if known, and whose
     subfolders: tuple[str, ...] = ()  # those of the folders that only lie in another, where git can't tell
     part_of: str = ""  # of a monorepo's package: the name of its project
+    threads: tuple[Thread, ...] = ()  # the main ones of its last active days, weightiest first
+    memories: tuple[Remembered, ...] = ()  # the most lasting first
 
     def tops(self) -> list[str]:
         """The folders that stand for the whole of it. Restricting a subfolder leaves the rest as it is."""

@@ -14,7 +14,7 @@ from byheart.files import UnreadableFile, read_utf8, write_atomic
 from byheart.locations import Locations
 
 # Raise this when a file would be parsed differently.
-_FORMAT = 3
+_FORMAT = 4
 _MAX_BYTES = 1 << 28
 
 
@@ -34,8 +34,13 @@ class ParseCache:
         except (UnreadableFile, ValueError, LookupError, TypeError):
             return {}
 
-    def get(self, key: str, parse: Callable[[], Any]) -> Any:
-        """Return what is kept under ``key``, else what ``parse`` returns. Tuples may have become lists."""
+    def get(self, key: str, parse: Callable[[], Any], *, anew: bool = False) -> Any:
+        """Return what is kept under ``key``, else, or if asked ``anew``, what ``parse`` returns.
+
+        Tuples may have become lists.
+        """
+        if anew:
+            self._stored.pop(key, None)
         if key not in self._used:
             self._used[key] = self._stored[key] if key in self._stored else parse()
         return self._used[key]

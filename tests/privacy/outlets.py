@@ -21,7 +21,12 @@ OTHER_COMMANDS = {
 
 def _commands(projects, sessions, query):
     commands = [["agents"], ["list"], ["recent"], ["context"], ["why"], ["eval"], ["rules", "suggest"]]
-    commands += [["doctor"], ["search", query, "--limit", "100"]]
+    commands += [
+        ["recent", "--threads", "--limit", "100"],
+        ["eval", "--live"],
+        ["doctor"],
+        ["search", query, "--limit", "100"],
+    ]
     for name in projects:
         commands += [["show", name], ["handoff", name], ["recognize", f"What did we decide in {name}?"]]
     return commands + [["read", session] for session in sessions]
@@ -77,7 +82,15 @@ def for_agents(world, cwd, projects, query):
 
 def _from_the_hook(world, cwd, projects, query):
     replies = [world.hook(event, cwd=cwd) for event in ("SessionStart", "SubagentStart")]
-    prompts = ["Where were we?", f"What did we decide about the {query}?", f"What are {', '.join(projects)}?"]
+    replies += [
+        world.hook("SessionStart", cwd=cwd, source="compact", session_id=one) for one in _sessions(world)[:3]
+    ]
+    prompts = [
+        f"Continue the {query} work",
+        "Where were we?",
+        f"What did we decide about the {query}?",
+        f"What are {', '.join(projects)}?",
+    ]
     replies += [world.ask(prompt, cwd=cwd) for prompt in prompts]
     return "\n".join(replies)
 

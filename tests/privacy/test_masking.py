@@ -24,6 +24,12 @@ UNMASKED = {
     "first_commit",
     "episodes.agent",
     "episodes.session_id",
+    "threads.state",
+    "threads.basis",
+    "threads.agents",
+    "threads.sessions",
+    "threads.left.kind",
+    "memories.agent",
     "facts.id",
     "facts.date",
     "facts.by",
@@ -40,7 +46,11 @@ def with_the_name(kind):
             yield path, (value,)
     elif hasattr(kind, "_fields"):
         kinds = typing.get_type_hints(kind)
-        blank = {field: kinds[field]() for field in kind._fields if field not in kind._field_defaults}
+        blank = {
+            field: Quote("", "") if kinds[field] is Quote else kinds[field]()
+            for field in kind._fields
+            if field not in kind._field_defaults
+        }
         for field in kind._fields:
             for path, value in with_the_name(kinds[field]):
                 yield (field, *path), kind(**blank | {field: value})

@@ -75,7 +75,7 @@ def test_an_excluded_folder_and_its_worktrees_are_never_read(world, projects):
     assert world.names(access="private") == ["ledger-sync"]
     assert b"nannounced" not in world.stored_bytes()
     config.unlink()
-    assert "More unannounced work" in world.card("night-jar")
+    assert "Unannounced title" in world.card("night-jar")
 
 
 def test_excluding_later_hides_what_was_imported(world, projects):

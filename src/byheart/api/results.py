@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from byheart.api.hydration import Hydration
 from byheart.index.details import EntityDetails
-from byheart.model import Episode, Quote, instant
+from byheart.model import Episode, Quote, Thread, instant
 from byheart.recognition.matcher import Match
 from byheart.text.quoting import one_line
 
@@ -57,6 +57,25 @@ def episode_json(episode: Episode) -> dict[str, Any]:
         "decisions": [_quote_json(quote) for quote in episode.decisions],
         "corrections": [_quote_json(quote) for quote in episode.corrections],
         "commands": [command._asdict() for command in episode.commands],
+    }
+
+
+def thread_json(thread: Thread) -> dict[str, Any]:
+    return {
+        "project": thread.project,
+        "title": thread.title,
+        "state": thread.state,
+        "basis": thread.basis,
+        "started": instant(thread.started),
+        "time": instant(thread.time),
+        "agents": list(thread.agents),
+        "sessions": list(thread.sessions),
+        "branch": thread.branch,
+        "pull_request": thread.pull_request or None,
+        "result": thread.result.text if thread.result else "",
+        "left": [{"kind": item.kind, "text": item.text, "time": instant(item.time)} for item in thread.left],
+        "steps": [step.title for step in thread.steps],
+        "files": list(thread.files),
     }
 
 

@@ -167,8 +167,13 @@ def _add_recall(commands: _Commands) -> None:
         "--automated", action="store_true", help="also runs by scripts, hooks and the agents themselves"
     )
 
-    commands.add(
+    recent = commands.add(
         "recent", "recall:recent", "List the newest conversations in brief.", _agent, _json, _access, _filters
+    )
+    recent.add_argument(
+        "--threads",
+        action="store_true",
+        help="list pieces of work instead, each with its state and what is left",
     )
 
     read = commands.add("read", "recall:read", "Read a conversation's own words.", _json, _access)

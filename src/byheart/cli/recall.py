@@ -7,15 +7,17 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from byheart.api import conversations
+from byheart.api import conversations, threads
 from byheart.api.conversations import Found, filters, find_with_excerpts
-from byheart.api.results import Hit, episode_json
+from byheart.api.results import Hit, episode_json, thread_json
 from byheart.cards.briefs import episode_brief
+from byheart.cards.card import Card
 from byheart.cards.rendering import render_line
+from byheart.cards.thread_lines import thread_brief
 from byheart.cli.options import open_view
 from byheart.cli.output import note, print_json, styled, tilde
 from byheart.locations import Locations
-from byheart.model import Episode, day
+from byheart.model import day
 from byheart.search.transcript import Page, PageMessage
 from byheart.text.quoting import one_line
 
@@ -26,21 +28,27 @@ _EXCERPT_WIDTH = 300
 def recent(options: Namespace) -> None:
     reader, view = open_view(options)
     narrowed = filters(reader, view, options.project, options.agent, options.period)
-    episodes = conversations.recent(reader, view, narrowed, options.limit)
+    if options.threads:
+        found = threads.recent(reader, view, narrowed, options.limit)
+        rows = [thread_json(thread) for thread in found]
+        briefs = [(thread.project, thread_brief(thread, view.agents.names)) for thread in found]
+    else:
+        episodes = conversations.recent(reader, view, narrowed, options.limit)
+        rows = [episode_json(episode) for episode in episodes]
+        briefs = [(one.project, episode_brief(one, view.agents.names, _EPISODE_TOKENS)) for one in episodes]
     if options.json:
-        print_json([episode_json(episode) for episode in episodes])
-    elif episodes:
-        print("\n\n".join(_brief(episode, view.agents.names) for episode in episodes))
+        print_json(rows)
+    elif briefs:
+        print("\n\n".join(_under_its_project(project, brief) for project, brief in briefs))
     elif options.project or options.agent or options.period:
         note("No conversation fits.")
     else:
         note("This machine's archive has no conversation yet. byheart setup imports your history.")
 
 
-def _brief(episode: Episode, agent_names: dict[str, str]) -> str:
-    lines = [render_line(line) for line in episode_brief(episode, agent_names, _EPISODE_TOKENS).lines]
-    project = one_line(episode.project) or "(no project)"
-    lines[0] = styled(f"{project}: {lines[0]}", "bold")
+def _under_its_project(project: str, brief: Card) -> str:
+    lines = [render_line(line) for line in brief.lines]
+    lines[0] = styled(f"{one_line(project) or '(no project)'}: {lines[0]}", "bold")
     return "\n".join(lines)
 
 

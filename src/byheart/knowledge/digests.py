@@ -8,7 +8,11 @@ from typing import Any, NamedTuple
 
 from byheart.archive import conversations
 from byheart.archive.store import Archive
-from byheart.model import Command, Conversation, Episode, Quote
+from byheart.knowledge.headlines import Origin
+from byheart.knowledge.parts import with_turn
+from byheart.knowledge.work import Work
+from byheart.model import Command, Conversation, Episode, LeftKind, Quote
+from byheart.text.topics import topic_terms
 
 
 class DamagedDigest(Exception):
@@ -72,9 +76,12 @@ class Digest:
         self.commands: dict[str, CommandResult] = {}  # by command line
         self.readme: Readme | None = None
         self.statements: dict[str, Statement] = {}  # by the name key of their subject
+        self.parts: list[Work] = []  # oldest first, without the last turn
+        self.last_turn = Work()  # it is kept apart, because it is read again when more of it arrives
 
     def to_stored(self) -> str:
-        return json.dumps({name: value for name, value in vars(self).items() if value})
+        work = {"parts": [part.to_stored() for part in self.parts], "last_turn": self.last_turn.to_stored()}
+        return json.dumps({name: value for name, value in (vars(self) | work).items() if value})
 
     @classmethod
     def from_stored(cls, text: str) -> "Digest":
@@ -106,21 +113,30 @@ class Digest:
         if "readme" in stored:
             self.readme = Readme._make(stored["readme"])
         self.statements = _records(stored, "statements", Statement)
+        self.parts = [Work.from_stored(part) for part in _field(stored, "parts", list)]
+        self.last_turn = Work.from_stored(_field(stored, "last_turn", dict))
+
+    def all_parts(self) -> list[Work]:
+        return with_turn(list(self.parts), self.last_turn)
+
+    def open_todos(self) -> list[str]:
+        open_tasks = [task.text for task in self.tasks.values() if task.is_open and task.text]
+        return list(dict.fromkeys(self.todos + open_tasks))
 
     def episode(self, conversation: Conversation) -> Episode:
-        open_tasks = [task.text for task in self.tasks.values() if task.is_open and task.text]
+        parts = self.all_parts()
         branches = [place.branch for place in conversation.places if place.branch]
         commands = [Command(line, result.ok, result.exit_code) for line, result in self.commands.items()]
         return Episode(
             agent=conversation.agent,
             session_id=conversation.session_id,
             time=conversation.worked if conversation.worked > 1 else conversation.ended,
-            title=conversation.title,
+            title=conversation.title or _written_title(parts),
             branch=branches[-1] if branches else "",
             request=self.request or self.opening,
-            last_request=self.last_request,
-            outcome=self.outcome,
-            todos=tuple(dict.fromkeys(self.todos + open_tasks)),
+            last_request=self._last_request(parts),
+            outcome=self._outcome(parts),
+            todos=tuple(self.open_todos()),
             files=tuple(self.files),
             folder=conversation.places[0].folder if conversation.places else "",
             commits=tuple(self.commits),
@@ -128,6 +144,25 @@ class Digest:
             corrections=_quotes(self.corrections),
             commands=tuple(commands),
         )
+
+    def _last_request(self, parts: list[Work]) -> str:
+        """The last that has a subject, which "commit and push" hasn't."""
+        if not self.last_request or topic_terms(self.last_request):
+            return self.last_request
+        requests = [request for part in parts for request in part.texts(Origin.REQUEST)]
+        return (
+            requests[-1] if requests and requests[-1][:40] not in self.request and len(requests) > 1 else ""
+        )
+
+    def _outcome(self, parts: list[Work]) -> str:
+        """What was done says more than that it has been committed."""
+        turn = self.last_turn
+        only_delivers = (turn.committed or turn.pull_requests) and not (turn.changed and turn.result)
+        says_what_is_left = any(item.kind == LeftKind.SAID for item in turn.left)
+        result = parts[-1].result if parts else None
+        if only_delivers and not says_what_is_left and result and result != turn.result:
+            return result.text
+        return self.outcome
 
     def end_by(self, end: int) -> None:
         """Move what is dated after ``end`` back to it."""
@@ -137,9 +172,6 @@ class Digest:
         self.statements = _ending_by(self.statements, end)
         if self.readme:
             self.readme = self.readme._replace(time=min(self.readme.time, end))
-
-    def commit_quotes(self) -> list[Quote]:
-        return [Quote(subject, "commit", time) for subject, time in self.commits.items()]
 
 
 def load_digest(archive: Archive, conversation: Conversation) -> Digest:
@@ -156,6 +188,13 @@ def digest_of(archive: Archive, conversation: Conversation) -> Digest:
         return load_digest(archive, conversation)
     except DamagedDigest:
         return Digest()
+
+
+def _written_title(parts: list[Work]) -> str:
+    """The title of the largest part's pull request, or the heading of its plan."""
+    largest = max(parts, key=lambda part: part.size, default=Work())
+    titles = largest.texts(Origin.PLAN) + [pull.title for pull in largest.pull_requests if pull.title]
+    return titles[-1] if titles else ""
 
 
 def _field(stored: dict[str, Any], name: str, field_type: type) -> Any:

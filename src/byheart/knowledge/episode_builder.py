@@ -11,10 +11,13 @@ from typing import TypeVar
 from byheart.archive.conversations import StoredMessage
 from byheart.knowledge import boilerplate, hidden_failures, robots, small_talk, statements, turning_points
 from byheart.knowledge.digests import Digest, Readme, Said, Statement, Task
+from byheart.knowledge.parts import with_turn
+from byheart.knowledge.turns import TurnReader
+from byheart.knowledge.work import Work
 from byheart.model import Driver, Kind, Label
 
 # Raise this when the digest changes: all are then made again from the archive.
-VERSION = 5
+VERSION = 6
 
 _KEPT_CHARACTERS = 700
 _KEPT_LINE = 200
@@ -57,10 +60,15 @@ class EpisodeBuilder:
         self._only_recalls = only_recalls
         self._repeats = repeats
         self._question = ""  # the agent's latest
+        self._turn = TurnReader()
 
     def add(self, message: StoredMessage) -> None:
+        if begins_a_turn(message):
+            self._digest.parts = with_turn(self._digest.parts, self._work_of_the_turn())
+            self._turn = TurnReader()
         if message.undone:
             return
+        self._turn.add(message)
         match message.kind:
             case Kind.USER if message.label == Label.REFUSAL:
                 self._add_refusal(message)
@@ -89,13 +97,22 @@ class EpisodeBuilder:
         if not self._digest.chatting:
             self._digest.time = max(self._digest.time, message.time, 1)
 
+    def finish(self) -> None:
+        """Call it after the last message."""
+        self._digest.last_turn = self._work_of_the_turn()
+
+    def _work_of_the_turn(self) -> Work:
+        return Work() if self._digest.chatting else self._turn.work()
+
     def _add_prompt(self, message: StoredMessage) -> None:
         digest = self._digest
         prompt = self._own_words(message.text.strip())
         message = message._replace(text=prompt)
         digest.spoken = True
         digest.opening = digest.opening or prompt[:_KEPT_LINE]
-        if small_talk.only_says_go_on(prompt):
+        agrees = small_talk.only_says_go_on(prompt)
+        self._turn.begin(prompt, agrees=agrees)
+        if agrees:
             digest.chatting = not digest.time  # it is work only if there is work to go on with
             return
         digest.chatting = small_talk.is_small_talk(prompt) or self._only_recalls(prompt)
@@ -164,7 +181,9 @@ class EpisodeBuilder:
     def _add_command(self, message: StoredMessage) -> None:
         line = message.text
         if not _has_failed(message):
-            self._digest.made_changes = self._digest.made_changes or bool(re.search(_WRITES, line[:2000]))
+            if re.search(_WRITES, line[:2000]):
+                self._digest.made_changes = True
+                self._turn.note_writing()
             if "commit" in line and "git" in line:
                 self._note_commits(message)
             else:
@@ -188,6 +207,7 @@ class EpisodeBuilder:
     def _add_todo_list(self, message: StoredMessage) -> None:
         open_items = [_item_text(line) for line in message.text.split("\n") if line.startswith(_OPEN_BOX)]
         self._digest.todos = open_items[:_KEPT_TODOS]
+        self._turn.list_todos(self._digest.open_todos())
 
     def _add_task(self, message: StoredMessage) -> None:
         tasks = self._digest.tasks
@@ -196,6 +216,7 @@ class EpisodeBuilder:
         if not text and task_id in tasks:  # only its status has changed
             text = tasks[task_id].text
         tasks[task_id] = Task(text, is_open=message.text.startswith("[ ]"))
+        self._turn.list_todos(self._digest.open_todos())
 
     def _note_commits(self, message: StoredMessage) -> None:
         digest = self._digest

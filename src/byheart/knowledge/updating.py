@@ -11,11 +11,11 @@ from byheart.knowledge.episode_builder import VERSION, EpisodeBuilder, OnlyRecal
 from byheart.model import Driver
 
 
-def update(archive: Archive, only_recalls: OnlyRecalls) -> None:
-    """Bring every conversation's digest up to date."""
+def update(archive: Archive, only_recalls: OnlyRecalls) -> set[int]:
+    """Bring every conversation's digest up to date, and return the ids of those that weren't."""
     outdated = conversations.outdated_digests(archive, VERSION)
     if not outdated:
-        return
+        return set()
     settled = {one.conversation_id: one.last_message_id for one in outdated}
     boilerplate = Boilerplate(archive)
     seen_anew = boilerplate.learn(settled) | continuations.restore_approved_plans(archive, settled)
@@ -27,12 +27,13 @@ def update(archive: Archive, only_recalls: OnlyRecalls) -> None:
     changed = [one.conversation_id for one in outdated]
     robots.mark(archive, changed)
     continuations.mark(archive, changed)
+    return set(changed)
 
 
-def rebuild(archive: Archive, only_recalls: OnlyRecalls) -> None:
-    """Make every digest again from the start."""
+def rebuild(archive: Archive, only_recalls: OnlyRecalls) -> set[int]:
+    """Make every digest again from the start, and return the conversations' ids."""
     conversations.discard_episodes(archive)
-    update(archive, only_recalls)
+    return update(archive, only_recalls)
 
 
 def _updated(
@@ -54,6 +55,7 @@ def _updated(
         builder.add(message)
         if begins_a_turn(message):
             settled_id = message.id - 1
+    builder.finish()
     return EpisodeRow(
         conversation_id=outdated.conversation_id,
         version=VERSION,

@@ -68,8 +68,8 @@ def run_steps(
     future.update(archive, last_message)
     expired = retention.apply()
     with _words_on_a_second_core(locations, 0 if expired else imported.messages):
-        updating.update(archive, recall_policy.only_recalls)
-        knowledge = _build_knowledge(workspace, gate)
+        changed_ids = updating.update(archive, recall_policy.only_recalls)
+        knowledge = _build_knowledge(workspace, gate, changed_ids)
         # The index says who may see each episode, so it is published before the episodes are committed.
         published = publishing.publish_index(workspace, knowledge, after_erasing=expired)
         archive.commit()
@@ -157,7 +157,7 @@ def _words_on_a_second_core(locations: Locations, committed_messages: int) -> Ab
     return indexing_helper.running(locations)
 
 
-def _build_knowledge(workspace: Workspace, gate: ImportGate) -> Knowledge:
+def _build_knowledge(workspace: Workspace, gate: ImportGate, changed_ids: set[int]) -> Knowledge:
     builder = EntityBuilder(
         workspace.archive,
         workspace.locations,
@@ -167,10 +167,10 @@ def _build_knowledge(workspace: Workspace, gate: ImportGate) -> Knowledge:
         gate.excludes_place,
     )
     try:
-        return builder.build(workspace.agent_names())
+        return builder.build(workspace.agent_names(), changed_ids)
     except DamagedDigest:
-        updating.rebuild(workspace.archive, recall_policy.only_recalls)
-        return builder.build(workspace.agent_names())
+        changed_ids = updating.rebuild(workspace.archive, recall_policy.only_recalls)
+        return builder.build(workspace.agent_names(), changed_ids)
 
 
 def _report(workspace: Workspace, imported: Imported, knowledge: Knowledge, published: Published) -> Report:

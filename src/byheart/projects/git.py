@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from byheart import deadlines, folders
-from byheart.git_files import REFTABLE_BRANCH, Checkout
+from byheart.git_files import REFTABLE_BRANCH, Checkout, first_line
+from byheart.knowledge.landing import TRUNKS, MainCommit, Mainline
 from byheart.locations import stamp
 from byheart.model import Quote
 from byheart.privacy.forgotten import Forgotten
@@ -13,6 +14,7 @@ from byheart.privacy.redaction import redact
 # A port comes before "owner/name". In "host:123/name", the number is the owner.
 _AFTER_HOST = r":\d+/(?=.*/)|[:/]+"
 _MAX_SUBJECT = 200
+_MAIN_COMMITS = 500
 _MAX_TIME_DIGITS = 11  # a commit may claim any time, and a later one can't be shown as a date
 
 
@@ -71,6 +73,41 @@ def recent_commits(checkout: Checkout, count: int, forgotten: Forgotten) -> list
         if seconds.isdecimal() and len(seconds) <= _MAX_TIME_DIGITS:
             commits.append(Commit(redact(subject, forgotten)[:_MAX_SUBJECT], "commit", int(seconds) * 1000))
     return commits
+
+
+def mainline(checkout: Checkout, forgotten: Forgotten) -> Mainline:
+    """The latest commits of the branches that work is merged into, here and at ``origin``."""
+    default = first_line(f"{checkout.common_dir}/refs/remotes/origin/HEAD").partition("refs/remotes/origin/")[
+        2
+    ]
+    listed = _ask(checkout, "for-each-ref", "--format=%(objectname) %(refname:strip=2)", "refs/heads")
+    tips = {name: tip for tip, _, name in (line.partition(" ") for line in listed.splitlines())}
+    trunks = {"", default, *TRUNKS}
+    if trunks.isdisjoint(tips):  # it has a name of its own
+        trunks.add(checkout.branch())
+    references = [
+        f"refs/{place}/{name}" for name in sorted(trunks) if name for place in ("heads", "remotes/origin")
+    ]
+    options = (
+        f"-{_MAIN_COMMITS}",
+        "--format=%x01%H %ct %s",
+        "--name-only",
+        "--no-renames",
+        "-z",
+        "--encoding=UTF-8",
+    )
+    log = _ask(checkout, "log", "--ignore-missing", *options, *references, "--")
+    commits = {}
+    for entry in log.split("\x01")[1:]:
+        heading, *files = entry.split("\0")
+        commit_id, seconds, subject = (*heading.split(" ", 2), "", "")[:3]
+        if seconds.isdecimal() and len(seconds) <= _MAX_TIME_DIGITS:
+            changed = frozenset(file.lstrip("\n") for file in files if file)
+            commits[commit_id] = MainCommit(
+                redact(subject, forgotten)[:_MAX_SUBJECT], int(seconds) * 1000, changed
+            )
+    unmerged = frozenset(name for name, tip in tips.items() if tip not in commits and name not in trunks)
+    return Mainline(frozenset(trunks), tuple(commits.values()), unmerged, len(commits) < _MAIN_COMMITS)
 
 
 def first_commit(checkout: Checkout) -> str:
