@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 
 from byheart.projects.metadata import from_package, from_readme
@@ -38,6 +40,39 @@ from byheart.projects.metadata import from_package, from_readme
         ),
         ("# 星図\n\n星図を描画するツールです。", "星図", "星図を描画するツールです。"),
         ("# Getting Started with Create React App\n\nThis project was bootstrapped with CRA.", "", ""),
+        (
+            "# NOTE\n\nMain is often red.\n\n# Tide\n\nWatches all the pools.",
+            "Tide",
+            "Watches all the pools.",
+        ),
+        (
+            "# Tide\n\n**Warning:** it eats data. Really.\n\nWatches all the pools.",
+            "Tide",
+            "Watches all the pools.",
+        ),
+        (
+            "# Tide\n\nThis is a hobby, and not affiliated with the port.\n\nWatches pools.",
+            "Tide",
+            "Watches pools.",
+        ),
+        ("# Tide\n\nThis project is under active development.\n\nPool graphs", "Tide", "Pool graphs"),
+        (
+            "# Tide\n\nWatches all the pools. Please do not use it for production!",
+            "Tide",
+            "Watches all the pools.",
+        ),
+        (
+            "# Tide\n\nAn unofficial pool dashboard for Postgres, not endorsed by anyone.",
+            "Tide",
+            "An unofficial pool dashboard for Postgres.",
+        ),
+        ("# Tide\n\nJoin our Discord!\n\nBuild status\n\nIf you like it, star it.", "Tide", ""),
+        ("# Tide\n\nStatus page for pools.", "Tide", "Status page for pools."),
+        (
+            "# Tide\n\nNever guess again.\n\nTide graphs your pools.",
+            "Tide",
+            "Never guess again. Tide graphs your pools.",
+        ),
         ("# README\n\nWatches all the pools.", "", "Watches all the pools."),
     ],
 )
@@ -69,7 +104,9 @@ def test_package_metadata(file, text, expected):
 def test_identity_falls_back_from_readme_to_package_to_conversations(world):
     folder = world.project("code/tide")
     world.claude(folder, days_ago=2).turn("Add a graph of waiting times", "Added.")
-    assert '"Add a graph of waiting times" (the user\'s first request' in world.card("tide")
+    assert "What:" not in world.card("tide")
+    world.write(folder / "graphs/waiting.py", "")
+    assert '"Written in Python. Main parts: graphs/." (going by its files\' names)' in world.card("tide")
     world.codex(folder).turn(
         "Explain this code to me", "Sure. **Tide** is a dashboard for connection pools. It has graphs."
     )
@@ -78,6 +115,45 @@ def test_identity_falls_back_from_readme_to_package_to_conversations(world):
     assert '"Pool dashboard." (package.json)' in world.card("tide")
     world.write(folder / "README.md", "Watches all the pools.")
     assert '"Watches all the pools." (README.md)' in world.card("tide")
+
+
+def test_the_sources_are_weighed_against_each_other(world):
+    folder = world.project("code/tide", readme="I wrote this one rainy weekend in Cornwall.")
+    world.claude(folder).turn()
+    world.write(folder / "AGENTS.md", "# Rules\n\nA skill is a set of instructions.\n\nUse tabs.")
+    assert "Cornwall" in world.card("tide")
+    world.write(folder / "CLAUDE.md", "# tide\n\ntide is a dashboard for connection pools.")
+    assert '"tide is a dashboard for connection pools." (CLAUDE.md)' in world.card("tide")
+
+
+def test_an_outline_names_no_hidden_folder(world):
+    world.config('private = ["~/code/tide/zanzibar"]')
+    folder = world.project("code/tide")
+    world.write(folder / "zanzibar/a.go", "")
+    world.write(folder / "pools/a.rs", "")
+    world.claude(folder).turn()
+    assert '"Written in Rust. Main parts: pools/."' in world.card("tide")
+
+
+def test_eval_fails_weak_cards_and_its_commands_correct_them(world):
+    readmes = {
+        "tidewright": "Works out tide tables.",
+        "buoywatch": "Here be dragons, so mind yourself.",
+        "ledger-sync": None,
+    }
+    for name, readme in readmes.items():
+        world.claude(world.project(f"code/{name}", readme=readme)).turn()
+    world.ingest()
+    report = world.json("eval", "--live")["live"]
+    assert report["by_shape"]["identity"] == {"passed": 3, "of": 9}
+    assert (
+        'byheart edit --summary "WHAT IT IS" buoywatch'
+        in world.run("eval", "--live", "--min-shape", "100%", status=1).stdout
+    )
+    assert sorted(card["name"] for card in report["doubtful"]) == ["buoywatch", "ledger-sync"]
+    for card in report["doubtful"]:
+        world.run(*shlex.split(card["command"])[1:])
+    assert world.json("eval", "--live", "--min-shape", "100%")["live"]["doubtful"] == []
 
 
 def test_a_retracted_claim_gives_way_to_the_last_word(world):

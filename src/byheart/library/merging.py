@@ -14,7 +14,7 @@ from byheart.index.library_rows import Row
 from byheart.library.rows import ASKED, OUTCOME, TO_DO, date_of
 from byheart.library.sync_fields import MACHINE, TIME
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
-from byheart.model import ACTIVE_DAYS, OWNERS_NOTE, Account, Entity, Episode, Quote, day, noon
+from byheart.model import ACTIVE_DAYS, FROM_ITS_FILES, OWNERS_NOTE, Account, Entity, Episode, Quote, day, noon
 from byheart.privacy import visibility
 from byheart.privacy.filter import PrivacyFilter, PrivacyRules
 from byheart.privacy.masking import Masker
@@ -167,8 +167,8 @@ def _combined(local: Entity | None, parts: list[Entity]) -> Entity:
 
 
 def _best_summary(local: Entity | None, summaries: list[Quote]) -> Quote | None:
-    """Our own, else the newest that is long enough to tell something, else the newest."""
-    if local and local.summary:
+    """Our own if it is a description, else the newest that is long enough to tell something, else the newest."""
+    if local and local.summary and (local.summary.source != FROM_ITS_FILES or not summaries):
         return local.summary
     for summary in summaries:
         if len(summary.text) >= _TELLING_LENGTH:

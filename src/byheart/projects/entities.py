@@ -4,7 +4,8 @@
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from byheart import folders
@@ -12,7 +13,7 @@ from byheart.archive.conversations import load as load_conversations
 from byheart.archive.store import Archive
 from byheart.errors import ByheartError
 from byheart.locations import Locations, digest
-from byheart.model import Conversation, Document, Entity, Pin, Place, Problem, Verdict
+from byheart.model import Conversation, Document, Entity, Pin, Place, Problem, Thread, Verdict
 from byheart.notes import excerpts, overrides
 from byheart.notes.catalogue import PlacedNote
 from byheart.notes.note_files import Note
@@ -24,11 +25,13 @@ from byheart.privacy.verdicts import UNRESTRICTED, Boundaries
 from byheart.projects import activity
 from byheart.projects.changes import Changes
 from byheart.projects.inference import EntityRecords, ProjectFinder
+from byheart.projects.outline import outline
 from byheart.projects.packages import Package, PackageFinder
 from byheart.projects.profile import Profiler
 from byheart.projects.restrictions import HeldBack, Restrictions, Spread, may_show_on
 from byheart.projects.sites import Sites
 from byheart.projects.survey import Survey, Surveys
+from byheart.projects.threads import MainThreads, ThreadFinder
 from byheart.settings import Settings
 from byheart.text.spelling import name_key
 
@@ -86,8 +89,11 @@ class EntityBuilder:
         self._is_excluded = is_excluded
         self._surveys = Surveys(archive, sites, forgotten)
 
-    def build(self, agent_names: dict[str, str]) -> Knowledge:
-        """Learn the entities from the archive, the folders and the notes. Raises ``DamagedDigest``."""
+    def build(self, agent_names: dict[str, str], changed_ids: Collection[int]) -> Knowledge:
+        """Learn the entities from the archive, the folders and the notes. Raises ``DamagedDigest``.
+
+        ``changed_ids`` are the conversations whose digests this refresh has made anew.
+        """
         answers = ParseCache(self._locations, "changes")
         all_conversations = load_conversations(self._archive)
         changes = Changes(self._archive, answers, all_conversations, self._locations.user_home)
@@ -104,12 +110,15 @@ class EntityBuilder:
         entities = restrictions.decide(entities, noted.notes, records.all_conversations, records.all_memories)
 
         descriptions = ParseCache(self._locations, "descriptions")
+        found_threads = ParseCache(self._locations, "threads")
+        threads = MainThreads(ThreadFinder(self._archive, self._forgotten), found_threads, changed_ids)
         profiler = Profiler(self._archive, agent_names, descriptions)
-        entities = [self._profile(entity, records, restrictions, profiler) for entity in entities]
+        entities = [self._profile(entity, records, restrictions, profiler, threads) for entity in entities]
         packages = self._packages(
-            entities, records, restrictions, profiler, PackageFinder(self._sites, changes)
+            entities, records, restrictions, profiler, PackageFinder(self._sites, changes), threads
         )
         descriptions.save()
+        found_threads.save()
         answers.save()
         entities = [activity.with_status(entity) for entity in entities]
 
@@ -147,7 +156,12 @@ class EntityBuilder:
         return kept
 
     def _profile(
-        self, entity: Entity, records: EntityRecords, restrictions: Restrictions, profiler: Profiler
+        self,
+        entity: Entity,
+        records: EntityRecords,
+        restrictions: Restrictions,
+        profiler: Profiler,
+        threads: MainThreads,
     ) -> Entity:
         """Add what the entity's folder says, and what those of its records do that may show on its card."""
         conversations = _shown_conversations(entity, records, restrictions)
@@ -159,8 +173,17 @@ class EntityBuilder:
         if not (conversations or memories or entity.path):
             return entity
         survey = self._survey_of(entity, restrictions).without_future_times()
+        entity = entity._replace(threads=threads.of(entity, conversations))
         entity = profiler.complete(entity, survey, conversations, memories)
+        if not entity.summary and entity.folders:
+            entity = entity._replace(summary=outline(entity, partial(self._may_name, entity, restrictions)))
         return activity.with_activity(entity, survey, conversations, memories)
+
+    def _may_name(self, project: Entity, restrictions: Restrictions, path: str) -> bool:
+        """Whether a path in a project's folder may show on its card."""
+        return (
+            may_show_on(project, restrictions.scope_of_folder(path)) and redact(path, self._forgotten) == path
+        )
 
     def _packages(
         self,
@@ -169,6 +192,7 @@ class EntityBuilder:
         restrictions: Restrictions,
         profiler: Profiler,
         finder: PackageFinder,
+        threads: MainThreads,
     ) -> list[Package]:
         taken = {name_key(name) for entity in entities for name in (entity.name, *entity.aliases)}
         packages = []
@@ -181,6 +205,7 @@ class EntityBuilder:
                 if not is_shown or is_forgotten or name_key(folders.name(folder)) in taken:
                     continue
                 entity = self._package(project, folder, conversations, profiler, taken)
+                entity = entity._replace(threads=_in_package(threads.of(project, conversations), path))
                 copies = [f"{top}/{path}" for top in project.tops()]
                 packages.append(Package(entity, project.id, copies, [one.id for one in conversations]))
         return packages
@@ -219,6 +244,18 @@ class EntityBuilder:
             if survey.files:
                 return survey
         return self._surveys.of(entity.path)
+
+
+def _in_package(threads: tuple[Thread, ...], path: str) -> tuple[Thread, ...]:
+    """A conversation that worked on a package may have done other things too."""
+    return (
+        tuple(
+            thread
+            for thread in threads
+            if not thread.files or any(file.startswith(f"{path}/") for file in thread.files)
+        )
+        or threads
+    )
 
 
 def _shown_conversations(

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any, NamedTuple
 
+from byheart.projects import descriptions
 from byheart.text import front_matter, markdown
 from byheart.text.markdown import Block
-from byheart.text.prose import opening, plain
+from byheart.text.prose import joined, opening, plain
 
 # What project generators write, and says nothing about this project.
 _BOILERPLATE = r"""(?ix) bootstrapped\ with | ^this\ template | ^add\ your\ description | ^a\ new\ flutter
@@ -20,11 +21,17 @@ _NOT_A_TITLE = r"""(?ix) readme(?:\.\w+)? | about | overview | introduction | de
 _INTRODUCES = (
     r"(?i)(?:project |repository )?(?:about|overview|introduction|description|summary|purpose|what\b)"
 )
-_NOTICE = r"(?i)\W*(?:note|warning|important|status|copyright|licen[sc]e|english|work in progress|wip)\b"
+_NOTICE_HEADING = r"""(?ix) (?:(?:important|deprecation|security|legal|project)\ )?
+  (?:note|notice|warning|caution|important|attention|disclaimer|status|news|announcements?|sponsors?|deprecated|archived|wip)"""
+_TWO_WORD_LABEL = r"(?i).*\b(?:status|licen[sc]e|more|here|demo|screenshots?|docs|version|v?\d[\w.]*)\W*"
+_DEFINES = r"(?i)(?:this (?:project|repo|repository) |(?!it |there )[\w.@/-]+ )is (?:an?|the|my|our) "
 # What package files call the name and the description.
 _KEY = r"(name|module|package|description|title)[ \t]*[:= ][ \t]*"
 _OTHER_KEYS = {"module": "name", "package": "name", "artifactid": "name", "title": "description"}
 _BLOCKS_SEARCHED = 62
+_LATEST_TITLE = 10  # blocks from the start
+_PARAGRAPHS_WEIGHED = 3
+_SLOGAN = 120  # characters
 _MOST_NAME_WORDS = 4
 
 
@@ -34,35 +41,59 @@ class Description(NamedTuple):
 
 
 def from_readme(text: str) -> Description:
-    """Find a README's title, and the first paragraph that says what the project is."""
-    title = tagline = paragraph = ""
+    """Find a README's title, and the paragraph that best says what the project is."""
+    title = tagline = ""
+    paragraphs: list[str] = []
     in_introduction = True
+    title_position = 0  # where the title is due; notices may come before it
     blocks = markdown.blocks(front_matter.split(text).body)
     for position, block in enumerate(islice(blocks, _BLOCKS_SEARCHED)):
         if re.search(_BOILERPLATE, block.text):
             if position < 3:
                 return Description()  # all of it is a generator's
         elif block.kind != "heading":
-            if in_introduction and block.kind in ("paragraph", "quote") and _is_description(block):
-                paragraph = block.text
-                break
-        elif position == 0 or (block.level == 1 and not title and position < 4):
+            if in_introduction and block.kind in ("paragraph", "quote"):
+                paragraphs += filter(None, [_description_in(block)])
+        elif _announces_a_notice(block):
+            in_introduction = False
+        elif position == 0 or (block.level == 1 and not title and _may_be_a_late_title(block, position)):
             title, tagline = _split_title(block.text)
-        elif position == 1 and not tagline and _is_tagline(block.text):
+            title_position = position
+            in_introduction = True
+        elif position == title_position + 1 and not tagline and _is_tagline(block.text):
             tagline = block.text
         else:
             in_introduction = _introduces(block)
-    return Description(title if is_name(title) else "", opening(_summary(tagline, paragraph)))
+        if len(paragraphs) == _PARAGRAPHS_WEIGHED:
+            break
+    name = title if is_name(title) else ""
+    paragraph = _best_paragraph(paragraphs, name)
+    return Description(name, opening(_summary(descriptions.without_notices(tagline), paragraph)))
+
+
+def _best_paragraph(paragraphs: list[str], name: str) -> str:
+    """The first, unless it doesn't read like a definition and a later one does."""
+    if not paragraphs or descriptions.reads_like_a_definition(paragraphs[0], [name]):
+        return "".join(paragraphs[:1])
+    first = paragraphs[0]
+    named = next((text for text in paragraphs[1:] if descriptions.begins_with_a_name(text, [name])), "")
+    if named and len(first) < _SLOGAN:
+        return joined([first, named])
+    return named if descriptions.defines_by_name(named, [name]) else first
 
 
 def from_instructions(text: str) -> str:
-    """Find what a CLAUDE.md or AGENTS.md says the project is. Outside such a section, it is orders."""
+    """Find what a CLAUDE.md or AGENTS.md says the project is. Most of such a file is orders."""
     in_introduction = False
-    for block in markdown.blocks(text):
+    for position, block in enumerate(markdown.blocks(text)):
         if block.kind == "heading":
             in_introduction = _introduces(block)
-        elif in_introduction and block.kind == "paragraph" and _is_description(block):
-            return opening(block.text)
+        elif block.kind == "paragraph" and (
+            in_introduction or (position < 4 and re.match(_DEFINES, block.text))
+        ):
+            description = _description_in(block)
+            if description:
+                return opening(description)
     return ""
 
 
@@ -96,13 +127,24 @@ def _undecorated(text: str) -> str:
     return re.sub(r"^(?::\w+:|[^\w.@])+|(?::\w+:|[^\w)+#])+$", "", text[:300])
 
 
-def _is_description(block: Block) -> bool:
-    text = block.text
-    is_menu = block.links_only or text.count(" | ") + text.count(" • ") >= 2
-    if is_menu or re.match(_NOTICE, text) or text.startswith(("$", "@")):
-        return False
+def _announces_a_notice(heading: Block) -> bool:
+    return bool(re.fullmatch(_NOTICE_HEADING, _undecorated(heading.text)))
+
+
+def _may_be_a_late_title(heading: Block, position: int) -> bool:
+    return position < _LATEST_TITLE and is_name(_split_title(heading.text)[0])
+
+
+def _description_in(block: Block) -> str:
+    """A paragraph without its notices; empty if nothing is left that could describe a project."""
+    is_menu = block.links_only or block.text.count(" | ") + block.text.count(" • ") >= 2
+    if is_menu or block.text.startswith(("$", "@")):
+        return ""
+    text = descriptions.without_notices(block.text)
+    word_count = len(text.split())
+    is_a_label = word_count == 2 and (":" in text or re.fullmatch(_TWO_WORD_LABEL, text))
     # Some scripts have no spaces between words.
-    return len(text.split()) >= 3 or (not text.isascii() and len(text) >= 6)
+    return text if (word_count >= 2 and not is_a_label) or (not text.isascii() and len(text) >= 6) else ""
 
 
 def _summary(tagline: str, paragraph: str) -> str:
@@ -122,7 +164,7 @@ def from_package(file_name: str, text: str) -> Description:
     except (ValueError, RecursionError, AttributeError):
         return Description()  # the project's own tools will tell its owner
     name = re.sub(r"/v\d+$", "", name).rpartition("/")[2]  # of a scoped package, or a Go module
-    summary = plain(summary[:2000])
+    summary = descriptions.without_notices(plain(summary[:2000]))
     if re.search(_BOILERPLATE, summary):
         summary = ""
     return Description(name if is_name(name) else "", opening(summary))

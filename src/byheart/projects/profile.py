@@ -9,18 +9,22 @@ from byheart import locations
 from byheart.archive.store import Archive
 from byheart.knowledge import statements
 from byheart.knowledge.digests import Digest, load_digest
-from byheart.model import FIRST_REQUEST, Conversation, Entity, Episode, Kind, Quote, StoredMemory
+from byheart.model import Conversation, Entity, Episode, Kind, Quote, Remembered, StoredMemory
 from byheart.parse_cache import ParseCache
-from byheart.projects import metadata
-from byheart.projects.survey import Survey
-from byheart.text.prose import opening, prose
+from byheart.projects import descriptions, metadata
+from byheart.projects.descriptions import Candidate, Standing
+from byheart.projects.survey import Survey, standing_of
+from byheart.text.prose import prose
 from byheart.text.spelling import name_key
+from byheart.text.topics import says_the_same, topic_terms
 
 _EPISODES = 2
 _MILESTONES = 6
-_CANDIDATES = 12
-_MEMORIES = 3
-_TERSE = 70
+_TERSE = 70  # characters
+_MEMORIES = 3  # on a card
+_MEMORIES_AT_THE_START = 20
+# Of an agent's memories, what the user has told it lasts longest.
+_LASTING_TOPICS = ("feedback", "user")
 
 
 class Profiler:
@@ -40,17 +44,19 @@ class Profiler:
         the_users = [conversation for conversation in conversations if not conversation.parent]
         worked = _by_latest_work(the_users)
         episodes = tuple(self._digest(latest).episode(latest) for latest in worked[:_EPISODES])
-        descriptions = self._descriptions(entity, survey, the_users, memories)
-        summary = descriptions[0] if descriptions else None
-        context = descriptions[1:] + self._memory_quotes(memories)
-        if summary:
-            context = [quote for quote in context if not _repeats(quote, summary)]
+        summary = self._description(entity, survey, the_users, memories)
+        remembered = [
+            one for one in self._remembered(memories) if not (summary and _repeats(one[1], summary))
+        ]
+        context = [quote for memory, quote in remembered if memory.topic != "user"]
+        remembered.sort(key=lambda one: one[0].topic not in _LASTING_TOPICS)
         return entity._replace(
             summary=entity.summary or summary,
             branch=_current_branch(entity, survey, episodes),
             episodes=episodes,
             context=entity.context + tuple(context[:_MEMORIES]),
-            milestones=self._milestones(entity, survey, conversations, worked, episodes),
+            memories=tuple(Remembered(memory.agent, quote) for memory, quote in remembered),
+            milestones=_milestones(entity, survey),
             sources=self._sources(entity, survey, episodes, memories),
         )
 
@@ -63,15 +69,15 @@ class Profiler:
     def _quote_memory(self, text: str, memory: StoredMemory) -> Quote:
         return Quote(text, f"{self._name(memory.agent)}'s memory", memory.time, memory.file)
 
-    def _memory_quotes(self, memories: list[StoredMemory]) -> list[Quote]:
+    def _remembered(self, memories: list[StoredMemory]) -> list[tuple[StoredMemory, Quote]]:
         quotes = []
-        for memory in memories[:20]:
-            is_index = os.path.basename(memory.file) == "MEMORY.md" and "](" in memory.text
-            if is_index or memory.topic == "user":
-                continue
-            text = prose(memory.text[:1000]) or memory.description
+        for memory in memories[:_MEMORIES_AT_THE_START]:
+            lines = memory.text[:2000].split("\n")
+            if os.path.basename(memory.file) == "MEMORY.md":  # its links lead to the other files
+                lines = [line for line in lines if ".md)" not in line]
+            text = prose("\n".join(lines)[:1000]) or memory.description
             if text:
-                quotes.append(self._quote_memory(text, memory))
+                quotes.append((memory, self._quote_memory(text, memory)))
         return quotes
 
     def _sources(
@@ -87,24 +93,31 @@ class Profiler:
             sources.append("git log")
         return tuple(dict.fromkeys(sources))
 
-    def _descriptions(
+    def _description(
         self, entity: Entity, survey: Survey, conversations: list[Conversation], memories: list[StoredMemory]
-    ) -> list[Quote]:
-        """What the project is, from the best source that tells; and a second opinion if that is terse."""
+    ) -> Quote | None:
+        """What the project is. The agents are asked only if its own files don't clearly say."""
+        names = (entity.name, *entity.aliases)
+        candidates = []
         if survey.summary:
-            return [Quote(survey.summary, survey.summary_file, file=f"{entity.path}/{survey.summary_file}")]
-        subjects = {name_key(name) for name in (entity.name, *entity.aliases)} | {statements.THIS_PROJECT}
-        remembered = self._remembered_description(entity, memories, subjects)
-        if remembered:
-            return [remembered]
-        return self._spoken_descriptions(entity, conversations, subjects) or self._first_request(
-            conversations
-        )
+            quote = Quote(survey.summary, survey.summary_file, file=f"{entity.path}/{survey.summary_file}")
+            if not (memories or any(one.has_description for one in conversations)):
+                return quote
+            candidates.append(Candidate(quote, standing_of(survey.summary_file)))
+        if not (survey.summary and descriptions.reads_like_a_definition(survey.summary, names)):
+            subjects = {name_key(name) for name in names} | {statements.THIS_PROJECT}
+            remembered = self._remembered_description(entity, memories, subjects)
+            if remembered:
+                candidates.append(Candidate(remembered, Standing.REMEMBERED))
+            candidates += self._spoken_descriptions(
+                entity, conversations, subjects, has_files=bool(survey.summary)
+            )
+        chosen = descriptions.best(candidates, names)
+        return chosen.quote if chosen else None
 
     def _remembered_description(
         self, entity: Entity, memories: list[StoredMemory], subjects: set[str]
     ) -> Quote | None:
-        fallback = None
         for memory in memories[:50]:
             for subject, sentence in statements.find(memory.text, entity.path, opening=False):
                 if subject in subjects:
@@ -115,14 +128,11 @@ class Profiler:
                 text = memory.description or _readme_summary(memory.text, self.parsed)
             if text:
                 return self._quote_memory(text, memory)
-            if memory.topic == "project" and not fallback:
-                text = prose(memory.text)
-                fallback = self._quote_memory(opening(text), memory) if text else None
-        return fallback
+        return None
 
     def _spoken_descriptions(
-        self, entity: Entity, conversations: list[Conversation], subjects: set[str]
-    ) -> list[Quote]:
+        self, entity: Entity, conversations: list[Conversation], subjects: set[str], *, has_files: bool
+    ) -> list[Candidate]:
         """The README as an agent read it, and what somebody said that the project is."""
         readme = None
         said = None
@@ -136,47 +146,27 @@ class Profiler:
                 said = said or _last_statement(digest, subjects, agent_name)
             else:
                 said = said or _last_statement(digest, subjects - {statements.THIS_PROJECT}, agent_name)
-        if readme and len(readme.text) > _TERSE:
-            return [readme]
-        return [quote for quote in (said, readme) if quote]
+        candidates = [Candidate(said, Standing.SAID)] if said else []
+        if readme and not has_files:  # it may have changed since, so it stands lower than the file
+            candidates.append(
+                Candidate(readme, Standing.INSTRUCTIONS if len(readme.text) > _TERSE else Standing.SAID)
+            )
+        return candidates
 
-    def _first_request(self, conversations: list[Conversation]) -> list[Quote]:
-        for conversation in reversed(conversations):
-            request = prose(self._digest(conversation).request) if conversation.worked else ""
-            if request:
-                return [Quote(opening(request, 200), FIRST_REQUEST, conversation.started)]
-        return []
 
-    def _milestones(
-        self,
-        entity: Entity,
-        survey: Survey,
-        conversations: list[Conversation],
-        worked: list[Conversation],
-        latest: tuple[Episode, ...],
-    ) -> tuple[Quote, ...]:
-        notable = [conversation for conversation in conversations if conversation.has_milestones]
-        candidates = notable[:_CANDIDATES] or worked[:3]
-        digests = {conversation.id: self._digest(conversation) for conversation in candidates}
-        # A conversation that changed several files says more than a newer one that touched one.
-        candidates.sort(key=lambda conversation: len(digests[conversation.id].files) < 2)
-        commits = [commit.quote() for commit in survey.commits]
-        topics = []
-        for conversation in candidates:
-            digest = digests[conversation.id]
-            episode = digest.episode(conversation)
-            if not survey.commits:
-                commits += digest.commit_quotes()
-            is_told_already = episode in latest[:1] or digest.commits
-            if conversation.worked and not conversation.parent and not is_told_already:
-                topic = conversation.title if len(conversation.title) > 12 else episode.request
-                topics.append(Quote(topic, self._name(conversation.agent), episode.time))
-        commits.sort(key=lambda quote: -quote.time)
-        noted = list(entity.milestones)
-        # A busy repository's commits shouldn't crowd out its conversations.
-        in_order = noted[:2] + commits[:2] + topics[:1] + commits[2:] + topics[1:] + noted[2:]
-        by_text = {quote.text: quote for quote in in_order if quote.text}
-        return tuple(by_text.values())[:_MILESTONES]
+def _milestones(entity: Entity, survey: Survey) -> tuple[Quote, ...]:
+    """The owner's log, and the commits that came after all work with an agent."""
+    last_work = max([thread.time for thread in entity.threads], default=0)
+    commits = [commit.quote() for commit in survey.commits if commit.time > last_work or not last_work]
+    titles = [topic_terms(thread.title) for thread in entity.threads] if commits else []
+    commits = [
+        quote
+        for quote in commits
+        if not any(says_the_same(topic_terms(quote.text), title) for title in titles)
+    ]
+    noted = list(entity.milestones)
+    by_text = {quote.text: quote for quote in noted[:2] + commits + noted[2:] if quote.text}
+    return tuple(by_text.values())[:_MILESTONES]
 
 
 def _by_latest_work(conversations: list[Conversation]) -> list[Conversation]:

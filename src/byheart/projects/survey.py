@@ -7,21 +7,24 @@ import json
 import os
 from typing import NamedTuple
 
+from byheart import folders
 from byheart.archive import future
 from byheart.archive.store import SURVEYS, Archive
 from byheart.files import UnreadableFile, entries, read_document, read_text
 from byheart.git_files import Checkout
 from byheart.locations import digest, stamp
+from byheart.model import Quote
 from byheart.parse_cache import ParseCache
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
-from byheart.projects import git, metadata
+from byheart.projects import descriptions, git, metadata
+from byheart.projects.descriptions import Candidate, Standing
 from byheart.projects.git import Commit
 from byheart.projects.metadata import Description
 from byheart.projects.sites import Sites
 
 # Raise this when a survey would come out differently.
-_VERSION = 2
+_VERSION = 4
 _COMMITS = 6
 _NAMES = 12
 _README_CHARACTERS = 64 * 1024
@@ -115,6 +118,7 @@ class Surveys:
 
     def _with_descriptions(self, survey: Survey, folder: str, earlier: Survey) -> Survey:
         names = []
+        candidates = []
         for file in survey.files:
             try:
                 description = self._read_description(folder, file)
@@ -122,8 +126,11 @@ class Surveys:
                 continue
             names.append(redact(description.name, self._forgotten))
             summary = redact(description.summary, self._forgotten)
-            if summary and not survey.summary:
-                survey = survey._replace(summary=summary, summary_file=file)
+            if summary:
+                candidates.append(Candidate(Quote(summary, file), standing_of(file)))
+        chosen = descriptions.best(candidates, [folders.name(folder), *names])
+        if chosen:
+            survey = survey._replace(summary=chosen.quote.text, summary_file=chosen.quote.source)
         names = [name for name in names if name] + list(earlier.names)
         return survey._replace(names=tuple(dict.fromkeys(names))[:_NAMES])
 
@@ -146,6 +153,12 @@ class Surveys:
             first_commit = git.first_commit(checkout)
         branch = git.branch_of(checkout, self._forgotten)
         return survey._replace(branch=branch, commits=commits, first_commit=first_commit)
+
+
+def standing_of(file: str) -> Standing:
+    if file in metadata.PACKAGE_FILES:
+        return Standing.PACKAGE
+    return Standing.INSTRUCTIONS if file in _INSTRUCTION_FILES else Standing.README
 
 
 def _names_in(folder: str) -> dict[str, str]:

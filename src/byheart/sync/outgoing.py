@@ -16,7 +16,7 @@ from byheart.library.sync_fields import REPOSITORY, TIME, repository_id
 from byheart.locations import digest
 from byheart.manifest.records import SPEC_VERSION
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, NOTES, SESSIONS
-from byheart.model import FIRST_REQUEST, Entity, Episode, day, subjects_of
+from byheart.model import FROM_ITS_FILES, Entity, Episode, day, subjects_of
 from byheart.privacy.visibility import TEAM, Audience
 from byheart.search.history import History
 from byheart.sync.remotes import Remote
@@ -118,8 +118,8 @@ class Outgoing:
         return rows
 
     def _entity_row(self, entity: Entity, agent: str) -> dict[str, Any]:
-        quotes_the_user = entity.summary and entity.summary.source == FIRST_REQUEST
-        if quotes_the_user and not self._remote.conversations:
+        names_its_files = entity.summary and entity.summary.source == FROM_ITS_FILES
+        if names_its_files and not self._remote.conversations:
             entity = entity._replace(summary=None)
         row = entity_row(entity)
         last_work = self._last_work(entity, agent)
