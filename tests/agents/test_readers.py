@@ -162,7 +162,7 @@ def test_the_first_codex_format(world):
         ("pytest", 1),
         ("One fails.", None),
     ]
-    assert "Codex, 2025-08-20" in world.card("app")
+    assert 'Open work (with Codex):\n- 2025-08-20: "pytest"' in world.card("app")
 
 
 def test_a_plan_set_from_code_mode(world):
@@ -180,7 +180,7 @@ def test_claude_tasks_become_open_to_dos(world):
             f"Task #{number} created successfully: {subject}"
         )
     conversation.call("TaskUpdate", taskId="1", status="completed").result()
-    assert '- Open to-dos: "Announce it"' in world.card("app").splitlines()
+    assert 'open to-dos "Announce it";' in world.card("app")
 
 
 def test_a_rollout_that_is_archived_and_then_compressed_is_stored_once(world):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from byheart.cards import composing, frame
 from byheart.cards.rendering import render
 from byheart.cards.start import start_text
-from byheart.model import Entity, Episode, Quote
+from byheart.model import Entity, Episode, Left, Quote, Step, Thread
 from byheart.text.budget import clip, tokens
 
 HOSTILE = st.lists(
@@ -42,18 +42,17 @@ def test_a_card_says_what_where_and_where_work_stopped(world):
         "**Logged.**\n```\ncode\n```"
     ).turn("thanks!", "Welcome.")
     lines = world.card("ledger-sync").splitlines()
-    assert lines[:-1] == [
+    assert lines[:3] == [
         "## ledger-sync (project, active)",
         'What: "Reconciles payouts. Every night." (README.md)',
         f"Where: {folder}, branch refunds",
-        f"Last conversation: Codex, {talk.time.astimezone():%Y-%m-%d}",
-        '- User asked: "Fix the refunds"',
-        '- And last: "Also log each one"',
-        '- Codex said: "Logged."',
-        '- Open to-dos: "Backfill"',
     ]
-    assert 'commit "Start ledger-sync"' in lines[-1]
-    assert 'Claude Code "Payout matcher"' in lines[-1]
+    on_the_branch = f"- {talk.time.astimezone():%Y-%m-%d}, Codex, branch refunds: "
+    assert lines[3] == "Open work:"
+    assert lines[4].startswith(f'{on_the_branch}"Fix the refunds"')
+    assert lines[4].endswith('open to-dos "Backfill"')
+    assert 'Claude Code: "Payout matcher"' in lines[5]
+    assert "thanks" not in "".join(lines)
 
 
 def test_our_own_card_coming_back_teaches_nothing(world):
@@ -72,7 +71,7 @@ def test_a_long_answer_keeps_what_it_says_is_left(world):
     world.claude(world.project("code/app")).turn(
         answer="Moved the parser. " + "It has many parts. " * 300 + "\n\nNext: wire the lexer."
     )
-    assert '… Next: wire the lexer."' in world.card("app")
+    assert 'left "Next: wire the lexer."' in world.card("app")
 
 
 @settings(max_examples=60)
@@ -81,6 +80,12 @@ def test_no_stored_text_leaves_its_quotes_or_the_budget(name, text):
     quote = Quote(text, "README.md", 1)
     episode = Episode(
         "codex", "1", 1, branch=text, request=text, last_request=text, outcome=text, todos=(text,) * 9
+    )
+    thread = Thread(
+        text, "open", "merged", 1, 1, 9, ("codex",), ("1",), text, on_trunk=False, request=text, result=quote
+    )
+    thread = thread._replace(
+        left=(Left("said", text, 1),) * 5, steps=(Step(text, 1, 9),) * 5, last_words=text
     )
     entity = Entity(
         "1",
@@ -92,6 +97,7 @@ def test_no_stored_text_leaves_its_quotes_or_the_budget(name, text):
         episodes=(episode,),
         context=(quote,) * 5,
         milestones=(quote,) * 5,
+        threads=(thread,) * 9,
     )
     card = render(composing.entity_card(entity, {}))
     squeezed = "".join(frame.framed([card]).lower().split())
@@ -102,7 +108,7 @@ def test_no_stored_text_leaves_its_quotes_or_the_budget(name, text):
     )
     assert tokens(card) <= composing.CARD_TOKENS
     assert all(
-        line.startswith(("What", "Where", "Note", "Last", "- ", "Milestones"))
+        line.startswith(("What", "Where", "Note", "Open work", "- ", "Milestones"))
         for line in card.splitlines()[1:]
     )
     assert "\x1b" not in card
@@ -158,7 +164,13 @@ def test_a_cut_falls_at_the_end_of_a_sentence_or_a_clause(text, clipped):
 
 
 @pytest.mark.parametrize(
-    ("setting", "budget"), [("", 500), ("hot_cache_tokens = 100", 100), ("hot_cache_tokens = 99999", 2000)]
+    ("setting", "budget"),
+    [
+        ("", 1500),
+        ("hot_cache_tokens = 500", 500),
+        ("hot_cache_tokens = 100", 100),
+        ("hot_cache_tokens = 99999", 2000),
+    ],
 )
 def test_l0_keeps_to_its_budget(world, setting, budget):
     world.config(setting)
@@ -171,3 +183,24 @@ def test_l0_keeps_to_its_budget(world, setting, budget):
     text = start_text(world.view(world.home / "code/project-number-3"))
     assert budget * 0.5 < tokens(text) <= budget
     assert len(text) < frame.MAX_CHARACTERS
+
+
+@pytest.mark.parametrize("idle_days", [0, 500])
+def test_a_busy_projects_card_has_its_large_and_its_latest_work_however_long_ago(world, idle_days):
+    folder = world.project("code/tidewright")
+    large = world.claude(folder, days_ago=idle_days + 4).user("Move the gauge readings to Parquet")
+    for number in range(80):
+        large.edit(folder / f"store{number % 5}.py")
+    large.assistant("They are in Parquet.")
+    for number in range(45):
+        subject = f"Polish widget{'abcdefghi'[number % 9]}{'vwxyz'[number % 5]} on the harbour page"
+        small = (
+            world.claude(folder, days_ago=idle_days + 3 - number / 15)
+            .user(subject)
+            .edit(folder / f"{number}.css")
+        )
+        small.command("git commit -a", f"[main 1a2b3c4] {subject}")
+    card = world.card("tidewright")
+    assert "Move the gauge readings to Parquet" in card
+    assert subject in card
+    assert 350 < tokens(card) <= composing.CARD_TOKENS

@@ -36,9 +36,8 @@ def test_each_line_names_its_own_source(world):
         ("Where", "the folder", ""),
         ("Note", str(newer), ""),
         ("Note", str(older), ""),
-        ("Last conversation", *said_in),
-        ("User asked", *said_in),
-        ("Claude Code said", *said_in),
+        ("Landed (with Claude Code):", "the conversations and git", ""),
+        (f"{conversation.time.astimezone():%Y-%m-%d}", *said_in),
     ]
     assert render(row.card) == row.text
 

@@ -80,8 +80,8 @@ def test_the_demo_leaves_nothing_behind(world):
     temp = world.folder / "temp"
     temp.mkdir()
     printed = world.spawn("demo", env={"TMPDIR": str(temp)}).stdout
-    assert "Last conversation: Codex" in printed
-    assert 'Claude Code "Match payouts' in printed
+    assert 'Codex, branch fix/midnight-refunds: "Refunds are counted twice' in printed
+    assert 'Claude Code: "Match payouts' in printed
     assert [*world.home.iterdir(), *temp.iterdir()] == []
 
 

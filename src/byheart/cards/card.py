@@ -19,6 +19,7 @@ ELSEWHERE = "elsewhere"
 NOTE = "note"
 CONVERSATION = "conversation"
 MILESTONES = "milestones"
+THREAD = "thread"  # of work; like an item
 ITEM = "item"  # belongs to the line above it
 PLAIN = "plain"
 
@@ -79,3 +80,18 @@ class Card:
             parts = [Part(*part) for part in stored_parts]
             lines.append(Line(kind, label, parts, Source(source_label, session_id), more))
         return cls(lines)
+
+
+def side_by_side(lines: "Sequence[Line]") -> list[Line]:
+    """Put the threads that have the same label, and nothing but their titles, on one line."""
+    joined: list[Line] = []
+    bare: dict[str, Line] = {}
+    for line in lines:
+        if len(line.parts) > 1:
+            joined.append(line)
+        elif line.label in bare:
+            bare[line.label].parts = [*bare[line.label].parts, *line.parts]
+        else:
+            bare[line.label] = Line(line.kind, line.label, line.parts, line.source)
+            joined.append(bare[line.label])
+    return joined

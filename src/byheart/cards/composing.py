@@ -1,6 +1,5 @@
 """Choosing what goes on an entity's card. Whatever is remembered is quoted, with who said it and when."""
 
-import re
 from typing import NamedTuple
 
 from byheart.cards.card import (
@@ -19,14 +18,19 @@ from byheart.cards.card import (
     Source,
 )
 from byheart.cards.rendering import cost, shortened
-from byheart.model import Entity, Episode, Quote, day
-from byheart.text.budget import clip, tokens
-from byheart.text.prose import prose, sentences
+from byheart.cards.thread_lines import agent_name, work_lines
+from byheart.model import FROM_ITS_FILES, Entity, Episode, Fact, Quote, day
+from byheart.text.budget import clip
+from byheart.text.prose import prose
 from byheart.text.spelling import name_key
 
-# By our cautious estimate; about 250 by a real tokenizer.
-CARD_TOKENS = 320
+CARD_TOKENS = 500
 FOLDER_IS_GONE = "the folder is gone"
+
+_BRIEF_TOKENS = 280
+_SHARE_OF_FACTS = 0.4  # of a card, at most
+_SHARE_OF_WORK = 0.45  # of a card, that notes can't take from it
+_FACT_TOKENS = 60
 
 
 class Allowance(NamedTuple):
@@ -43,81 +47,77 @@ class Allowance(NamedTuple):
 
 # The first with which the card fits is used.
 _ALLOWANCES = (
-    Allowance(70, 50, 70, 24, 4, 3, 4),
-    Allowance(60, 36, 56, 20, 3, 2, 3),
-    Allowance(50, 30, 46, 18, 3, 2, 2),
+    Allowance(64, 50, 70, 24, 4, 3, 3),
+    Allowance(56, 36, 56, 20, 3, 2, 2),
     Allowance(44, 26, 38, 16, 3, 1, 2),
     Allowance(36, 20, 30, 14, 2, 1, 1),
     Allowance(24, 16, 22, 12, 1, 1, 0),
     Allowance(16, 10, 12, 8, 0, 0, 0),
 )
-_BRIEF_ALLOWANCE = Allowance(40, 26, 40, 16, 3, 0, 0)
 _IDENTITY = Source("its names, and when it was worked on")
-_TURNING_WORDS = (
-    r"(?i)\b(?:next|remain\w*|still|left to|not yet|to-?do|correction|actually|i was wrong|however)\b"
-)
 
 
 def entity_card(entity: Entity, agent_names: dict[str, str]) -> Card:
     """L1: the card that a prompt gets when it names the entity."""
-    card = _fitted_card(_with_plain_episode(entity), agent_names)
-    # What someone asked to have remembered is never crowded out, so it has room of its own.
-    return _with_facts(card, _fact_lines(entity, most=4, budget=60))
+    return _fitted_card(entity, agent_names, CARD_TOKENS)
 
 
 def entity_brief(entity: Entity, agent_names: dict[str, str]) -> Card:
-    """The shorter card that L0 has of this folder's project: what it is, and where work stopped."""
-    without_aliases = _with_plain_episode(entity)._replace(aliases=())
-    card = _compose(without_aliases, _BRIEF_ALLOWANCE, agent_names)
-    return _with_facts(card, _fact_lines(entity, most=2, budget=36))
+    """A shorter card, for an agent that is told of several projects at once."""
+    return _fitted_card(entity._replace(aliases=()), agent_names, _BRIEF_TOKENS)
 
 
-def _compose(entity: Entity, allowance: Allowance, agent_names: dict[str, str]) -> Card:
+def lines_for_the_start(entity: Entity, agent_names: dict[str, str]) -> list[Line]:
+    """What L0 says of this folder's project, apart from facts, notes and threads. The agent can read its files."""
+    lines = [_heading(entity._replace(aliases=()))]
+    summary = entity.summary
+    if summary and not _is_from_its_folder(summary, entity):
+        lines.append(_quotation(WHAT, "What", summary, _ALLOWANCES[0].summary))
+    if entity.elsewhere:
+        lines.append(_elsewhere(entity, _ALLOWANCES[1], agent_names))
+    return lines + _reported_conversation(entity, _ALLOWANCES[2], agent_names)
+
+
+def _is_from_its_folder(summary: Quote, entity: Entity) -> bool:
+    is_a_file_there = summary.file == f"{entity.path}/{summary.source}"
+    return is_a_file_there or summary.source == FROM_ITS_FILES or summary.source.startswith("README as ")
+
+
+def _fitted_card(entity: Entity, agent_names: dict[str, str], budget: int) -> Card:
+    """Facts come first, then what the entity is and the notes. Work takes all the room that they leave."""
+    facts = _fact_lines(entity, int(budget * _SHARE_OF_FACTS))
+    kept_for_work = min(int(budget * _SHARE_OF_WORK), 60 * len(entity.threads))
+    for allowance in _ALLOWANCES:
+        above = _identity(entity, allowance) + facts + _background(entity, allowance, agent_names)
+        below = [_milestones(entity, allowance)] if entity.milestones and allowance.milestones else []
+        room = budget - cost(Card(above + below))
+        if room >= kept_for_work:
+            break
+    if room < 0:
+        card = shortened(Card(above), budget)
+        # Even the heading may be too long.
+        return (
+            card
+            if cost(card) <= budget
+            else Card([Line(HEADING, clip(entity.name, budget // 2), (), _IDENTITY)])
+        )
+    work = work_lines(entity.threads, agent_names, room - 1) if entity.threads else []
+    return Card(above + work + below)
+
+
+def _identity(entity: Entity, allowance: Allowance) -> list[Line]:
     lines = [_heading(entity)]
     if entity.summary:
         lines.append(_quotation(WHAT, "What", entity.summary, allowance.summary))
     if entity.path:
         lines.append(_where(entity))
-    if entity.elsewhere:
-        lines.append(_elsewhere(entity, allowance, agent_names))
-    lines += _notes(entity, allowance)
-    if entity.episodes:
-        lines += _last_conversation(entity, allowance, agent_names)
-    if entity.milestones and allowance.milestones:
-        lines.append(_milestones(entity, allowance))
-    return Card(lines)
+    return lines
 
 
-def _fitted_card(entity: Entity, agent_names: dict[str, str]) -> Card:
-    for allowance in _ALLOWANCES:
-        card = _compose(entity, allowance, agent_names)
-        if cost(card) <= CARD_TOKENS:
-            return card
-    card = shortened(card, CARD_TOKENS)
-    if cost(card) <= CARD_TOKENS:
-        return card
-    # Even the heading is too long.
-    return Card([Line(HEADING, clip(entity.name, CARD_TOKENS // 2), (), _IDENTITY)])
-
-
-def _with_facts(card: Card, facts: list[Line]) -> Card:
-    """Put the facts below the lines that say what and where the entity is."""
-    if not facts:
-        return card
-    above = [line for line in card.lines if line.kind in (HEADING, WHAT, WHERE)]
-    below = [line for line in card.lines if line not in above]
-    return Card(above + facts + below)
-
-
-def _with_plain_episode(entity: Entity) -> Entity:
-    """The entity with only its last episode, and that without Markdown."""
-    if not entity.episodes:
-        return entity
-    last = entity.episodes[0]
-    plain = last._replace(
-        request=_plain(last.request), last_request=_plain(last.last_request), outcome=_plain(last.outcome)
-    )
-    return entity._replace(episodes=(plain,))
+def _background(entity: Entity, allowance: Allowance, agent_names: dict[str, str]) -> list[Line]:
+    lines = [_elsewhere(entity, allowance, agent_names)] if entity.elsewhere else []
+    lines += [note_line(quote, 2 * allowance.item) for quote in notes_of(entity)[: allowance.context]]
+    return lines + _reported_conversation(entity, allowance, agent_names)
 
 
 def _plain(text: str) -> str:
@@ -169,21 +169,33 @@ def _where(entity: Entity) -> Line:
     return Line(WHERE, "Where", parts, Source("the folder"))
 
 
-def _fact_lines(entity: Entity, most: int, budget: int) -> list[Line]:
-    """The owner's latest facts, then the agents'."""
-    if not entity.facts:
-        return []
+def current_facts(entity: Entity) -> list[Fact]:
+    """The owner's, newest first, and then the agents'."""
     summary = entity.summary.text if entity.summary else None
     current = [fact for fact in entity.facts if not fact.replaced_on and fact.text != summary]
-    by_the_owner = [fact for fact in current if not fact.by]
-    by_agents = [fact for fact in current if fact.by]
-    shown = by_the_owner[:most] + by_agents[: max(most - len(by_the_owner), 1)]
-    lines = []
-    for fact in shown:
-        part = Part(quotes=[clip(fact.text, budget)], remark=f"{fact.source()}, {fact.date}")
-        lines.append(Line(FACT, "Fact", [part], Source("a remembered fact")))
-    if len(current) > len(shown):
-        part = Part(f"{len(current) - len(shown)}, which search finds.")
+    return sorted(current, key=lambda fact: bool(fact.by))
+
+
+def fact_line(fact: Fact, budget: int) -> Line:
+    part = Part(quotes=[clip(fact.text, budget)], remark=f"{fact.source()}, {fact.date}")
+    return Line(FACT, "Fact", [part], Source("a remembered fact"))
+
+
+def _fact_lines(entity: Entity, budget: int) -> list[Line]:
+    if not entity.facts:
+        return []
+    facts = current_facts(entity)
+    # However many the owner has, the latest that an agent noted is there too, below them.
+    by_agents = [fact for fact in facts if fact.by]
+    shown: list[Fact] = []
+    for fact in facts:
+        wanted = list(dict.fromkeys([*shown, fact, *by_agents[:1]]))
+        if shown and cost(Card([fact_line(one, _FACT_TOKENS) for one in wanted])) > budget:
+            break
+        shown.append(fact)
+    lines = [fact_line(fact, _FACT_TOKENS) for fact in dict.fromkeys(shown + by_agents[:1])]
+    if len(facts) > len(lines):
+        part = Part(f"{len(facts) - len(lines)}, which search finds.")
         lines.append(Line(FACT, "Earlier facts", [part], Source("remembered facts")))
     return lines
 
@@ -191,7 +203,7 @@ def _fact_lines(entity: Entity, most: int, budget: int) -> list[Line]:
 def _elsewhere(entity: Entity, allowance: Allowance, agent_names: dict[str, str]) -> Line:
     parts = []
     for work in entity.elsewhere[: max(allowance.milestones, 2)]:
-        who_and_when = with_commas(_agent_name(work.source, agent_names), day(work.time))
+        who_and_when = with_commas(agent_name(work.source, agent_names), day(work.time))
         if work.text:
             parts.append(Part(f"{who_and_when}, in", [clip(work.text, 24)]))
         else:
@@ -199,35 +211,31 @@ def _elsewhere(entity: Entity, allowance: Allowance, agent_names: dict[str, str]
     return Line(ELSEWHERE, "Elsewhere", parts, Source("the last sync"))
 
 
-def _notes(entity: Entity, allowance: Allowance) -> list[Line]:
+def notes_of(entity: Entity) -> list[Quote]:
     # A summary that was overridden or merged stays as a note, and may be the very same words.
     summary = entity.summary.text if entity.summary else None
-    notes = [quote for quote in entity.context if quote.text != summary]
-    return [_quotation(NOTE, "Note", quote, 2 * allowance.item) for quote in notes[: allowance.context]]
+    return [quote for quote in entity.context if quote.text != summary]
 
 
-def _last_conversation(entity: Entity, allowance: Allowance, agent_names: dict[str, str]) -> list[Line]:
+def note_line(quote: Quote, budget: int) -> Line:
+    return _quotation(NOTE, "Note", quote, budget)
+
+
+def _reported_conversation(entity: Entity, allowance: Allowance, agent_names: dict[str, str]) -> list[Line]:
+    """The last conversation, if only a manifest tells of it. Those in the archive are in the threads."""
+    if not entity.episodes or entity.episodes[0].session_id:
+        return []
     episode = entity.episodes[0]
-    agent = _agent_name(episode.agent, agent_names)
+    agent = agent_name(episode.agent, agent_names)
     source = episode_source(episode, agent)
-
-    def item(label: str, text: str) -> Line:
-        return Line(ITEM, label, [Part(quotes=[text])], source)
-
-    heading = [Part(with_commas(agent, day(episode.time)))]
-    if episode.branch not in ("", entity.branch):
-        heading.append(Part(f"on branch {clip(episode.branch, 20)}"))
-    lines = [Line(CONVERSATION, "Last conversation", heading, source)]
-    if episode.request:
-        lines.append(item("User asked", clip(episode.request, allowance.request)))
-    if episode.last_request:
-        lines.append(item("And last", clip(episode.last_request, allowance.request)))
-    if episode.outcome and not episode.session_id:  # a manifest's account, and not the agent's own words
-        lines.append(item("Done", clip(episode.outcome, allowance.outcome)))
-    elif episode.outcome:
-        lines.append(item(f"{agent} said", outcome_in_brief(episode.outcome, allowance.outcome)))
-    elif episode.request:
-        lines.append(Line(ITEM, "No answer was recorded.", (), source))
+    lines = [Line(CONVERSATION, "Last conversation", [Part(with_commas(agent, day(episode.time)))], source)]
+    for label, text, budget in (
+        ("User asked", episode.request, allowance.request),
+        ("And last", episode.last_request, allowance.request),
+        ("Done", episode.outcome, allowance.outcome),
+    ):
+        if text:
+            lines.append(Line(ITEM, label, [Part(quotes=[clip(_plain(text), budget)])], source))
     todos = [Part(quotes=[clip(todo, allowance.item)]) for todo in episode.todos[: allowance.todos]]
     if todos:
         lines.append(Line(ITEM, "Open to-dos", todos, source, more=len(episode.todos) - len(todos)))
@@ -240,37 +248,16 @@ def _milestones(entity: Entity, allowance: Allowance) -> Line:
         Part(f"{day(quote.time)} {quote.source}", [clip(_plain(quote.text), allowance.item)])
         for quote in shown
     ]
-    source = "git log and conversations" if "git log" in entity.sources else "conversations and logs"
+    source = "git log and the notes' logs" if "git log" in entity.sources else "the notes' logs"
     return Line(MILESTONES, "Milestones", parts, Source(source))
 
 
-def _agent_name(agent: str, agent_names: dict[str, str]) -> str:
-    """An agent on another machine is spelled "codex@desktop"."""
-    agent_id, _, machine = agent.partition("@")
-    name = agent_names.get(agent_id, agent_id)
-    return f"{name} on {machine}" if machine else name
-
-
-def episode_source(episode: Episode, agent_name: str) -> Source:
+def episode_source(episode: Episode, agent: str) -> Source:
     if episode.session_id:
-        return Source(f"{agent_name} conversation", episode.session_id)
+        return Source(f"{agent} conversation", episode.session_id)
     return Source(f"{episode.agent}'s manifest")
 
 
 def with_commas(*texts: str) -> str:
     """Join the texts that aren't empty."""
     return ", ".join([text for text in texts if text])
-
-
-def outcome_in_brief(answer: str, budget: int) -> str:
-    """An answer's opening, and the late sentence that says what is left or takes something back."""
-    if tokens(answer) <= budget:
-        return answer
-    clauses = [clause for sentence in sentences(answer) for clause in sentence.split("; ")]
-    late_clauses = reversed(clauses[1:][-4:])
-    closing = next((clause for clause in late_clauses if re.search(_TURNING_WORDS, clause)), "")
-    if not closing:
-        return clip(answer, budget)
-    end = clip(closing, budget // 2)
-    start = clip(answer[: answer.rindex(closing)].rstrip(), budget - tokens(end) - 2)
-    return f"{start.removesuffix('…')} … {end}"

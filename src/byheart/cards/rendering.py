@@ -3,12 +3,12 @@
 Every string passes ``one_line`` or ``quoted`` here, so no stored text can leave its line or close our frame.
 """
 
-from byheart.cards.card import ELSEWHERE, HEADING, ITEM, MILESTONES, Card, Line, Part
+from byheart.cards.card import ELSEWHERE, HEADING, ITEM, MILESTONES, THREAD, Card, Line, Part
 from byheart.text.budget import tokens
 from byheart.text.quoting import one_line, quoted
 
 # Their parts have commas of their own.
-_SEMICOLON_KINDS = (HEADING, ELSEWHERE, MILESTONES)
+_SEMICOLON_KINDS = (HEADING, ELSEWHERE, MILESTONES, THREAD)
 
 
 def render(card: Card) -> str:
@@ -23,8 +23,8 @@ def render_line(line: Line) -> str:
         body += f" and {line.more} more"
     if line.kind == HEADING:
         return f"## {label} ({body})" if body else f"## {label}"
-    text = f"{label}: {body}" if body else label
-    return f"- {text}" if line.kind == ITEM else text
+    text = f"{label}: {body}" if label and body else label or body
+    return f"- {text}" if line.kind in (ITEM, THREAD) else text
 
 
 def _render_part(part: Part) -> str:

@@ -48,6 +48,14 @@ _HISTORY = (
     ),
     _Conversation(
         agent="claude-code",
+        project="ledger-sync",
+        days_ago=6,
+        request="Can you mail the unmatched payouts to the accountant each morning?",
+        file="report.py",
+        outcome="Done! The report goes out at seven, as CSV, because the accountant's software can't read PDF.",
+    ),
+    _Conversation(
+        agent="claude-code",
         project="tidepool",
         days_ago=4,
         request="Add a graph of the time spent waiting for a connection",
