@@ -68,8 +68,13 @@ def _print_scores(report: Report) -> None:
 
 
 def _print_history(report: Report) -> None:
-    doubts = [f"{entity['name']}: {'; '.join(entity['reasons'])}" for entity in report["doubtful"]]
-    _print_list("Doubtful, and worth a note:", doubts)
+    weak = report["doubtful"]
+    if weak:
+        print("\nWeak cards, each with the command that corrects it:")
+    for card in weak[:_MOST_LISTED]:
+        print(f"- {one_line(card['name'])}: {'; '.join(card['reasons'])}\n    {one_line(card['command'])}")
+    if len(weak) > _MOST_LISTED:
+        print(f"- and {len(weak) - _MOST_LISTED} more, which --json lists")
 
     replay = report["replay"]
     print(f"\nPast prompts that byheart would speak at: {_fraction(replay['spoke'], replay['prompts'])}")

@@ -1,21 +1,17 @@
 """How recognition does on the user's own memory and past prompts."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import Any
 
 from byheart.api.answering import Conversation, answer_prompt
 from byheart.api.reader import Reader
 from byheart.archive import conversations, store
 from byheart.archive.conversations import PastPrompt
-from byheart.cards.card import WHAT, WHERE
-from byheart.cards.composing import FOLDER_IS_GONE
 from byheart.evaluation.cases import Case, questions_about
 from byheart.index.reader import CardRow, View
-from byheart.model import FIRST_REQUEST, Kind
+from byheart.model import Kind
 from byheart.recognition.matcher import final_successor
 from byheart.text.budget import tokens
-from byheart.text.spelling import name_key
-from byheart.text.word_frequency import WORDS
 
 _MOST_PROJECTS = 1000
 _MOST_PROMPTS = 5000
@@ -36,33 +32,6 @@ def own_cards(view: View, agents: list[str]) -> list[CardRow]:
 
 def questions(view: View, cards: list[CardRow]) -> list[Case]:
     return questions_about(dict.fromkeys((card.name, final_successor(view, card).name) for card in cards))
-
-
-def doubtful(cards: list[CardRow]) -> list[dict[str, Any]]:
-    """The entities that the owner may want to correct with a note."""
-    namesakes = Counter(name_key(card.name) for card in cards)
-    found = []
-    for card in cards:
-        reasons = _doubts(card, has_namesake=namesakes[name_key(card.name)] > 1)
-        if reasons:
-            found.append({"name": card.name, "path": card.details.path or None, "reasons": reasons})
-    return found
-
-
-def _doubts(row: CardRow, *, has_namesake: bool) -> list[str]:
-    word = WORDS[name_key(row.name)]
-    lines = row.card.lines
-    where = [part for line in lines if line.kind == WHERE for part in line.parts]
-    doubts = {
-        "nothing says what it is": not row.details.summary,
-        "it is described only by its first request": any(
-            line.kind == WHAT and line.source.label == FIRST_REQUEST for line in lines
-        ),
-        "its folder is gone": any(part.remark == FOLDER_IS_GONE for part in where),
-        "its name is an ordinary word": word.technical or (word.dictionary and word.zipf >= 3),
-        "another has the same name": has_namesake,
-    }
-    return [reason for reason, holds in doubts.items() if holds]
 
 
 def history(reader: Reader, agents: list[str], access: str | None) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from byheart.errors import ByheartError
 from byheart.evaluation import live
 from byheart.evaluation.cases import SAMPLE_CASES, SAMPLE_MANIFEST, read_cases
 from byheart.evaluation.scoring import score
+from byheart.evaluation.weak_cards import weak_cards
 from byheart.files import UnreadableFile
 from byheart.index.reader import View
 from byheart.locations import Locations
@@ -62,7 +63,7 @@ def on_own_memory(locations: Locations, agents: list[str], access: str | None) -
     view = reader.view("", access, owner=True)
     cards = live.own_cards(view, agents)
     scores = score(live.questions(view, cards), lambda cwd: view)
-    return scores | {"doubtful": live.doubtful(cards)} | live.history(reader, agents, access)
+    return scores | {"doubtful": weak_cards(view, cards)} | live.history(reader, agents, access)
 
 
 def _on_cases_about_own_memory(locations: Locations, cases_file: str, access: str | None) -> Report:

@@ -9,9 +9,10 @@ from typing import Any
 from byheart.api.answering import Answer, Conversation, answer_prompt
 from byheart.api.results import sentence
 from byheart.cards import frame
-from byheart.cards.card import CONVERSATION, MILESTONES, NOTE, WHAT, WHERE
+from byheart.cards.card import CONVERSATION, MILESTONES, NOTE, THREAD, WHERE
 from byheart.cards.composing import CARD_TOKENS
 from byheart.evaluation.cases import Case
+from byheart.evaluation.weak_cards import doubt_about_description
 from byheart.index.reader import View
 from byheart.text.budget import tokens
 from byheart.text.spelling import fold
@@ -61,7 +62,7 @@ def score(cases: list[Case], view_from: Callable[[str], View]) -> dict[str, Any]
         right.add(case.kind, is_right)
         if not is_right:
             wrong.append({"kind": case.kind, "prompt": case.prompt, "expect": list(case.expect), "got": got})
-        for check, passed in _shape(said, answer):
+        for check, passed in _shape(view, said, answer):
             shape.add(check, passed)
     return {
         "cases": len(cases),
@@ -77,7 +78,7 @@ def score(cases: list[Case], view_from: Callable[[str], View]) -> dict[str, Any]
     }
 
 
-def _shape(said: str, answer: Answer) -> Iterator[tuple[str, bool]]:
+def _shape(view: View, said: str, answer: Answer) -> Iterator[tuple[str, bool]]:
     """Each check of the answer's form, and whether it passed."""
     rows = [match.card for match in answer.shown]
     if rows:
@@ -88,12 +89,12 @@ def _shape(said: str, answer: Answer) -> Iterator[tuple[str, bool]]:
     for row in rows:
         card = row.card
         heading = card.lines[0]
-        yield "identity", card.has(WHAT)
+        yield "identity", not doubt_about_description(view, row)
         yield "status", any(row.details.status in part.text for part in heading.parts)
         # A manifest's row has no folder and no history, so nothing of the kind can be missing from its card.
         if row.details.path:
             yield "path", card.has(WHERE)
-            yield "context", card.has(NOTE, CONVERSATION, MILESTONES)
+            yield "context", card.has(NOTE, CONVERSATION, THREAD, MILESTONES)
 
 
 def _percentile(values: list[float], share: float) -> float | None:
