@@ -20,6 +20,7 @@ from byheart.privacy import visibility
 from byheart.privacy.misreading import unambiguous_text
 from byheart.privacy.verdicts import Boundaries
 
+HOT_CACHE_TOKENS = 500
 MAX_HOT_CACHE_TOKENS = 2000
 _HOME_SPELLINGS = ("~", "$HOME", "${HOME}", "%USERPROFILE%")
 
@@ -35,7 +36,8 @@ TEMPLATE = """\
 # Groups that are known only inside themselves, and never exported. Each entry is one group.
 # isolate = ["~/clients/acme", ["~/clients/globex", "~/code/globex-*"]]
 
-# The most that a new conversation is told unasked, from 100 to 2000.
+# The most that a new conversation is told unasked, from 100 to 2000. Unless you set it, that is
+# about 500, and your own facts, notes and rules come on top.
 # hot_cache_tokens = 500
 
 # Erase conversations after so many days. By default they are kept for good.
@@ -57,7 +59,7 @@ class Settings(NamedTuple):
     isolate: Mapping[str, tuple[str, ...]] = MappingProxyType({})  # each group's globs, by its name
     overlays: tuple[str, ...] = ()
     access: str = visibility.TEAM
-    hot_cache_tokens: int = 500
+    hot_cache_tokens: int = 0  # 0 if the owner has set no limit
     retention_days: int = 0
     library: str = ""
     roles: Mapping[str, str] = MappingProxyType({})  # by the agent's id

@@ -18,7 +18,7 @@ class _Table(msgspec.Struct):
     isolate: str | list[_Folders] | dict[str, _Folders] = []
     overlays: _Folders = []
     access: str = visibility.TEAM
-    hot_cache_tokens: Annotated[int, msgspec.Meta(ge=100)] = 500
+    hot_cache_tokens: Annotated[int, msgspec.Meta(ge=100)] = 0  # a default isn't checked
     retention_days: Annotated[int, msgspec.Meta(ge=0, lt=100_000)] = 0
     library: str = ""
     roles: dict[str, str] = {}

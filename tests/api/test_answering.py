@@ -25,7 +25,7 @@ def hooks_answer(world):
     world.ingest()
     answer = world.ask(QUESTION)
     assert "## ledger-sync" in answer
-    assert REASON in answer
+    assert REASON in answer.partition("Evidence from earlier work")[2]
     return answer
 
 
@@ -44,7 +44,7 @@ def test_mcp_gives_the_hooks_cards_and_on_request_its_passages(world, hooks_answ
     with in_process(world) as server:
         cards = server.call("prepare_recognition_context", prompt=QUESTION)["prompt_context"]
         deeper = server.call("get_deeper_context", prompt=QUESTION)["context"]
-    assert REASON not in cards
+    assert "Evidence from earlier work" not in cards
     assert hooks_answer.startswith(cards.removesuffix("[/byheart]"))
     assert deeper == hooks_answer
 

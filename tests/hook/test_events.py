@@ -56,7 +56,7 @@ def test_a_start_brings_this_folders_project_pinned_notes_and_other_names(world,
     world.git(ledger, "worktree", "add", worktree)
     context = world.hook(event, cwd=worktree)
     assert "This folder's project:\n## ledger-sync" in context
-    assert 'Codex said: "Refunds are fixed."' in context
+    assert 'said "Refunds are fixed."' in context
     assert '"I prefer tabs."' in context
     assert "Other active projects: tidepool.\n" in context
 

@@ -8,7 +8,7 @@ import pytest
 from byheart.locks import Lock
 from tests.support.rules import Repo
 
-RULE, CARD, HOT_CACHE = "HARD: Never push to main.", "Charts the tides.", "Reconciles Stripe payouts."
+RULE, CARD, HOT_CACHE = "HARD: Never push to main.", "Charts the tides.", "## ledger-sync"
 PROMPT = "Do it as in the tidepool repo"
 
 

@@ -56,7 +56,7 @@ def test_a_hidden_failure_is_handed_over_as_one(world):
     talk = world.claude(world.project("code/app")).user("Test it")
     talk.command("pytest | tail -1", "=== 2 failed, 9 passed in 1.2s ===").assistant("Two fail.")
     world.ingest()
-    assert 'Failed: "pytest | tail -1"' in world.run("handoff", "app").stdout
+    assert 'Failed: "pytest"' in world.run("handoff", "app").stdout
 
 
 @pytest.mark.parametrize("cut", [0, 30])

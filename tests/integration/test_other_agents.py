@@ -83,7 +83,7 @@ def test_copilot_hears_a_rule_once_when_its_start_hook_is_late(world, agents):
     start["bash"] = f"until [ -e {answered} ]; do sleep 0.05; done; {start['bash']}"
     file.write_text(json.dumps(settings))
     first = first_with(agents.any("copilot-cli", "Tidy up", repo.folder), "Tidy up")
-    assert first.count("HARD: Keep commits small.") == first.count("Reconciles Stripe payouts.") == 1
+    assert first.count("HARD: Keep commits small.") == first.count("## ledger-sync") == 1
 
 
 def test_aider_gets_its_file_and_its_history_is_read(world):

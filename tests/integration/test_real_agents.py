@@ -91,7 +91,7 @@ def test_a_sub_agent_gets_this_folders_project(world, agents, ledger):
         "Delegate it", ledger, [{"tool": "Agent", "input": task}, {"text": "Report."}, {"text": "Done."}]
     )
     (subagents,) = [each for each in requests if "SUBTASK" in each and "Delegate it" not in each]
-    assert "Reconciles Stripe payouts." in subagents
+    assert "## ledger-sync" in subagents
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])

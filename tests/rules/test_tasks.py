@@ -61,7 +61,7 @@ def test_five_hundred_rules_stay_within_the_budget(world, repo):
     world.ingest()
     start = world.hook("SessionStart", cwd=repo.folder)
     shown = [line for line in start.split("\n") if line.startswith(("- HARD", "- Soft"))]
-    assert tokens(start) <= 500 and "Reconciles Stripe payouts" in start and start.count("[/byheart]") == 1
+    assert tokens(start) <= 500 and "## ledger-sync" in start and start.count("[/byheart]") == 1
     assert (
         len(shown) >= 3
         and all(line.startswith("- HARD") for line in shown)

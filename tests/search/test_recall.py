@@ -116,7 +116,7 @@ def test_a_handoff(world, ledger):
         'Failed: "pnpm test" (exit 1)',
         '"money.ts"',
         DECISION,
-        "Since then: Claude Code",
+        'Claude Code: "Update the badge" (no files changed); Claude Code said "The badge is green."',
     ):
         assert expected in brief
     assert world.run("codex", "handoff", cwd=ledger).stdout.strip() in brief
@@ -124,9 +124,9 @@ def test_a_handoff(world, ledger):
     assert world.ask("Continue where Codex left off", cwd=ledger) == ""
 
 
-def test_a_handoff_without_an_agent_leads_with_the_latest_work_in_the_folder(world, ledger):
+def test_a_handoff_without_an_agent_leads_with_the_open_work_in_the_folder(world, ledger):
     latest = world.ask("where were we?", cwd=ledger, session_id="other")
-    assert latest.index("The badge is green.") < latest.index("Left open earlier: Codex")
+    assert latest.index("Backfill April") < latest.index("The badge is green.")
     assert world.ask("where were we?", session_id="nowhere") == ""
 
 
@@ -162,7 +162,7 @@ def test_a_question_that_no_passage_answers_gets_the_tools_name_once(world, ledg
 
 
 def test_episodes_wait_for_the_next_prompt_on_the_subject(world, ledger):
-    assert DECISION not in world.ask("What is ledger-sync?")
+    assert "More on ledger-sync" not in world.ask("What is ledger-sync?")
     assert not world.json("why")[0]["searched"]
     assert is_prepared(world)
     more = world.ask("Add a currency column to it")
@@ -178,7 +178,7 @@ def test_episodes_wait_for_the_next_prompt_on_the_subject(world, ledger):
 def test_they_are_dropped_otherwise(world, ledger, prompt):
     world.ask("What is ledger-sync?")
     assert is_prepared(world)
-    assert DECISION not in world.ask(prompt)
+    assert "More on ledger-sync" not in world.ask(prompt)
 
 
 def test_what_became_private_meanwhile_is_not_delivered(world, ledger):
@@ -193,7 +193,7 @@ def test_the_card_goes_out_when_the_archive_is_damaged(world, ledger):
     os.unlink(world.locations.word_index)
     world.write(world.locations.archive, "junk" * 999)
     answer = world.ask("Why did we stop using floats in ledger-sync?")
-    assert "## ledger-sync" in answer and DECISION not in answer
+    assert "## ledger-sync" in answer and "couldn't be searched in time" in answer
 
 
 def hang_at_the_archive(world):
@@ -211,7 +211,7 @@ def test_the_card_goes_out_when_the_archive_hangs(world, ledger):
     hang_at_the_archive(world)
     world.lower_deadlines(RECALL=0.2, PREPARING=0.2)
     answer = world.ask("Why did we stop using floats in ledger-sync?")
-    assert "## ledger-sync" in answer and DECISION not in answer
+    assert "## ledger-sync" in answer and "couldn't be searched in time" in answer
 
 
 def test_preparing_ends_at_its_deadline_when_the_archive_hangs(world, ledger):

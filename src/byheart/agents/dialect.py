@@ -79,6 +79,7 @@ class HookEvent:
         self.sent_back = payload.get("stop_hook_active") is True
         # A resumed conversation still holds what it was told; any other start has lost it.
         self.resumed = payload.get("source") == "resume"
+        self.compacted = payload.get("source") == "compact"
         self.hears = True  # False where the agent drops what a hook says
         self.overlaps = False  # True where a prompt's hook may run beside the start's, or before it
         self.marks = (b"", b"")  # see ``Dialect``

@@ -58,7 +58,6 @@ class Answer:
         passed_over: list[Match],
         conversation: Conversation,
         most_characters: int | None,
-        here: str,
     ) -> None:
         self.question = question
         self.matches = matches  # best first
@@ -70,20 +69,18 @@ class Answer:
         self.recall_outcome = "nothing"  # for ``why``
         self._conversation = conversation
         self._most_characters = most_characters
-        self._here = here  # the uid of this folder's project
 
     @property
     def text(self) -> str:
         """What the model is handed; empty if there is nothing to say."""
         return frame.framed_if_any(self.sections)
 
-    def add_cards(self) -> None:
-        """Add the cards that the conversation doesn't have yet, as far as there is room."""
+    def add_cards(self, needless: list[Match]) -> None:
+        """Add the cards that the conversation needs and doesn't have yet, as far as there is room."""
         state, trace = self._conversation.state, self._conversation.trace
         key = conversation_key(self._conversation.agent, self._conversation.session_id)
-        new = [
-            found for found in self.matches if not state.has_card(found.card.uid, found.card.version_for(key))
-        ]
+        wanted = [found for found in self.matches if found not in needless]
+        new = [found for found in wanted if not state.has_card(found.card.uid, found.card.version_for(key))]
         if new:
             cards = _card_sections(new)
             self.shown = new[: len(cards)]
@@ -117,22 +114,23 @@ class Answer:
         elif not self._has_room_for(recalled.text):
             self.recall_outcome = "nothing, as the cards left no room"
         else:
-            if recalled.keys:
-                self._leave_out_what_the_start_told()
             state.recalled += [digest(recalled.text), *recalled.keys]
             self.sections.append(recalled.text)
             self.recalled = recalled
             trace.stage("descent", tokens(recalled.text))
             trace.recalled(recalled.about, recalled.outcome)
 
-    def _leave_out_what_the_start_told(self) -> None:
-        """Beside passages, the card of this folder's project would only repeat how the conversation began."""
-        state = self._conversation.state
-        for found in self.shown:
-            if found.card.uid == self._here and state.start_version and found.card.text in self.sections:
-                self.sections.remove(found.card.text)
-                self.shown = [other for other in self.shown if other is not found]
-                del state.card_contents[found.card.uid]
+    def add_untold_facts(self, view: View) -> None:
+        from byheart.cards.untold import touched_by
+
+        with_these = list(self._conversation.state.standing_told)
+        facts = touched_by(
+            self.question.prompt, view, self._conversation.agent, with_these, "".join(self.sections)
+        )
+        if facts and self._has_room_for(facts):
+            self.sections.append(facts)
+            self._conversation.state.standing_told = with_these
+            self._conversation.trace.stage("facts", tokens(facts))
 
     def _name_the_search_tool(self, recalled: Recalled) -> None:
         """Once in a conversation is enough."""
@@ -173,11 +171,13 @@ def answer_prompt(
     subjects = [found.card for found in matches]
     names = [found.words for found in matches]
     question = Question(prompt, subjects, names, conversation.session_id)
+    question.is_in_the_midst = conversation.state.has_prompted
+    if recall and recall_policy.may_name_a_thread(prompt):
+        _take_up_a_thread(view, question)
     if question.need not in (recall_policy.CARD, recall_policy.HANDOFF):
         # In its own project, a package's name is an everyday word, and passages say more than its card.
         matches = [found for found in matches if not _is_a_package_here(view, found.card)]
     question.context_since = conversation.state.context_since
-    question.is_in_the_midst = conversation.state.has_prompted
     question.told = conversation.state.recalled
     conversation.state.has_prompted = True
     answer = Answer(
@@ -186,9 +186,8 @@ def answer_prompt(
         recognised.passed_over,
         conversation,
         most_characters,
-        view.here.uid if view.here else "",
     )
-    answer.add_cards()
+    answer.add_cards([found for found in matches if _only_repeats(view, found, question, conversation)])
     if rules:
         answer.add_rules(rules)
     recalled = recall(question) if recall else None
@@ -196,6 +195,8 @@ def answer_prompt(
         answer.add_recalled(recalled)
     elif answer.shown and question.need == recall_policy.CARD:
         answer.recall_outcome = CARD_CAN_ANSWER
+    if conversation.state.has_untold_facts:
+        answer.add_untold_facts(view)
     return answer
 
 
@@ -243,6 +244,31 @@ def recall_thoroughly(reader: "Reader", view: View, question: Question) -> Recal
         if recalled.text not in ("", NOTHING_FOUND):
             return recalled
         return recaller.episodes(question) if question.subjects else None
+
+
+def _take_up_a_thread(view: View, question: Question) -> None:
+    from byheart.search.named_threads import thread_meant
+
+    question.thread = thread_meant(view, question)
+    if question.thread:
+        question.need = recall_policy.HANDOFF
+
+
+def _only_repeats(view: View, found: Match, question: Question, conversation: Conversation) -> bool:
+    """Whether it is the card of where the conversation is, and the prompt doesn't ask for it."""
+    if not view.is_here(view.project_of(found.card)):
+        return False
+    if _is_only_in_paths(found.words, question.prompt):
+        return True
+    if question.need == recall_policy.CARD:
+        return False
+    version = found.card.version_for(conversation_key(conversation.agent, conversation.session_id))
+    return question.need == recall_policy.HANDOFF or conversation.state.start_card == version.content
+
+
+def _is_only_in_paths(name: str, prompt: str) -> bool:
+    places = [word for word in prompt.split() if name in word]
+    return bool(places) and all("/" in word or "\\" in word for word in places)
 
 
 def _is_a_package_here(view: View, card: CardRow) -> bool:

@@ -30,6 +30,10 @@ class ConversationState:
     def forget_what_was_told(self) -> None:
         """The conversation has lost its context. When its turn began still holds."""
         self.start_version = ""  # a digest of the L0 that it has
+        self.start_card = ""  # the content of this folder's card at that time; see ``CardVersion``
+        self.standing_told: list[str] = []  # the keys of the facts and notes that it has, if any are untold
+        self.has_untold_facts = False
+        self.needs_restoring = False  # it was compacted before the archive had it
         self.needs_start = False  # it lost L0 at a compaction, and its agent won't ask for it again
         self.card_contents: dict[str, str] = {}  # by uid; see ``CardVersion``
         self.card_git_states: dict[str, str] = {}

@@ -10,7 +10,8 @@ from byheart.index.reader import CardRow, View
 from byheart.model import Episode
 from byheart.search import transcript
 from byheart.search.excerpts import Excerpt, Piece, excerpt, highlighted
-from byheart.search.handoff import handoff_episodes, handoff_text
+from byheart.search.handoff import Handoff
+from byheart.search.handoff import handoff as choose_handoff
 from byheart.search.history import ALWAYS
 from byheart.search.query import Query, parse
 from byheart.search.searching import Filters, Passage
@@ -65,13 +66,6 @@ def highlight(texts: list[str], query: str) -> list[list[Piece]]:
     return [highlighted(text, wanted) for text in texts]
 
 
-class Handoff(NamedTuple):
-    """What someone who takes over has to know."""
-
-    text: str
-    episodes: list[Episode]  # the latest real work first; never empty
-
-
 def recent(reader: Reader, view: View, filters: Filters, limit: int) -> list[Episode]:
     """List the newest conversations that pass the filters."""
     with reader.history(view) as history:
@@ -82,9 +76,9 @@ def recent(reader: Reader, view: View, filters: Filters, limit: int) -> list[Epi
 def handoff(reader: Reader, view: View, project: CardRow | None, agents: list[str] | None) -> Handoff:
     """Brief someone on a project; without one, on the latest work anywhere. Raises ``ByheartError``."""
     with reader.history(view) as history:
-        episodes = handoff_episodes(history, project, agents or ())
-        if episodes:
-            return Handoff(handoff_text(history, project, episodes), episodes)
+        found = choose_handoff(history, project, agents or ())
+    if found:
+        return found
     on_project = f" on {project.name}" if project else ""
     from_agent = " from that agent" if agents else ""
     raise ByheartError(f"No work{on_project} is known{from_agent}. See byheart recent.")

@@ -1,17 +1,19 @@
 """Choosing what goes in the brief of an episode, and in a handoff."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from byheart.cards.card import CONVERSATION, ITEM, PLAIN, Card, Line, Part, Source
-from byheart.cards.composing import episode_source, outcome_in_brief, with_commas
+from byheart.cards.composing import episode_source, with_commas
 from byheart.cards.rendering import cost, shortened
 from byheart.model import Command, Episode, Kind, Quote, day
-from byheart.text.budget import clip
-from byheart.text.prose import prose
+from byheart.text.budget import clip, tokens
+from byheart.text.prose import prose, sentences
 
-HANDOFF_TOKENS = 1000
-_KEPT_FOR_ANOTHER_EPISODE = 180  # tokens
+_TURNING_WORDS = (
+    r"(?i)\b(?:next|remain\w*|still|left to|not yet|to-?do|correction|actually|i was wrong|however)\b"
+)
 
 
 class Detail(NamedTuple):
@@ -24,13 +26,16 @@ class Detail(NamedTuple):
 
 # The first with which the brief fits is used.
 _DETAILS = (Detail(220, 70, 8), Detail(140, 55, 5), Detail(80, 45, 3), Detail(50, 30, 2), Detail(24, 16, 1))
+_OF_A_RESTORED_ONE = Detail(0, 40, 3)
 
 
-def episode_brief(episode: Episode, agent_names: dict[str, str], budget: int) -> Card:
-    """One conversation, in as much detail as ``budget`` allows."""
+def episode_brief(
+    episode: Episode, agent_names: dict[str, str], budget: int, *, in_a_thread: bool = False
+) -> Card:
+    """One conversation, in as much detail as ``budget`` allows. Below its thread's brief, it takes less."""
     agent = agent_names.get(episode.agent, episode.agent)
-    for detail in _DETAILS:
-        brief = _BriefComposer(episode, agent, detail).compose()
+    for detail in _DETAILS[in_a_thread:]:
+        brief = _BriefComposer(episode, agent, detail).compose(in_a_thread)
         if cost(brief) <= budget:
             return brief
     return shortened(brief, budget)
@@ -43,24 +48,11 @@ def introduced(brief: Card, introduction: str) -> Card:
     return Card([heading, *brief.lines[1:]])
 
 
-def handoff(episodes: list[Episode], path: str, agent_names: dict[str, str]) -> Card:
-    """Where work stopped. ``episodes`` are the latest work, then others that matter to whoever takes over."""
-    latest, others = episodes[0], episodes[1:]
-    title = "Where work stopped"
-    if latest.project:
-        title += f" on {latest.project}"
-    folder = path or latest.folder
-    if folder:
-        title += f" ({folder[:300]})"
-    lines = [Line(PLAIN, f"{title}:", (), Source("the folder"))]
-    room = HANDOFF_TOKENS - cost(Card(lines)) - 30
-    main = episode_brief(latest, agent_names, room - _KEPT_FOR_ANOTHER_EPISODE * len(others))
-    lines += main.lines
-    room -= cost(main)
-    for episode in others:
-        brief = episode_brief(episode, agent_names, room // len(others))
-        lines += introduced(brief, "Since then" if episode.time > latest.time else "Left open earlier").lines
-    return Card(lines)
+def restored_brief(episode: Episode) -> Card:
+    """What a conversation should still know of itself after it was compacted, the most needed first."""
+    composer = _BriefComposer(episode, episode.agent, _OF_A_RESTORED_ONE)
+    title = Line(PLAIN, "This conversation, before it was compacted:", (), Source("the archive"))
+    return Card([title, *composer.own_past()])
 
 
 class _BriefComposer:
@@ -72,26 +64,41 @@ class _BriefComposer:
         self._detail = detail
         self._source = episode_source(episode, agent)
 
-    def compose(self) -> Card:
+    def compose(self, in_a_thread: bool) -> Card:
         episode, items = self._episode, self._detail.items
-        commands = list(reversed(episode.commands))
-        files = [Part(quotes=[file[-120:]]) for file in reversed(episode.relative_files())]
+        failures = [self._failure(command) for command in reversed(episode.commands) if not command.ok]
         lines = [self._heading()]
         lines += self._request("User asked", episode.request)
         lines += self._request("And last", episode.last_request)
-        lines.append(self._outcome())
-        lines += self._list("Open to-dos", [self._short(todo) for todo in episode.todos], 2 * items)
+        if episode.outcome or not in_a_thread:
+            lines.append(self._outcome())
+        lines += self._todos()
         lines += self._statements("Decided", episode.decisions)
         lines += self._statements("Corrected", episode.corrections)
-        lines += self._list(
-            "Failed", [self._failure(command) for command in commands if not command.ok], items
-        )
-        lines += self._list("Files changed", files, 2 * items)
+        lines += self._list("Failed", failures, items)
+        lines += self._files()
         lines += self._list("Commits", [self._short(subject) for subject in reversed(episode.commits)], items)
-        lines += self._list(
-            "Worked", [self._short(command.line) for command in commands if command.ok], items
-        )
+        lines += self._working_commands()
         return Card(lines)
+
+    def own_past(self) -> list[Line]:
+        episode = self._episode
+        lines = self._request("Goal", episode.request)
+        lines += self._request("Latest request", episode.last_request)
+        return lines + self._files() + self._working_commands() + self._todos()
+
+    def _todos(self) -> list[Line]:
+        return self._list(
+            "Open to-dos", [self._short(todo) for todo in self._episode.todos], 2 * self._detail.items
+        )
+
+    def _files(self) -> list[Line]:
+        files = [Part(quotes=[file[-120:]]) for file in reversed(self._episode.relative_files())]
+        return self._list("Files changed", files, 2 * self._detail.items)
+
+    def _working_commands(self) -> list[Line]:
+        worked = [self._short(command.line) for command in reversed(self._episode.commands) if command.ok]
+        return self._list("Worked", worked, self._detail.items)
 
     def _heading(self) -> Line:
         episode = self._episode
@@ -136,3 +143,17 @@ class _BriefComposer:
 
     def _short(self, text: str, remark: str = "") -> Part:
         return Part(quotes=[clip(text, self._detail.quote // 2)], remark=remark)
+
+
+def outcome_in_brief(answer: str, budget: int) -> str:
+    """An answer's opening, and the late sentence that says what is left or takes something back."""
+    if tokens(answer) <= budget:
+        return answer
+    clauses = [clause for sentence in sentences(answer) for clause in sentence.split("; ")]
+    late_clauses = reversed(clauses[1:][-4:])
+    closing = next((clause for clause in late_clauses if re.search(_TURNING_WORDS, clause)), "")
+    if not closing:
+        return clip(answer, budget)
+    end = clip(closing, budget // 2)
+    start = clip(answer[: answer.rindex(closing)].rstrip(), budget - tokens(end) - 2)
+    return f"{start.removesuffix('…')} … {end}"

@@ -1,16 +1,26 @@
-"""L0: choosing what a conversation is told when it starts."""
+"""L0: choosing what a conversation is told when it starts.
+
+What the owner wrote comes first, and may take L0 past its budget unless the owner has set that. The rest shares the
+budget: this branch's work, what other agents remember, the other branches, and the names of other projects.
+"""
 
 from byheart.cards import frame
-from byheart.cards.card import CONVERSATION, ITEM, PLAIN, Card, Line, Part, Source
+from byheart.cards.card import FACT, ITEM, PLAIN, Card, Line, Part, Source
+from byheart.cards.here import Here, Shown, under_headings, worth_showing
+from byheart.cards.ready_lines import AGENTS, HEAD, OWNERS
 from byheart.cards.rendering import cost, render, render_line, shortened
+from byheart.locations import digest
 from byheart.text.budget import clip, tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from byheart.index.reader import PinnedNote, View
+    from byheart.index.reader import CardRow, PinnedNote, View
 
 _MOST_ACTIVE_PROJECTS = 15
+_OWNERS_FURTHER_TOKENS = 1000  # with the rules and the frame, L0 stays under ``frame.MAX_CHARACTERS``
 _LEAST_WORTH_QUOTING = 16  # tokens
+_PIN_TOKENS = 100  # of one that a prompt touches
+_TOKENS_OF_A_COUNT = 22
 _PINS = Source("the pinned notes")
 
 
@@ -19,46 +29,168 @@ def room_for_rules(view: "View") -> int:
     return view.settings.hot_cache_tokens * 2 // 5
 
 
-def start_text(view: "View", rules: str = "") -> str:
-    """L0 in its frame, within the owner's budget; empty if there is nothing to say."""
-    return frame.framed_if_any(start_sections(view, rules))
+def start_text(view: "View", rules: str = "", agent: str = "") -> str:
+    """L0 in its frame; empty if there is nothing to say."""
+    return frame.framed_if_any(Start(view, rules, agent).sections)
 
 
-def start_sections(view: "View", rules: str = "") -> list[str]:
-    """This folder's project, the pinned notes, the other active projects, and ``rules``."""
-    room = view.settings.hot_cache_tokens - tokens(frame.framed([])) - tokens(rules) - 6
-    brief = _brief_of_here(view)
-    pins = view.pins()
-    other_projects = _other_active_projects(view)
-    cards = []
-    if brief:
-        # The rest always keeps a share, however much there is to say about this folder.
-        kept_for_pins = min(room // 3, 150) if pins else 0
-        kept_for_projects = min(room // 8, 40) if other_projects else 0
-        cards.append(_this_folder(brief, room - kept_for_pins - kept_for_projects))
-        room -= cost(cards[-1])
-    if pins:
-        kept_for_projects = min(room // 4, 50) if other_projects else 0
-        cards.append(_pinned_notes(pins, room - kept_for_projects))
-        room -= cost(cards[-1])
-    if other_projects:
-        cards.append(
-            _project_names("Other active projects" if view.here else "Active projects", other_projects, room)
+class Start:
+    """L0 for an agent. ``restored`` is what the conversation ``session_id`` had before it was compacted."""
+
+    def __init__(
+        self,
+        view: "View",
+        rules: str = "",
+        agent: str = "",
+        session_id: str = "",
+        restored: Card | None = None,
+    ) -> None:
+        self.told: list[str] = []  # the keys of the standing lines and pins that are in it
+        self.left_out = 0  # how many aren't
+        self._view = view
+        self._room = view.settings.hot_cache_tokens - tokens(frame.framed([])) - 6
+        self._further = 0  # for what the owner wrote
+        if view.settings.is_a_hard_limit:
+            self._room -= tokens(rules)
+        else:
+            self._further = _OWNERS_FURTHER_TOKENS
+        project = view.here if view.here and view.here.has_brief else None
+        pins = view.pins()
+        other_projects = _other_active_projects(view)
+        kept_for_projects = min(self._room // 8, 40) if other_projects else 0
+        self._room -= kept_for_projects
+        standing = standing_lines(view, agent)
+        head = self._head(project) if project else []
+        owners = self._fitting(
+            standing[OWNERS], self._room_for_the_owner(2 if pins else 1), is_the_owners=True
         )
-    sections = [render(card) for card in cards if card.lines]
-    if rules:
-        sections.append(rules)
-    return sections
+        pinned = self._pinned_notes(pins)
+        own_past = self._taken(shortened(restored, self._room // 2)) if restored else Card([])
+        work = self._work_and_memories(project, standing[AGENTS], session_id) if project and head else []
+        cards = [Card(head + owners + work if head else []), own_past, pinned]
+        if other_projects:
+            label = "Other active projects" if view.here else "Active projects"
+            cards.append(_project_names(label, other_projects, self._room + kept_for_projects))
+        self.sections = [render(card) for card in cards if card.lines]
+        if rules:
+            self.sections.append(rules)
+
+    def _taken(self, card: Card) -> Card:
+        """The card, whose tokens are taken from the room; an empty one if there are too few."""
+        if cost(card) > self._room:
+            return Card([])
+        self._room -= cost(card) + 1
+        return card
+
+    def _head(self, project: "CardRow") -> list[Line]:
+        lines = [row.line for row in self._view.standing(project) if row.rank == HEAD]
+        title = Line(PLAIN, frame.THIS_FOLDER, (), Source("the folder"))
+        package = _package_here(self._view)
+        in_package = [row.line for row in self._view.standing(package)[:1]] if package else []
+        card = shortened(
+            Card([title, *lines[:1], *Here(self._view).lines(), *lines[1:], *in_package]), self._room
+        )
+        return list(self._taken(card).lines) if len(card.lines) > 1 else []
+
+    def _room_for_the_owner(self, sharing: int) -> int:
+        """Under a hard limit, a little is kept for this branch's work."""
+        return (self._further or self._room * 3 // 4) // sharing
+
+    def _charge_the_owner(self, used: int) -> None:
+        if self._view.settings.is_a_hard_limit:
+            self._room -= used
+        else:
+            self._further = max(self._further - used, 1)
+
+    def _fitting(self, lines: list[Line], budget: int, *, is_the_owners: bool) -> list[Line]:
+        """As many as fit, and a line that counts the others."""
+        if cost(Card(lines)) > budget:
+            budget -= _TOKENS_OF_A_COUNT
+        kept = []
+        for line in lines:
+            line_cost = tokens(render_line(line)) + 1
+            if line_cost <= budget:
+                kept.append(line)
+                budget -= line_cost
+        self.told += map(key_of, kept)
+        left_out = len(lines) - len(kept)
+        self.left_out += left_out
+        if left_out and budget >= 0:
+            label = "More of the user's facts" if is_the_owners else "More notes by agents"
+            count = Part(f"{left_out}, given when a prompt touches them.")
+            kept.append(Line(FACT, label, [count], Source("remembered facts")))
+        if is_the_owners:
+            self._charge_the_owner(cost(Card(kept)))
+        else:
+            self._room -= cost(Card(kept))
+        return kept
+
+    def _work_and_memories(self, project: "CardRow", memories: list[Line], session_id: str) -> list[Line]:
+        threads = self._view.threads(_package_here(self._view) or project)
+        # After a compaction, the conversation's own work is restored apart.
+        threads = [thread for thread in threads if thread.sessions != [session_id]]
+        wanted = worth_showing(threads, Here(self._view), in_full=True)
+        shown = _as_far_as_they_fit([], wanted[:1], self._room * 2 // 3 if memories else self._room)
+        kept_for_work = cost(Card(under_headings(shown))) + min(self._room // 5, 20 * len(wanted[1:]))
+        remembered = self._fitting(memories, self._room - kept_for_work, is_the_owners=False)
+        shown = _as_far_as_they_fit(shown, wanted[1:], self._room - 1)
+        return remembered + list(self._taken(Card(under_headings(shown))).lines)
+
+    def _pinned_notes(self, pins: "list[PinnedNote]") -> Card:
+        title = Line(PLAIN, "Notes that the user pinned:", (), _PINS)
+        room = self._room_for_the_owner(1) - tokens(title.label) - 8
+        chosen = pins
+        if sum(tokens(pin.text) + 12 for pin in pins) > room:
+            chosen = pins[: max(room // (2 * _LEAST_WORTH_QUOTING), 1)]
+        items = []
+        # Short notes first, so that a long one gets the room that they leave.
+        for done, pin in enumerate(sorted(chosen, key=lambda pin: len(pin.text))):
+            share = room // (len(chosen) - done) - tokens(f"- {clip(pin.name, 10)}: ") - 3
+            if share >= min(_LEAST_WORTH_QUOTING, tokens(pin.text)):
+                items.append(pin_line(pin, share))
+                room -= tokens(render_line(items[-1])) + 1
+                self.told.append(key_of(pin_line(pin)))
+        self.left_out += len(pins) - len(items)
+        if not items:
+            return Card([])
+        if len(items) < len(pins):
+            items.append(Line(ITEM, f"and {len(pins) - len(items)} more", (), _PINS))
+        card = Card([title, *items])
+        self._charge_the_owner(cost(card) + 1)
+        return card
 
 
-def _brief_of_here(view: "View") -> Card | None:
-    """In a package that has been worked on, that work takes the place of the project's latest."""
-    brief = view.here.brief if view.here else None
-    package = view.package_here() if brief else None
-    if not (brief and package and package.observed and package.brief):
-        return brief
-    of_the_project = [line for line in brief.lines if line.kind not in (CONVERSATION, ITEM)]
-    return Card([*of_the_project, *package.brief.lines])
+def standing_lines(view: "View", agent: str) -> dict[int, list[Line]]:
+    """The owner's and the agents' lines on this folder's project. An agent has its own memory already."""
+    lines: dict[int, list[Line]] = {OWNERS: [], AGENTS: []}
+    for row in view.standing(view.here) if view.here else []:
+        if row.rank != HEAD and not (agent and row.agent == agent):
+            lines[row.rank].append(row.line)
+    return lines
+
+
+def pin_line(pin: "PinnedNote", budget: int = _PIN_TOKENS) -> Line:
+    return Line(ITEM, clip(pin.name, 10), [Part(quotes=[clip(pin.text, budget)])], _PINS)
+
+
+def key_of(line: Line) -> str:
+    """What a conversation remembers of a line that it was told."""
+    return digest(render_line(line))[:8]
+
+
+def _as_far_as_they_fit(shown: list[Shown], further: list[Shown], budget: int) -> list[Shown]:
+    for wanted in further:
+        for one in (wanted, Shown(wanted.heading, wanted.thread, in_full=False)):
+            if cost(Card(under_headings([*shown, one]))) <= budget:
+                shown = [*shown, one]
+                break
+    return shown
+
+
+def _package_here(view: "View") -> "CardRow | None":
+    """In a package that has been worked on, that work takes the place of the project's."""
+    package = view.package_here()
+    return package if package and package.observed and package.has_brief else None
 
 
 def _other_active_projects(view: "View") -> list[str]:
@@ -70,33 +202,6 @@ def _other_active_projects(view: "View") -> list[str]:
         if len(names) > _MOST_ACTIVE_PROJECTS:
             break
     return names
-
-
-def _this_folder(brief: Card, budget: int) -> Card:
-    title = Line(PLAIN, frame.THIS_FOLDER, (), Source("the folder"))
-    card = shortened(Card([title, *brief.lines]), budget)
-    return card if len(card.lines) > 1 else Card([])
-
-
-def _pinned_notes(pins: "list[PinnedNote]", budget: int) -> Card:
-    title = Line(PLAIN, "Notes that the user pinned:", (), _PINS)
-    room = budget - tokens(title.label) - 8
-    chosen = pins
-    if sum(tokens(pin.text) + 12 for pin in pins) > room:
-        chosen = pins[: max(room // (2 * _LEAST_WORTH_QUOTING), 1)]
-    items = []
-    # Short notes first, so that a long one gets the room that they leave.
-    for done, pin in enumerate(sorted(chosen, key=lambda pin: len(pin.text))):
-        label = clip(pin.name, 10)
-        share = room // (len(chosen) - done) - tokens(f"- {label}: ") - 3
-        if share >= min(_LEAST_WORTH_QUOTING, tokens(pin.text)):
-            items.append(Line(ITEM, label, [Part(quotes=[clip(pin.text, share)])], _PINS))
-            room -= tokens(render_line(items[-1])) + 1
-    if not items:
-        return Card([])
-    if len(items) < len(pins):
-        items.append(Line(ITEM, f"and {len(pins) - len(items)} more", (), _PINS))
-    return Card([title, *items])
 
 
 def _project_names(label: str, names: list[str], budget: int) -> Card:

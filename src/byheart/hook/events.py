@@ -15,15 +15,13 @@ from byheart.agents.dialect import (
     HookEvent,
 )
 from byheart.cards import frame
-from byheart.locations import Locations, digest
+from byheart.locations import Locations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from byheart.api.answering import Answer
-    from byheart.api.conversation_state import ConversationState, StateFile
+    from byheart.api.conversation_state import StateFile
     from byheart.hook.prompting import PromptHook
     from byheart.hook.rule_hook import RuleHook
-    from byheart.index.reader import View
 
 # Doctor adds this key to a payload. The hook then changes nothing, and always replies.
 PROBE = "byheart_probe"
@@ -77,7 +75,7 @@ class Handler:
         if event.kind == COMPACTION:  # of an agent that doesn't start again afterwards
             state = self._open_state(event).state
             state.lose_context(time.time())
-            state.needs_start = True
+            state.needs_start = state.needs_restoring = True
             return None
         if event.kind == PROMPT:
             return self._on_prompt(event)
@@ -98,7 +96,8 @@ class Handler:
 
     def _on_start(self, event: HookEvent, rule_hook: "RuleHook") -> Reply | None:
         """Give a conversation or a sub-agent L0."""
-        from byheart.cards.start import room_for_rules, start_text
+        from byheart.cards.start import room_for_rules
+        from byheart.hook.starting import start_sections
         from byheart.index.reader import DatabaseError, Index, StaleIndex
 
         state = self._open_state(event).state
@@ -109,11 +108,11 @@ class Handler:
         try:
             view = Index.open(self._locations).view(event.cwd)
             rules = rule_hook.rules_for_start(state, room_for_rules(view))
-            version = digest(start_text(view))
-            has_it = event.resumed and version == state.start_version
-            text = _only_rules(rules) if has_it else start_text(view, rules)
-            state.start_version = version
-            state.needs_start = False
+            earlier_version = state.start_version
+            state.needs_restoring = event.kind == START and event.compacted
+            sections = start_sections(self._locations, view, self._agent, event.session_id, state, rules)
+            has_it = event.resumed and state.start_version == earlier_version
+            text = _only_rules(rules) if has_it else frame.framed_if_any(sections)
         except (StaleIndex, DatabaseError) as error:
             self._note_stale_index(error)
             text = _only_rules(rule_hook.rules_for_start(state) if rules is None else rules)
@@ -143,7 +142,11 @@ class Handler:
             prompt_hook = PromptHook(self._locations, view, conversation, state_file.prepared_path)
             answer = prompt_hook.answer(event.prompt, rules)
             self._prompt_hook = prompt_hook
-            text = _with_lost_start(view, state, answer) if state.needs_start else answer.text
+            text = answer.text
+            if state.needs_start or state.needs_restoring:
+                from byheart.hook.starting import with_what_was_lost
+
+                text = with_what_was_lost(self._locations, view, conversation, answer)
             notices = notices_for(answer)
         except (StaleIndex, DatabaseError) as error:
             self._note_stale_index(error)
@@ -172,7 +175,7 @@ class Handler:
         self._found_index_stale = True
 
     def _wants_refresh(self, event: HookEvent) -> bool:
-        if event.kind in (START, STOP, END) or self._found_index_stale:
+        if event.kind in (START, STOP, END, COMPACTION) or self._found_index_stale:
             return True
         return self._rule_hook is not None and self._rule_hook.wants_refresh
 
@@ -199,14 +202,3 @@ def _may_have_rules(locations: Locations, cwd: str) -> bool:
 
 def _only_rules(rules: str) -> str:
     return frame.framed([rules]) if rules else ""
-
-
-def _with_lost_start(view: "View", state: "ConversationState", answer: "Answer") -> str:
-    """The answer below the L0 that the conversation lost at a compaction, if both fit."""
-    from byheart.cards.start import start_sections
-
-    text = frame.framed_if_any(start_sections(view) + answer.sections)
-    if not text or len(text) > frame.MAX_CHARACTERS:
-        return answer.text
-    state.needs_start = False
-    return text

@@ -37,6 +37,7 @@ class EntityDetails(NamedTuple):
     supersedes: Sequence[str] = ()
     superseded_by: str = ""
     path: str = ""
+    remote: str = ""
     status: str = ""
     agents: Sequence[str] = ()  # latest first
     sources: Sequence[str] = ()
@@ -61,6 +62,7 @@ class EntityDetails(NamedTuple):
             supersedes=entity.supersedes,
             superseded_by=entity.superseded_by,
             path=entity.path,
+            remote=entity.remote,
             status=entity.status,
             agents=entity.agents,
             sources=entity.sources,
@@ -95,7 +97,10 @@ class EntityDetails(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         """The entity as the commands, the tools and the Python API give it."""
-        return self.l5_fields() | {
+        fields = self.l5_fields()
+        if self.path:  # programs count on a project's having one
+            fields.setdefault("summary", "")
+        return fields | {
             "path": self.path or None,
             "status": self.status,
             "agents": list(self.agents),

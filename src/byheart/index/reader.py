@@ -18,13 +18,14 @@ if TYPE_CHECKING:
     from typing import Any
 
     from byheart.cards.card import Card
+    from byheart.cards.ready_lines import StandingLine, ThreadRow
     from byheart.index.details import EntityDetails
     from byheart.privacy.filter import PrivacyFilter, PrivacyRules
 else:
     import _sqlite3 as sqlite3  # the package around it would import datetime, for adapters we don't use
 
 # Raise this when the index's tables change, or what is put in them. It is then made again.
-FORMAT = 7
+FORMAT = 8
 
 DatabaseError = sqlite3.DatabaseError
 
@@ -42,6 +43,7 @@ PACKAGES_KEY = "/"  # what packages are entered under in the table "content"; no
 _NO_PACKAGE = f"id NOT IN (SELECT entity FROM content WHERE key = '{PACKAGES_KEY}')"
 _MOST_PARAMETERS = 900  # older SQLite allows 999
 _AFTER_ALL = "\U0010ffff"
+_THREAD_COLUMNS = "entity, own_branch, folder, state, time, sessions, lines, record, terms"
 _CARD_COLUMNS = "entity.id, uid, name, level, isolated, touched, successor, muted, observed, text, card, brief, versions, details"
 
 
@@ -69,6 +71,8 @@ class IndexSettings:
         config_stamp: str = "",
         user_home: str = "",
         hot_cache_tokens: int = 0,
+        is_a_hard_limit: bool = False,
+        forgets: bool = False,
         isolate: "dict[str, Sequence[str]] | None" = None,
         library: str = "",
         privacy_version: str = "",
@@ -78,6 +82,8 @@ class IndexSettings:
         self.config_stamp = config_stamp
         self.user_home = user_home
         self.hot_cache_tokens = hot_cache_tokens
+        self.is_a_hard_limit = is_a_hard_limit  # the owner has set that budget
+        self.forgets = forgets  # the owner has had something forgotten
         self.isolate = isolate or {}  # each group's globs, by its name
         self.library = library
         self.privacy_version = privacy_version  # changes whenever what is hidden does
@@ -140,6 +146,7 @@ class CardRow:
         self.observed = bool(observed)  # it has conversations on this machine
         self.text = text  # the card, ready rendered
         self._card = card
+        self.has_brief = bool(brief)
         self._brief = brief
         self._versions = versions
         self._stored_details = details
@@ -153,7 +160,7 @@ class CardRow:
 
     @property
     def brief(self) -> "Card | None":
-        """The shorter card for L0. Only a project with a folder has one, unless it is muted."""
+        """A shorter card. Only a project with a folder has one, unless it is muted."""
         from byheart.cards.card import Card
 
         return Card.from_stored(self._brief) if self._brief else None
@@ -326,6 +333,42 @@ class View:
         """A package's project. Any other entity stands for itself."""
         row = self.db.execute("SELECT project FROM package WHERE uid = ?", (card.uid,)).fetchone()
         return self.with_uids(row).get(row[0], card) if row else card
+
+    def folders_of(self, card: CardRow) -> list[str]:
+        """A project's checkouts and worktrees."""
+        return [path for (path,) in self.db.execute("SELECT path FROM folder WHERE entity = ?", (card.id,))]
+
+    def knows_place(self, name: str) -> bool:
+        """Whether it is the path of a project's folder, or a branch that a card or a thread here names."""
+        query = """SELECT 1 FROM folder WHERE path = :name
+                   UNION ALL SELECT 1 FROM thread WHERE entity = :here AND own_branch = :name
+                   UNION ALL SELECT 1 FROM entity WHERE id = :here AND instr(text || char(10), 'branch ' || :name || char(10))"""
+        return bool(
+            self.db.execute(query, {"name": name, "here": self.here.id if self.here else 0}).fetchone()
+        )
+
+    def standing(self, card: CardRow) -> "list[StandingLine]":
+        from byheart.cards.ready_lines import StandingLine
+
+        query = "SELECT rank, agent, line FROM standing WHERE entity = ? ORDER BY position"
+        return [StandingLine(*row) for row in self.db.execute(query, (card.id,))]
+
+    def threads(self, card: CardRow) -> "list[ThreadRow]":
+        """A project's main threads of work, weightiest first."""
+        from byheart.cards.ready_lines import ThreadRow
+
+        query = f"SELECT {_THREAD_COLUMNS} FROM thread WHERE entity = ? ORDER BY rowid"
+        return [ThreadRow(*row) for row in self.db.execute(query, (card.id,))]
+
+    def threads_with(self, terms: "Sequence[str]") -> "list[ThreadRow]":
+        """The visible projects' threads that have all these terms, newest first."""
+        from byheart.cards.ready_lines import ThreadRow
+
+        has_terms = " AND ".join(["instr(terms, ?)"] * len(terms))
+        query = f"SELECT {_THREAD_COLUMNS} FROM thread WHERE {has_terms} ORDER BY time DESC LIMIT 50"
+        threads = [ThreadRow(*row) for row in self.db.execute(query, [f" {term} " for term in terms])]
+        visible = self.cards({thread.entity for thread in threads})
+        return [thread for thread in threads if thread.entity in visible]
 
     def conversations_of(self, uids: "Iterable[str]") -> set[int]:
         """The conversations of these projects or packages, visible or not."""

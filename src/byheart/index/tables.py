@@ -1,10 +1,11 @@
 """The hot index's tables, and how an entity is entered in them."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from byheart.cards.start_rows import StandingRow, StoredThread
 from byheart.errors import ByheartError
 from byheart.index.reader import ALIAS, FORMER, OWN
 from byheart.model import Entity
@@ -37,6 +38,16 @@ CREATE TABLE name (
 CREATE INDEX name_backwards ON name (backwards);
 CREATE TABLE folder (path TEXT NOT NULL, entity INTEGER NOT NULL, PRIMARY KEY (path, entity)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE gist USING fts5 (terms, tokenize = ascii, detail = none, columnsize = 0);
+-- What a conversation that starts in a project is told: the lines that always hold, and its main threads of work.
+CREATE TABLE standing (
+    entity INTEGER NOT NULL, position INTEGER NOT NULL, rank INTEGER NOT NULL, agent TEXT NOT NULL, line TEXT NOT NULL,
+    PRIMARY KEY (entity, position)
+) WITHOUT ROWID;
+CREATE TABLE thread (
+    entity INTEGER NOT NULL, own_branch TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, time INTEGER NOT NULL,
+    sessions TEXT NOT NULL, lines TEXT NOT NULL, record TEXT NOT NULL, terms TEXT NOT NULL
+);
+CREATE INDEX thread_entity ON thread (entity);
 -- Who may see each of the archive's conversations. One without a row may be seen by nobody.
 CREATE TABLE verdict (
     conversation INTEGER PRIMARY KEY, session_id TEXT NOT NULL, uid TEXT NOT NULL, level TEXT NOT NULL,
@@ -87,6 +98,8 @@ class Entry(NamedTuple):
     details: str = ""
     key: str = ""  # of its rows in the library; empty if it was learned here
     expires: str = ""
+    standing: Sequence[StandingRow] = ()
+    threads: Sequence[StoredThread] = ()  # weightiest first
 
 
 class _NameRow(NamedTuple):
@@ -113,7 +126,9 @@ def remove(db: sqlite3.Connection, entity_ids: list[int]) -> None:
     if not entity_ids:
         return
     listed = ",".join(map(str, entity_ids))
-    id_columns = {"entity": "id", "gist": "rowid", "name": "entity", "folder": "entity", "content": "entity"}
+    id_columns = {"entity": "id", "gist": "rowid"} | dict.fromkeys(
+        ("name", "folder", "content", "standing", "thread"), "entity"
+    )
     for table, column in id_columns.items():
         db.execute(f"DELETE FROM {table} WHERE {column} IN ({listed})")
 
@@ -129,6 +144,10 @@ def add(db: sqlite3.Connection, entries: list[Entry]) -> None:
         gists.append((entity_id, _description_terms(entry.entity)))
         names.extend(_name_rows(entity_id, entry.entity))
         folders.extend((folder, entity_id) for folder in entry.entity.folders)
+        for position, row in enumerate(entry.standing):
+            db.execute("INSERT INTO standing VALUES (?, ?, ?, ?, ?)", (entity_id, position, *row))
+        for thread in entry.threads:
+            db.execute("INSERT INTO thread VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (entity_id, *thread))
     db.executemany("INSERT INTO entity VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", entities)
     db.executemany("INSERT INTO content VALUES (?, ?, ?, ?, ?)", contents)
     db.executemany("INSERT OR IGNORE INTO name VALUES (?, ?, ?, ?, ?, ?)", names)

@@ -13,7 +13,7 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import Any, NamedTuple
 
 from byheart import __version__
-from byheart.cards import composing
+from byheart.cards import composing, start_rows
 from byheart.cards.rendering import render
 from byheart.files import UnreadableFile, entries, read_bytes, replacing
 from byheart.index import reader, tables
@@ -222,8 +222,10 @@ def entry_of(entity: Entity, agent_names: dict[str, str]) -> tables.Entry:
     """Make all that the index holds of an entity."""
     card = composing.entity_card(entity, agent_names)
     brief = ""
+    standing = []
     if (entity.folders or entity.part_of) and not entity.muted:
         brief = json.dumps(composing.entity_brief(entity, agent_names).to_stored())
+        standing = start_rows.standing_rows(entity, agent_names)
     return tables.Entry(
         entity,
         uid=digest(entity.id),
@@ -232,6 +234,8 @@ def entry_of(entity: Entity, agent_names: dict[str, str]) -> tables.Entry:
         brief=brief,
         versions=_versions(entity),
         details=EntityDetails.of(entity).to_stored(),
+        standing=standing,
+        threads=[start_rows.stored_thread(thread, agent_names) for thread in entity.threads],
     )
 
 
@@ -258,7 +262,8 @@ def _versions(entity: Entity) -> str:
     latest = next(episodes, None)
     previous = next(episodes, None)
     content = digest(f"{lasting}{latest}")
-    git_state = digest(f"{entity.branch}{entity.milestones[:1]}")
+    states = [thread.state for thread in entity.threads]
+    git_state = digest(f"{entity.branch}{entity.milestones[:1]}{states}")
     latest_conversation = conversation_key(latest.agent, latest.session_id) if latest else "-"
     content_before = digest(f"{lasting}{previous}")
     return f"{content} {git_state} {latest_conversation} {content_before}"

@@ -16,6 +16,7 @@ from byheart.privacy.masking import Masker
 from byheart.privacy.redaction import redact
 from byheart.projects.entities import Knowledge
 from byheart.search import documents
+from byheart.settings import HOT_CACHE_TOKENS
 
 
 class Published(NamedTuple):
@@ -100,7 +101,9 @@ def _index_settings(
         config_stamp=config.stamp,
         user_home=folders.normal(workspace.locations.user_home),
         access=config.access,
-        hot_cache_tokens=config.hot_cache_tokens,
+        hot_cache_tokens=config.hot_cache_tokens or HOT_CACHE_TOKENS,
+        is_a_hard_limit=bool(config.hot_cache_tokens),
+        forgets=bool(workspace.forgotten.tombstones),
         isolate=dict(config.isolate),
         library=config.library,
         privacy_version=privacy_version,

@@ -7,7 +7,7 @@ from itertools import islice
 
 from byheart.cards import frame
 from byheart.cards.rendering import render
-from byheart.cards.start import start_sections
+from byheart.cards.start import Start
 from byheart.files import read_bytes, write_atomic
 from byheart.index.reader import CardRow, Index, View, connect
 from byheart.locations import Locations
@@ -34,7 +34,7 @@ def _write(locations: Locations, view: View, paths: list[str]) -> None:
     projects = [card for card in islice(view.local_cards(), _MOST_PROJECTS) if card.brief]
     briefs = [project.brief for project in projects[:_MOST_BRIEFS]]
     wanted = _rule_sections(locations, projects) + [render(brief) for brief in briefs if brief]
-    sections = start_sections(view)
+    sections = Start(view).sections
     room = MAX_HOT_CACHE_TOKENS - tokens(frame.framed(sections))
     for section in wanted:
         room -= tokens(section) + 2

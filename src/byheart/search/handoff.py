@@ -1,13 +1,21 @@
-"""Choosing the episodes that someone who takes over a project has to know of."""
+"""Choosing the thread and the episodes that someone who takes over a project has to know of."""
 
+import json
+import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
+from byheart import folders
 from byheart.archive.conversations import Listed
-from byheart.cards import briefs
+from byheart.cards.card import Part
+from byheart.cards.handoff import Handover, handoff_card
+from byheart.cards.here import Here, Shown, worth_showing
+from byheart.cards.ready_lines import ThreadRow
 from byheart.cards.rendering import render
-from byheart.index.reader import CardRow
-from byheart.model import Episode
+from byheart.index.reader import CardRow, View
+from byheart.knowledge.filler import without_filler
+from byheart.model import Episode, Quote, Thread
 from byheart.search.history import History
 
 _SHORTLY_BEFORE = 30 * 86_400_000
@@ -15,8 +23,113 @@ _LOOKED_BACK = 12  # conversations
 _MOST_OTHERS = 2
 
 
-def handoff_episodes(history: History, project: CardRow | None, agents: Sequence[str] = ()) -> list[Episode]:
-    """The latest real work, then what was left open shortly before it. Without ``project``, wherever that was."""
+class Handoff(NamedTuple):
+    """What someone who takes over has to know."""
+
+    text: str
+    episodes: list[Episode]  # the work to take up first; never empty
+
+
+def handoff(
+    history: History, project: CardRow | None, agents: Sequence[str] = (), wanted: ThreadRow | None = None
+) -> Handoff | None:
+    """Brief someone on the ``wanted`` thread, else on this branch's, else on the latest real work.
+
+    Without ``project``, that is wherever it was. None if no work is known.
+    """
+    view = history.view
+    threads = view.threads(project) if project else []
+    here = Here(view) if project and view.is_here(view.project_of(project)) else None
+    episodes = _latest_episodes(history, project, agents)
+    if here and not (wanted or agents) and not _is_reported(episodes):
+        wanted = here.current(threads)
+    of_the_thread = _episodes_of(history, wanted) if wanted else []
+    if of_the_thread:
+        later = [one for one in episodes if one.time > of_the_thread[0].time and one not in of_the_thread]
+        episodes = of_the_thread + later[:_MOST_OTHERS]
+    if not episodes:
+        return None
+    main = wanted if of_the_thread else _thread_of(episodes[0], threads)
+    others = [one for one in threads if not main or one.record != main.record]
+    thread = Thread.from_stored(json.loads(main.record)) if main else None
+    episode = without_filler(episodes[0], has_thread=bool(thread))
+    if thread and _thread_of(episode, others):
+        episode = _within(thread, episode)
+    handover = Handover(
+        place=here.place() if here else _place_of(view, episodes[0], project, main),
+        thread=thread,
+        is_elsewhere=bool(here and main and main.is_open and not here.has(main)),
+        episode=episode,
+        other_episodes=[one for one in episodes[1:] if _adds_to_the_threads(one, episodes[0], others, main)],
+        other_threads=_other_threads(others, here, episode.time),
+    )
+    return Handoff(render(handoff_card(handover, view.agents.names)), episodes)
+
+
+def _place_of(view: View, episode: Episode, project: CardRow | None, thread: ThreadRow | None) -> list[Part]:
+    """For someone who isn't in the project: the checkout that the work is open in, else the project's folder."""
+    folder = (project.details.path if project else "") or episode.folder
+    if project and thread and thread.is_open and os.path.isdir(thread.folder):
+        checkouts = [top for top in view.folders_of(project) if folders.inside(thread.folder, top)]
+        folder = max(checkouts, key=len, default=folder)
+    return [Part(folder[:300])] if folder else []
+
+
+def _other_threads(others: list[ThreadRow], here: Here | None, since: int) -> list[Shown]:
+    """What has happened since matters to whoever takes over, unless it is another branch's business."""
+    shown = worth_showing(others, here, in_full=False)
+    for position, one in enumerate(shown[:_MOST_OTHERS]):
+        if (one.thread.time > since or one.thread.is_open) and (here.has(one.thread) if here else True):
+            shown[position] = Shown(one.heading, one.thread, in_full=True)
+    return shown
+
+
+def _thread_of(episode: Episode, threads: list[ThreadRow]) -> ThreadRow | None:
+    """The last that the conversation worked on."""
+    own = [thread for thread in threads if episode.session_id in thread.sessions]
+    return max(own, key=lambda thread: thread.time, default=None)
+
+
+def _episodes_of(history: History, thread: ThreadRow) -> list[Episode]:
+    """The thread's last conversation that worked on it, then any chat about it since."""
+    episodes = [
+        episode
+        for episode in map(history.episode_of_session, thread.sessions[:1] + thread.sessions[-_MOST_OTHERS:])
+        if episode
+    ]
+    return episodes[:1] + [one for one in episodes[1:] if one.time > episodes[0].time]
+
+
+def _adds_to_the_threads(
+    episode: Episode, main: Episode, others: list[ThreadRow], thread: ThreadRow | None
+) -> bool:
+    if _thread_of(episode, others):
+        return bool(not thread and episode.time > main.time)
+    return not (thread and episode.session_id in thread.sessions) or episode.time > main.time
+
+
+def _within(thread: Thread, episode: Episode) -> Episode:
+    """Of a conversation that did other work too, only what is known to be this thread's."""
+
+    def during(quotes: tuple[Quote, ...]) -> tuple[Quote, ...]:
+        return tuple(quote for quote in quotes if thread.started <= quote.time <= thread.time)
+
+    own = Episode(
+        episode.agent, episode.session_id, episode.time, project=episode.project, files=thread.files
+    )
+    if episode.time <= thread.time:  # it ended in this thread
+        own = own._replace(
+            last_request=episode.last_request, outcome=episode.outcome, commands=episode.commands[-3:]
+        )
+    return own._replace(decisions=during(episode.decisions), corrections=during(episode.corrections))
+
+
+def _is_reported(episodes: list[Episode]) -> bool:
+    return bool(episodes) and not episodes[0].session_id
+
+
+def _latest_episodes(history: History, project: CardRow | None, agents: Sequence[str]) -> list[Episode]:
+    """The latest real work, then what was left open shortly before it."""
     archived = _from_the_archive(history, project, agents)
     # The index has this only if it is later than any in the archive.
     reported = project.details.reported_episode if project else None
@@ -26,11 +139,6 @@ def handoff_episodes(history: History, project: CardRow | None, agents: Sequence
         return archived
     left_open = [episode for episode in archived[:_MOST_OTHERS] if _is_unfinished(episode)]
     return [reported._replace(project=project.name), *left_open]
-
-
-def handoff_text(history: History, project: CardRow | None, episodes: list[Episode]) -> str:
-    path = project.details.path if project else ""
-    return render(briefs.handoff(episodes, path, history.view.agents.names))
 
 
 def _from_the_archive(history: History, project: CardRow | None, agents: Sequence[str]) -> list[Episode]:

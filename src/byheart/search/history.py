@@ -138,6 +138,14 @@ class History:
         masked: Episode = self.privacy.mask(episode)
         return masked._replace(project=self.project_name(uid))
 
+    def episode_of_session(self, session_id: str) -> Episode | None:
+        query = "SELECT id FROM conversation WHERE session_id = ? AND parent = ''"
+        found = (
+            self.episode(conversation_id)
+            for (conversation_id,) in self.archive.db.execute(query, (session_id,)).fetchall()
+        )
+        return next(filter(None, found), None)
+
     def episodes(self, listed: Iterator[Listed]) -> Iterator[Episode]:
         for conversation in listed:
             episode = self.episode(conversation.id)

@@ -114,17 +114,19 @@ class Recaller:
         return self._told_passages(chosen, query, question)
 
     def _handoff(self, question: Question) -> Recalled:
-        project = question.subjects[0] if question.subjects else self._history.view.here
+        view = self._history.view
+        project = question.subjects[0] if question.subjects else view.here
+        if question.thread:
+            project = view.cards([question.thread.entity])[question.thread.entity]
         agents = self._agents_named(question)
         if not (project or agents):
             return Recalled("", "nothing: no project to hand over")
-        episodes = handoff.handoff_episodes(self._history, project, agents)
-        if project and not episodes:
-            episodes = handoff.handoff_episodes(self._history, project)
-        if not episodes:
+        found = handoff.handoff(self._history, project, agents, question.thread)
+        if project and agents and not found:
+            found = handoff.handoff(self._history, project)
+        if not found:
             return Recalled("", "nothing: no earlier work")
-        text = handoff.handoff_text(self._history, project, episodes)
-        return Recalled(text, "where work stopped", about=project.uid if project else "")
+        return Recalled(found.text, "where work stopped", about=project.uid if project else "")
 
     def _without_a_topic(self, question: Question, query: Query, uids: list[str]) -> Recalled:
         """Answer a question such as "what did we decide, and why?" or "what did we do last week?"."""

@@ -15,6 +15,7 @@ from byheart.text.budget import ends
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from byheart.cards.ready_lines import ThreadRow
     from byheart.index.reader import CardRow
 
 NOTHING_FOUND = (
@@ -31,8 +32,8 @@ WORK, CARD, SPECIFIC, PAST, HANDOFF = "work", "card", "specific", "past", "hando
 
 _READ = 600  # characters at each end of a long prompt
 _PLAIN = {code: " " for code in (*range(128), *map(ord, "’‘“”—–…¿？！。，、")) if not chr(code).isalnum()}
-_AGENTS = frozenset(agent_id.partition("-")[0] for agent_id in built_in("agent"))
-_US = frozenset(("we", "i", "you", "us", *_AGENTS))
+AGENTS = frozenset(agent_id.partition("-")[0] for agent_id in built_in("agent"))
+_US = frozenset(("we", "i", "you", "us", *AGENTS))
 
 
 def _phrases(*listed: str) -> tuple[str, ...]:
@@ -58,6 +59,10 @@ _CARRYING_ON_UNSPACED = (
     "어디까지 했",
 )
 _GO_ON = _phrases("continue, carry on, pick up, pick it up, resume, keep going, finish, finish up")
+_TAKING_UP = _phrases(
+    "back to, return to, weiter, weitermachen, continua, continúa, sigue, reprends, продолжи, продолжим, продолжай"
+)
+_TAKING_UP_UNSPACED = ("続き", "続け", "再開", "继续", "接着", "이어서", "계속")
 _FROM_THEN = _phrases(
     "from yesterday, from last time, from last night, from last week, from earlier, from before, from the last session",
     "from last session, from this morning, from the previous session, from friday, was doing, was working on, started",
@@ -126,7 +131,7 @@ ASKING_WORDS = frozenset(
     rationale end ended settle settled say said tell told time previously originally ago earlier previous session
     conversation history memory search work worked working happen happened conclusion outcome choose chose chosen
     pick picked go went ever back regarding didn done make made use used uses using""".split()
-) | _AGENTS  # fmt: skip
+) | AGENTS  # fmt: skip
 
 
 class Question:
@@ -143,6 +148,7 @@ class Question:
         self.context_since = 0  # the conversation has lost what it said before this time
         self.is_in_the_midst = False  # it has had earlier prompts
         self.told: list[str] = []  # the keys of the passages that it has been sent
+        self.thread: ThreadRow | None = None  # that it asks to go on with
 
     def needs_search(self) -> bool:
         return self.need in (HANDOFF, PAST, SPECIFIC)
@@ -219,8 +225,18 @@ def only_recalls(prompt: str) -> bool:
     return _carries_on(prompt, words) or (prompt[-1:] in "?？" and _asks_of_the_past(prompt, words))
 
 
+def may_name_a_thread(prompt: str) -> bool:
+    """Whether it asks to go on with something. Only the threads can tell whether it is one of them."""
+    if len(prompt) > _READ // 2:
+        return False
+    words = words_of(prompt)
+    if _has(words[:6], _GO_ON + _TAKING_UP) or _carries_on(prompt, words):
+        return True
+    return not prompt.isascii() and any(map(prompt.__contains__, _TAKING_UP_UNSPACED))
+
+
 def agents_named(prompt: str, agent_ids: list[str]) -> list[str]:
-    words = _AGENTS.intersection(words_of(prompt))
+    words = AGENTS.intersection(words_of(prompt))
     return [agent for agent in agent_ids if agent.partition("-")[0] in words]
 
 
@@ -288,12 +304,12 @@ def _carries_on(prompt: str, words: list[str]) -> bool:
             return True
     if words[:1] == ["resume"] and words[-1] == "work":
         return True
-    if not _AGENTS.isdisjoint(words) and words[-2:] == ["take", "over"]:
+    if not AGENTS.isdisjoint(words) and words[-2:] == ["take", "over"]:
         return True
     if _has(words[:8], _GO_ON) and _has(words, _FROM_THEN):
         return not _US.isdisjoint(words) or "from" in words
     if _has(words, _CARRYING_ON):
-        return not _has(words, (" take over from ",)) or not _AGENTS.isdisjoint(words)
+        return not _has(words, (" take over from ",)) or not AGENTS.isdisjoint(words)
     return not prompt.isascii() and any(map(prompt[:_READ].__contains__, _CARRYING_ON_UNSPACED))
 
 
