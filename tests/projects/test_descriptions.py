@@ -73,6 +73,17 @@ from byheart.projects.metadata import from_package, from_readme
             "Tide",
             "Never guess again. Tide graphs your pools.",
         ),
+        (
+            "# npm\n\nSource: https://example.com/npm\n\nnpm is a manager of packages.",
+            "npm",
+            "npm is a manager of packages.",
+        ),
+        (
+            "Made in Cornwall, with love.\n\n# Tide\n\nWatches all the pools.",
+            "Tide",
+            "Watches all the pools.",
+        ),
+        ("# Tide\n\nWatches all the pools.\n\n## Getting started", "Tide", "Watches all the pools."),
         ("# README\n\nWatches all the pools.", "", "Watches all the pools."),
     ],
 )

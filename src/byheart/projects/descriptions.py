@@ -31,7 +31,7 @@ _REQUEST = r"""(?ix)^\W*(?:
     (?:hey|hi|hello|please|thanks|thank\ you)\b | (?:can|could|would|will)\ you\b | if\ you\b | you\ (?:can|need|must|should|will)\b
   | (?:see|visit|check\ out|click|join|star|follow|read|install|clone|download|refer)\ (?:the|our|us|it|this|more|here|out|to|with|via|from|http)
   | (?:to\ (?:install|get\ started|run|use)|for\ more|make\ sure|do\ not|don['’]t|requires?|documentation|docs)\b
-  | (?:pip|npm|npx|yarn|pnpm|brew|cargo|git|curl|docker)\ \w+\ )"""
+  | (?:pip|npm|npx|yarn|pnpm|brew|cargo|git|docker)\ (?:install|i|add|clone|run|pull)\ )"""
 _CLAUSE_END = r"[,;(—–] ?| - "
 _IS_A = r"(?i)^.{0,60}?\b(?:is|are) (?:an?|the|my|our)\b|^\W*(?:an?|the) (?!\w+ (?:is|are|was|has|can)\b)"
 _DOES = r"^\W*[A-Z][a-z]+[^su\W]s \w"  # as in "Plots readings"

@@ -17,6 +17,7 @@ _BOILERPLATE = r"""(?ix) bootstrapped\ with | ^this\ template | ^add\ your\ desc
   | ^(?:react|vue\ 3|svelte)\ \+ | ^everything\ you\ need\ to\ build | ^demo\ project\ for\ spring | ^welcome\ to\ your"""
 _NOT_A_TITLE = r"""(?ix) readme(?:\.\w+)? | about | overview | introduction | description | documentation | docs | contents
   | table\ of\ contents | install(?:ation)? | usage | setup | quick\ ?start | features | requirements | license | todo
+  | code\ of\ conduct | contributing | changelog
   | project(?:\ (?:name|title))? | (?:my[\ _-]?)?app | root | main | monorepo | template | starter | vite-project | notes?"""
 _INTRODUCES = (
     r"(?i)(?:project |repository )?(?:about|overview|introduction|description|summary|purpose|what\b)"
@@ -24,12 +25,13 @@ _INTRODUCES = (
 _NOTICE_HEADING = r"""(?ix) (?:(?:important|deprecation|security|legal|project)\ )?
   (?:note|notice|warning|caution|important|attention|disclaimer|status|news|announcements?|sponsors?|deprecated|archived|wip)"""
 _TWO_WORD_LABEL = r"(?i).*\b(?:status|licen[sc]e|more|here|demo|screenshots?|docs|version|v?\d[\w.]*)\W*"
+_LABELLED_LINK = r"[\w ]{1,24}: https?://"
 _DEFINES = r"(?i)(?:this (?:project|repo|repository) |(?!it |there )[\w.@/-]+ )is (?:an?|the|my|our) "
 # What package files call the name and the description.
 _KEY = r"(name|module|package|description|title)[ \t]*[:= ][ \t]*"
 _OTHER_KEYS = {"module": "name", "package": "name", "artifactid": "name", "title": "description"}
 _BLOCKS_SEARCHED = 62
-_LATEST_TITLE = 10  # blocks from the start
+_LATEST_TITLE = 4  # blocks after where it is due
 _PARAGRAPHS_WEIGHED = 3
 _SLOGAN = 120  # characters
 _MOST_NAME_WORDS = 4
@@ -49,14 +51,18 @@ def from_readme(text: str) -> Description:
     blocks = markdown.blocks(front_matter.split(text).body)
     for position, block in enumerate(islice(blocks, _BLOCKS_SEARCHED)):
         if re.search(_BOILERPLATE, block.text):
-            if position < 3:
+            if position < 3 and not paragraphs:
                 return Description()  # all of it is a generator's
         elif block.kind != "heading":
             if in_introduction and block.kind in ("paragraph", "quote"):
                 paragraphs += filter(None, [_description_in(block)])
         elif _announces_a_notice(block):
             in_introduction = False
-        elif position == 0 or (block.level == 1 and not title and _may_be_a_late_title(block, position)):
+            title_position = title_position if paragraphs or title else position
+        elif position == 0 or (
+            not title and position < title_position + _LATEST_TITLE and _is_a_title(block, paragraphs)
+        ):
+            paragraphs = []  # they were a banner
             title, tagline = _split_title(block.text)
             title_position = position
             in_introduction = True
@@ -76,7 +82,8 @@ def _best_paragraph(paragraphs: list[str], name: str) -> str:
     if not paragraphs or descriptions.reads_like_a_definition(paragraphs[0], [name]):
         return "".join(paragraphs[:1])
     first = paragraphs[0]
-    named = next((text for text in paragraphs[1:] if descriptions.begins_with_a_name(text, [name])), "")
+    says_what_it_does = rf"(?i){re.escape(name or first)} (?:\(.*?\) )?[a-z]+s "
+    named = next((text for text in paragraphs[1:] if re.match(says_what_it_does, text)), "")
     if named and len(first) < _SLOGAN:
         return joined([first, named])
     return named if descriptions.defines_by_name(named, [name]) else first
@@ -131,14 +138,17 @@ def _announces_a_notice(heading: Block) -> bool:
     return bool(re.fullmatch(_NOTICE_HEADING, _undecorated(heading.text)))
 
 
-def _may_be_a_late_title(heading: Block, position: int) -> bool:
-    return position < _LATEST_TITLE and is_name(_split_title(heading.text)[0])
+def _is_a_title(heading: Block, paragraphs_above: list[str]) -> bool:
+    is_described = any(descriptions.reads_like_a_definition(text, ()) for text in paragraphs_above)
+    return (
+        heading.level == 1 and not is_described and not re.fullmatch(_NOT_A_TITLE, _undecorated(heading.text))
+    )
 
 
 def _description_in(block: Block) -> str:
     """A paragraph without its notices; empty if nothing is left that could describe a project."""
     is_menu = block.links_only or block.text.count(" | ") + block.text.count(" • ") >= 2
-    if is_menu or block.text.startswith(("$", "@")):
+    if is_menu or block.text.startswith(("$", "@")) or re.match(_LABELLED_LINK, block.text):
         return ""
     text = descriptions.without_notices(block.text)
     word_count = len(text.split())
