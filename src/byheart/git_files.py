@@ -41,6 +41,13 @@ class Checkout:
         """The branch that is checked out; empty if HEAD is detached."""
         return _branch_name(first_line(f"{self.git_dir}/HEAD"))
 
+    def first_branch(self) -> str:
+        """The branch that was checked out before any other, as far as git's log goes back."""
+        first_move = _read(f"{self.git_dir}/logs/HEAD", _REFLOG_BYTES).partition("\tcheckout: moving from ")[
+            2
+        ]
+        return first_move.partition(" ")[0] or self.branch()
+
     def branch_being_rebased(self) -> str:
         """The branch that an unfinished rebase will return to; empty if there is none."""
         for rebase in ("rebase-merge", "rebase-apply"):

@@ -120,7 +120,7 @@ class AgentMemory(NamedTuple):
     folder: str  # empty if it is about no folder in particular
     text: str
     description: str = ""
-    topic: str = ""  # the agent's own classification: "project", "feedback", ...
+    topic: str = ""  # the agent's own classification: "project", "feedback", ...; "private" hides it
     session_id: str = ""  # the conversation that wrote it
 
 

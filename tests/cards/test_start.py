@@ -85,9 +85,8 @@ def test_a_hidden_or_forgotten_word_in_the_branch_is_not_repeated(world, repo):
     world.run("forget", "--text", "Zanzibar", "--yes")
     world.git(repo, "switch", "-c", "zanzibar")
     assert "zanzibar" not in start(world, repo).lower() + world.ask("where were we?", cwd=repo).lower()
-    world.git(repo, "switch", "main")
-    world.ingest()
-    assert f"Here: {repo}, branch main" in start(world, repo)
+    world.git(repo, "switch", "-c", "fix/ghp_" + "a1B2" * 9)
+    assert f"Here: {repo}, branch fix/[redacted]" in start(world, repo)
 
 
 @pytest.mark.parametrize(
@@ -188,10 +187,12 @@ def test_an_agent_gets_the_other_agents_memories_and_not_its_own(world, repo):
     conversation = world.claude(repo).turn()
     memory = conversation.path.parent / "memory"
     world.write(memory / "tests.md", "---\ntype: feedback\n---\nIntegration tests use a real Postgres.\n")
+    world.write(memory / "own.md", "---\nvisibility: private\n---\nPostgres pays the rent.\n")
     world.write(memory / "MEMORY.md", "- [Tests](tests.md) - how to test\n")
     world.write(".codex/memories/MEMORY.md", f"# Releases\ncwd: {repo}\n\nReleases are cut on Tuesdays.\n")
     world.ingest()
     to_claude, to_codex = start(world, repo), start(world, repo, agent="codex")
+    assert "rent" not in to_codex + world.card("tidewright")
     assert ("Tuesdays" in to_claude, "Postgres" in to_claude) == (True, False)
     assert ("Tuesdays" in to_codex, "Postgres" in to_codex, "how to test" in to_codex) == (False, True, False)
 

@@ -219,7 +219,90 @@ def test_only_later_work_makes_a_thread_old(world, repo):
     assert threads(world)[1]["state"] == "abandoned"
 
 
+def test_a_commit_without_a_branch_has_not_landed(world, repo):
+    commit(vat_work(world, repo), "Charge VAT", "detached HEAD")
+    assert [(one["state"], one["branch"]) for one in threads(world)] == [("open", "")]
+    land(world, repo, "Charge VAT", "vat.py")
+    assert threads(world)[0]["state"] == "landed"
+
+
+def test_what_only_looks_like_landing(world, repo):
+    conversation = commit(vat_work(world, repo, branch="feat/vat"), "Fix lint errors", "feat/vat")
+    conversation.command("gh pr merge 7 2>&1 | tail -5", "X Pull request #7 is not mergeable")
+    land(world, repo, "Fix lint errors", "other.py")
+    world.codex(repo, days_ago=1, branch="main").user("Add moon phases").edit(repo / "moon.py").assistant(
+        "They are in."
+    )
+    commit(
+        world.codex(repo, branch="main").user("Centre the footer").edit(repo / "footer.html"),
+        "Centre the footer",
+    )
+    land(world, repo, "Centre the footer", "footer.html")
+    world.claude(repo, days_ago=3).turn("Migrate to Postgres", "I couldn't migrate, as the server is down.")
+    assert [thread["state"] for thread in threads(world)] == ["landed", "open", "open", "open"]
+
+
+def test_a_restored_file_is_abandoned_whatever_is_committed_to_it_later(world, repo):
+    vat_work(world, repo, branch="main").user("undo that").command("git restore vat.py").assistant("Undone.")
+    land(world, repo, "Mend a typo in the docstring", "vat.py")
+    assert [(one["title"], one["state"]) for one in threads(world)] == [
+        ("Add VAT to the invoices", "abandoned")
+    ]
+
+
+def test_a_trunk_may_have_any_name(world, repo):
+    world.git(repo, "branch", "-m", "production")
+    world.git(repo, "switch", "-c", "feat/vat")
+    commit(vat_work(world, repo, branch="feat/vat"), "Charge VAT", "feat/vat")
+    land(world, repo, "Charge VAT", "vat.py")
+    assert threads(world)[0]["basis"] == "not merged"
+
+
+def test_a_switch_of_branch_and_a_reused_name_begin_new_threads(world, repo):
+    conversation = vat_work(world, repo, "It is begun. Next: the EU rates.", branch="fix", days_ago=9)
+    conversation.user("Mend the Lisbon zone").command("git switch -c fix").edit(repo / "zones.py")
+    conversation.command("gh pr merge 3").assistant("It is mended.")
+    world.codex(repo, branch="fix").user("Quote the CSV header").edit(repo / "csv.py").assistant(
+        "It is quoted."
+    )
+    assert [(one["title"], one["state"]) for one in threads(world)] == [
+        ("Quote the CSV header", "open"),
+        ("Mend the Lisbon zone", "landed"),
+        ("Add VAT to the invoices", "open"),
+    ]
+    assert left(world) == ["Next: the EU rates."]
+
+
+def test_a_thread_without_times_has_no_date(world, repo):
+    world.claude(repo).turn()
+    vat_work(world, repo, branch="feat/vat", days_ago=-3)
+    assert "1970" not in world.card("tidewright") + world.run("recent", "--threads").stdout
+    assert "abandoned" not in str(threads(world))
+
+
+@pytest.mark.parametrize("setting", ["private", "exclude"])
+def test_the_commits_of_hidden_conversations_and_folders_are_not_quoted(world, repo, setting):
+    world.config(
+        f'{setting} = ["~/code/tidewright/hr"]' + ('\nprivate = ["~/diary"]' if setting == "exclude" else "")
+    )
+    vat_work(world, repo, branch="main")
+    land(world, repo, "Invoices for the Zanzibar layoffs", "vat.py", "hr/list.csv")
+    assert "Zanzibar" not in str(threads(world)) + world.card("tidewright")
+    assert b"Zanzibar" not in world.stored_bytes()
+    secret = world.claude(repo, days_ago=-0.004).user("Look").edit(repo / "vat.py")
+    secret.command("cat hr/list.csv" if setting == "private" else "cat ~/diary/a.md", "text")
+    land(world, repo, "Invoices for the Tasmania clinic", "vat.py")
+    assert "Tasmania" not in str(threads(world)) + world.card("tidewright")
+
+
 # What is left.
+
+
+def test_the_user_may_say_that_it_is_done(world, repo):
+    conversation = vat_work(world, repo, "It is in. You'll need to set the STRIPE_KEY secret.")
+    assert left(world)
+    conversation.turn("I have set the STRIPE_KEY secret", "Good.")
+    assert left(world) == []
 
 
 def test_a_chat_does_not_close_what_is_left_but_work_does(world, repo):

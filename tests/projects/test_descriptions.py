@@ -84,6 +84,8 @@ from byheart.projects.metadata import from_package, from_readme
             "Watches all the pools.",
         ),
         ("# Tide\n\nWatches all the pools.\n\n## Getting started", "Tide", "Watches all the pools."),
+        ("# Tide\n\nThis repository is a read-only mirror.\n\nWatches pools.", "Tide", "Watches pools."),
+        ("# Tide\n\nCome to the summer party!\n\nWatches all the pools.", "Tide", "Watches all the pools."),
         ("# README\n\nWatches all the pools.", "", "Watches all the pools."),
     ],
 )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from byheart import folders
 from byheart.api.reader import Reader
 from byheart.archive import conversations
 from byheart.errors import ByheartError
@@ -9,6 +10,7 @@ from byheart.index.reader import View
 from byheart.knowledge.digests import DamagedDigest
 from byheart.model import Conversation, Entity, Thread
 from byheart.privacy import forgotten
+from byheart.projects.quoting import CommitFilter
 from byheart.projects.threads import ThreadFinder
 from byheart.search.history import History
 from byheart.search.searching import Filters
@@ -19,7 +21,7 @@ def recent(reader: Reader, view: View, filters: Filters, limit: int) -> list[Thr
     with reader.history(view) as history:
         listed = list(history.listed(filters.projects, filters.agents, filters.span))
         sessions = {conversation.session_id for conversation in listed}
-        by_project = _visible_by_project(history)
+        by_project, hidden = _sorted_out(history)
         finder = ThreadFinder(history.archive, forgotten.load(reader.locations.forgotten))
         since, until = filters.span
         threads: list[Thread] = []
@@ -28,7 +30,7 @@ def recent(reader: Reader, view: View, filters: Filters, limit: int) -> list[Thr
                 break
             uid = view.owner_of(conversation.id, conversation.session_id) or ""
             if uid in by_project:
-                found = _threads_of(history, finder, uid, by_project.pop(uid))
+                found = _threads_of(history, finder, uid, by_project.pop(uid), hidden)
                 threads += [
                     thread
                     for thread in found
@@ -40,21 +42,24 @@ def recent(reader: Reader, view: View, filters: Filters, limit: int) -> list[Thr
         return threads
 
 
-def _visible_by_project(history: History) -> dict[str, list[Conversation]]:
-    """Newest first, by the uid of their project. A copy stands for its original."""
+def _sorted_out(history: History) -> tuple[dict[str, list[Conversation]], list[Conversation]]:
+    """The visible conversations by the uid of their project, newest first, and the others. A copy stands for its original."""
+    hidden = []
     found = defaultdict(list)
     seen = set()
     for conversation in reversed(conversations.load(history.archive)):
         uid = history.view.owner_of(conversation.id, conversation.session_id)
-        if uid is not None and not conversation.automated:
+        if uid is None:
+            hidden.append(conversation)
+        elif not conversation.automated:
             seen.add(conversation.id)
             if conversation.continued_by not in seen:
                 found[uid].append(conversation)
-    return found
+    return found, hidden
 
 
 def _threads_of(
-    history: History, finder: ThreadFinder, uid: str, members: list[Conversation]
+    history: History, finder: ThreadFinder, uid: str, members: list[Conversation], hidden: list[Conversation]
 ) -> list[Thread]:
     card = history.view.with_uids([uid]).get(uid)
     project = Entity("", "")
@@ -63,8 +68,14 @@ def _threads_of(
         project = Entity(
             uid, card.name, path=card.details.path, folders=checkouts, remote=card.details.remote
         )
+    hidden_here = [
+        one
+        for one in hidden
+        if any(folders.inside(place.folder, top) for place in one.places for top in project.folders)
+    ]
+    allowed = CommitFilter.beside(project.path, history.privacy.boundaries, hidden_here)
     try:
-        found = finder.find(project, members)
+        found = finder.find(project, members, allowed)
     except DamagedDigest:
         raise ByheartError("A conversation's summary is damaged. byheart repair makes it anew.") from None
     return [history.privacy.mask(thread)._replace(project=project.name) for thread in found]

@@ -83,7 +83,7 @@ class _BriefComposer:
 
     def own_past(self) -> list[Line]:
         episode = self._episode
-        lines = self._request("Goal", episode.request)
+        lines = self._request("First request" if episode.last_request else "Goal", episode.request)
         lines += self._request("Latest request", episode.last_request)
         return lines + self._files() + self._working_commands() + self._todos()
 

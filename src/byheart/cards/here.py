@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _THREADS = Source("the conversations and git")
 _LATEST_HERE = 3  # threads, among which a trunk's open one has to be to come first
+_SHORTEST_SECRET = 16  # characters without a dash or a slash
 _MOST_OPEN = 3  # under each heading
 _MOST_LANDED = 5
 _LATEST = 12  # threads, among which any other open one has to be
@@ -25,33 +26,28 @@ class Here:
         self._checkout = _checkout_above(view.cwd)
         self.folder = self._checkout.folder if self._checkout else view.cwd
         branch = (self._checkout.branch() or self._checkout.branch_being_rebased()) if self._checkout else ""
-        self.branch = "" if branch == git_files.REFTABLE_BRANCH else self._masked(branch)
+        self.branch = "" if branch == git_files.REFTABLE_BRANCH else self._fit_to_tell(branch)
 
-    def _masked(self, text: str) -> str:
-        if not self._view.hides_names():
-            return text
-        masked: str = self._view.privacy_filter().mask(text)
-        return masked
+    def _fit_to_tell(self, name: str) -> str:
+        """A name as the index would hold it: without secrets, forgotten words and hidden names."""
+        view = self._view
+        may_hold_a_secret = any(len(word) >= _SHORTEST_SECRET for word in name.replace("-", "/").split("/"))
+        if name and (may_hold_a_secret or view.settings.forgotten_file) and not view.knows_place(name):
+            from byheart.privacy import forgotten, redaction  # slow to load, and seldom needed
+
+            name = redaction.redact(name, forgotten.load(view.settings.forgotten_file))
+        return str(view.privacy_filter().mask(name)) if view.hides_names() else name
 
     def place(self) -> list[Part]:
         """Its folder and its branch."""
-        main_folder = self._checkout.main_folder if self._checkout else self.folder
-        remark = "a worktree" if main_folder != self.folder else ""
-        parts = [Part(self._masked(self.folder)[:400], remark=remark)]
+        is_a_worktree = self._checkout and self._checkout.main_folder != self.folder
+        parts = [Part(self._fit_to_tell(self.folder)[:400], remark="a worktree" if is_a_worktree else "")]
         if self.branch:
             parts.append(Part(f"branch {self.branch[:120]}"))
-        if not self._view.settings.forgets:
-            return parts
-        # The hook can't redact, so it names only what a refresh has found free of forgotten words.
-        return [
-            part
-            for part, name in zip(parts, (self.folder, self.branch), strict=False)
-            if self._view.knows_place(name)
-        ]
+        return parts
 
-    def lines(self) -> list[Line]:
-        parts = self.place()
-        return [Line(WHERE, "Here", parts, Source("the folder"))] if parts else []
+    def line(self) -> Line:
+        return Line(WHERE, "Here", self.place(), Source("the folder"))
 
     def has(self, thread: ThreadRow) -> bool:
         """Whether a thread is this branch's. One on a trunk belongs to the checkout that it was worked on in."""

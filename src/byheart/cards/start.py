@@ -35,14 +35,13 @@ def start_text(view: "View", rules: str = "", agent: str = "") -> str:
 
 
 class Start:
-    """L0 for an agent. ``restored`` is what the conversation ``session_id`` had before it was compacted."""
+    """L0 for an agent. ``restored`` is what the conversation had before it was compacted."""
 
     def __init__(
         self,
         view: "View",
         rules: str = "",
         agent: str = "",
-        session_id: str = "",
         restored: Card | None = None,
     ) -> None:
         self.told: list[str] = []  # the keys of the standing lines and pins that are in it
@@ -66,7 +65,7 @@ class Start:
         )
         pinned = self._pinned_notes(pins)
         own_past = self._taken(shortened(restored, self._room // 2)) if restored else Card([])
-        work = self._work_and_memories(project, standing[AGENTS], session_id) if project and head else []
+        work = self._work_and_memories(project, standing[AGENTS]) if project and head else []
         cards = [Card(head + owners + work if head else []), own_past, pinned]
         if other_projects:
             label = "Other active projects" if view.here else "Active projects"
@@ -88,7 +87,7 @@ class Start:
         package = _package_here(self._view)
         in_package = [row.line for row in self._view.standing(package)[:1]] if package else []
         card = shortened(
-            Card([title, *lines[:1], *Here(self._view).lines(), *lines[1:], *in_package]), self._room
+            Card([title, *lines[:1], Here(self._view).line(), *lines[1:], *in_package]), self._room
         )
         return list(self._taken(card).lines) if len(card.lines) > 1 else []
 
@@ -125,11 +124,16 @@ class Start:
             self._room -= cost(Card(kept))
         return kept
 
-    def _work_and_memories(self, project: "CardRow", memories: list[Line], session_id: str) -> list[Line]:
-        threads = self._view.threads(_package_here(self._view) or project)
-        # After a compaction, the conversation's own work is restored apart.
-        threads = [thread for thread in threads if thread.sessions != [session_id]]
-        wanted = worth_showing(threads, Here(self._view), in_full=True)
+    def _work_and_memories(self, project: "CardRow", memories: list[Line]) -> list[Line]:
+        here = Here(self._view)
+        threads = self._view.threads(project)
+        package = _package_here(self._view)
+        if package:
+            in_package = self._view.threads(package)
+            has_the_branch = any(one.own_branch == here.branch for one in in_package)
+            of_the_branch = [one for one in threads if one.own_branch and one.own_branch == here.branch]
+            threads = in_package if has_the_branch else in_package + of_the_branch
+        wanted = worth_showing(threads, here, in_full=True)
         shown = _as_far_as_they_fit([], wanted[:1], self._room * 2 // 3 if memories else self._room)
         kept_for_work = cost(Card(under_headings(shown))) + min(self._room // 5, 20 * len(wanted[1:]))
         remembered = self._fitting(memories, self._room - kept_for_work, is_the_owners=False)

@@ -74,6 +74,12 @@ def doubt_about_description(view: View, card: CardRow) -> str:
     threads = view.threads(card)
     work_terms = topic_terms(" ".join(names).replace("-", " ")).union(*(thread.terms for thread in threads))
     is_unrelated = work_terms.isdisjoint(topic_terms(summary))
-    if is_unrelated and threads and not reads_like_a_definition(summary, names):
+    if is_unrelated and threads and _is_english(summary) and not reads_like_a_definition(summary, names):
         return "its description doesn't read like one, and shares no word with its work"
     return ""
+
+
+def _is_english(text: str) -> bool:
+    """The form of a definition is known only in English."""
+    words = [word.strip(".,:;!?()") for word in text.lower().split()]
+    return 3 * sum(bool(WORDS[word].english) for word in words if word) >= 2 * len(words)

@@ -22,7 +22,7 @@ def start_sections(
     rules: str = "",
 ) -> list[str]:
     own_past = _own_past(locations, view, session_id) if state.needs_restoring else None
-    start = Start(view, rules, agent, session_id if own_past else "", own_past)
+    start = Start(view, rules, agent, own_past)
     state.start_version = digest("".join(section for section in start.sections if section != rules))
     if view.here:
         state.start_card = view.here.version_for(conversation_key(agent, session_id)).content

@@ -72,7 +72,7 @@ class IndexSettings:
         user_home: str = "",
         hot_cache_tokens: int = 0,
         is_a_hard_limit: bool = False,
-        forgets: bool = False,
+        forgotten_file: str = "",
         isolate: "dict[str, Sequence[str]] | None" = None,
         library: str = "",
         privacy_version: str = "",
@@ -83,7 +83,7 @@ class IndexSettings:
         self.user_home = user_home
         self.hot_cache_tokens = hot_cache_tokens
         self.is_a_hard_limit = is_a_hard_limit  # the owner has set that budget
-        self.forgets = forgets  # the owner has had something forgotten
+        self.forgotten_file = forgotten_file  # empty if the owner has had nothing forgotten
         self.isolate = isolate or {}  # each group's globs, by its name
         self.library = library
         self.privacy_version = privacy_version  # changes whenever what is hidden does

@@ -32,6 +32,7 @@ _MAY_SAY_SO = r"""(?ix)
     \bstill\ (?:needs?|ha(?:s|ve)\ to|fails?|failing|missing|broken|pending)\b | \bwhat(?:\ remains|(?:'s|\ is)\ left)\ is\b
   | ^(?:you|we)(?:['’]ll|\ will)\ (?:also\ )?need\ to\b | \bfehlt\ noch\b | \bmuss\ noch\b | \b(?:todavía|aún|ainda)\ falta\b
   | (?:\bnot|n['’]t)\ \w+(?:ed|et)(?:\ up)?\ yet\W*$ | \bосталось\b | まだ.{1,30}ていません | 还需要 | 아직.{1,30}않았 | 남아\ 있"""
+_GAVE_UP = r"(?i)\W*(?:sorry, |unfortunately,? )?i (?:couldn['’]t|could not|was(?: un|n['’]t )able to) (?!find|see|reproduce)"
 _NOTHING = r"(?i)\W*(?:none|nothing|no|n/a|0)\b|なし|无|없"
 _ITEM = r"\s*(?:[-*+•]|\d{1,2}[.)])\s+(.*)"
 _OPEN_BOX = "[ ] "
@@ -51,6 +52,8 @@ class Closing(NamedTuple):
 
 def read(answer: str, *, after_changes: bool) -> Closing:
     left = _left(answer[-_READ:], after_changes)
+    if re.match(_GAVE_UP, answer):
+        left = [one[:_LEFT_CHARACTERS] for one in sentences(prose(answer[:_READ]))[:1]] + left
     return Closing(_result(answer[:_READ], left), left)
 
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from byheart.archive.conversations import StoredMessage
 
+DETACHED = "HEAD"  # in place of a branch's name
+
 _READ = 6000  # characters of a line
 _STARTS = r"(?:^|[\n;&|(])[ \t]*(?!echo )(?:\w+(?:=\S*)? ){0,3}"  # a command, perhaps through a wrapper
 _GIT = rf"{_STARTS}git (?:-[Cc] \S+ )*"
@@ -18,6 +20,11 @@ _PULL_COMMAND = rf"{_STARTS}(?:gh pr|glab mr) (create|edit|update|merge|close)\b
 _PULL_URL = r"/([\w.-]+)/(?:pull|-/merge_requests)/(\d{1,9})\b"
 _PULL_TITLE = r'"(?:display_)?title": ?"((?:[^"\\]|\\.)+)"'
 _PULL_TOOL = r"(?i)(create|update|merge)_?(?:pull|merge)_?request$"
+_REFUSED = r"(?im)not mergeable|^X |^(?:GraphQL|error|fatal)\b"
+_SWITCHES = (
+    rf"{_GIT}(?:switch|checkout)(?: -q)?(?: -[bBcC])? ([\w][\w/+@-]*)(?: [\w/-]+)? *(?:2>&1 *)?(?:$|[\n;&|])"
+)
+_RESTORES = rf"{_GIT}(?:restore|checkout(?: HEAD)? --) ([\w./][\w./ -]*)"
 _DELETES_BRANCHES = rf"{_GIT}branch -D ([^\n;&|>]+)"
 _DISCARDS = rf"{_GIT}(?:reset --hard(?: HEAD)?|checkout (?:-- )?\.|restore \.) *(?:$|[\n;&])"
 
@@ -55,7 +62,7 @@ def commits(call: StoredMessage) -> list[Commit]:
         return []
     reported = re.findall(_COMMITTED, call.output)
     if reported:
-        return [Commit(subject, "" if branch == "detached" else branch) for branch, subject in reported]
+        return [Commit(subject, DETACHED if branch == "detached" else branch) for branch, subject in reported]
     if call.ok == 0 or "nothing to commit" in call.output or "--dry-run" in line:
         return []
     return [Commit(_argument(_MESSAGE, line[command.end() - 1 :]), "")]
@@ -70,6 +77,8 @@ def pull_request(call: StoredMessage) -> PullRequest | None:
     if not commands:
         return None
     verb, arguments = commands[-1].groups()
+    if verb in ("merge", "close") and re.search(_REFUSED, call.output):  # a pipe may have hidden its status
+        return None
     repository, number = _named(call.output if verb == "create" else f"{arguments} {call.output}")
     stated = re.match(r" +#?(\d{1,9})\b", arguments)
     fate = Fate.OPENED
@@ -95,6 +104,20 @@ def deleted_branches(call: StoredMessage) -> list[str]:
     """Those that were deleted by force, which is needed only for work that git doesn't see merged."""
     found = re.search(_DELETES_BRANCHES, call.text[:_READ]) if "branch -D" in call.text and call.ok else None
     return [name.strip("\"'") for name in found[1].split()] if found else []
+
+
+def switched_to(call: StoredMessage) -> str:
+    """The branch that a command went to last; empty if it went to none."""
+    found = re.findall(_SWITCHES, call.text[:_READ]) if call.ok and "git " in call.text else []
+    # A plain "git checkout NAME" may be about a file or a commit.
+    is_sure = "Switched to" in call.output or "git switch" in call.text or "checkout -b" in call.text
+    return str(found[-1]) if found and is_sure else ""
+
+
+def restored_files(call: StoredMessage) -> list[str]:
+    """The files whose changes a command threw away, as it names them."""
+    found = re.search(_RESTORES, call.text[:_READ]) if call.ok and "git " in call.text else None
+    return [name.removeprefix("./") for name in found[1].split()] if found else []
 
 
 def discards_changes(call: StoredMessage) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from byheart.knowledge import headlines
-from byheart.knowledge.git_calls import Fate
+from byheart.knowledge.git_calls import DETACHED, Fate
 from byheart.knowledge.headlines import Origin
 from byheart.knowledge.work import Work
 from byheart.model import Basis, State
@@ -30,21 +30,25 @@ class MainCommit(NamedTuple):
 class Mainline(NamedTuple):
     """The latest commits of a repository's trunks."""
 
-    trunks: frozenset[str] = frozenset(("", *TRUNKS))  # the empty name stands for a branch that isn't known
+    trunks: frozenset[str] = frozenset(
+        ("", DETACHED, *TRUNKS)
+    )  # work without a branch is grouped as on a trunk
     commits: tuple[MainCommit, ...] = ()  # newest first
     unmerged: frozenset[str] = frozenset()  # the local branches whose last commit isn't among them
     is_whole: bool = False  # there are no older commits
 
     def knows_of(self, time: int) -> bool:
         """Whether it would have a commit of that time. It knows nothing if there is no repository."""
-        return bool(self.commits) and (self.is_whole or self.commits[-1].time <= time)
+        return self.is_whole or any(oldest.time <= time for oldest in self.commits[-1:])
 
 
 class Afterwards(NamedTuple):
     """What the project's other conversations did."""
 
     deleted_branches: Collection[str]
-    committed_there: bool  # later, in the same folder and on the same branch
+    committed_there: (
+        bool  # later, in the same folder and on the same branch, with a commit that git doesn't show
+    )
 
 
 class Landing(NamedTuple):
@@ -59,12 +63,13 @@ def pull_number(commit: MainCommit) -> int:
     return int(found[1] or found[2]) if found else 0
 
 
-def landing(work: Work, own_branch: str, mainline: Mainline, afterwards: Afterwards) -> Landing:
-    """What has become of the work's changes. ``own_branch`` is empty on a trunk."""
+def landing(work: Work, branch: str, mainline: Mainline, afterwards: Afterwards) -> Landing:
+    """What has become of the work's changes. ``branch`` is empty if none was checked out, or it isn't known."""
+    own_branch = "" if branch in mainline.trunks else branch
     since = max(work.changed, work.started) - _CLOCK_SLACK
     later = [commit for commit in reversed(mainline.commits) if commit.time >= since]
     subjects = work.texts(Origin.COMMIT)[-1:] + [pull.title for pull in work.pull_requests if pull.title]
-    if any(commit.subject.startswith(f'Revert "{subject}') for commit in later for subject in subjects):
+    if _is_reverted(subjects, later):
         return Landing(State.ABANDONED, Basis.REVERTED)
     commit = _commit_that_names(work, own_branch, subjects, later)
     fates = [pull.fate for pull in work.pull_requests if pull.time >= work.changed]
@@ -81,26 +86,38 @@ def landing(work: Work, own_branch: str, mainline: Mainline, afterwards: Afterwa
         commit = _commit_that_names(work, own_branch, subjects, meanwhile)
         if commit and work.changed - commit.time < _DAY:
             return Landing(State.LANDED, Basis.MERGED, commit)
+    if work.discarded > work.changed and not work.committed:
+        return Landing(State.ABANDONED, Basis.DISCARDED)
     commit = _commit_with_its_files(work, own_branch, later)
     if commit:
         return Landing(State.LANDED, Basis.COMMITTED if not own_branch else Basis.PROBABLY_MERGED, commit)
     return _without_a_commit_in_main(work, own_branch, mainline, afterwards)
 
 
+def was_merged_before(work: Work, own_branch: str, mainline: Mainline, time: int) -> bool:
+    landed = landing(work, own_branch, mainline, Afterwards((), committed_there=False))
+    return landed.basis == Basis.MERGED and (landed.commit is None or landed.commit.time < time)
+
+
 def _without_a_commit_in_main(
     work: Work, own_branch: str, mainline: Mainline, afterwards: Afterwards
 ) -> Landing:
-    if own_branch in afterwards.deleted_branches:
+    if own_branch and own_branch in afterwards.deleted_branches:
         return Landing(State.ABANDONED, Basis.BRANCH_DELETED)
-    if work.discarded > work.changed and not work.committed:
-        return Landing(State.ABANDONED, Basis.DISCARDED)
-    if own_branch:
+    if own_branch or (work.branch == DETACHED and mainline.knows_of(work.started)):
         return Landing(State.OPEN, Basis.NO_MERGE_KNOWN)
     if work.is_committed() or (work.committed and not work.files):
         return Landing(State.LANDED, Basis.COMMITTED)
     if work.files and mainline.knows_of(work.started) and not afterwards.committed_there:
         return Landing(State.OPEN, Basis.NO_COMMIT_KNOWN)
     return Landing(State.LANDED, Basis.FINISHED)
+
+
+def _is_reverted(subjects: list[str], later: list[MainCommit]) -> bool:
+    """A revert can be reverted too."""
+    undoing = [one.subject for one in later if one.subject.startswith(('Revert "', 'Reapply "'))]
+    own = [text for text in undoing if any(f'"{subject}' in text for subject in subjects)]
+    return bool(own) and own[-1].startswith("Revert") and own[-1].count('Revert "') % 2 == 1
 
 
 def _commit_that_names(
@@ -110,7 +127,11 @@ def _commit_that_names(
     numbers = [pull.number for pull in work.pull_requests if pull.number][-1:]
     merges_the_branch = rf"^Merge .*(?:from [^/\s]+/|branch '(?:origin/)?){re.escape(own_branch)}(?:'|$)"
     for commit in later:
-        if pull_number(commit) in numbers or headlines.of_commit(commit.subject) in subjects:
+        if pull_number(commit) in numbers:
+            return commit
+        # Any branch may have a commit such as "Fix lint errors".
+        subject = headlines.of_commit(commit.subject)
+        if subject in subjects and (len(topic_terms(subject)) > 1 or not commit.files.isdisjoint(work.files)):
             return commit
         if own_branch and own_branch in commit.subject and re.search(merges_the_branch, commit.subject):
             return commit
@@ -137,4 +158,6 @@ def _squashes(commit: MainCommit, work: Work, own_branch: str) -> bool:
     named = terms_of_branch(own_branch)
     if len(named) > 1 and says_the_same(named, topic_terms(commit.subject)):
         return True
+    if not work.committed and work.terms().isdisjoint(topic_terms(commit.subject)):
+        return False
     return shared >= _MOST_OF_THE_FILES * len(work.files) and 2 * shared >= len(commit.files)

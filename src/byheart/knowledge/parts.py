@@ -28,6 +28,8 @@ def with_turn(parts: list[Work], turn: Work) -> list[Work]:
 def _begins_other_work(last: Work, turn: Work) -> bool:
     if not last.made_changes():
         return False
+    if turn.switched and turn.branch != last.branch:
+        return True
     plans = turn.texts(Origin.PLAN)
     if plans:
         return plans[0] not in last.texts(Origin.PLAN)

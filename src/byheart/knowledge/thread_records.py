@@ -1,9 +1,11 @@
 """Making a thread's record from its parts: its title, its result, what is left and its state."""
 
 import re
+from collections.abc import Callable, Collection
 from math import log2
 
 from byheart.knowledge import headlines, landing
+from byheart.knowledge.git_calls import DETACHED
 from byheart.knowledge.headlines import Headline, Origin
 from byheart.knowledge.landing import Afterwards, Landing, Mainline
 from byheart.knowledge.threads import Group, Part, group
@@ -33,23 +35,32 @@ _MERITS = {
 }
 
 
-def threads_of(parts: list[Part], mainline: Mainline) -> list[Thread]:
+# Tells whether the subject of a commit, with this time and these files, may be quoted.
+MayQuote = Callable[[int, Collection[str]], bool]
+
+
+def threads_of(parts: list[Part], mainline: Mainline, may_quote: MayQuote) -> list[Thread]:
     """The threads that the parts make up, the one that was last worked on first. Those without a subject are left out."""
     parts = sorted(parts, key=lambda part: part.work.started)
     last_work = max((part.work.ended for part in parts), default=0)
     deleted = {branch for part in parts for branch in part.work.deleted_branches}
-    last_commits = {(part.folder, part.branch): part.work.committed for part in parts if part.work.committed}
+    subjects = {headlines.of_commit(commit.subject) for commit in mainline.commits}
+    last_commits = {
+        (part.folder, part.branch): part.work.committed
+        for part in parts
+        if part.work.committed and subjects.isdisjoint(part.work.texts(Origin.COMMIT))
+    }
     threads = []
-    groups = group(parts, mainline.trunks)
+    groups = group(parts, mainline)
     for position, one in enumerate(groups, 1):
         place = (one.parts[-1].folder, one.parts[-1].branch)
         afterwards = Afterwards(deleted, last_commits.get(place, 0) > one.work.changed)
-        landed = landing.landing(one.work, one.own_branch, mainline, afterwards)
-        idle_days = (last_work - one.work.ended) / _DAY
+        landed = landing.landing(one.work, one.own_branch or one.parts[-1].branch, mainline, afterwards)
+        idle_days = (last_work - one.work.ended) / _DAY if _known(one.work.ended) else 0
         has_moved_on = idle_days > _FOLLOW_UP_DAYS or len(groups) - position > _FOLLOW_UP_THREADS
         left = _still_left(one.work, landed, has_moved_on)
         is_stale = idle_days > ACTIVE_DAYS
-        thread = _thread(one, _with_what_is_left(landed, left, one.work, is_stale, mainline), left)
+        thread = _thread(one, _with_what_is_left(landed, left, one.work, is_stale, mainline), left, may_quote)
         if thread.title:
             threads.append(thread)
     return sorted(threads, key=lambda thread: thread.time)[::-1]
@@ -95,12 +106,17 @@ def _with_what_is_left(
     return landed
 
 
-def _thread(one: Group, landed: Landing, left: tuple[Left, ...]) -> Thread:
+def _thread(one: Group, landed: Landing, left: tuple[Left, ...], may_quote: MayQuote) -> Thread:
     work = one.work
     latest_first = one.parts[::-1]
     main_first = sorted(latest_first, key=lambda part: not part.work.made_changes() and not part.work.left)
     named = [headline for part in one.parts for headline in _names_of(part.work)]
-    title = _title(named + _name_from_git(work, landed), one.own_branch)
+    from_git = (
+        _name_from_git(work, landed)
+        if landed.commit and may_quote(landed.commit.time, landed.commit.files)
+        else []
+    )
+    title = _title(named + from_git, one.own_branch)
     numbers = [pull.number for pull in work.pull_requests if pull.number]
     if landed.commit and one.own_branch:
         numbers.insert(0, landing.pull_number(landed.commit))
@@ -108,12 +124,12 @@ def _thread(one: Group, landed: Landing, left: tuple[Left, ...]) -> Thread:
         title=title or one.own_branch or "".join(item.text for item in left[:1]),
         state=landed.state.value,
         basis=landed.basis.value,
-        started=work.started,
-        time=work.ended,
+        started=_known(work.started),
+        time=_known(work.ended),
         size=work.size,
         agents=tuple(dict.fromkeys(part.agent for part in latest_first)),
         sessions=tuple(dict.fromkeys(part.session_id for part in main_first))[:_MOST_SESSIONS],
-        branch=one.own_branch or latest_first[0].branch,
+        branch=one.own_branch or latest_first[0].branch.replace(DETACHED, ""),
         on_trunk=not one.own_branch,
         folder=latest_first[0].folder,
         pull_request=numbers[-1] if numbers else 0,
@@ -121,10 +137,15 @@ def _thread(one: Group, landed: Landing, left: tuple[Left, ...]) -> Thread:
         result=_result(one),
         last_request="".join(work.texts(Origin.REQUEST)[1:][-1:]) if work.last_words else "",
         last_words=work.last_words if work.result and work.last_words != work.result.text else "",
-        left=left,
+        left=tuple(item._replace(time=_known(item.time)) for item in left),
         steps=_steps(named, title),
         files=work.files[-_MOST_FILES:],
     )
+
+
+def _known(time: int) -> int:
+    """Messages without a time are only numbered."""
+    return time if time > _DAY else 0
 
 
 def _first_request(work: Work) -> str:
@@ -166,8 +187,11 @@ def _name_from_git(work: Work, landed: Landing) -> list[Headline]:
     is_squashed = bool(landing.pull_number(commit))
     files = set(work.files)
     has_its_files = len(files & commit.files) >= _SAME_FILES * len(files | commit.files)
+    is_about_it = not (work.terms() | topic_terms(work.result.text if work.result else "")).isdisjoint(
+        topic_terms(subject)
+    )
     is_its_merge = is_squashed and landed.basis != Basis.COMMITTED
-    if len(topic_terms(subject)) < 2 or not (has_its_files or is_its_merge):
+    if len(topic_terms(subject)) < 2 or not (is_its_merge or (has_its_files and is_about_it)):
         return []
     return [
         Headline(Origin.PULL_REQUEST if is_squashed else Origin.COMMIT, subject, commit.time, work.size - 1)
@@ -195,7 +219,7 @@ def _steps(named: list[Headline], title: str) -> tuple[Step, ...]:
         is_new = not any(_are_alike(terms, other) for other in told)
         is_telling = len(terms) > (1 if headline.origin > Origin.REQUEST else 3)
         if headline.origin > Origin.RESULT and is_telling and is_new:
-            steps.append(Step(headline.text, headline.time, headline.size))
+            steps.append(Step(headline.text, _known(headline.time), headline.size))
             told.append(terms)
     return tuple(steps[:_MOST_STEPS])
 
@@ -210,4 +234,4 @@ def _result(one: Group) -> Quote | None:
     if not result:
         return None
     agent = next(part.agent for part in one.parts if part.work.result == result)
-    return Quote(result.text, agent, result.time)
+    return Quote(result.text, agent, _known(result.time))

@@ -9,8 +9,10 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from byheart.knowledge.headlines import Origin
+from byheart.knowledge.landing import Mainline, was_merged_before
 from byheart.knowledge.work import Work
 from byheart.model import Left, LeftKind
+from byheart.text.topics import topic_terms
 
 _DAY = 86_400_000
 _BRANCH_REUSED_AFTER = 60 * _DAY
@@ -46,17 +48,17 @@ class Group:
         self.own_branch = own_branch or self.own_branch
 
 
-def group(parts: list[Part], trunks: Collection[str]) -> list[Group]:
+def group(parts: list[Part], mainline: Mainline) -> list[Group]:
     """The threads, in the order in which they were last worked on. ``parts`` come oldest first."""
     groups: list[Group] = []
     for part in _with_plans_where_they_were_carried_out(parts):
-        own_branch = "" if part.branch in trunks else part.branch
-        found = _by_name(groups, part, own_branch) or _continued(groups, part, own_branch)
+        own_branch = "" if part.branch in mainline.trunks else part.branch
+        found = _by_name(groups, part, own_branch, mainline) or _continued(groups, part, own_branch)
         if found:
             groups.remove(found)
         groups.append(found or Group())
         groups[-1].add(part, own_branch)
-    _close_what_other_threads_did(groups, parts)
+    _close_what_other_threads_did(groups, parts, mainline.trunks)
     return groups
 
 
@@ -74,14 +76,19 @@ def _with_plans_where_they_were_carried_out(parts: list[Part]) -> list[Part]:
     return moved[::-1]
 
 
-def _by_name(groups: list[Group], part: Part, own_branch: str) -> Group | None:
+def _by_name(groups: list[Group], part: Part, own_branch: str, mainline: Mainline) -> Group | None:
     """The thread with the same branch, pull request or plan."""
     numbers = {pull.number for pull in part.work.pull_requests} - {0}
     plans = set(part.work.texts(Origin.PLAN))
     recent = [one for one in reversed(groups) if part.work.started - one.work.ended < _BRANCH_REUSED_AFTER]
     for candidate in recent:
         if own_branch and candidate.own_branch == own_branch:
-            return candidate
+            # A name such as "fix" is used again once its work is merged.
+            is_after_a_pause = part.work.started - candidate.work.ended > _DAY and part.work.made_changes()
+            is_used_again = is_after_a_pause and was_merged_before(
+                candidate.work, own_branch, mainline, part.work.started
+            )
+            return None if is_used_again else candidate
     if not (numbers or plans):
         return None
     for candidate in recent:
@@ -105,27 +112,40 @@ def _continued(groups: list[Group], part: Part, own_branch: str) -> Group | None
         same_conversation = last.session_id in (part.session_id, part.forked_from)
         follows = same_conversation or (last.folder == part.folder and pause < _SAME_SITTING)
         # What only tidies up, or has no subject of its own, belongs to whatever came just before.
-        if is_the_latest_here and follows and _is_an_afterthought(work, same_conversation):
+        if is_the_latest_here and follows and _is_an_afterthought(work, candidate.work, same_conversation):
             if _may_join(candidate, own_branch) or (same_conversation and not own_branch):
                 return candidate
         is_the_latest_here = is_the_latest_here and last.folder != part.folder
         if not _may_join(candidate, own_branch) or (own_branch and candidate.work.is_committed()):
             continue
-        if same_conversation and work.committed and last.work.changed > last.work.committed:
+        if (
+            same_conversation
+            and work.committed
+            and not work.switched
+            and last.work.changed > last.work.committed
+        ):
             return candidate  # one commit has them both
-        if any(item.kind != LeftKind.FAILING and work.does(item) for item in candidate.work.left):
+        if any(_does_unasked(work, item) for item in candidate.work.left):
             return candidate
         if pause < _CONTINUED_WITHIN and _shares_files(candidate.work, work, same_conversation):
             return candidate
     return None
 
 
-def _is_an_afterthought(work: Work, same_conversation: bool) -> bool:
-    if work.texts(Origin.PLAN):
+def _is_an_afterthought(work: Work, earlier: Work, same_conversation: bool) -> bool:
+    if work.texts(Origin.PLAN) or work.switched:
         return False
     if same_conversation:
+        is_other_work = len(work.terms()) > 1 and work.terms().isdisjoint(earlier.terms())
+        if is_other_work and work.files and set(work.files).isdisjoint(earlier.files):
+            return False
         return not (work.committed and work.changed) and (not work.changed or work.size < _SMALL)
     return not (work.texts(Origin.REQUEST) or (work.changed and work.size >= _SMALL))
+
+
+def _does_unasked(work: Work, item: Left) -> bool:
+    """Whether work that isn't known to go on from ``item`` does it. One word in common is too little for that."""
+    return item.kind != LeftKind.FAILING and len(topic_terms(item.text)) > 1 and work.does(item)
 
 
 def _shares_files(earlier: Work, later: Work, same_conversation: bool) -> bool:
@@ -141,21 +161,26 @@ def _shares_files(earlier: Work, later: Work, same_conversation: bool) -> bool:
     return shared > 1 or shared_terms > 0
 
 
-def _close_what_other_threads_did(groups: list[Group], parts: list[Part]) -> None:
+def _close_what_other_threads_did(groups: list[Group], parts: list[Part], trunks: Collection[str]) -> None:
     for one in groups:
-        left = [_after_other_work(item, one, parts) for item in one.work.left]
+        left = [_after_other_work(item, one, parts, trunks) for item in one.work.left]
         one.work = one.work._replace(left=tuple(item for item in left if item))
 
 
-def _after_other_work(item: Left, own: Group, parts: list[Part]) -> Left | None:
+def _after_other_work(item: Left, own: Group, parts: list[Part], trunks: Collection[str]) -> Left | None:
     """None if it isn't left any more. The conversation that left it may also just have moved on."""
     sessions = {part.session_id for part in own.parts}
     start = bisect_right(parts, item.time, key=lambda part: part.work.started)
     for part in parts[start : start + _LOOKED_AHEAD]:
         if part in own.parts:
             continue
-        remaining = part.work.leaves((item,)) if part.session_id in sessions else (item,)
-        if not remaining or part.work.does(item):
+        is_on_another_branch = (
+            bool(own.own_branch) and part.branch not in trunks and part.branch != own.own_branch
+        )
+        remaining = (
+            part.work.leaves((item,)) if part.session_id in sessions and not is_on_another_branch else (item,)
+        )
+        if not remaining or (not is_on_another_branch and _does_unasked(part.work, item)):
             return None
         item = remaining[0]
     return item

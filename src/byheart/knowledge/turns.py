@@ -22,6 +22,7 @@ class TurnReader:
         self._plan: Headline | None = None
         self._answer = ""  # the latest, unless a call has followed it
         self._was_notified = False  # after an answer
+        self._switched_to = ""
         self._todos: list[Left] = []
         self._failing: dict[str, Left] = {}  # by the kind of check
 
@@ -83,6 +84,12 @@ class TurnReader:
         deleted = git_calls.deleted_branches(call)
         if deleted:
             self._work = self._work._replace(deleted_branches=(*self._work.deleted_branches, *deleted))
+        # A switch after the work, as back to main to merge it, says nothing of where it was done.
+        if not self._work.made_changes():
+            self._switched_to = git_calls.switched_to(call) or self._switched_to
+        restored = git_calls.restored_files(call)
+        if restored:
+            self._work = self._work._replace(restored=(*self._work.restored, *restored)[-MOST_FILES:])
         if git_calls.discards_changes(call):
             self._work = self._work._replace(discarded=self._ended)
 
@@ -113,6 +120,10 @@ class TurnReader:
     def work(self) -> Work:
         """The turn as far as it has been read."""
         work = self._work._replace(started=self._started, ended=self._ended, size=self._size)
+        if self._switched_to and work.changed:  # else it only looked at the branch, or merged it
+            work = work._replace(branch=work.branch or self._switched_to, switched=True)
+        if work.changed:
+            work = work._replace(restored=())  # in the course of the work
         opening = []
         if self._request:
             opening.append(Headline(Origin.REQUEST, self._request, self._started, self._size))

@@ -3,6 +3,7 @@
 ``followed_by`` joins two of them, and it is there that later work closes what was left.
 """
 
+import re
 from typing import Any, NamedTuple
 
 from byheart.knowledge.git_calls import PullRequest
@@ -16,6 +17,7 @@ _MOST_HEADLINES = 16
 _MOST_LEFT = 12
 # What has been passed over by so many turns that changed files has been done in other words, or dropped.
 _MOST_PASSED_OVER = 4
+_REPORTS_DONE = r"(?i)(?:i|we)(?:['’]ve| have| just| already) (?!to\b|an? |no\b|not\b)|done\b"
 _CHAT = 4  # messages
 _LONG_TURN = 15  # messages, which count as one more
 _CHECK_WORDS = {
@@ -41,7 +43,9 @@ class Work(NamedTuple):
     changed: int = 0  # when a file last was
     committed: int = 0
     discarded: int = 0  # when uncommitted changes were last thrown away
-    branch: str = ""  # that the last commit was made on
+    restored: tuple[str, ...] = ()  # of a turn that did nothing else: the files whose changes it threw away
+    branch: str = ""  # that a commit or a switch has named last
+    switched: bool = False  # it began by going to that branch
     pull_requests: tuple[PullRequest, ...] = ()
     deleted_branches: tuple[str, ...] = ()
     checked: tuple[str, ...] = ()  # the kinds of check that were run
@@ -62,6 +66,7 @@ class Work(NamedTuple):
             pull_requests=tuple(map(PullRequest._make, work.pull_requests)),
             deleted_branches=tuple(work.deleted_branches),
             checked=tuple(work.checked),
+            restored=tuple(work.restored),
         )
 
     def texts(self, origin: Origin) -> list[str]:
@@ -79,6 +84,8 @@ class Work(NamedTuple):
 
     def followed_by(self, later: "Work") -> "Work":
         left = {item.text: item for item in (*later.leaves(self.left), *later.left)}
+        restored = tuple(f"/{name}" for name in later.restored)
+        is_all_restored = bool(self.files) and all(f"/{file}".endswith(restored) for file in self.files)
         return Work(
             started=self.started or later.started,
             ended=max(self.ended, later.ended),
@@ -91,8 +98,9 @@ class Work(NamedTuple):
             changing_turns=self.changing_turns + later.changing_turns,
             changed=max(self.changed, later.changed),
             committed=max(self.committed, later.committed),
-            discarded=max(self.discarded, later.discarded),
+            discarded=later.ended if is_all_restored else max(self.discarded, later.discarded),
             branch=later.branch or self.branch,
+            switched=self.switched or (later.switched and not self.made_changes()),
             pull_requests=(self.pull_requests + later.pull_requests)[-_MOST_HEADLINES:],
             deleted_branches=(self.deleted_branches + later.deleted_branches)[-_MOST_HEADLINES:],
             checked=tuple(dict.fromkeys(self.checked + later.checked)),
@@ -125,8 +133,9 @@ class Work(NamedTuple):
         return self.does(item)
 
     def does(self, item: Left) -> bool:
-        """Whether this work has done what ``item`` says, going by their words. Talking about it doesn't count."""
-        if not (self.made_changes() or self.checked):
+        """Whether this work has done what ``item`` says, going by their words. Asking about it doesn't count."""
+        user_did_it = any(re.match(_REPORTS_DONE, request) for request in self.texts(Origin.REQUEST))
+        if not (self.made_changes() or self.checked or user_did_it):
             return False
         wanted = topic_terms(item.text)
         done = self.terms() | topic_terms(self.result.text if self.result else "")

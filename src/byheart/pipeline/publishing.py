@@ -103,7 +103,7 @@ def _index_settings(
         access=config.access,
         hot_cache_tokens=config.hot_cache_tokens or HOT_CACHE_TOKENS,
         is_a_hard_limit=bool(config.hot_cache_tokens),
-        forgets=bool(workspace.forgotten.tombstones),
+        forgotten_file=workspace.locations.forgotten if workspace.forgotten.tombstones else "",
         isolate=dict(config.isolate),
         library=config.library,
         privacy_version=privacy_version,

@@ -25,6 +25,8 @@ _NOTICE = r"""(?ix)
        |(?:highly\ )?experimental(?=\W*(?:$|and\b))|no\ longer\ \w+|(?:under|in)\ (?:\w+\ ){0,2}(?:development|construction|alpha|beta|stages?))\b
   | \b(?:may|might|can|will)\ (?:be\ broken|break|change\ (?:without|at\ any)) | \bbreaking\ changes\b | \bsubject\ to\ change\b
   | \bha(?:s|ve)\ (?:been\ )?(?:moved|renamed|archived|deprecated)\b | \bsponsored\ by\b | \b(?:give|leave)\ (?:\w+\ )?a\ (?:star|⭐)
+  | \b(?:is|are)\ (?:an?\ )?(?:read-only\ |official\ )?mirror(?:ed)?\b | ^\W*use\ .{1,60}\ instead\b | (?:\bare|['’]re|\bis)\ hiring\b
+  | ^\W*(?:version\ |v)\d[\w.]*\ (?:is|has|was)\b | ^\W*(?:we\ )?stand\ with\b
   | \bcontributions\ are\ welcome | \bthis\ (?:file|document)\ (?:provides|gives|contains)\ (?:guidance|instructions)
   | 本番環境.{0,12}(?:ないで|非推奨) | 自己責任 | 開発中です | 仅供学习 | 请勿用于 | 개발\ 중입니다"""
 _REQUEST = r"""(?ix)^\W*(?:

@@ -28,6 +28,7 @@ from byheart.projects.inference import EntityRecords, ProjectFinder
 from byheart.projects.outline import outline
 from byheart.projects.packages import Package, PackageFinder
 from byheart.projects.profile import Profiler
+from byheart.projects.quoting import CommitFilter
 from byheart.projects.restrictions import HeldBack, Restrictions, Spread, may_show_on
 from byheart.projects.sites import Sites
 from byheart.projects.survey import Survey, Surveys
@@ -87,7 +88,7 @@ class EntityBuilder:
         self._forgotten = forgotten
         self._sites = sites
         self._is_excluded = is_excluded
-        self._surveys = Surveys(archive, sites, forgotten)
+        self._surveys = Surveys(archive, sites, forgotten, settings.boundaries())
 
     def build(self, agent_names: dict[str, str], changed_ids: Collection[int]) -> Knowledge:
         """Learn the entities from the archive, the folders and the notes. Raises ``DamagedDigest``.
@@ -173,7 +174,9 @@ class EntityBuilder:
         if not (conversations or memories or entity.path):
             return entity
         survey = self._survey_of(entity, restrictions).without_future_times()
-        entity = entity._replace(threads=threads.of(entity, conversations))
+        allowed = _commit_filter(entity, records, restrictions)
+        survey = survey._replace(commits=tuple(one for one in survey.commits if allowed.admits(one.time)))
+        entity = entity._replace(threads=threads.of(entity, conversations, allowed))
         entity = profiler.complete(entity, survey, conversations, memories)
         if not entity.summary and entity.folders:
             entity = entity._replace(summary=outline(entity, partial(self._may_name, entity, restrictions)))
@@ -205,7 +208,8 @@ class EntityBuilder:
                 if not is_shown or is_forgotten or name_key(folders.name(folder)) in taken:
                     continue
                 entity = self._package(project, folder, conversations, profiler, taken)
-                entity = entity._replace(threads=_in_package(threads.of(project, conversations), path))
+                found = threads.of(project, conversations, _commit_filter(project, records, restrictions))
+                entity = entity._replace(threads=_in_package(found, path))
                 copies = [f"{top}/{path}" for top in project.tops()]
                 packages.append(Package(entity, project.id, copies, [one.id for one in conversations]))
         return packages
@@ -244,6 +248,12 @@ class EntityBuilder:
             if survey.files:
                 return survey
         return self._surveys.of(entity.path)
+
+
+def _commit_filter(project: Entity, records: EntityRecords, restrictions: Restrictions) -> CommitFilter:
+    own = records.conversations.get(project.id, [])
+    hidden = [one for one in own if not may_show_on(project, restrictions.ruling_on(one).scope)]
+    return CommitFilter.beside(project.path, restrictions.boundaries, hidden)
 
 
 def _in_package(threads: tuple[Thread, ...], path: str) -> tuple[Thread, ...]:

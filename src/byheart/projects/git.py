@@ -5,16 +5,20 @@ from typing import NamedTuple
 
 from byheart import deadlines, folders
 from byheart.git_files import REFTABLE_BRANCH, Checkout, first_line
-from byheart.knowledge.landing import TRUNKS, MainCommit, Mainline
+from byheart.knowledge.git_calls import DETACHED
+from byheart.knowledge.landing import MainCommit, Mainline
 from byheart.locations import stamp
 from byheart.model import Quote
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
+from byheart.privacy.verdicts import Boundaries
+from byheart.projects.quoting import CommitFilter
 
 # A port comes before "owner/name". In "host:123/name", the number is the owner.
 _AFTER_HOST = r":\d+/(?=.*/)|[:/]+"
 _MAX_SUBJECT = 200
 _MAIN_COMMITS = 500
+_NO_BOUNDARIES = Boundaries()
 _MAX_TIME_DIGITS = 11  # a commit may claim any time, and a later one can't be shown as a date
 
 
@@ -62,16 +66,30 @@ def history_stamp(checkout: Checkout) -> str:
     return " ".join(stamp(path) for path in checkout.history_files())
 
 
-def recent_commits(checkout: Checkout, count: int, forgotten: Forgotten) -> list[Commit]:
-    """The latest commits on any branch, newest first."""
-    log = _ask(
-        checkout, "log", "--branches", "--no-merges", f"-{count}", "--format=%at %s", "--encoding=UTF-8"
-    )
-    commits = []
-    for line in log.split("\n"):
-        seconds, _, subject = line.partition(" ")
+def recent_commits(
+    checkout: Checkout, count: int, forgotten: Forgotten, boundaries: Boundaries = _NO_BOUNDARIES
+) -> list[Commit]:
+    """The latest commits on any branch, newest first, but those that changed a restricted subfolder."""
+    allowed = CommitFilter(checkout.folder, boundaries)
+    with_files = ["--name-only"] if boundaries.restricts_anything() else []
+    logged = _log(checkout, "%at", forgotten, *with_files, "--branches", "--no-merges", f"-{count}").values()
+    return [Commit(one.subject, "commit", one.time) for one in logged if allowed.admits(one.time, one.files)]
+
+
+def _log(
+    checkout: Checkout, time_format: str, forgotten: Forgotten, *arguments: str
+) -> dict[str, MainCommit]:
+    """By their ids, newest first."""
+    options = (f"--format=%x01%H {time_format} %s", "--no-renames", "-z", "--encoding=UTF-8")
+    commits = {}
+    for entry in _ask(checkout, "log", *options, *arguments, "--").split("\x01")[1:]:
+        heading, *files = entry.split("\0")
+        commit_id, seconds, subject = (*heading.split(" ", 2), "", "")[:3]
         if seconds.isdecimal() and len(seconds) <= _MAX_TIME_DIGITS:
-            commits.append(Commit(redact(subject, forgotten)[:_MAX_SUBJECT], "commit", int(seconds) * 1000))
+            changed = frozenset(file.lstrip("\n") for file in files if file)
+            commits[commit_id] = MainCommit(
+                redact(subject, forgotten)[:_MAX_SUBJECT], int(seconds) * 1000, changed
+            )
     return commits
 
 
@@ -82,32 +100,20 @@ def mainline(checkout: Checkout, forgotten: Forgotten) -> Mainline:
     ]
     listed = _ask(checkout, "for-each-ref", "--format=%(objectname) %(refname:strip=2)", "refs/heads")
     tips = {name: tip for tip, _, name in (line.partition(" ") for line in listed.splitlines())}
-    trunks = {"", default, *TRUNKS}
+    trunks = {default, *Mainline().trunks}
     if trunks.isdisjoint(tips):  # it has a name of its own
-        trunks.add(checkout.branch())
+        trunks.add(checkout.first_branch())
     references = [
-        f"refs/{place}/{name}" for name in sorted(trunks) if name for place in ("heads", "remotes/origin")
+        f"refs/{place}/{name}"
+        for name in sorted(trunks - {"", DETACHED})
+        for place in ("heads", "remotes/origin")
     ]
-    options = (
-        f"-{_MAIN_COMMITS}",
-        "--format=%x01%H %ct %s",
-        "--name-only",
-        "--no-renames",
-        "-z",
-        "--encoding=UTF-8",
+    commits = _log(
+        checkout, "%ct", forgotten, f"-{_MAIN_COMMITS}", "--name-only", "--ignore-missing", *references
     )
-    log = _ask(checkout, "log", "--ignore-missing", *options, *references, "--")
-    commits = {}
-    for entry in log.split("\x01")[1:]:
-        heading, *files = entry.split("\0")
-        commit_id, seconds, subject = (*heading.split(" ", 2), "", "")[:3]
-        if seconds.isdecimal() and len(seconds) <= _MAX_TIME_DIGITS:
-            changed = frozenset(file.lstrip("\n") for file in files if file)
-            commits[commit_id] = MainCommit(
-                redact(subject, forgotten)[:_MAX_SUBJECT], int(seconds) * 1000, changed
-            )
     unmerged = frozenset(name for name, tip in tips.items() if tip not in commits and name not in trunks)
-    return Mainline(frozenset(trunks), tuple(commits.values()), unmerged, len(commits) < _MAIN_COMMITS)
+    is_whole = len(commits) < _MAIN_COMMITS and bool(commits or not tips)
+    return Mainline(frozenset(trunks), tuple(commits.values()), unmerged, is_whole)
 
 
 def first_commit(checkout: Checkout) -> str:

@@ -82,6 +82,8 @@ def _best_paragraph(paragraphs: list[str], name: str) -> str:
     if not paragraphs or descriptions.reads_like_a_definition(paragraphs[0], [name]):
         return "".join(paragraphs[:1])
     first = paragraphs[0]
+    if first.endswith("!") and paragraphs[1:] and descriptions.reads_like_a_definition(paragraphs[1], [name]):
+        return paragraphs[1]  # the first is an announcement
     says_what_it_does = rf"(?i){re.escape(name or first)} (?:\(.*?\) )?[a-z]+s "
     named = next((text for text in paragraphs[1:] if re.match(says_what_it_does, text)), "")
     if named and len(first) < _SLOGAN:

@@ -131,7 +131,7 @@ class Restrictions:
             scopes = [OWNER_ONLY if self._hides_something else UNRESTRICTED]
         scopes += [ruling.scope for ruling in self._writers.get(folders.normal(memory.file), ())]
         scopes.append(self._sessions.get((memory.agent, memory.session_id), OPEN).scope)
-        if self._glob_that_stopped(memory.agent, memory.session_id):
+        if memory.topic == visibility.PRIVATE or self._glob_that_stopped(memory.agent, memory.session_id):
             scopes.append(OWNER_ONLY)
         return strictest(scopes)
 

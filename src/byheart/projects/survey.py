@@ -17,6 +17,7 @@ from byheart.model import Quote
 from byheart.parse_cache import ParseCache
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
+from byheart.privacy.verdicts import Boundaries
 from byheart.projects import descriptions, git, metadata
 from byheart.projects.descriptions import Candidate, Standing
 from byheart.projects.git import Commit
@@ -24,7 +25,7 @@ from byheart.projects.metadata import Description
 from byheart.projects.sites import Sites
 
 # Raise this when a survey would come out differently.
-_VERSION = 4
+_VERSION = 3
 _COMMITS = 6
 _NAMES = 12
 _README_CHARACTERS = 64 * 1024
@@ -67,10 +68,11 @@ class Survey(NamedTuple):
 class Surveys:
     """Gives folders' surveys for one refresh."""
 
-    def __init__(self, archive: Archive, sites: Sites, forgotten: Forgotten) -> None:
+    def __init__(self, archive: Archive, sites: Sites, forgotten: Forgotten, boundaries: Boundaries) -> None:
         self._archive = archive
         self._sites = sites
         self._forgotten = forgotten
+        self._boundaries = boundaries
         self._stored = archive.fact_texts(SURVEYS)
         self._current: dict[str, Survey] = {}
 
@@ -101,7 +103,7 @@ class Surveys:
         stamps = [stamp(folder)] + [stamp(f"{folder}/{name}") for name in files]
         checkout = self._sites.checkout_of(folder)
         history = git.history_stamp(checkout) if checkout else ""
-        return digest(f"{_VERSION} {stamps} {history}")
+        return digest(f"{_VERSION} {stamps} {history} {self._boundaries}")
 
     def _survey(self, folder: str, earlier: Survey) -> Survey:
         present = _names_in(folder)
@@ -144,7 +146,7 @@ class Surveys:
         return metadata.from_readme(text)
 
     def _with_history(self, survey: Survey, checkout: Checkout, earlier: Survey) -> Survey:
-        commits = tuple(git.recent_commits(checkout, _COMMITS, self._forgotten))
+        commits = tuple(git.recent_commits(checkout, _COMMITS, self._forgotten, self._boundaries))
         # Finding the first commit is slow. But another repository may have taken the folder.
         is_same_history = not set(commits).isdisjoint(earlier.commits)
         if is_same_history and earlier.first_commit:

@@ -21,6 +21,7 @@ from byheart.model import Conversation, Entity, LeftKind, State, Thread
 from byheart.parse_cache import ParseCache
 from byheart.privacy.forgotten import Forgotten
 from byheart.projects import git
+from byheart.projects.quoting import CommitFilter
 
 # Raise this when threads would come out differently from the same digests.
 _VERSION = 1
@@ -35,7 +36,7 @@ class ThreadFinder:
         self._forgotten = forgotten
         self._mainlines: dict[str, Mainline] = {}
 
-    def find(self, project: Entity, conversations: list[Conversation]) -> list[Thread]:
+    def find(self, project: Entity, conversations: list[Conversation], allowed: CommitFilter) -> list[Thread]:
         """The threads of these conversations, which include their sub-agents', newest first. Raises ``DamagedDigest``."""
         sub_agents = defaultdict(list)
         for conversation in conversations:
@@ -47,7 +48,7 @@ class ThreadFinder:
                 project, conversation, sub_agents[conversation.agent, conversation.session_id]
             )
         needs_git = any(part.work.made_changes() or part.branch not in Mainline().trunks for part in parts)
-        return threads_of(parts, self._mainline(project.path) if needs_git else Mainline())
+        return threads_of(parts, self._mainline(project.path) if needs_git else Mainline(), allowed.admits)
 
     def _mainline(self, folder: str) -> Mainline:
         if folder not in self._mainlines:
@@ -87,6 +88,8 @@ class ThreadFinder:
                     conversation.forked_from,
                 )
             )
+            if work.switched:
+                branch = ""
         return parts[::-1]
 
 
@@ -98,7 +101,9 @@ class MainThreads:
         self._cache = cache
         self._changed_ids = changed_ids
 
-    def of(self, project: Entity, conversations: list[Conversation]) -> tuple[Thread, ...]:
+    def of(
+        self, project: Entity, conversations: list[Conversation], allowed: CommitFilter
+    ) -> tuple[Thread, ...]:
         """Weightiest first. ``conversations`` come newest first. Raises ``DamagedDigest``."""
         latest = _with_real_work(conversations)[:_LATEST_CONVERSATIONS]
         if not latest:
@@ -106,17 +111,19 @@ class MainThreads:
         sessions = {conversation.session_id for conversation in latest}
         members = latest + [one for one in conversations if one.parent in sessions and one.has_milestones]
         state = [(one.id, one.ended, one.title, one.places) for one in members]
-        key = digest(f"{_VERSION} {project.tops()} {project.remote} {_history_stamp(project.path)} {state}")
+        key = digest(
+            f"{_VERSION} {project.tops()} {project.remote} {_history_stamp(project.path)} {allowed} {state}"
+        )
         is_outdated = any(one.id in self._changed_ids for one in members)
-        find = partial(self._main, project, members)
+        find = partial(self._main, project, members, allowed)
         try:
             return tuple(map(Thread.from_stored, self._cache.get(key, find, anew=is_outdated)))
         except (TypeError, ValueError):  # the cache is damaged
             self._cache.discard(key)
             return tuple(map(Thread.from_stored, self._cache.get(key, find, anew=True)))
 
-    def _main(self, project: Entity, conversations: list[Conversation]) -> Any:
-        found = self._finder.find(project, conversations)
+    def _main(self, project: Entity, conversations: list[Conversation], allowed: CommitFilter) -> Any:
+        found = self._finder.find(project, conversations, allowed)
         threads = sorted(found, key=Weigher(found).of_thread, reverse=True)
         # The latest may be small, and somebody may come back to any branch.
         others = [

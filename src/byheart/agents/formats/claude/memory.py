@@ -8,6 +8,7 @@ from byheart.agents.reading import MemoryFile
 from byheart.agents.slugs import folder_on_disk, slug_of
 from byheart.files import entries, find_files
 from byheart.model import AgentMemory
+from byheart.privacy.visibility import PRIVATE
 from byheart.text import front_matter
 
 
@@ -38,10 +39,12 @@ def read(file: MemoryFile, text: str) -> Iterator[AgentMemory]:
     # A model writes these, at any depth, and means no comment by the "#" in "fixes issue #12".
     fields = {line.key: line.written.strip("\"' ") for line in document.lines()}
     description = fields.get("description", "")
+    tags = fields.get("tags", "").strip("[]").replace(",", " ").split()
+    is_private = PRIVATE in (fields.get("visibility", "").lower(), *tags)
     yield AgentMemory(
         file.folder,
         document.body.strip(),
         description=description if len(description) > 2 else "",  # not the ">-" of a folded one
-        topic=fields.get("type", ""),
+        topic=PRIVATE if is_private else fields.get("type", ""),
         session_id=fields.get("originsessionid", ""),
     )
