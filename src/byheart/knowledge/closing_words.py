@@ -6,7 +6,9 @@ from typing import NamedTuple
 from byheart.text.prose import plain, prose, sentences
 from byheart.text.topics import topic_terms
 
-_READ = 2500  # characters at each end of an answer
+# How many characters are read at the start of an answer, and at its end.
+_START = 1200
+_END = 2500
 _RESULT_CHARACTERS = 360
 _LEFT_CHARACTERS = 240
 _FIRST_SENTENCES = 8
@@ -51,10 +53,15 @@ class Closing(NamedTuple):
 
 
 def read(answer: str, *, after_changes: bool) -> Closing:
-    left = _left(answer[-_READ:], after_changes)
+    left = _left(answer[-_END:], after_changes)
     if re.match(_GAVE_UP, answer):
-        left = [one[:_LEFT_CHARACTERS] for one in sentences(prose(answer[:_READ]))[:1]] + left
-    return Closing(_result(answer[:_READ], left), left)
+        left = [one[:_LEFT_CHARACTERS] for one in sentences(prose(_start_of(answer)))[:1]] + left
+    return Closing(_result(_start_of(answer), left), left)
+
+
+def _start_of(answer: str) -> str:
+    start = answer[:_START]
+    return start if len(answer) <= _START else start.rpartition("\n")[0] or start
 
 
 def is_narration(answer: str) -> bool:

@@ -24,6 +24,8 @@ _SAME_FILES = 0.5  # of both together, for a commit that somebody made by hand t
 _SAYS_NOTHING = (
     r"(?i)merge (?:remote-tracking |branch |pull request |origin/|main |master )|init(?:ial commit)?$|fixup!"
 )
+# A commit is often only a detail of its thread, and a request takes many words.
+_POORER_AS_A_STEP: dict[int, int] = {Origin.COMMIT: 2, Origin.REQUEST: 3}
 # As a title. One more is worth as much as naming work of twice the size.
 _MERITS = {
     Origin.RESULT: 0,
@@ -212,8 +214,7 @@ def _steps(named: list[Headline], title: str) -> tuple[Step, ...]:
     """The other names that add to the title and to each other."""
     told = [topic_terms(title)]
     steps = []
-    # A request is a poorer name, and takes more words.
-    sized = [one._replace(size=one.size // 3) if one.origin == Origin.REQUEST else one for one in named]
+    sized = [one._replace(size=one.size // _POORER_AS_A_STEP.get(one.origin, 1)) for one in named]
     for headline in sorted(sized, key=lambda headline: -headline.size):
         terms = topic_terms(headline.text)
         is_new = not any(_are_alike(terms, other) for other in told)

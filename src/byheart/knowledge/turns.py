@@ -6,6 +6,7 @@ from byheart.knowledge.boilerplate import assigns_a_role
 from byheart.knowledge.headlines import Headline, Origin
 from byheart.knowledge.work import MOST_FILES, Work, check_kind
 from byheart.model import Kind, Label, Left, LeftKind
+from byheart.text.topics import topic_terms
 
 _DELIVERY = 4  # how many times less the answer of a turn that commits says of the work
 _LONGEST_COMMAND = 160  # characters
@@ -133,7 +134,9 @@ class TurnReader:
         closing = closing_words.read(self._answer, after_changes=work.made_changes())
         left = self._unfinished() + [Left(LeftKind.SAID, text, self._ended) for text in closing.left]
         # What is said on handing work in is mostly about the commit.
-        told_of = self._size // (_DELIVERY if work.committed or work.pull_requests else 1)
+        told_of = max(self._size // (_DELIVERY if work.committed or work.pull_requests else 1), 1)
+        if not topic_terms(closing.result):
+            told_of = 0
         return work._replace(
             headlines=(*opening, *commits),
             result=Headline(Origin.RESULT, closing.result, self._ended, told_of) if closing.result else None,

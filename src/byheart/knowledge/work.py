@@ -35,7 +35,7 @@ class Work(NamedTuple):
     ended: int = 0
     size: int = 0  # in messages
     headlines: tuple[Headline, ...] = ()  # oldest first
-    result: Headline | None = None
+    result: Headline | None = None  # its size is 0 if it has no subject, as in "All tests pass"
     last_words: str = ""  # the result of the last turn, even if that was a small one
     left: tuple[Left, ...] = ()
     files: tuple[str, ...] = ()
@@ -178,9 +178,9 @@ def _main_result(earlier: Work, later: Work) -> Headline | None:
     """The last word wins, unless it is only about a touch-up, or answers a question on the side."""
     if not (earlier.result and later.result):
         return later.result or earlier.result
-    if not topic_terms(earlier.result.text):
+    if not earlier.result.size:
         return later.result
-    if (earlier.changed and not later.changed) or not topic_terms(later.result.text):
+    if (earlier.changed and not later.changed) or not later.result.size:
         return earlier.result
     is_substantial = 2 * later.result.size >= earlier.result.size
     return later.result if is_substantial or (later.changed and not earlier.changed) else earlier.result

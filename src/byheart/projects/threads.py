@@ -25,7 +25,7 @@ from byheart.projects.quoting import CommitFilter
 
 # Raise this when threads would come out differently from the same digests.
 _VERSION = 1
-_LATEST_CONVERSATIONS = 120  # that a card's threads are made from
+_LATEST_CONVERSATIONS = 100  # that a card's threads are made from
 _MAIN_THREADS = 30
 _OTHER_OPEN_THREADS = 16
 
