@@ -298,6 +298,7 @@ class Thread(NamedTuple):
     pull_request: int = 0
     request: str = ""
     result: Quote | None = None  # its source is the agent's id
+    amendment: str = ""  # what a later, smaller change came to; it may take part of the result back
     last_request: str = ""  # if there was a later one
     last_words: str = ""  # if they are about something smaller than the result
     left: tuple[Left, ...] = ()

@@ -139,6 +139,19 @@ def test_a_chore_is_never_a_title(world, repo, chore):
     assert titles(world) == ["Add VAT to the invoices"]
 
 
+def test_a_result_is_never_told_without_a_later_change_to_it(world, repo):
+    conversation = world.claude(repo).user("Write the release notes")
+    for number in range(8):
+        conversation.edit(repo / f"notes{number}.md")
+    conversation.assistant("The notes announce a minor version.").user("We only do patch versions")
+    conversation.edit(repo / "notes0.md").assistant("They announce a patch version now.").turn(
+        "Who reads them?", "Packagers do."
+    )
+    card = world.card("tidewright")
+    for text in (card, world.hook("SessionStart", cwd=repo), world.run("recent", "--threads").stdout):
+        assert "a patch version now" in text.partition("a minor version")[2]
+
+
 def test_narration_is_no_result(world, repo):
     conversation = (
         world.claude(repo).user("Add VAT to the invoices").assistant("The invoices have no tax column.")

@@ -28,6 +28,7 @@ _THREADS = Source("the conversations and git")
 BRANCH_TOKENS = 18
 _TITLE_TOKENS = 24
 _LEFT_TOKENS = 36
+_AMENDMENT_TOKENS = 22
 _LAST_ACTIVE_DAYS = 10
 _MOST_MISFITS = 4
 _MOST_IN_A_BRIEF = 6  # of each kind
@@ -79,6 +80,8 @@ def thread_line(
     if detail.result and thread.result and thread.result.text != thread.title:
         speaker = agent_name(thread.result.source, agent_names)
         parts.append(Part(f"{speaker} said", [clip(thread.result.text, detail.result)]))
+        if thread.amendment:
+            parts.append(Part("and later", [clip(thread.amendment, _AMENDMENT_TOKENS)]))
     if detail.last_turn and _adds_to_its_title(thread.last_request, thread):
         parts.append(Part("last asked", [clip(thread.last_request, detail.last_turn)]))
     if detail.last_turn and thread.last_words:
@@ -115,6 +118,7 @@ def thread_brief(thread: Thread, agent_names: dict[str, str]) -> Card:
     add("User asked", [thread.request] if _adds_to_its_title(thread.request, thread) else [], 50)
     if thread.result and thread.result.text != thread.title:
         add(f"{agent_name(thread.result.source, agent_names)} said", [thread.result.text], 90)
+        add("And later", [thread.amendment] if thread.amendment else [], 2 * _AMENDMENT_TOKENS)
     for kind, label in LEFT_LABELS.items():
         left = [item.text for item in thread.left if item.kind == kind and not _is_the_whole(item, thread)]
         add(label.capitalize(), left, _LEFT_TOKENS if len(left) > 2 else 2 * _LEFT_TOKENS)

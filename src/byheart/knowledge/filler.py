@@ -9,7 +9,7 @@ from byheart.knowledge.work import Work, check_kind
 from byheart.model import Command, Episode, Left, LeftKind
 from byheart.text.topics import topic_terms
 
-_HOUSEKEEPING = r"(?:cd \S+ *(?:&&|;) *)?(?:mkdir|rm|cp|mv|touch|chmod|git|gh|for)\b"
+_HOUSEKEEPING = r"(?:cd \S+ *(?:&&|;) *)?(?:mkdir|rm|cp|mv|touch|chmod|(?:\w+ )?git|gh|for)\b"
 _TRIMS_OUTPUT = r"(?: 2>&1)?(?: \| (?:head|tail)(?: -\w+| \d+)*)?$"
 _LAST_COMMANDS = 2  # whose failure may be why the work stopped
 
@@ -37,7 +37,7 @@ def without_filler(episode: Episode, *, has_thread: bool) -> Episode:
 def _decides(decision: str) -> bool:
     """The answer to an agent's question may be only "OK, go on", or a question in return."""
     answer = decision.partition(" (asked: ")[0]
-    return bool(topic_terms(answer)) and not answer.endswith(("?", "？"))
+    return bool(topic_terms(answer)) and not answer.endswith(("?", "？", ":"))
 
 
 def _still_matters(command: Command, later: Sequence[Command]) -> bool:

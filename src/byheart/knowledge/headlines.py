@@ -45,6 +45,8 @@ def of_request(prompt: str) -> str:
     """A prompt's first sentence that has a subject, without its courtesies; empty if it has none."""
     if re.fullmatch(r"[/$][\w:.-]+\s*", prompt):  # a command's name
         return ""
+    if prompt.startswith("# "):  # a pasted document
+        return of_plan(prompt)
     # People end a sentence with a line break, too.
     text = prose(re.sub(r"(?<=[a-z])\n(?=[A-Z])", ".\n", prompt[:_READ]))
     first = sentences(text)[:_FIRST_SENTENCES]

@@ -137,8 +137,11 @@ def _thread(one: Group, landed: Landing, left: tuple[Left, ...], may_quote: MayQ
         pull_request=numbers[-1] if numbers else 0,
         request=_first_request(work),
         result=_result(one),
+        amendment=work.amendment,
         last_request="".join(work.texts(Origin.REQUEST)[1:][-1:]) if work.last_words else "",
-        last_words=work.last_words if work.result and work.last_words != work.result.text else "",
+        last_words=work.last_words
+        if work.result and work.last_words not in (work.result.text, work.amendment)
+        else "",
         left=tuple(item._replace(time=_known(item.time)) for item in left),
         steps=_steps(named, title),
         files=work.files[-_MOST_FILES:],

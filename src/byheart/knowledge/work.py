@@ -36,6 +36,9 @@ class Work(NamedTuple):
     size: int = 0  # in messages
     headlines: tuple[Headline, ...] = ()  # oldest first
     result: Headline | None = None  # its size is 0 if it has no subject, as in "All tests pass"
+    amendment: str = (
+        ""  # what the latest smaller change since then came to; it may take part of the result back
+    )
     last_words: str = ""  # the result of the last turn, even if that was a small one
     left: tuple[Left, ...] = ()
     files: tuple[str, ...] = ()
@@ -86,12 +89,14 @@ class Work(NamedTuple):
         left = {item.text: item for item in (*later.leaves(self.left), *later.left)}
         restored = tuple(f"/{name}" for name in later.restored)
         is_all_restored = bool(self.files) and all(f"/{file}".endswith(restored) for file in self.files)
+        result = _main_result(self, later)
         return Work(
             started=self.started or later.started,
             ended=max(self.ended, later.ended),
             size=self.size + later.size,
             headlines=_main_headlines(self.headlines + later.headlines),
-            result=_main_result(self, later),
+            result=result,
+            amendment=later.amendment if result is later.result else _amendment(self, later),
             last_words=later.last_words,
             left=tuple(left.values())[-_MOST_LEFT:],
             files=tuple(dict.fromkeys(self.files + later.files))[-MOST_FILES:],
@@ -184,3 +189,9 @@ def _main_result(earlier: Work, later: Work) -> Headline | None:
         return earlier.result
     is_substantial = 2 * later.result.size >= earlier.result.size
     return later.result if is_substantial or (later.changed and not earlier.changed) else earlier.result
+
+
+def _amendment(earlier: Work, later: Work) -> str:
+    if later.changed and later.result and later.result.size:
+        return later.amendment or later.result.text
+    return earlier.amendment

@@ -164,6 +164,8 @@ def _milestones(entity: Entity, survey: Survey) -> tuple[Quote, ...]:
         for quote in commits
         if not any(says_the_same(topic_terms(quote.text), title) for title in titles)
     ]
+    if entity.threads:  # beside those, "various fixes" isn't worth its room
+        commits = [quote for quote in commits if len(topic_terms(quote.text)) > 1]
     noted = list(entity.milestones)
     by_text = {quote.text: quote for quote in noted[:2] + commits + noted[2:] if quote.text}
     return tuple(by_text.values())[:_MILESTONES]

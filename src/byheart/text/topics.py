@@ -12,7 +12,7 @@ _CHORES = words.ROUTINE | words.terms_of(
     great perfect good fine cool nice excellent awesome right correct understood noted thank sorry try
     start proceed apply proposed everything both rest new quick quickly thorough thoroughly carefully wip
     mainline feat chore
-    完了 更新 確認 計画 完成 提交 推送 修复 计划 모든 성공 내용 완료 확인 계획 진행 작업 해줘 요약 коммит готово исправь план"""
+    完了 更新 確認 計画 完成 提交 推送 修复 计划 모든 대해 성공 내용 완료 확인 계획 진행 작업 해줘 요약 коммит готово исправь план"""
 )
 _DELIVERY = words.terms_of("commit push pr コミット プッシュ 提交 推送 커밋 푸시 коммит")
 
