@@ -66,7 +66,7 @@ class Here:
     def current(self, threads: list[ThreadRow]) -> ThreadRow | None:
         """This branch's own thread; on a trunk, the latest open one, unless other work has gone on here since."""
         newest_first = sorted(threads, key=lambda thread: -thread.time)
-        own = [thread for thread in newest_first if thread.own_branch and self.has(thread)]
+        own = [thread for thread in newest_first if thread.own_branch and thread.own_branch == self.branch]
         in_this_folder = [one for one in newest_first if self.has(one) or self._was_worked_on_here(one)]
         open_here = [
             thread for thread in in_this_folder[:_LATEST_HERE] if thread.is_open and self.has(thread)

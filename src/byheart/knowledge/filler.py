@@ -9,7 +9,7 @@ from byheart.knowledge.work import Work, check_kind
 from byheart.model import Command, Episode, Left, LeftKind
 from byheart.text.topics import topic_terms
 
-_HOUSEKEEPING = r"(?:cd \S+ *(?:&&|;) *)?(?:mkdir|rm|cp|mv|touch|chmod|(?:\w+ )?git|gh|for)\b"
+_HOUSEKEEPING = r"(?:cd \S+ *(?:&&|;) *)?(?:mkdir|rm|cp|mv|touch|chmod|(?:\w+ ){0,2}(?:git|gh)|for)\b"
 _TRIMS_OUTPUT = r"(?: 2>&1)?(?: \| (?:head|tail)(?: -\w+| \d+)*)?$"
 _LAST_COMMANDS = 2  # whose failure may be why the work stopped
 
