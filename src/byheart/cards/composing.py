@@ -17,8 +17,9 @@ from byheart.cards.card import (
     Part,
     Source,
 )
+from byheart.cards.main_work import work_lines
 from byheart.cards.rendering import cost, shortened
-from byheart.cards.thread_lines import agent_name, work_lines
+from byheart.cards.thread_lines import agent_name
 from byheart.model import FROM_ITS_FILES, Entity, Episode, Fact, Quote, day
 from byheart.text.budget import clip
 from byheart.text.prose import prose

@@ -69,30 +69,30 @@ def threads_of(parts: list[Part], mainline: Mainline, may_quote: MayQuote) -> li
 
 
 def _still_left(work: Work, landed: Landing, has_moved_on: bool) -> tuple[Left, ...]:
-    is_merged = landed.basis in (Basis.MERGED, Basis.PROBABLY_MERGED)
-    if landed.state == State.ABANDONED or (is_merged and has_moved_on):
-        return ()
-    last_pull_request = max([pull.time for pull in work.pull_requests], default=0)
-    left: list[Left] = []
-    for item in sorted(work.left, key=lambda item: item.kind == LeftKind.SAID):
-        if (
-            item.kind == LeftKind.TODO
-        ):  # agents often leave their list as it was, once they are through with it
-            stands = not is_merged and item.time > last_pull_request
-        elif item.kind == LeftKind.PLAN:
-            stands = item.time > work.changed or not (landed.commit or is_merged)
-        elif item.kind == LeftKind.FAILING:
-            stands = not (landed.commit or is_merged) and (work.made_changes() or not has_moved_on)
-        else:
-            stands = item.kind == LeftKind.SAID or not (landed.commit or is_merged)
-        is_a_to_do_too = item.kind == LeftKind.SAID and any(
-            says_the_same(topic_terms(item.text), topic_terms(other.text))
-            for other in left
-            if other.kind == LeftKind.TODO
+    left = [item for item in work.left if _still_stands(item, work, landed, has_moved_on)]
+    todos = [topic_terms(item.text) for item in left if item.kind == LeftKind.TODO]
+
+    def is_a_todo_too(item: Left) -> bool:
+        return item.kind == LeftKind.SAID and any(
+            says_the_same(topic_terms(item.text), todo) for todo in todos
         )
-        if stands and not is_a_to_do_too:
-            left.append(item)
-    return tuple(left)
+
+    return tuple(item for item in left if not is_a_todo_too(item))
+
+
+def _still_stands(item: Left, work: Work, landed: Landing, has_moved_on: bool) -> bool:
+    is_merged = landed.basis in (Basis.MERGED, Basis.PROBABLY_MERGED)
+    is_in_the_trunk = is_merged or landed.commit is not None
+    if landed.state == State.ABANDONED or (is_merged and has_moved_on):
+        return False
+    if item.kind == LeftKind.TODO:
+        # Agents often leave their list as it was, once they are through with it.
+        return not is_merged and all(pull.time < item.time for pull in work.pull_requests)
+    if item.kind == LeftKind.PLAN:
+        return item.time > work.changed or not is_in_the_trunk
+    if item.kind == LeftKind.FAILING:
+        return not is_in_the_trunk and (work.made_changes() or not has_moved_on)
+    return item.kind == LeftKind.SAID or not is_in_the_trunk
 
 
 def _with_what_is_left(
