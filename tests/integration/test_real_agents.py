@@ -10,6 +10,7 @@ from tests.support.world import BYHEART
 
 pytestmark = pytest.mark.integration
 
+EVIDENCE = "Evidence from earlier work"  # above passages; a card or a start may have the same words
 QUESTION = "What do you know about ledger-sync?"
 PATCH = "*** Begin Patch\n*** Add File: refunds.py\n+pass\n*** End Patch"
 
@@ -141,15 +142,14 @@ def test_each_agent_calls_a_tool_of_the_server_that_setup_registered(world, agen
     assert "Reconciles Stripe payouts." in last
 
 
-def test_a_decision_made_in_codex_reaches_claude_code_only_when_asked_for(world, agents, ledger):
+def test_passages_from_codex_reach_claude_code_only_when_asked_for(world, agents, ledger):
     decision = "We decided to store amounts as integer cents, because floats lost a penny."
     agents.codex("How should amounts be stored?", ledger, [{"text": decision}])
     agents.codex("Update the badge", ledger, [{"text": "The badge is green."}])
     plain = agents.claude("What is ledger-sync?", world.home)[0]
-    assert "The badge is green." in plain and "integer cents" not in plain
-    assert (
-        decision in agents.claude("What did we decide about amounts in ledger-sync, and why?", world.home)[0]
-    )
+    assert "The badge is green." in plain and EVIDENCE not in plain
+    asked = agents.claude("What did we decide about amounts in ledger-sync, and why?", world.home)[0]
+    assert decision in asked.partition(EVIDENCE)[2]
 
 
 @pytest.mark.parametrize(("teller", "asker"), [("claude", "codex"), ("codex", "claude")])
@@ -157,7 +157,7 @@ def test_a_reason_given_in_one_reaches_the_others_first_request(world, agents, l
     reason = "VAT is rounded per line because the tax office checks each line."
     getattr(agents, teller)("Round the VAT on invoices", ledger, [{"text": reason}])
     getattr(agents, teller)("Update the badge", ledger, [{"text": "The badge is green."}])
-    assert reason in getattr(agents, asker)("why is VAT rounded per line?", ledger)[0]
+    assert reason in getattr(agents, asker)("why is VAT rounded per line?", ledger)[0].partition(EVIDENCE)[2]
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])
