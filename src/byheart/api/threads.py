@@ -64,7 +64,7 @@ def _threads_of(
     card = history.view.with_uids([uid]).get(uid)
     project = Entity("", "")
     if card:
-        checkouts = tuple(history.view.folders_of(card))
+        checkouts = tuple(history.view.folders_of(card.id))
         project = Entity(
             uid, card.name, path=card.details.path, folders=checkouts, remote=card.details.remote
         )

@@ -135,6 +135,5 @@ def under_headings(shown: list[Shown]) -> list[Line]:
         below = [one for one in shown if one.heading == heading]
         if heading != OPEN_HERE:
             below.sort(key=lambda one: -one.thread.time)
-        if below:
-            lines += [Line(PLAIN, f"{heading}:", (), _THREADS), *side_by_side([one.line for one in below])]
+        lines += [Line(PLAIN, f"{heading}:", (), _THREADS), *side_by_side([one.line for one in below])]
     return lines

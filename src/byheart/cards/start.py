@@ -29,9 +29,9 @@ def room_for_rules(view: "View") -> int:
     return view.settings.hot_cache_tokens * 2 // 5
 
 
-def start_text(view: "View", rules: str = "", agent: str = "") -> str:
+def start_text(view: "View", rules: str = "") -> str:
     """L0 in its frame; empty if there is nothing to say."""
-    return frame.framed_if_any(Start(view, rules, agent).sections)
+    return frame.framed_if_any(Start(view, rules).sections)
 
 
 class Start:
@@ -59,13 +59,17 @@ class Start:
         kept_for_projects = min(self._room // 8, 40) if other_projects else 0
         self._room -= kept_for_projects
         standing = standing_lines(view, agent)
-        head = self._head(project) if project else []
+        here = Here(view) if project else None
+        package = _package_here(view) if project else None
+        head = self._head(standing[HEAD], here, package) if here else []
         owners = self._fitting(
             standing[OWNERS], self._room_for_the_owner(2 if pins else 1), is_the_owners=True
         )
         pinned = self._pinned_notes(pins)
         own_past = self._taken(shortened(restored, self._room // 2)) if restored else Card([])
-        work = self._work_and_memories(project, standing[AGENTS]) if project and head else []
+        work = []
+        if project and here and head:
+            work = self._work_and_memories(project, package, here, standing[AGENTS])
         cards = [Card(head + owners + work if head else []), own_past, pinned]
         if other_projects:
             label = "Other active projects" if view.here else "Active projects"
@@ -81,14 +85,10 @@ class Start:
         self._room -= cost(card) + 1
         return card
 
-    def _head(self, project: "CardRow") -> list[Line]:
-        lines = [row.line for row in self._view.standing(project) if row.rank == HEAD]
+    def _head(self, lines: list[Line], here: Here, package: "CardRow | None") -> list[Line]:
         title = Line(PLAIN, frame.THIS_FOLDER, (), Source("the folder"))
-        package = _package_here(self._view)
         in_package = [row.line for row in self._view.standing(package)[:1]] if package else []
-        card = shortened(
-            Card([title, *lines[:1], Here(self._view).line(), *lines[1:], *in_package]), self._room
-        )
+        card = shortened(Card([title, *lines[:1], here.line(), *lines[1:], *in_package]), self._room)
         return list(self._taken(card).lines) if len(card.lines) > 1 else []
 
     def _room_for_the_owner(self, sharing: int) -> int:
@@ -124,10 +124,10 @@ class Start:
             self._room -= cost(Card(kept))
         return kept
 
-    def _work_and_memories(self, project: "CardRow", memories: list[Line]) -> list[Line]:
-        here = Here(self._view)
+    def _work_and_memories(
+        self, project: "CardRow", package: "CardRow | None", here: Here, memories: list[Line]
+    ) -> list[Line]:
         threads = self._view.threads(project)
-        package = _package_here(self._view)
         if package:
             in_package = self._view.threads(package)
             has_the_branch = any(one.own_branch == here.branch for one in in_package)
@@ -165,10 +165,10 @@ class Start:
 
 
 def standing_lines(view: "View", agent: str) -> dict[int, list[Line]]:
-    """The owner's and the agents' lines on this folder's project. An agent has its own memory already."""
-    lines: dict[int, list[Line]] = {OWNERS: [], AGENTS: []}
+    """The lines on this folder's project, by their rank. An agent has its own memory already."""
+    lines: dict[int, list[Line]] = {HEAD: [], OWNERS: [], AGENTS: []}
     for row in view.standing(view.here) if view.here else []:
-        if row.rank != HEAD and not (agent and row.agent == agent):
+        if not (agent and row.agent == agent):
             lines[row.rank].append(row.line)
     return lines
 

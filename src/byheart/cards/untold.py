@@ -1,6 +1,7 @@
 """Giving a conversation the facts and notes that its start had no room for, once a prompt touches them."""
 
 from byheart.cards.card import PLAIN, Card, Line, Source
+from byheart.cards.ready_lines import AGENTS, OWNERS
 from byheart.cards.rendering import render
 from byheart.cards.start import key_of, pin_line, standing_lines
 from byheart.text.budget import ends
@@ -17,7 +18,8 @@ _LEAST_FIT = 0.5  # a word that only two of the lines have
 
 def touched_by(prompt: str, view: "View", agent: str, told: list[str], said: str) -> str:
     """The lines that fit the prompt best, unless they are in ``told`` or ``said``. They are added to ``told``."""
-    lines = [line for ranked in standing_lines(view, agent).values() for line in ranked]
+    standing = standing_lines(view, agent)
+    lines = standing[OWNERS] + standing[AGENTS]
     lines += map(pin_line, view.pins())
     asked = terms_of(ends(prompt, _READ)) - terms_of(view.here.name if view.here else "")
     shared = [asked & terms_of(_words_of(line)) for line in lines]

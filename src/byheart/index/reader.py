@@ -334,9 +334,9 @@ class View:
         row = self.db.execute("SELECT project FROM package WHERE uid = ?", (card.uid,)).fetchone()
         return self.with_uids(row).get(row[0], card) if row else card
 
-    def folders_of(self, card: CardRow) -> list[str]:
+    def folders_of(self, entity: int) -> list[str]:
         """A project's checkouts and worktrees."""
-        return [path for (path,) in self.db.execute("SELECT path FROM folder WHERE entity = ?", (card.id,))]
+        return [path for (path,) in self.db.execute("SELECT path FROM folder WHERE entity = ?", (entity,))]
 
     def knows_place(self, name: str) -> bool:
         """Whether it is the path of a project's folder, or a branch that a card or a thread here names."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from byheart.knowledge.closing_words import is_narration
 from byheart.knowledge.turns import is_an_agents_own
-from byheart.knowledge.work import Work, check_kind
-from byheart.model import Command, Episode, Left, LeftKind
+from byheart.knowledge.work import check_kind, is_run_again
+from byheart.model import Command, Episode
 from byheart.text.topics import topic_terms
 
 _HOUSEKEEPING = r"(?:cd \S+ *(?:&&|;) *)?(?:mkdir|rm|cp|mv|touch|chmod|(?:\w+ ){0,2}(?:git|gh)|for)\b"
@@ -45,5 +45,4 @@ def _still_matters(command: Command, later: Sequence[Command]) -> bool:
         return not re.match(_HOUSEKEEPING, command.line)
     if not check_kind(command.line):
         return len(later) < _LAST_COMMANDS
-    passed = Work(checked=tuple(check_kind(one.line) for one in later if one.ok))
-    return not passed.supersedes(Left(LeftKind.FAILING, command.line, 0))
+    return not is_run_again(command.line, [check_kind(one.line) for one in later if one.ok])

@@ -4,7 +4,7 @@ from byheart.archive.conversations import StoredMessage
 from byheart.knowledge import closing_words, git_calls, headlines, hidden_failures, turning_points
 from byheart.knowledge.boilerplate import assigns_a_role
 from byheart.knowledge.headlines import Headline, Origin
-from byheart.knowledge.work import MOST_FILES, Work, check_kind
+from byheart.knowledge.work import MOST_FILES, Work, check_kind, is_run_again
 from byheart.model import Kind, Label, Left, LeftKind
 from byheart.text.topics import topic_terms
 
@@ -104,9 +104,10 @@ class TurnReader:
         result = hidden_failures.result_of(call) if kind else None
         if not result:
             return
-        run = Work(checked=(kind,))
         self._work = self._work._replace(checked=tuple(dict.fromkeys((*self._work.checked, kind))))
-        self._failing = {other: item for other, item in self._failing.items() if not run.supersedes(item)}
+        self._failing = {
+            other: item for other, item in self._failing.items() if not is_run_again(item.text, [kind])
+        }
         if not result.ok:
             line = call.text.partition(" 2>")[0].partition(" | ")[0]
             self._failing[kind] = Left(

@@ -4,6 +4,7 @@
 """
 
 import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from byheart.knowledge.git_calls import PullRequest
@@ -126,7 +127,7 @@ class Work(NamedTuple):
     def supersedes(self, item: Left) -> bool:
         """Whether this work, which goes on from where ``item`` was left, puts an end to it."""
         if item.kind == LeftKind.FAILING:
-            return not {check_kind(item.text), ANY_CHECK}.isdisjoint(self.checked) or bool(self.committed)
+            return is_run_again(item.text, self.checked) or bool(self.committed)
         if item.kind == LeftKind.UNANSWERED:
             return self.made_changes() or self.size > _CHAT or any(own.kind == item.kind for own in self.left)
         if item.kind == LeftKind.PLAN:
@@ -163,6 +164,11 @@ def check_kind(line: str) -> str:
     if len(kinds) > 1 and "ruff" not in parts:
         return ANY_CHECK
     return kinds[0] if kinds else ""
+
+
+def is_run_again(line: str, kinds: Iterable[str]) -> bool:
+    """Whether checks of these kinds cover the one that ``line`` ran."""
+    return not {check_kind(line), ANY_CHECK}.isdisjoint(kinds)
 
 
 def _main_headlines(headlines: tuple[Headline, ...]) -> tuple[Headline, ...]:

@@ -91,8 +91,7 @@ def _files_gone(passages: Passages, passage: Passage, project_id: int) -> list[s
     }
     if not names:
         return []
-    rows = passages.view.db.execute("SELECT path FROM folder WHERE entity = ?", (project_id,))
-    tops = sorted([top for (top,) in rows], key=len, reverse=True)
+    tops = sorted(passages.view.folders_of(project_id), key=len, reverse=True)
     query = "SELECT DISTINCT text FROM message WHERE conversation_id = ? AND kind = 'edit' AND ok IS NOT 0"
     is_there: dict[str, bool] = {}  # by name, as a file may have been moved within the conversation
     for (changed,) in passages.archive.execute(query, (passage.fit.conversation,)).fetchall():

@@ -201,14 +201,18 @@ class EntityBuilder:
         packages = []
         for project in entities:
             shown = _shown_conversations(project, records, restrictions) if project.path else []
-            for path, conversations in sorted(finder.find(project, shown).items()):
+            work = finder.find(project, shown)
+            if not work:
+                continue
+            allowed = _commit_filter(project, records, restrictions)
+            for path, conversations in sorted(work.items()):
                 folder = f"{project.path}/{path}"
                 is_shown = may_show_on(project, restrictions.scope_of_folder(folder))
                 is_forgotten = redact(path, self._forgotten) != path
                 if not is_shown or is_forgotten or name_key(folders.name(folder)) in taken:
                     continue
                 entity = self._package(project, folder, conversations, profiler, taken)
-                found = threads.of(project, conversations, _commit_filter(project, records, restrictions))
+                found = threads.of(project, conversations, allowed)
                 entity = entity._replace(threads=_in_package(found, path))
                 copies = [f"{top}/{path}" for top in project.tops()]
                 packages.append(Package(entity, project.id, copies, [one.id for one in conversations]))

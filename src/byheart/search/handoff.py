@@ -70,7 +70,7 @@ def _place_of(view: View, episode: Episode, project: CardRow | None, thread: Thr
     """For someone who isn't in the project: the checkout that the work is open in, else the project's folder."""
     folder = (project.details.path if project else "") or episode.folder
     if project and thread and thread.is_open and os.path.isdir(thread.folder):
-        checkouts = [top for top in view.folders_of(project) if folders.inside(thread.folder, top)]
+        checkouts = [top for top in view.folders_of(project.id) if folders.inside(thread.folder, top)]
         folder = max(checkouts, key=len, default=folder)
     return [Part(folder[:300])] if folder else []
 
