@@ -13,6 +13,7 @@ ACTIVE_DAYS = 30
 
 CARD_GIVEN = "card"
 OWNERS_NOTE = "the user's note"  # as the source of a quote
+HAS_STOPPED = "it has stopped happening"  # why a trap has retired, until its error comes again
 FROM_ITS_FILES = "going by its files' names"  # likewise, of a summary for want of a description
 
 
@@ -32,7 +33,7 @@ class Kind(StrEnum):
 
 
 class Label(StrEnum):
-    """What sets a message of the user's or the agent's apart. The values are stored."""
+    """What sets a message apart from others of its kind. The values are stored."""
 
     PLAN = "plan"  # the agent's, put to the user
     APPROVED_PLAN = "approved plan"  # the agent's too, though it begins a turn as a prompt does
@@ -40,6 +41,7 @@ class Label(StrEnum):
     ANSWER = "answer"
     REFUSAL = "refusal"  # the user's words when turning down a call or a plan
     REPORT = "report"  # of a notice: it has what a sub-agent or a background task came to
+    UNSANDBOXED = "unsandboxed"  # of a command: the agent asked to run it outside its sandbox
 
 
 class Driver(StrEnum):
@@ -320,6 +322,96 @@ class Thread(NamedTuple):
         )
 
 
+class LessonKind(StrEnum):
+    """The values are public."""
+
+    COMMAND = "command"
+    TRAP = "trap"
+    INSTRUCTION = "instruction"
+
+
+class Choice(StrEnum):
+    """What the owner has done with a lesson. The values are stored in notes, and public."""
+
+    PINNED = "pinned"
+    DISMISSED = "dismissed"
+    RULE = "rule"
+
+
+class Sighting(NamedTuple):
+    """One conversation in which a lesson showed."""
+
+    agent: str
+    session_id: str
+    time: int
+    text: str  # the command, or the user's words
+
+
+class Sign(NamedTuple):
+    """What a failure is known by. See ``text.failure_signs``."""
+
+    mark: str
+    program: str  # the marks of the words that the failing command has to have, if the error alone can't tell
+    is_telling: bool  # the error alone is enough, once it is known that the command failed
+
+
+class Fix(NamedTuple):
+    """What got an agent past a failure."""
+
+    failed: str
+    steps: tuple[str, ...]  # that came first
+    worked: str  # empty if the command that had failed was run again
+    unsandboxed: bool
+    time: int
+    conversations: int = 1
+
+
+class Lesson(NamedTuple):
+    """Something that the history teaches about a project, with its evidence."""
+
+    kind: str
+    ids: tuple[str, ...]  # the first is shown. A choice that the owner made under any of them holds.
+    text: str  # the command, the command that fails, or the user's words
+    time: int  # when it last showed
+    times: int
+    conversations: int
+    sightings: tuple[Sighting, ...]  # of the latest conversations, newest first
+    is_sure: bool = False  # enough to be told when a conversation starts
+    retired: str = ""  # the reason
+    choice: str = ""
+    known_to: tuple[str, ...] = ()  # the agents that have it in their instruction files or their own memory
+    # Of a command.
+    purpose: str = ""
+    folder: str = ""  # in the project; empty for its top
+    # Of a trap.
+    error: str = ""
+    signs: tuple[Sign, ...] = ()
+    fixes: tuple[Fix, ...] = ()  # best first
+    in_tool: bool = False  # and so it holds in other projects
+
+    @property
+    def id(self) -> str:
+        return self.ids[0]
+
+    def is_told_at_the_start(self) -> bool:
+        if self.choice == Choice.PINNED:
+            return self.retired in ("", HAS_STOPPED)
+        return self.is_sure and not self.choice
+
+    @classmethod
+    def from_stored(cls, stored: list[Any]) -> "Lesson":
+        """Make it from the JSON array that a cache holds."""
+        lesson = cls._make(stored)
+        fixes = map(Fix._make, lesson.fixes)
+        return lesson._replace(
+            ids=tuple(lesson.ids),
+            sightings=tuple(map(Sighting._make, lesson.sightings)),
+            known_to=tuple(lesson.known_to),
+            signs=tuple(map(Sign._make, lesson.signs)),
+            fixes=tuple(fix._replace(steps=tuple(fix.steps)) for fix in fixes),
+        )
+
+
 class Remembered(NamedTuple):
     """What an agent keeps in its own memory of a project."""
 
@@ -379,6 +471,7 @@ class Entity(NamedTuple):
     part_of: str = ""  # of a monorepo's package: the name of its project
     threads: tuple[Thread, ...] = ()  # the main ones of its last active days, weightiest first
     memories: tuple[Remembered, ...] = ()  # the most lasting first
+    lessons: tuple[Lesson, ...] = ()  # by kind, and the best of each first
 
     def tops(self) -> list[str]:
         """The folders that stand for the whole of it. Restricting a subfolder leaves the rest as it is."""

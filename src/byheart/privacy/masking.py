@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from byheart.model import Entity, Episode, Fact, Left, Pin, Remembered, Thread
+from byheart.model import Entity, Episode, Fact, Left, Lesson, Pin, Remembered, Sighting, Thread
 from byheart.privacy import visibility
 from byheart.text.name_finder import NameFinder
 from byheart.text.spelling import name_key
@@ -14,6 +14,8 @@ _SAFE_FIELDS: dict[type, list[str]] = {
     Entity: "id name folders subfolders visibility group status valid_from valid_to first_commit".split(),
     Episode: ["agent", "session_id"],
     Thread: ["state", "basis", "agents", "sessions"],
+    Lesson: "kind ids retired choice known_to purpose signs".split(),
+    Sighting: ["agent", "session_id"],
     Left: ["kind"],
     Remembered: ["agent"],
     Fact: ["id", "date", "by", "replaced_on"],
