@@ -10,11 +10,12 @@ from byheart.agents.dialect import EDIT, FOLDER_KEYS, SHELL, TODOS, ToolTable
 from byheart.agents.formats.apply_patch import patched_files
 from byheart.agents.formats.attachments import may_name_a_file
 from byheart.agents.formats.records import field, mapping, mappings, text_in
-from byheart.model import Kind, Message, Place
+from byheart.model import Kind, Label, Message, Place
 
 # What the agents call the arguments of their tools.
 _FILE_KEYS = ("file_path", "filePath", "path", "target_file", "targetFile", "relativeWorkspacePath")
 _PATCH_KEYS = ("patchText", "patch", "input")
+_UNSANDBOXING_FLAGS = ("dangerouslyDisableSandbox", "with_escalated_permissions")
 _CLOSED_STATUSES = ("completed", "done", "cancelled", "deleted")
 
 # Of what is nested in the arguments, only paths are kept. They are known by their key, or by how they begin.
@@ -42,7 +43,7 @@ def call_message(call: ToolCall, tools: ToolTable, time: int, folder: str) -> Me
     if kind == SHELL:
         command = field(arguments, "command") or text_in(arguments.get("commands"))
         if command:
-            return Message(Kind.COMMAND, command, time, call.id)
+            return Message(Kind.COMMAND, command, time, call.id, sandbox_label(arguments))
     elif kind == EDIT:
         files = [_absolute(path, folder) for path in _edited_files(call, arguments)]
         if files:
@@ -51,6 +52,15 @@ def call_message(call: ToolCall, tools: ToolTable, time: int, folder: str) -> Me
         todos = checklist(arguments["todos"], "content", "description", "title")
         return Message(Kind.TODOS, todos, time, call.id)
     return Message(Kind.TOOL, arguments_in_brief(arguments or call.arguments), time, call.id, call.name)
+
+
+def sandbox_label(arguments: object) -> str:
+    """The label of a command, which tells whether its call asks to leave the agent's sandbox."""
+    given = mapping(arguments)
+    is_escalated = given.get("sandbox_permissions") == "require_escalated"
+    if is_escalated or any(given.get(flag) is True for flag in _UNSANDBOXING_FLAGS):
+        return Label.UNSANDBOXED
+    return ""
 
 
 def call_places(call: ToolCall, tools: ToolTable, folder: str) -> list[Place]:

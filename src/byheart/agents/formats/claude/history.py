@@ -13,7 +13,7 @@ from byheart.agents.formats.claude import attachments, prompts, results
 from byheart.agents.formats.claude.queue import Queue, QueueState
 from byheart.agents.formats.claude.turns import Turns
 from byheart.agents.formats.records import NOTHING, decode, field, milliseconds, text_in
-from byheart.agents.formats.tool_calls import arguments_in_brief, checkbox, checklist
+from byheart.agents.formats.tool_calls import arguments_in_brief, checkbox, checklist, sandbox_label
 from byheart.cards.frame import holds_cards
 from byheart.model import CardGiven, Driven, Driver, Event, Kind, Message, Opened, Place, Title, ToolResult
 from byheart.text.wrappers import is_from_another_agent
@@ -303,7 +303,9 @@ class TranscriptReader:
         arguments = block.input
         kind = self._tools.kind_in_history(block.name)
         if kind == SHELL:
-            return Message(Kind.COMMAND, field(arguments, "command"), time, block.id)
+            return Message(
+                Kind.COMMAND, field(arguments, "command"), time, block.id, sandbox_label(arguments)
+            )
         if kind == EDIT:
             return Message(
                 Kind.EDIT, field(arguments, "file_path", "notebook_path"), time, block.id, block.name

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from byheart import folders
 from byheart.agents.dialect import EDIT, SHELL, TODOS, ToolTable
 from byheart.agents.formats.apply_patch import patched_files
 from byheart.agents.formats.attachments import attached
+from byheart.agents.formats.codex.javascript import tool_calls
 from byheart.agents.formats.records import field, mapping, text_in, value_of
 from byheart.agents.formats.tool_calls import (
     ToolCall,
@@ -18,9 +20,10 @@ from byheart.agents.formats.tool_calls import (
     checklist,
     exit_code_of,
     places_of,
+    sandbox_label,
 )
 from byheart.agents.reading import BadLine
-from byheart.model import Event, Kind, Message, Place, ToolResult
+from byheart.model import Event, Kind, Label, Message, Place, ToolResult
 
 _EXIT_CODE = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,9})$")
 _REFUSALS = ("apply_patch verification failed", "patch rejected", "exec command rejected", "aborted by user")
@@ -31,14 +34,22 @@ _JS_STRING = r"""(?:"((?:[^"\\]|\\.){0,500})"|'((?:[^'\\]|\\.){0,500})'|`([^`]{0
 _TYPED_IN_SCRIPT = re.compile(rf"""\bchars\b["']?(?:\s*:\s*{_JS_STRING}(?=\s*[,}}]))?""")
 
 
-def from_item(item: dict[str, Any], time: int, folder: str) -> Iterator[Event]:
-    """Read a completed item of a paginated rollout, which holds both a call and its result."""
+def from_item(item: dict[str, Any], time: int, folder: str, unsandboxed: list[int]) -> Iterator[Event]:
+    """Read a completed item of a paginated rollout, which holds both a call and its result.
+
+    ``unsandboxed`` is what ``unsandboxed_in`` gave for the model's latest calls. This command is taken out of it.
+    """
     item_type = item.get("type")
     call_id = field(item, "id")
     completed = item.get("status") in (None, "completed")
     if item_type == "CommandExecution":
         yield from places_of(field(item, "cwd"), folder)
-        yield Message(Kind.COMMAND, _command_line(item.get("command")), time, call_id)
+        line = _command_line(item.get("command"))
+        label = ""
+        if _checksum(line) in unsandboxed:
+            unsandboxed.remove(_checksum(line))
+            label = Label.UNSANDBOXED
+        yield Message(Kind.COMMAND, line, time, call_id, label)
         result = command_result(call_id, item.get("aggregated_output"), item.get("exit_code"))
         yield result if completed else result._replace(ok=False)
     elif item_type == "FileChange" and isinstance(item.get("changes"), dict):
@@ -69,7 +80,7 @@ def from_call(call: ToolCall, tools: ToolTable, time: int, folder: str) -> Itera
         if files:
             yield Message(Kind.EDIT, "\n".join(files), time, call.id)
         else:
-            yield Message(Kind.COMMAND, command, time, call.id)
+            yield Message(Kind.COMMAND, command, time, call.id, sandbox_label(arguments))
     elif kind == EDIT:
         files = patched_files(arguments_in_brief(arguments))
         yield Message(Kind.EDIT, "\n".join(files), time, call.id, call.name)
@@ -96,6 +107,25 @@ def missing_from_items(call: ToolCall, tools: ToolTable, time: int) -> Iterator[
     commands = [text for text in typed if "/" in text or len(text.split()) > 1]
     if commands:
         yield Message(Kind.TOOL, "\n".join(commands), time, call.id, "write_stdin")
+
+
+def unsandboxed_in(call: ToolCall, tools: ToolTable) -> list[int]:
+    """A checksum of each command that a call asks to run outside the sandbox. No completed item tells of that."""
+    if "escalated" not in str(call.arguments):
+        return []
+    inner = [call]
+    if call.name == "exec" and isinstance(call.arguments, str):
+        inner = [ToolCall(one.name, one.argument) for one in tool_calls(call.arguments)]
+    events = [event for one in inner for event in from_call(one, tools, time=0, folder="")]
+    return [
+        _checksum(event.text)
+        for event in events
+        if isinstance(event, Message) and event.label == Label.UNSANDBOXED
+    ]
+
+
+def _checksum(line: str) -> int:
+    return zlib.crc32(line.encode("utf-8", "replace"))
 
 
 def _typed_in_script(script: str) -> list[str]:

@@ -45,6 +45,8 @@ from byheart.model import (
     Undone,
 )
 
+_MOST_UNSANDBOXED = 16  # commands that have been asked for and haven't ended
+
 
 class Payload(msgspec.Struct, gc=False):
     """The fields that we use, of any type of payload. Large ones are decoded only when needed."""
@@ -109,6 +111,7 @@ class State(msgspec.Struct, omit_defaults=True):
     """What is stored between imports."""
 
     session_id: str = ""
+    unsandboxed: list[int] = []  # see ``calls.unsandboxed_in``
     copied_from: str = ""  # of a fork: the sessions whose headers its copy may have, with spaces between them
     first_ordinal: int = 0  # of a sub-agent: the lines before this are its parent's
     subagent: bool = False
@@ -295,7 +298,7 @@ class RolloutReader:
             case "ExitedReviewMode":
                 self._state.reviewing = False
             case _:
-                yield from calls.from_item(item, self._state.time, self._cwd)
+                yield from calls.from_item(item, self._state.time, self._cwd, self._state.unsandboxed)
 
     def _response_item(self, item: Payload) -> Iterator[Event]:
         if item.type == "message":
@@ -319,6 +322,8 @@ class RolloutReader:
             state.asked = call.id
             self._questions = call.arguments
         if state.paginated:
+            state.unsandboxed += calls.unsandboxed_in(call, self._tools)
+            del state.unsandboxed[:-_MOST_UNSANDBOXED]
             return calls.missing_from_items(call, self._tools, state.time)
         return self._scripts().read_call(call, state.time, self._cwd)
 
