@@ -22,6 +22,11 @@ def quoted(text: str) -> str:
     return f'"{inside}"'
 
 
+def as_code(command: str) -> str:
+    """A command on one line, between backticks that nothing in it can close. Its quotation marks have to stay."""
+    return "`" + one_line(command).replace("`", "'") + "`"
+
+
 def _without_disguise(text: str) -> str:
     """``text`` in plain characters if it holds our name, which wide letters or joiners could hide."""
     from unicodedata import normalize  # slow to load, and most of what the hook says is ASCII

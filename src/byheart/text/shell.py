@@ -12,6 +12,7 @@ class Simple:
 
     def __init__(self) -> None:
         self.words: list[str] = []
+        self.spelled: list[str] = []  # its words as they were typed, with their quotes and variables
         self.written: list[str] = []  # by its redirections
         self.read: list[str] = []  # likewise
         self.stdin = ""  # a here-document, or what an "echo" pipes to it
@@ -73,7 +74,11 @@ class _Parser:
                 elif char == "(":
                     self._nested(")", level)
             else:
-                current.words += self._arguments(closer, level)
+                start = self._at
+                arguments = self._arguments(closer, level)
+                current.words += arguments
+                if arguments:
+                    current.spelled.append(text[start : self._at])
         self._finish(current, piped, level)
 
     def _next_command(self, last: Simple, operator: str) -> Simple:
