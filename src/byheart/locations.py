@@ -45,6 +45,7 @@ class Locations:
         self.compiled_rules = os.path.join(self.cache, "rules")
         self.passages = os.path.join(self.cache, "passages.db")
         self.word_index = os.path.join(self.cache, "words.db")
+        self.observed = os.path.join(self.cache, "observed.db")
         self.vectors = os.path.join(self.cache, "vectors.db")
         self.notices = os.path.join(self.cache, "notices.json")
         self.index_seal = os.path.join(self.cache, "index.seal")

@@ -1,0 +1,1 @@
+"""What the history teaches without a model: commands, traps and standing instructions."""

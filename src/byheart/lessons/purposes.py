@@ -1,0 +1,152 @@
+"""What a command is for, going by its program or the name of its script."""
+
+import re
+from typing import NamedTuple
+
+from byheart.lessons.command_lines import Segment, is_a_path
+
+TEST, LINT, TYPECHECK, FORMAT, CHECK, BUILD, RUN, RELEASE = PURPOSES = (
+    "test", "lint", "typecheck", "format", "check", "build", "run", "release",
+)  # fmt: skip
+
+
+def _by_word(*lists: tuple[str, str]) -> dict[str, str]:
+    return {word: purpose for purpose, words in lists for word in words.split()}
+
+
+# The words in the names of scripts, targets and subcommands.
+_NAMES = _by_word(
+    (TEST, "test tests spec specs e2e unittest nextest coverage"),
+    (LINT, "lint clippy vet analyze analyse credo"),
+    (TYPECHECK, "typecheck types tsc dialyzer"),
+    (FORMAT, "fmt format spotless"),
+    (CHECK, "check checks verify validate ci precommit preflight qa"),
+    (BUILD, "build compile bundle assemble dist"),
+    (RUN, "dev start serve server runserver preview"),
+    (RELEASE, "release deploy publish"),
+)
+_TOOLS = _by_word(
+    (TEST, "pytest py.test unittest vitest jest mocha ava rspec phpunit pest tox nox ctest bats cypress busted"),
+    (LINT, "eslint oxlint biome ruff flake8 pylint golangci-lint staticcheck rubocop standardrb shellcheck swiftlint ktlint"
+           " stylelint phpcs phpstan luacheck hadolint tflint markdownlint actionlint clang-tidy"),
+    (TYPECHECK, "tsc tsgo vue-tsc svelte-check mypy pyright basedpyright ty"),
+    (FORMAT, "prettier oxfmt black isort gofmt gofumpt rustfmt swiftformat clang-format stylua dprint treefmt pint"),
+    (CHECK, "pre-commit prek"),
+    (BUILD, "xcodebuild webpack ninja"),
+    (RUN, "uvicorn gunicorn streamlit"),
+    (RELEASE, "goreleaser semantic-release twine"),
+)  # fmt: skip
+# These run the command that follows them, perhaps after a subcommand.
+_LAUNCHERS = frozenset(
+    """npx bunx pnpx uvx corepack uv poetry pipenv pdm hatch pixi rye conda bundle python python3 py php bash sh zsh
+    fnm volta nvm asdf direnv devbox nix nix-shell doppler op dotenv xcrun rustup tsx ts-node ruby""".split()
+)
+# These take the name of a script or a target, or have subcommands of their own for the purposes.
+TASK_RUNNERS = frozenset(
+    """npm pnpm yarn bun deno node make gmake just task mise rake rails mix composer turbo nx lerna moon poe invoke
+    go cargo swift zig dotnet flutter dart gradle gradlew mvn mvnw sbt lein cabal stack bazel cmake meson artisan
+    manage.py vite next astro nuxt ng expo playwright wrangler hugo mkdocs tauri docker""".split()
+)
+RUNNERS = TASK_RUNNERS | _LAUNCHERS
+_INSTALLING = frozenset(
+    "install i add remove sync update upgrade pip get mod view info config new init logs".split()
+)
+_TOOLS_VERBS = frozenset("run check lint format ci analyse release upload build test".split())
+_FLAGS_WITH_VALUES = frozenset(
+    "-C -F -w --filter --cwd --prefix --dir --directory --workspace --project --config --extra --group --with -scheme".split()
+)
+# These choose some of the tests, or of the packages.
+SELECTING_FLAGS = frozenset(
+    "-run -k -t -g -p --grep --filter --test --tests --testNamePattern --test-name-pattern".split()
+)
+_LONGEST_CORE = 12  # words
+
+
+class Use(NamedTuple):
+    purpose: str
+    length: int  # of the words that say what is run, which the arguments of this one use follow
+    runner: str  # the task runner that was given ``name``; empty if it is a tool's or a file's
+    name: str
+
+
+def use_of(segment: Segment) -> Use | None:
+    """What a command is for. None if it is for nothing that a project does again and again."""
+    if segment.is_piped or segment.only_looks() or "--dry-run" in segment.arguments:
+        return None
+    start = _start_of(segment)
+    runner = ""
+    for position in range(start, min(len(segment.words), _LONGEST_CORE)):
+        word = segment.words[position]
+        name = word.replace("\\", "/").rpartition("/")[2].lower()
+        is_first = position == start
+        if not is_first and segment.words[position - 1] in _FLAGS_WITH_VALUES:
+            continue
+        if word in _INSTALLING or word.startswith(("'", '"', "/tmp", "<<")):
+            return None
+        use = _use_at(segment.words, position, name, runner)
+        if use:
+            return use
+        if name in TASK_RUNNERS:
+            runner = name
+        elif (is_first and not _launches(name)) or (
+            runner
+            and not (
+                word.startswith("-") or word in ("run", "exec", "x", "compose", "flake") or _launches(name)
+            )
+        ):
+            return None
+    return None
+
+
+def _start_of(segment: Segment) -> int:
+    names = [word.strip("\"'").replace("\\", "/").rpartition("/")[2].lower() for word in segment.words]
+    return names.index(segment.program) if segment.program in names else len(names)
+
+
+def _launches(name: str) -> bool:
+    return name in _LAUNCHERS or name.startswith("python")
+
+
+def _use_at(words: tuple[str, ...], position: int, name: str, runner: str) -> Use | None:
+    word = words[position]
+    following = words[position + 1] if position + 1 < len(words) else ""
+    if name in _TOOLS and not (runner in ("make", "just", "task") or word.startswith("-")):
+        return None if following in _INSTALLING else _use_of_tool(name, position, following, words)
+    if word in ("--build", "--test"):
+        return Use(_NAMES[word[2:]], position + 1, "", word)
+    if word.startswith("-") or name in TASK_RUNNERS or _launches(name):
+        return None
+    if is_a_path(word):
+        is_a_script = not runner or words[position - 1] in ("run", "node")
+        purpose = _purpose_in(name.rpartition(".")[0] or name, only_first=True) if is_a_script else ""
+        if not purpose and runner == "go" and words[position - 1] == "run":
+            purpose = RUN
+        return Use(purpose, position + 1, "", word) if purpose else None
+    if runner in ("cargo", "swift", "dotnet", "flutter") and word == "run":
+        return Use(RUN, position + 1, runner, word)
+    if (runner, word) == ("docker", "up"):
+        return Use(RUN, position + 1, runner, word)
+    if (runner, word) == ("npm", "ci") and words[position - 1] == "npm":
+        return None  # it installs
+    purpose = _purpose_in(word) if runner else ""
+    return Use(purpose, position + 1, runner, word) if purpose else None
+
+
+def _use_of_tool(name: str, position: int, following: str, words: tuple[str, ...]) -> Use:
+    purpose = _TOOLS[name]
+    if name == "xcodebuild" and "test" in words:
+        purpose = TEST
+    if following not in _TOOLS_VERBS:
+        return Use(purpose, position + 1, "", name)
+    return Use(FORMAT if following == "format" else purpose, position + 2, "", name)
+
+
+def _purpose_in(name: str, *, only_first: bool = False) -> str:
+    """By a name such as "test:unit", "type-check", "run_tests" or "assembleDebug"."""
+    joined = re.sub(r"(?i)type[-_:]?check|check[-_:]types?", "typecheck", name)
+    parts = [part.lower() for part in re.findall(r"[A-Z]?[a-z0-9]+", joined) if part != "run"]
+    if only_first and len(parts) > 1 and parts[0] == "test":
+        return ""  # a script that tried one thing out
+    purposes = [_NAMES[part] for part in parts if part in _NAMES]
+    specific = [purpose for purpose in purposes if purpose != CHECK]
+    return (specific or purposes or [""])[0]
