@@ -30,6 +30,7 @@ class Agent(ABC):
     hooks: tuple[Hook, ...] = ()
     dialect = ""  # of a plugin: the module that has its DIALECT, if that isn't Claude Code's
     after_setup = ""  # what the user still has to do
+    instruction_files: tuple[str, ...] = ()  # that it reads at every start, from a project's top
 
     @abstractmethod
     def home(self, locations: Locations) -> str:
@@ -72,6 +73,10 @@ class Agent(ABC):
         if not self.hooks:
             return []
         return [HookEdit(self.hook_file(home), self.hooks, commands.hook)]
+
+    def skills_folder(self, home: str, locations: Locations) -> str:
+        """Return the folder in which it finds the user's skills, if it has skills."""
+        return ""
 
     def context_file(self, locations: Locations) -> str:
         """Return the file that is kept up to date with L0, for an agent without hooks."""

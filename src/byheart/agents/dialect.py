@@ -5,6 +5,7 @@ The hook loads this at every call. The table of tools is here, and not in a modu
 
 import os
 
+from byheart import fastjson
 from byheart.locations import Locations
 
 # The kinds of tool that byheart cares about.
@@ -12,12 +13,15 @@ SHELL, EDIT, TODOS = "shell", "edit", "todos"
 # The two places where a tool's name shows up.
 HISTORY, HOOKS = "history", "hooks"
 # The kinds of event.
-START, SUBAGENT_START, PROMPT, BEFORE_TOOL, STOP, END, COMPACTION = range(7)
+START, SUBAGENT_START, PROMPT, BEFORE_TOOL, STOP, END, COMPACTION, AFTER_TOOL = range(8)
 
 _MAX_TURN_BYTES = 4 * 1024 * 1024
 # What the agents call their tools' arguments.
 FOLDER_KEYS = ("workdir", "dir_path", "cwd", "working_directory", "directory")
 _PATCH_KEYS = ("command", "input", "patch", "patchText")
+_OUTPUT_KEYS = ("stdout", "stderr", "output", "result", "error", "llmContent", "textResultForLlm", "text")
+_MOST_WRAPPINGS = 4
+_STATUS_WITHIN = 300  # characters
 _FILE_KEYS = ("file_path", "notebook_path", "filePath", "path")
 
 
@@ -89,6 +93,15 @@ class HookEvent:
         self.tool_folder = ""
         self.patch = ""
         self.files: list[str] = []
+        # After a shell line: what it printed, and whether its status says that it failed. Not every agent tells.
+        self.output = ""
+        self.failed: bool | None = None
+
+    def may_have_failed(self) -> bool:
+        """A line with a pipe, or with several commands, can end with 0 although one of them failed."""
+        if not (self.command and self.output):
+            return False
+        return self.failed is not False or any(sign in self.command for sign in "|;\n")
 
     def transcript_size(self) -> int:
         return os.path.getsize(self.transcript) if os.path.isfile(self.transcript) else 0
@@ -121,6 +134,8 @@ class Dialect:
             "SubagentStart": SUBAGENT_START,
             "UserPromptSubmit": PROMPT,
             "PreToolUse": BEFORE_TOOL,
+            "PostToolUse": AFTER_TOOL,
+            "PostToolUseFailure": AFTER_TOOL,
             "Stop": STOP,
             "SessionEnd": END,
         }
@@ -134,9 +149,22 @@ class Dialect:
             return None
         event = HookEvent(self.events[name], name, payload)
         event.marks = self.marks
-        if event.kind == BEFORE_TOOL:
+        if event.kind in (BEFORE_TOOL, AFTER_TOOL):
             self.read_tool(event, text_of(payload, "tool_name"), payload.get("tool_input"))
+        if event.kind == AFTER_TOOL and payload.get("is_interrupt") is not True:
+            self.read_result(event, payload)
         return event
+
+    def read_result(self, event: HookEvent, payload: dict[str, object]) -> None:
+        """Note in ``event`` how a tool call has ended."""
+        response = payload.get("tool_response")
+        if event.name == "PostToolUseFailure":
+            event.output, event.failed = text_of(payload, "error"), True
+        else:
+            event.output = output_in(response)
+            event.failed = (
+                False if isinstance(response, dict) and "stdout" in response else failure_in(response)
+            )
 
     def read_tool(self, event: HookEvent, tool: str, arguments: object) -> None:
         """Note in ``event`` what a call of a shell or edit tool would do."""
@@ -184,6 +212,45 @@ def text_of(payload: dict[str, object], key: str) -> str:
     """Return the string under ``key``; empty if there is none."""
     value = payload.get(key)
     return value if isinstance(value, str) else ""
+
+
+def output_in(result: object, depth: int = 0) -> str:
+    """Return what a command printed, from a text, or from the records or the JSON that an agent wraps it in."""
+    if isinstance(result, str):
+        decoded = _decoded(result) if not depth else None
+        return result if decoded is None else output_in(decoded, 1) or result
+    if depth > _MOST_WRAPPINGS:
+        return ""
+    if isinstance(result, dict):
+        result = [result[key] for key in _OUTPUT_KEYS if key in result]
+    if not isinstance(result, list):
+        return ""
+    return "\n".join([text for item in result if (text := output_in(item, depth + 1))])
+
+
+def failure_in(result: object) -> bool | None:
+    """Whether such a result has an exit status other than 0; None if it has none."""
+    record = _decoded(result) if isinstance(result, str) else result
+    for key in ("exit", "exitCode", "exit_code"):
+        if isinstance(record, dict) and isinstance(record.get(key), int):
+            return bool(record[key])
+    return None
+
+
+def stated_failure(output: str, label: str) -> bool | None:
+    """Likewise, for a text that has the status near its end, after ``label``."""
+    _, found, rest = output[-_STATUS_WITHIN:].lower().rpartition(label)
+    status = rest.strip(" :")[:1]
+    return status != "0" if found and (status.isdigit() or status == "-") else None
+
+
+def _decoded(text: str) -> object:
+    if not text.startswith(("{", "[{")):
+        return None
+    try:
+        return fastjson.loads(text)
+    except ValueError:
+        return None
 
 
 def _texts_of(payload: dict[str, object], keys: tuple[str, ...]) -> list[str]:

@@ -57,3 +57,8 @@ def _possible_projects_in(folder: str) -> list[str]:
         if entry.is_dir(follow_symlinks=False):
             found.append(entry.path)
     return found
+
+
+def shared_skills(locations: Locations) -> str:
+    """Return the folder of skills that most agents read."""
+    return os.path.join(locations.user_home, ".agents", "skills")

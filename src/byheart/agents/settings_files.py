@@ -84,10 +84,19 @@ class CombinedEdit(Edit):
 
 
 class OwnFile(Edit):
-    """A file that is all ours. ``hooks`` are the shell lines that it runs, by event."""
+    """A file that is all ours. ``hooks`` are the shell lines that it runs, by event.
+
+    If it has several, ``runs`` is how it spells their command. By that an earlier release's file is known to work.
+    """
 
     def __init__(
-        self, path: str, what: str, content: str, hooks: dict[str, str], mode: int | None = None
+        self,
+        path: str,
+        what: str,
+        content: str,
+        hooks: dict[str, str],
+        mode: int | None = None,
+        runs: str = "",
     ) -> None:
         self.path = path
         self.what = what
@@ -95,10 +104,14 @@ class OwnFile(Edit):
         self.mode = mode
         self._content = content
         self._hooks = hooks
+        self._runs = runs
 
     def installed(self, text: str) -> dict[str, str]:
-        # A file that another installation wrote counts as missing.
-        return self._hooks if text == self._content else {}
+        if text == self._content:
+            return self._hooks
+        if not (self._runs and self._runs in text):
+            return {}  # another installation wrote it
+        return {event: line for event, line in self._hooks.items() if f'"{event}"' in text}
 
     def applied(self, text: str) -> str:
         if self.undone(text).strip():

@@ -21,11 +21,14 @@ class ClaudeCode(Agent):
     id = "claude-code"
     name = "Claude Code"
     role = "Manager and reviewer: plans the work, settles the design and reviews the code."
+    instruction_files = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
     hooks = (
         Hook("SessionStart"),
         Hook("SubagentStart"),
         Hook("UserPromptSubmit"),
         Hook("PreToolUse", matcher=TOOLS.matcher(SHELL, EDIT)),
+        Hook("PostToolUse", matcher=TOOLS.matcher(SHELL)),  # "make | tail" fails with the status 0
+        Hook("PostToolUseFailure", matcher=TOOLS.matcher(SHELL)),
         Hook("Stop"),
         Hook("SessionEnd"),
     )
@@ -55,6 +58,9 @@ class ClaudeCode(Agent):
 
     def memories(self, file: MemoryFile, text: str) -> Iterator[AgentMemory]:
         return memory.read(file, text)
+
+    def skills_folder(self, home: str, locations: Locations) -> str:
+        return os.path.join(home, "skills")
 
     def edits(self, home: str, locations: Locations, commands: Commands) -> list[Edit]:
         server = {"type": "stdio"} | commands.server_entry()

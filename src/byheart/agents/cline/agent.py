@@ -7,7 +7,7 @@ from byheart.agents.base import Agent
 from byheart.agents.cline.dialect import TOOLS
 from byheart.agents.formats.cline.hook_files import hook_files
 from byheart.agents.formats.server_settings import JsonServerEdit
-from byheart.agents.places import app_data
+from byheart.agents.places import app_data, shared_skills
 from byheart.agents.reading import Checkpoint
 from byheart.agents.settings_files import Commands, Edit
 from byheart.files import find_files
@@ -22,6 +22,7 @@ class Cline(Agent):
     name = "Cline"
     role = "Throwaway work: quick experiments and one-off scripts."
     after_setup = "In the editor, switch on Hooks in Cline's settings."
+    instruction_files = ("AGENTS.md", ".clinerules")
 
     def home(self, locations: Locations) -> str:
         return locations.folder("CLINE_DIR", ".cline")
@@ -45,6 +46,9 @@ class Cline(Agent):
         from byheart.agents.formats.cline.history import read
 
         return read(path, TOOLS)
+
+    def skills_folder(self, home: str, locations: Locations) -> str:
+        return shared_skills(locations)
 
     def edits(self, home: str, locations: Locations, commands: Commands) -> list[Edit]:
         edits = hook_files(os.path.join(locations.user_home, "Documents", "Cline", "Hooks"), commands)

@@ -12,6 +12,7 @@ from byheart.agents.codex.dialect import TOOLS
 from byheart.agents.dialect import EDIT, SHELL
 from byheart.agents.formats.codex import memory
 from byheart.agents.formats.hook_settings import Hook, HookEdit
+from byheart.agents.places import shared_skills
 from byheart.agents.reading import MemoryFile, Reader
 from byheart.agents.settings_files import Commands, Edit
 from byheart.files import UnreadableFile, find_files
@@ -26,12 +27,14 @@ class Codex(Agent):
     id = "codex"
     name = "Codex"
     role = "Lead author: writes most of the code, and carries a task through to the end."
+    instruction_files = ("AGENTS.md", "AGENTS.override.md")
     # Codex asks the user to trust a hook again whenever its entry changes: leave these as they are.
     hooks = (
         Hook("SessionStart"),
         Hook("SubagentStart"),
         Hook("UserPromptSubmit"),
         Hook("PreToolUse", matcher=TOOLS.matcher(SHELL, EDIT)),
+        Hook("PostToolUse", matcher=TOOLS.matcher(SHELL)),
         Hook("Stop"),
         Hook("SessionEnd", timeout=3),  # the most that Codex allows here
     )
@@ -62,6 +65,9 @@ class Codex(Agent):
 
     def hook_file(self, home: str) -> str:
         return os.path.join(home, "hooks.json")
+
+    def skills_folder(self, home: str, locations: Locations) -> str:
+        return shared_skills(locations)
 
     def edits(self, home: str, locations: Locations, commands: Commands) -> list[Edit]:
         from byheart.agents.formats.codex.server_settings import TomlServerEdit

@@ -6,7 +6,10 @@ from collections.abc import Iterator
 
 from byheart.agents.base import Agent
 from byheart.agents.copilot_cli import runs_claude_code_hooks
+from byheart.agents.copilot_cli.dialect import TOOLS
+from byheart.agents.dialect import SHELL
 from byheart.agents.formats.server_settings import JsonServerEdit
+from byheart.agents.places import shared_skills
 from byheart.agents.reading import Reader
 from byheart.agents.settings_files import Commands, Edit, OwnFile
 from byheart.files import entries
@@ -17,6 +20,7 @@ _EVENTS = (
     "subagentStart",
     "userPromptSubmitted",
     "preToolUse",
+    "postToolUse",
     "preCompact",
     "agentStop",
     "sessionEnd",
@@ -26,6 +30,7 @@ _EVENTS = (
 class CopilotCli(Agent):
     id = "copilot-cli"
     name = "Copilot CLI"
+    instruction_files = ("AGENTS.md", ".github/copilot-instructions.md")
 
     def home(self, locations: Locations) -> str:
         return runs_claude_code_hooks.home(locations)
@@ -44,6 +49,11 @@ class CopilotCli(Agent):
 
         return EventReader(state)
 
+    def skills_folder(self, home: str, locations: Locations) -> str:
+        if locations.environ.get("COPILOT_HOME"):  # it then doesn't read the shared folder
+            return os.path.join(home, "skills")
+        return shared_skills(locations)
+
     def edits(self, home: str, locations: Locations, commands: Commands) -> list[Edit]:
         server = {"type": "local"} | commands.server_entry() | {"tools": ["*"]}
         return [
@@ -54,9 +64,17 @@ class CopilotCli(Agent):
 
 def _hook_file(path: str, commands: Commands) -> OwnFile:
     entry = {"type": "command", "bash": commands.hook, "powershell": commands.powershell(), "timeoutSec": 5}
-    settings = {"version": 1, "hooks": {event: [entry] for event in _EVENTS}}
+    hooks = {event: [entry] for event in _EVENTS}
+    hooks["postToolUse"] = [entry | {"matcher": TOOLS.matcher(SHELL)}]
+    settings = {"version": 1, "hooks": hooks}
     content = json.dumps(settings, indent=2) + "\n"
-    return OwnFile(path, f"{len(_EVENTS)} hooks", content, dict.fromkeys(_EVENTS, commands.hook))
+    return OwnFile(
+        path,
+        f"{len(_EVENTS)} hooks",
+        content,
+        dict.fromkeys(_EVENTS, commands.hook),
+        runs=json.dumps(commands.hook),
+    )
 
 
 AGENT = CopilotCli()

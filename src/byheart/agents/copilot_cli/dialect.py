@@ -2,6 +2,7 @@
 
 from byheart import fastjson
 from byheart.agents.dialect import (
+    AFTER_TOOL,
     BEFORE_TOOL,
     COMPACTION,
     EDIT,
@@ -17,6 +18,8 @@ from byheart.agents.dialect import (
     HookEvent,
     Tool,
     ToolTable,
+    output_in,
+    stated_failure,
     text_of,
 )
 from byheart.locations import Locations
@@ -33,6 +36,8 @@ TOOLS = ToolTable(
 
 # Its payloads name no event. The first of these keys that a payload has tells which it is.
 _EVENT_BY_KEY = {
+    "toolResult": AFTER_TOOL,
+    "error": AFTER_TOOL,
     "toolName": BEFORE_TOOL,
     "prompt": PROMPT,
     "stopReason": STOP,
@@ -71,7 +76,15 @@ class CopilotDialect(Dialect):
         only_views = isinstance(arguments, dict) and arguments.get("command") == "view"
         if not only_views:
             self.read_tool(event, text_of(payload, "toolName"), arguments)
+        if kind == AFTER_TOOL:
+            self.read_result(event, payload)
         return event
+
+    def read_result(self, event: HookEvent, payload: dict[str, object]) -> None:
+        """To Copilot a command that exits with another status than 0 is a success too."""
+        results = [payload.get(key) for key in ("toolResult", "tool_result", "tool_response", "error")]
+        event.output = output_in(results)
+        event.failed = bool(payload.get("error")) or stated_failure(event.output, "exit code")
 
     def inject(self, event: HookEvent, context: str, notice: str) -> dict[str, object]:
         return {"additionalContext": context} if context else {}
@@ -85,6 +98,6 @@ DIALECT = CopilotDialect()
 
 def _kind_of(payload: dict[str, object]) -> int | None:
     for key, kind in _EVENT_BY_KEY.items():
-        if key in payload:
+        if key in payload and (kind != AFTER_TOOL or "toolName" in payload):
             return kind
     return None

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from byheart.agents.base import Agent
 from byheart.agents.formats.server_settings import JsonServerEdit
-from byheart.agents.places import app_data
+from byheart.agents.places import app_data, shared_skills
 from byheart.agents.reading import Checkpoint, Reader, UnknownFormat
 from byheart.agents.settings_files import Commands, Edit
 from byheart.files import entries, find_files
@@ -20,6 +20,7 @@ class Cursor(Agent):
     id = "cursor"
     name = "Cursor"
     role = "Debugger: tracks down faults in the editor, close to the running code."
+    instruction_files = ("AGENTS.md", ".cursorrules")
 
     def home(self, locations: Locations) -> str:
         return os.path.join(locations.user_home, ".cursor")
@@ -47,6 +48,9 @@ class Cursor(Agent):
         if path.endswith(".txt"):
             raise UnknownFormat("it is a transcript in plain text")
         return read(path, state)
+
+    def skills_folder(self, home: str, locations: Locations) -> str:
+        return shared_skills(locations)
 
     def edits(self, home: str, locations: Locations, commands: Commands) -> list[Edit]:
         from byheart.agents.cursor.hook_file import HookFileEdit

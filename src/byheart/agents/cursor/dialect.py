@@ -1,6 +1,7 @@
 """Cursor's tools and hooks."""
 
 from byheart.agents.dialect import (
+    AFTER_TOOL,
     BEFORE_TOOL,
     COMPACTION,
     EDIT,
@@ -15,7 +16,9 @@ from byheart.agents.dialect import (
     HookEvent,
     Tool,
     ToolTable,
+    failure_in,
     first_of,
+    output_in,
     text_of,
 )
 from byheart.locations import Locations
@@ -46,6 +49,8 @@ EVENTS = {
     "beforeSubmitPrompt": PROMPT,
     "beforeShellExecution": BEFORE_TOOL,
     "preToolUse": BEFORE_TOOL,
+    "postToolUse": AFTER_TOOL,
+    "postToolUseFailure": AFTER_TOOL,
     "preCompact": COMPACTION,
     "stop": STOP,
     "sessionEnd": END,
@@ -79,6 +84,15 @@ class CursorDialect(Dialect):
         if payload.get("loop_count") or was_cut_short:
             event.sent_back = True
         return event
+
+    def read_result(self, event: HookEvent, payload: dict[str, object]) -> None:
+        result = payload.get("tool_output")
+        if event.name not in EVENTS:
+            super().read_result(event, payload)
+        elif event.name == "postToolUse":
+            event.output, event.failed = output_in(result), failure_in(result)
+        elif payload.get("failure_type") != "permission_denied":
+            event.output, event.failed = text_of(payload, "error_message"), True
 
     def inject(self, event: HookEvent, context: str, notice: str) -> dict[str, object]:
         if not context:

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from byheart.agents.cursor.dialect import EVENTS, TOOLS
-from byheart.agents.dialect import EDIT
+from byheart.agents.dialect import AFTER_TOOL, EDIT, SHELL
 from byheart.agents.formats import jsonc
 from byheart.agents.formats.hook_settings import is_our_entry
 from byheart.agents.settings_files import Edit
@@ -53,6 +53,8 @@ class HookFileEdit(Edit):
         entry = {"command": self._command, "timeout": 5}
         if event == "preToolUse":
             entry["matcher"] = TOOLS.matcher(EDIT)  # the shell has an event of its own
+        elif EVENTS[event] == AFTER_TOOL:
+            entry["matcher"] = TOOLS.matcher(SHELL)
         return entry
 
     def undone(self, text: str) -> str:

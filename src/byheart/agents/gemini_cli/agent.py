@@ -11,6 +11,7 @@ from byheart.agents.dialect import EDIT, SHELL
 from byheart.agents.formats.hook_settings import Hook, HookEdit
 from byheart.agents.formats.server_settings import JsonServerEdit
 from byheart.agents.gemini_cli.dialect import TOOLS
+from byheart.agents.places import shared_skills
 from byheart.agents.reading import Checkpoint, MemoryFile, Reader
 from byheart.agents.settings_files import CombinedEdit, Commands, Edit
 from byheart.files import entries, find_files
@@ -23,10 +24,12 @@ _TIMEOUT = 5000  # in milliseconds here
 class GeminiCli(Agent):
     id = "gemini-cli"
     name = "Gemini CLI"
+    instruction_files = ("GEMINI.md",)
     hooks = (
         Hook("SessionStart", timeout=_TIMEOUT),
         Hook("BeforeAgent", timeout=_TIMEOUT),
         Hook("BeforeTool", matcher=TOOLS.matcher(SHELL, EDIT), timeout=_TIMEOUT),
+        Hook("AfterTool", matcher=TOOLS.matcher(SHELL), timeout=_TIMEOUT),
         Hook("PreCompress", matcher="manual", timeout=_TIMEOUT),  # "auto" fires before every request
         Hook("AfterAgent", timeout=_TIMEOUT),
         Hook("SessionEnd", timeout=_TIMEOUT),
@@ -56,6 +59,9 @@ class GeminiCli(Agent):
                 from byheart.agents.formats.gemini.projects import project_root
 
                 yield MemoryFile(path, project_root(project.path))
+
+    def skills_folder(self, home: str, locations: Locations) -> str:
+        return shared_skills(locations)
 
     def edits(self, home: str, locations: Locations, commands: Commands) -> list[Edit]:
         settings_file = self.hook_file(home)

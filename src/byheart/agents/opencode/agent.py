@@ -10,7 +10,7 @@ from typing import Any
 from byheart.agents.base import Agent
 from byheart.agents.formats.server_settings import JsonServerEdit
 from byheart.agents.opencode.dialect import TOOLS
-from byheart.agents.places import app_data
+from byheart.agents.places import app_data, shared_skills
 from byheart.agents.reading import Checkpoint
 from byheart.agents.settings_files import Commands, Edit
 from byheart.files import entries
@@ -21,6 +21,7 @@ from byheart.model import Event
 class OpenCode(Agent):
     id = "opencode"
     name = "OpenCode"
+    instruction_files = ("AGENTS.md",)
 
     def home(self, locations: Locations) -> str:
         data = locations.folder("XDG_DATA_HOME", os.path.join(".local", "share"))
@@ -38,6 +39,9 @@ class OpenCode(Agent):
         from byheart.agents.formats.opencode.history import read
 
         return read(path, state, TOOLS)
+
+    def skills_folder(self, home: str, locations: Locations) -> str:
+        return shared_skills(locations)
 
     def edits(self, home: str, locations: Locations, commands: Commands) -> list[Edit]:
         from byheart.agents.formats.opencode.plugin import plugin_file

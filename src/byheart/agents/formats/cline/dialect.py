@@ -2,6 +2,7 @@
 
 from byheart import fastjson
 from byheart.agents.dialect import (
+    AFTER_TOOL,
     BEFORE_TOOL,
     COMPACTION,
     END,
@@ -10,6 +11,7 @@ from byheart.agents.dialect import (
     Dialect,
     HookEvent,
     first_of,
+    output_in,
     shell_quoted,
     text_of,
 )
@@ -20,6 +22,7 @@ EXTENSION_EVENTS = {
     "TaskResume": START,
     "UserPromptSubmit": PROMPT,
     "PreToolUse": BEFORE_TOOL,
+    "PostToolUse": AFTER_TOOL,
     "PreCompact": COMPACTION,
     "TaskComplete": END,
 }
@@ -29,6 +32,7 @@ _CLI_EVENTS = {
     "agent_resume": START,
     "prompt_submit": PROMPT,
     "tool_call": BEFORE_TOOL,
+    "tool_result": AFTER_TOOL,
     "agent_end": END,
 }
 
@@ -51,13 +55,17 @@ class ClineStyleDialect(Dialect):
         event.prompt = text_of(_object_of(payload, "userPromptSubmit"), "prompt")
         event.resumed = name in ("TaskResume", "agent_resume")
         # The CLI doesn't wait for its other hooks.
-        event.hears = event.kind == BEFORE_TOOL or name not in _CLI_EVENTS
+        event.hears = event.kind in (BEFORE_TOOL, AFTER_TOOL) or name not in _CLI_EVENTS
 
-        call = _object_of(payload, "preToolUse")
+        call = _object_of(payload, "preToolUse") or _object_of(payload, "postToolUse")
         arguments = _object_of(call, "parameters")
         if arguments.get("commands"):
             arguments = {"command": _script_of(arguments["commands"])}
         self.read_tool(event, text_of(call, "toolName"), arguments)
+        event.output = output_in(call.get("result"))
+        event.failed = (
+            True if call.get("success") is False else None
+        )  # a tool may succeed in running what fails
         return event
 
     def inject(self, event: HookEvent, context: str, notice: str) -> dict[str, object]:

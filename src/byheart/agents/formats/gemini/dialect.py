@@ -1,6 +1,18 @@
 """How Gemini CLI talks to its hooks. On the hook's path."""
 
-from byheart.agents.dialect import BEFORE_TOOL, COMPACTION, END, PROMPT, START, STOP, Dialect, HookEvent
+from byheart.agents.dialect import (
+    AFTER_TOOL,
+    BEFORE_TOOL,
+    COMPACTION,
+    END,
+    PROMPT,
+    START,
+    STOP,
+    Dialect,
+    HookEvent,
+    output_in,
+    stated_failure,
+)
 from byheart.locations import Locations
 
 
@@ -14,6 +26,7 @@ class GeminiDialect(Dialect):
             "SessionStart": START,
             "BeforeAgent": PROMPT,
             "BeforeTool": BEFORE_TOOL,
+            "AfterTool": AFTER_TOOL,
             "PreCompress": COMPACTION,
             "AfterAgent": STOP,
             "SessionEnd": END,
@@ -27,6 +40,10 @@ class GeminiDialect(Dialect):
         if event.kind == PROMPT:
             event.prompt = _without_hook_context(event.prompt)
         return event
+
+    def read_result(self, event: HookEvent, payload: dict[str, object]) -> None:
+        event.output = output_in(payload.get("tool_response"))
+        event.failed = bool(stated_failure(event.output, "exit code:"))  # it doesn't state a 0
 
     def deny(self, event: HookEvent, reason: str) -> dict[str, object]:
         return {"decision": "deny", "reason": reason}

@@ -32,6 +32,12 @@ export const Byheart = async ({ directory }) => {
       const reason = hook("PreToolUse", sessionID, { tool_name: tool, tool_input: args }).permissionDecisionReason
       if (reason) throw new Error(reason)
     },
+    "tool.execute.after": async ({ tool, sessionID, args }, result) => {
+      if (!/^(SHELLS)$/.test(tool) || typeof result?.output !== "string") return
+      const tool_response = { output: result.output, exit: result.metadata?.exit }
+      const fix = hook("PostToolUse", sessionID, { tool_name: tool, tool_input: args, tool_response }).additionalContext
+      if (fix) result.output += `\n\n${fix}`
+    },
     event: async ({ event }) => {
       if (event.type === "session.compacted") start(event.properties.sessionID, "compact")
       if (event.type === "session.idle") hook("SessionEnd", event.properties.sessionID)
