@@ -14,7 +14,7 @@ from byheart.files import UnreadableFile, read_utf8, write_atomic
 from byheart.locations import Locations
 
 # Raise this when a file would be parsed differently.
-_FORMAT = 4
+_FORMAT = 5
 _MAX_BYTES = 1 << 28
 
 

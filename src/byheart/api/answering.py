@@ -14,6 +14,7 @@ from byheart.locations import Locations, conversation_key, digest
 from byheart.recognition.matcher import Match, match
 from byheart.search import recall_policy
 from byheart.search.recall_policy import NOT_LOOKED_UP, NOTHING_FOUND, Question, Recalled
+from byheart.text import how_to_run
 from byheart.text.budget import clip, tokens
 from byheart.text.wrappers import typed_part
 
@@ -120,6 +121,24 @@ class Answer:
             trace.stage("descent", tokens(recalled.text))
             trace.recalled(recalled.about, recalled.outcome)
 
+    def add_commands(self, view: View, purposes: list[str]) -> None:
+        """Say how the project that the prompt names, or else this folder's, is run for these purposes."""
+        from byheart.api.teaching import commands_for
+        from byheart.cards.lesson_lines import how_to_run as as_card
+        from byheart.cards.rendering import render
+
+        project = view.project_of(self.matches[0].card) if self.matches else view.here
+        commands = commands_for(view, project, purposes) if project and not project.muted else []
+        if not (project and commands):
+            return
+        state, trace = self._conversation.state, self._conversation.trace
+        text = render(as_card(project.name, commands))
+        if digest(text) not in state.recalled and self._has_room_for(text):
+            state.recalled.append(digest(text))
+            self.sections.append(text)
+            trace.stage("lessons", tokens(text))
+            trace.taught([(project.uid, command.id) for command in commands])
+
     def add_untold_facts(self, view: View) -> None:
         from byheart.cards.untold import touched_by
 
@@ -190,6 +209,9 @@ def answer_prompt(
     answer.add_cards([found for found in matches if _only_repeats(view, found, question, conversation)])
     if rules:
         answer.add_rules(rules)
+    purposes = how_to_run.purposes_asked(prompt)
+    if purposes:
+        answer.add_commands(view, purposes)
     recalled = recall(question) if recall else None
     if recalled:
         answer.add_recalled(recalled)

@@ -4,11 +4,13 @@ import os
 import re
 from contextlib import suppress
 
+from byheart.api import teaching
 from byheart.cards.start import room_for_rules, start_text
 from byheart.files import UnreadableFile, read_utf8, write_atomic
 from byheart.index.reader import View
 from byheart.locations import Locations
 from byheart.rules import attaching, inforce
+from byheart.rules.offering import Offers
 from byheart.rules.places import repository_at
 
 _WRITTEN = ".byheart-cards"  # lists the files that we wrote, so that we remove no others
@@ -19,7 +21,8 @@ def start_context(locations: Locations, view: View) -> str:
     in_force = inforce.load(locations, repository_at(view.cwd, locations))
     applying = [rule for rule, _ in attaching.ranked(in_force, attaching.Signs(), {})]
     rules_section, _ = attaching.section(applying, 0, room_for_rules(view))
-    return start_text(view, rules_section)
+    lessons = teaching.for_the_start(view, "", Offers(locations, view.cwd).allows)
+    return start_text(view, rules_section, lessons)
 
 
 def file_stem(name: str) -> str:

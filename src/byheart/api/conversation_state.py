@@ -38,6 +38,7 @@ class ConversationState:
         self.card_contents: dict[str, str] = {}  # by uid; see ``CardVersion``
         self.card_git_states: dict[str, str] = {}
         self.recalled: list[str] = []  # a digest of each text that was recalled, and of each passage
+        self.traps: list[str] = []  # the ids of those whose fix came after a failure
         self.has_prompted = False
         self.knows_search_tool = False
         self.last_prompt = ""  # a digest of the last prompt that byheart knew something about

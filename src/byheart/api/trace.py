@@ -1,4 +1,4 @@
-"""What was decided for one prompt, for ``byheart why``.
+"""What was decided for one prompt, or which lessons a start or a failed command was given, for ``byheart why``.
 
 Of the prompt it keeps only the matched words. Entities are given by id, so that one which is
 made private later can be left out when the trace is read. Its keys are those of ``byheart why --json``.
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from byheart.recognition.matcher import Match
 
 LOG = "trace.log"
+PROMPT, START, TOOL = "prompt", "start", "tool"
 SENT, KNOWN, NO_ROOM = "sent", "already in the conversation", "no room for it"
 
 _MOST_LISTED = 12
@@ -28,12 +29,13 @@ class Stage:
 
 
 class Trace:
-    def __init__(self, agent: str, session_id: str, started: float) -> None:
+    def __init__(self, agent: str, session_id: str, started: float, event: str = PROMPT) -> None:
         self.started = started  # by ``time.perf_counter``
         self._mark = started
         self._stages: list[Stage] = []
         self._entry: dict[str, object] = {
             "time": int(time.time() * 1000),
+            "event": event,
             "agent": agent,
             "session_id": _harmless(session_id),
         }
@@ -59,6 +61,14 @@ class Trace:
     def recalled(self, uid: str, what: str) -> None:
         """Note what was sent below the cards."""
         self._entry["hydrated"] = [{"uid": uid, "reason": what}]
+
+    def taught(self, lessons: list[tuple[str, str]]) -> None:
+        """Note the lessons that were given, each by its project's uid and its own id."""
+        self._entry["lessons"] = [{"uid": uid, "id": lesson_id} for uid, lesson_id in lessons]
+
+    @property
+    def has_lessons(self) -> bool:
+        return "lessons" in self._entry
 
     def dropped(self) -> None:
         """Note that the look-up was late, or failed."""

@@ -19,6 +19,7 @@ ELSEWHERE = "elsewhere"
 NOTE = "note"
 CONVERSATION = "conversation"
 MILESTONES = "milestones"
+COMMANDS = "commands"
 THREAD = "thread"  # of work; like an item
 ITEM = "item"  # belongs to the line above it
 PLAIN = "plain"

@@ -17,10 +17,11 @@ from byheart.cards.card import (
     Part,
     Source,
 )
+from byheart.cards.lesson_lines import commands_line
 from byheart.cards.main_work import work_lines
 from byheart.cards.rendering import cost, shortened
 from byheart.cards.thread_lines import agent_name
-from byheart.model import FROM_ITS_FILES, Entity, Episode, Fact, Quote, day
+from byheart.model import FROM_ITS_FILES, Entity, Episode, Fact, Lesson, LessonKind, Quote, day
 from byheart.text.budget import clip
 from byheart.text.prose import prose
 from byheart.text.spelling import name_key
@@ -118,7 +119,20 @@ def _identity(entity: Entity, allowance: Allowance) -> list[Line]:
 def _background(entity: Entity, allowance: Allowance, agent_names: dict[str, str]) -> list[Line]:
     lines = [_elsewhere(entity, allowance, agent_names)] if entity.elsewhere else []
     lines += [note_line(quote, 2 * allowance.item) for quote in notes_of(entity)[: allowance.context]]
-    return lines + _reported_conversation(entity, allowance, agent_names)
+    return lines + _commands(entity, allowance) + _reported_conversation(entity, allowance, agent_names)
+
+
+def _commands(entity: Entity, allowance: Allowance) -> list[Line]:
+    """The main one for each purpose, as far as they fit."""
+    by_purpose: dict[str, Lesson] = {}
+    for lesson in entity.lessons:
+        if lesson.kind == LessonKind.COMMAND and lesson.is_told_at_the_start():
+            by_purpose.setdefault(lesson.purpose, lesson)
+    shown: list[Lesson] = []
+    for command in by_purpose.values():
+        if cost(Card([commands_line([*shown, command])])) <= 3 * allowance.item:
+            shown.append(command)
+    return [commands_line(shown)] if shown else []
 
 
 def _plain(text: str) -> str:

@@ -3,12 +3,12 @@
 Every string passes ``one_line`` or ``quoted`` here, so no stored text can leave its line or close our frame.
 """
 
-from byheart.cards.card import ELSEWHERE, HEADING, ITEM, MILESTONES, THREAD, Card, Line, Part
+from byheart.cards.card import COMMANDS, ELSEWHERE, HEADING, ITEM, MILESTONES, THREAD, Card, Line, Part
 from byheart.text.budget import tokens
 from byheart.text.quoting import one_line, quoted
 
 # Their parts have commas of their own.
-_SEMICOLON_KINDS = (HEADING, ELSEWHERE, MILESTONES, THREAD)
+_SEMICOLON_KINDS = (HEADING, ELSEWHERE, MILESTONES, THREAD, COMMANDS)
 
 
 def render(card: Card) -> str:

@@ -1,7 +1,7 @@
 """L0: choosing what a conversation is told when it starts.
 
 What the owner wrote comes first, and may take L0 past its budget unless the owner has set that. The rest shares the
-budget: this branch's work, what other agents remember, the other branches, and the names of other projects.
+budget: lessons, this branch's work, what other agents remember, the other branches, and the names of other projects.
 """
 
 from byheart.cards import frame
@@ -14,6 +14,9 @@ from byheart.text.budget import clip, tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from byheart.cards.ready_lessons import ReadyLesson
     from byheart.index.reader import CardRow, PinnedNote, View
 
 _MOST_ACTIVE_PROJECTS = 15
@@ -21,6 +24,7 @@ _OWNERS_FURTHER_TOKENS = 1000  # with the rules and the frame, L0 stays under ``
 _LEAST_WORTH_QUOTING = 16  # tokens
 _PIN_TOKENS = 100  # of one that a prompt touches
 _TOKENS_OF_A_COUNT = 22
+_SHARE_OF_LESSONS = 0.5  # of the room, at most
 _PINS = Source("the pinned notes")
 
 
@@ -29,9 +33,9 @@ def room_for_rules(view: "View") -> int:
     return view.settings.hot_cache_tokens * 2 // 5
 
 
-def start_text(view: "View", rules: str = "") -> str:
+def start_text(view: "View", rules: str = "", lessons: "Sequence[ReadyLesson]" = ()) -> str:
     """L0 in its frame; empty if there is nothing to say."""
-    return frame.framed_if_any(Start(view, rules).sections)
+    return frame.framed_if_any(Start(view, rules, lessons=lessons).sections)
 
 
 class Start:
@@ -43,7 +47,9 @@ class Start:
         rules: str = "",
         agent: str = "",
         restored: Card | None = None,
+        lessons: "Sequence[ReadyLesson]" = (),
     ) -> None:
+        self.lessons: list[ReadyLesson] = []  # those that there was room for
         self.told: list[str] = []  # the keys of the standing lines and pins that are in it
         self.left_out = 0  # how many aren't
         self._view = view
@@ -69,7 +75,8 @@ class Start:
         own_past = self._taken(shortened(restored, self._room // 2)) if restored else Card([])
         work = []
         if project and here and head:
-            work = self._work_and_memories(project, package, here, standing[AGENTS])
+            taught = self._lessons(list(lessons))
+            work = taught + self._work_and_memories(project, package, here, standing[AGENTS])
         cards = [Card(head + owners + work if head else []), own_past, pinned]
         if other_projects:
             label = "Other active projects" if view.here else "Active projects"
@@ -123,6 +130,20 @@ class Start:
         else:
             self._room -= cost(Card(kept))
         return kept
+
+    def _lessons(self, lessons: "list[ReadyLesson]") -> list[Line]:
+        if not lessons:
+            return []
+        from byheart.cards.lesson_lines import at_the_start
+        from byheart.cards.start_lessons import fitting, tokens_of
+
+        pinned = fitting([lesson for lesson in lessons if lesson.is_pinned], [], self._room_for_the_owner(1))
+        self._charge_the_owner(tokens_of(pinned))
+        unpinned = [lesson for lesson in lessons if not lesson.is_pinned]
+        others = fitting(unpinned, pinned, int(self._room * _SHARE_OF_LESSONS))
+        self.lessons = [lesson for lesson in lessons if lesson in pinned or lesson in others]
+        self._room -= tokens_of(self.lessons) - tokens_of(pinned)
+        return at_the_start(self.lessons)
 
     def _work_and_memories(
         self, project: "CardRow", package: "CardRow | None", here: Here, memories: list[Line]

@@ -5,6 +5,7 @@ import time
 
 from byheart import folders, log
 from byheart.agents.dialect import (
+    AFTER_TOOL,
     BEFORE_TOOL,
     COMPACTION,
     END,
@@ -20,6 +21,7 @@ from byheart.locations import Locations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.api.conversation_state import StateFile
+    from byheart.api.trace import Trace
     from byheart.hook.prompting import PromptHook
     from byheart.hook.rule_hook import RuleHook
 
@@ -42,6 +44,7 @@ class Handler:
         self._rule_hook: RuleHook | None = None
         self._state_file: StateFile | None = None
         self._prompt_hook: PromptHook | None = None
+        self._trace: Trace | None = None  # of a start or a tool call
 
     def handle(self, payload: dict[str, object]) -> Reply | None:
         """The reply for the agent, if there is anything to say."""
@@ -68,6 +71,8 @@ class Handler:
             self._state_file.save()
         if self._prompt_hook:
             self._prompt_hook.after_reply()
+        if self._trace and self._trace.has_lessons:
+            self._trace.save(self._locations)
 
     def _reply(self, event: HookEvent) -> Reply | None:
         if event.kind == END or not event.hears:
@@ -79,6 +84,8 @@ class Handler:
             return None
         if event.kind == PROMPT:
             return self._on_prompt(event)
+        if event.kind == AFTER_TOOL:
+            return self._after_tool(event)
         rule_hook = self._load_rules(event)
         if event.kind == BEFORE_TOOL:
             reason = rule_hook.refusal()
@@ -88,6 +95,29 @@ class Handler:
             return self._dialect.send_back(event, reason) if reason else None
         return self._on_start(event, rule_hook)
 
+    def _after_tool(self, event: HookEvent) -> Reply | None:
+        """Give the fix for a failure that has come before. Most commands succeed, and load nothing more."""
+        if not event.may_have_failed():
+            return None
+        from byheart.text.failure_signs import may_report_an_error
+
+        if not (event.failed or may_report_an_error(event.output)):
+            return None
+        from byheart.hook.failures import FailureHook
+        from byheart.index.reader import DatabaseError, Index, StaleIndex
+
+        try:
+            failure = FailureHook(self._locations, Index.open(self._locations).view(event.cwd), event)
+        except (StaleIndex, DatabaseError) as error:
+            self._note_stale_index(error)
+            return None
+        if not failure.is_known():
+            return None
+        from byheart.api.trace import TOOL, Trace
+
+        self._trace = Trace(self._agent, event.session_id, self._started, TOOL)
+        return self._inject(event, failure.fix(self._open_state(event).state, self._trace), [])
+
     def _load_rules(self, event: HookEvent) -> "RuleHook":
         from byheart.hook.rule_hook import RuleHook
 
@@ -96,6 +126,7 @@ class Handler:
 
     def _on_start(self, event: HookEvent, rule_hook: "RuleHook") -> Reply | None:
         """Give a conversation or a sub-agent L0."""
+        from byheart.api import trace
         from byheart.cards.start import room_for_rules
         from byheart.hook.starting import start_sections
         from byheart.index.reader import DatabaseError, Index, StaleIndex
@@ -110,8 +141,12 @@ class Handler:
             rules = rule_hook.rules_for_start(state, room_for_rules(view))
             earlier_version = state.start_version
             state.needs_restoring = event.kind == START and event.compacted
-            sections = start_sections(self._locations, view, self._agent, event.session_id, state, rules)
+            traced = trace.Trace(self._agent, event.session_id, self._started, trace.START)
+            sections = start_sections(
+                self._locations, view, self._agent, event.session_id, state, rules, traced
+            )
             has_it = event.resumed and state.start_version == earlier_version
+            self._trace = None if has_it else traced
             text = _only_rules(rules) if has_it else frame.framed_if_any(sections)
         except (StaleIndex, DatabaseError) as error:
             self._note_stale_index(error)

@@ -1,15 +1,20 @@
 """Giving a conversation L0, at its start or after a compaction, and recording what it was told."""
 
+from byheart.api import teaching
 from byheart.cards import frame
+from byheart.cards.card import Card
+from byheart.cards.lesson_lines import at_the_start
 from byheart.cards.rendering import render
 from byheart.cards.start import Start
 from byheart.locations import Locations, conversation_key, digest
+from byheart.rules.offering import Offers
+from byheart.text.budget import tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.api.answering import Answer, Conversation
     from byheart.api.conversation_state import ConversationState
-    from byheart.cards.card import Card
+    from byheart.api.trace import Trace
     from byheart.index.reader import View
 
 
@@ -20,9 +25,15 @@ def start_sections(
     session_id: str,
     state: "ConversationState",
     rules: str = "",
+    trace: "Trace | None" = None,
 ) -> list[str]:
     own_past = _own_past(locations, view, session_id) if state.needs_restoring else None
-    start = Start(view, rules, agent, own_past)
+    lessons = teaching.for_the_start(view, agent, Offers(locations, view.cwd, in_hook=True).allows)
+    start = Start(view, rules, agent, own_past, lessons)
+    if trace and start.lessons:
+        projects = view.cards({lesson.entity for lesson in start.lessons})
+        trace.stage("lessons", tokens(render(Card(at_the_start(start.lessons)))))
+        trace.taught([(projects[lesson.entity].uid, lesson.id) for lesson in start.lessons])
     state.start_version = digest("".join(section for section in start.sections if section != rules))
     if view.here:
         state.start_card = view.here.version_for(conversation_key(agent, session_id)).content

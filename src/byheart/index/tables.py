@@ -1,14 +1,16 @@
 """The hot index's tables, and how an entity is entered in them."""
 
+import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from byheart.cards.ready_lessons import AT_ANY_START, AT_ITS_START, ON_NEED
 from byheart.cards.start_rows import StandingRow, StoredThread
 from byheart.errors import ByheartError
 from byheart.index.reader import ALIAS, FORMER, OWN
-from byheart.model import Entity
+from byheart.model import Choice, Entity, Lesson
 from byheart.privacy.visibility import PUBLIC_ONLY
 from byheart.text import endings, gist
 from byheart.text.quoting import one_line
@@ -48,6 +50,13 @@ CREATE TABLE thread (
     sessions TEXT NOT NULL, lines TEXT NOT NULL, record TEXT NOT NULL, terms TEXT NOT NULL
 );
 CREATE INDEX thread_entity ON thread (entity);
+-- A project's lessons, and the marks by which each trap's failure is known. "occasion" says when one is told unasked.
+CREATE TABLE lesson (
+    entity INTEGER NOT NULL, position INTEGER NOT NULL, kind TEXT NOT NULL, occasion INTEGER NOT NULL, record TEXT NOT NULL
+);
+CREATE INDEX lesson_entity ON lesson (entity, position);
+CREATE INDEX lesson_everywhere ON lesson (occasion) WHERE occasion = 2;
+CREATE TABLE sign (mark TEXT NOT NULL, entity INTEGER NOT NULL, position INTEGER NOT NULL, PRIMARY KEY (mark, entity, position)) WITHOUT ROWID;
 -- Who may see each of the archive's conversations. One without a row may be seen by nobody.
 CREATE TABLE verdict (
     conversation INTEGER PRIMARY KEY, session_id TEXT NOT NULL, uid TEXT NOT NULL, level TEXT NOT NULL,
@@ -127,7 +136,7 @@ def remove(db: sqlite3.Connection, entity_ids: list[int]) -> None:
         return
     listed = ",".join(map(str, entity_ids))
     id_columns = {"entity": "id", "gist": "rowid"} | dict.fromkeys(
-        ("name", "folder", "content", "standing", "thread"), "entity"
+        ("name", "folder", "content", "standing", "thread", "lesson", "sign"), "entity"
     )
     for table, column in id_columns.items():
         db.execute(f"DELETE FROM {table} WHERE {column} IN ({listed})")
@@ -148,11 +157,32 @@ def add(db: sqlite3.Connection, entries: list[Entry]) -> None:
             db.execute("INSERT INTO standing VALUES (?, ?, ?, ?, ?)", (entity_id, position, *row))
         for thread in entry.threads:
             db.execute("INSERT INTO thread VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (entity_id, *thread))
+        _add_lessons(db, entity_id, entry.entity.lessons)
     db.executemany("INSERT INTO entity VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", entities)
     db.executemany("INSERT INTO content VALUES (?, ?, ?, ?, ?)", contents)
     db.executemany("INSERT OR IGNORE INTO name VALUES (?, ?, ?, ?, ?, ?)", names)
     db.executemany("INSERT OR IGNORE INTO folder VALUES (?, ?)", folders)
     db.executemany("INSERT INTO gist (rowid, terms) VALUES (?, ?)", gists)
+
+
+def _add_lessons(db: sqlite3.Connection, entity_id: int, lessons: Sequence[Lesson]) -> None:
+    for position, lesson in enumerate(lessons):
+        record = json.dumps(lesson._asdict())
+        db.execute(
+            "INSERT INTO lesson VALUES (?, ?, ?, ?, ?)",
+            (entity_id, position, lesson.kind, _occasion(lesson), record),
+        )
+        if lesson.choice != Choice.DISMISSED:
+            marks = {sign.mark for sign in lesson.signs}
+            db.executemany(
+                "INSERT INTO sign VALUES (?, ?, ?)", [(mark, entity_id, position) for mark in sorted(marks)]
+            )
+
+
+def _occasion(lesson: Lesson) -> int:
+    if not lesson.is_told_at_the_start():
+        return ON_NEED
+    return AT_ANY_START if lesson.in_tool and lesson.is_sure else AT_ITS_START
 
 
 def _entity_row(entity_id: int, entry: Entry) -> tuple[object, ...]:

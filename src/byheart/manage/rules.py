@@ -43,7 +43,8 @@ def changing_rules(locations: Locations, folder: str, warn: Warn) -> Iterator["R
                 f"{domain} is a new domain. It applies everywhere until domains.toml gives it paths or keywords."
             )
         update_beads(editor, warn)
-    _update_context_files(locations)
+        denies = any(entry.rule.deny_commands for entry in editor.book.entries.values())
+    _update_what_is_told(locations, denies_commands=denies)
 
 
 class RuleChanges:
@@ -188,10 +189,11 @@ def _try_beads(editor: Editor) -> str:
     return ""
 
 
-def _update_context_files(locations: Locations) -> None:
-    """An agent without hooks has its rules in a file, which a refresh writes."""
+def _update_what_is_told(locations: Locations, *, denies_commands: bool) -> None:
+    """A refresh writes the file in which an agent without hooks has its rules, and takes denied commands off cards."""
     agents, _ = load_all(locations)
-    if any(os.path.exists(agent.context_file(locations)) for agent in agents):
-        from byheart.pipeline.refresh import refresh  # slow to load, and few users have such an agent
+    has_a_file = any(os.path.exists(agent.context_file(locations)) for agent in agents)
+    if has_a_file or (denies_commands and os.path.exists(locations.index)):
+        from byheart.pipeline.refresh import refresh  # slow to load, and most changes don't need it
 
         refresh(locations, agents=[])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from byheart import folders
 from byheart.files import UnreadableFile, find_files, read_bytes, read_text
 from byheart.locations import Locations
-from byheart.model import Fact, Problem, Quote, day
+from byheart.model import Choice, Fact, Problem, Quote, day
 from byheart.notes import body as note_body
 from byheart.notes import private_intent
 from byheart.notes.body import ENDED, Body
@@ -22,8 +22,10 @@ from byheart.text import front_matter
 MAX_NAME = 128
 MAX_FACT = 2000
 FACTS = "facts"  # the folder in notes/
+CHOICES = "choices"  # likewise, for the choices among lessons
 SUFFIXES = (".md", ".markdown")
 _STRAY_SUFFIXES = (".txt", ".mdx", ".yaml", ".yml", ".toml")  # that an editor or a guess may give a note
+_LESSON_ID = r"[0-9a-f]{8}"
 _MAX_SUMMARY = 2000
 _MAX_TYPE = 64
 _MAX_AUTHOR = 60
@@ -58,6 +60,9 @@ class Note(NamedTuple):
     merges: tuple[str, ...] = ()  # the names or folders of other entities that are this one
     fact: Fact | None = None  # if it is one; ``names`` is then empty unless it is about something
     replaces: str = ""  # a fact's id
+    lesson: str = ""  # its id, if the note is a choice about one; it then has no ``names``
+    choice: str = ""
+    first_commit: str = ""  # of the lesson's project
 
     def is_blank(self) -> bool:
         """Whether its file turned out to be no note."""
@@ -107,6 +112,8 @@ def _parse(
     """Fill in ``bare``, which has only what the file's name and time tell."""
     document = front_matter.split(text, unclosed=True)
     fields = Fields(document, bare.file, forgotten, problems)
+    if re.fullmatch(_LESSON_ID, fields.text("lesson")) and fields.text("choice"):
+        return _as_choice(bare, fields, locations, problems)
     if fields.text("about") or in_facts:
         note = _as_fact(bare, fields, redact(document.body, forgotten))
     else:
@@ -125,6 +132,20 @@ def _parse(
     if note.visibility != visibility.PRIVATE:
         problems.append(_attempt_problem(note.file, attempt.cause, forgotten))
     return _kept_private(note, attempt, locations, forgotten)
+
+
+def _as_choice(bare: Note, fields: Fields, locations: Locations, problems: list[Problem]) -> Note:
+    choice = fields.text("choice").lower()
+    if choice not in tuple(Choice):
+        problems.append(Problem(bare.file, f"choice must be one of {', '.join(Choice)}"))
+        return bare._replace(names=())
+    return bare._replace(
+        names=(),
+        lesson=fields.text("lesson"),
+        choice=choice,
+        path=_folder(fields.text("path"), locations),
+        first_commit=fields.text("first_commit"),
+    )
 
 
 def _folder(path: str, locations: Locations) -> str:

@@ -28,6 +28,7 @@ class Noted(NamedTuple):
     entities: list[Entity]
     merged: dict[str, str]  # the id of each entity that is now part of another, and that one's
     notes: list[PlacedNote]
+    choices: list[Note]  # among lessons
 
 
 def apply(
@@ -65,7 +66,7 @@ def apply(
     reader.save(hidden)
 
     placed = [PlacedNote(note, [part_of.get(one, one) for one in ids]) for note, ids in catalogue.notes]
-    return Noted(list(entities.values()), part_of, placed)
+    return Noted(list(entities.values()), part_of, placed, reader.choices)
 
 
 def _is_hidden(note: Note, settings: Settings, gone: Forgotten) -> bool:

@@ -24,6 +24,7 @@ class NoteReader:
         depends_on = f"{redaction.version()} {forgotten.version()} {digest(locations.user_home)}"
         self._cache = ParseCache(locations, "notes", depends_on)
         self._keys: dict[Note, str] = {}  # in the cache
+        self.choices: list[Note] = []  # among lessons, once ``notes`` has read them
 
     def notes(self) -> list[Note]:
         """Read ``notes/``."""
@@ -31,6 +32,7 @@ class NoteReader:
         for path in note_files.paths(self._locations):
             parse = partial(note_files.read, path, note_files.stem(path), self._locations, self._forgotten)
             notes.append(self._note([path], parse))
+        self.choices = [note for note in notes if note.lesson]
         return [note for note in notes if not note.is_blank()]
 
     def overlay_notes(self, folder: str) -> list[Note]:

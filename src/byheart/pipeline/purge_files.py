@@ -37,7 +37,7 @@ from byheart.text.spelling import name_key
 
 _MOST_BYTES = 1 << 28
 # Front matter that says how a note or a rule counts. Without it, a private one might be shown.
-_SETTING = r"(?i)(?:visibility|private|status|date|\w+_date|valid_\w+|last_touched|replaces|by|muted?|pin(?:ned)?|memory_\w+|strength|domain|seal) *:.*"
+_SETTING = r"(?i)(?:visibility|private|status|date|\w+_date|valid_\w+|last_touched|replaces|by|lesson|choice|muted?|pin(?:ned)?|memory_\w+|strength|domain|seal) *:.*"
 _FIELD_NAME = r"[\w -]+:"
 _LONGEST_TAG_LIST = 60
 

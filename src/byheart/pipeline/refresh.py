@@ -18,7 +18,7 @@ from byheart.knowledge.digests import DamagedDigest
 from byheart.locations import Locations
 from byheart.model import Problem
 from byheart.passages import indexer
-from byheart.pipeline import exporting, notices, publishing, purging, standing_context
+from byheart.pipeline import denied_lessons, exporting, notices, publishing, purging, standing_context
 from byheart.pipeline.publishing import Published
 from byheart.pipeline.retention import Retention
 from byheart.pipeline.workspace import Workspace, load_workspace
@@ -70,6 +70,7 @@ def run_steps(
     with _words_on_a_second_core(locations, 0 if expired else imported.messages):
         changed_ids = updating.update(archive, recall_policy.only_recalls)
         knowledge = _build_knowledge(workspace, gate, changed_ids)
+        knowledge = denied_lessons.withheld(locations, knowledge)
         # The index says who may see each episode, so it is published before the episodes are committed.
         published = publishing.publish_index(workspace, knowledge, after_erasing=expired)
         archive.commit()
@@ -136,6 +137,7 @@ def _follow_changed_rows(workspace: Workspace) -> None:
     if rereading.rows_have_changed(workspace.archive):
         delete_database(workspace.locations.word_index)
         delete_database(workspace.locations.passages)
+        delete_database(workspace.locations.observed)
         touch_scan.start_anew(workspace.archive)
         rereading.settle(workspace.archive)
 
@@ -166,11 +168,12 @@ def _build_knowledge(workspace: Workspace, gate: ImportGate, changed_ids: set[in
         gate.sites,
         gate.excludes_place,
     )
+    instruction_files = {agent.id: agent.instruction_files for agent in workspace.agents}
     try:
-        return builder.build(workspace.agent_names(), changed_ids)
+        return builder.build(workspace.agent_names(), changed_ids, instruction_files)
     except DamagedDigest:
         changed_ids = updating.rebuild(workspace.archive, recall_policy.only_recalls)
-        return builder.build(workspace.agent_names(), changed_ids)
+        return builder.build(workspace.agent_names(), changed_ids, instruction_files)
 
 
 def _report(workspace: Workspace, imported: Imported, knowledge: Knowledge, published: Published) -> Report:

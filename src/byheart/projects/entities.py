@@ -12,9 +12,10 @@ from byheart import folders
 from byheart.archive.conversations import load as load_conversations
 from byheart.archive.store import Archive
 from byheart.errors import ByheartError
+from byheart.lessons import store as lesson_store
 from byheart.locations import Locations, digest
-from byheart.model import Conversation, Document, Entity, Pin, Place, Problem, Thread, Verdict
-from byheart.notes import excerpts, overrides
+from byheart.model import Conversation, Document, Entity, Pin, Place, Problem, StoredMemory, Thread, Verdict
+from byheart.notes import excerpts, lesson_choices, overrides
 from byheart.notes.catalogue import PlacedNote
 from byheart.notes.note_files import Note
 from byheart.notes.overrides import Noted
@@ -25,6 +26,7 @@ from byheart.privacy.verdicts import UNRESTRICTED, Boundaries
 from byheart.projects import activity
 from byheart.projects.changes import Changes
 from byheart.projects.inference import EntityRecords, ProjectFinder
+from byheart.projects.lessons import ProjectLessons
 from byheart.projects.outline import outline
 from byheart.projects.packages import Package, PackageFinder
 from byheart.projects.profile import Profiler
@@ -37,6 +39,7 @@ from byheart.settings import Settings
 from byheart.text.spelling import name_key
 
 _SURVEYED_FOLDERS = 3
+_MOST_ROBOTS = 50
 
 
 class Knowledge(NamedTuple):
@@ -52,6 +55,7 @@ class Knowledge(NamedTuple):
     notes: list[PlacedNote]
     problems: list[Problem]  # in the notes
     packages: list[Package]
+    choices: list[Note]  # among lessons
 
     def entity_with_uid(self, uid: str) -> Entity | None:
         """The entity that the index holds under ``uid``; None if only the library knows it.
@@ -90,7 +94,12 @@ class EntityBuilder:
         self._is_excluded = is_excluded
         self._surveys = Surveys(archive, sites, forgotten, settings.boundaries())
 
-    def build(self, agent_names: dict[str, str], changed_ids: Collection[int]) -> Knowledge:
+    def build(
+        self,
+        agent_names: dict[str, str],
+        changed_ids: Collection[int],
+        instruction_files: dict[str, tuple[str, ...]],
+    ) -> Knowledge:
         """Learn the entities from the archive, the folders and the notes. Raises ``DamagedDigest``.
 
         ``changed_ids`` are the conversations whose digests this refresh has made anew.
@@ -118,6 +127,8 @@ class EntityBuilder:
         packages = self._packages(
             entities, records, restrictions, profiler, PackageFinder(self._sites, changes), threads
         )
+        entities = self._with_lessons(entities, records, restrictions, changed_ids, instruction_files)
+        entities = [lesson_choices.applied(entity, noted.choices) for entity in entities]
         descriptions.save()
         found_threads.save()
         answers.save()
@@ -135,6 +146,7 @@ class EntityBuilder:
             notes=noted.notes,
             problems=problems,
             packages=packages,
+            choices=noted.choices,
         )
 
     def _without_false_projects(self, noted: Noted, records: EntityRecords) -> list[Entity]:
@@ -166,11 +178,7 @@ class EntityBuilder:
     ) -> Entity:
         """Add what the entity's folder says, and what those of its records do that may show on its card."""
         conversations = _shown_conversations(entity, records, restrictions)
-        memories = [
-            memory
-            for memory in records.memories.get(entity.id, [])
-            if may_show_on(entity, restrictions.scope_of_memory(memory))
-        ]
+        memories = _shown_memories(entity, records, restrictions)
         if not (conversations or memories or entity.path):
             return entity
         survey = self._survey_of(entity, restrictions).without_future_times()
@@ -181,6 +189,26 @@ class EntityBuilder:
         if not entity.summary and entity.folders:
             entity = entity._replace(summary=outline(entity, partial(self._may_name, entity, restrictions)))
         return activity.with_activity(entity, survey, conversations, memories)
+
+    def _with_lessons(
+        self,
+        entities: list[Entity],
+        records: EntityRecords,
+        restrictions: Restrictions,
+        changed_ids: Collection[int],
+        instruction_files: dict[str, tuple[str, ...]],
+    ) -> list[Entity]:
+        cache = ParseCache(self._locations, "lessons")
+        taught = []
+        with lesson_store.updating(self._locations, self._archive, changed_ids) as observations:
+            lessons = ProjectLessons(observations, cache, changed_ids, instruction_files)
+            for entity in entities:
+                conversations = _shown_conversations(entity, records, restrictions)
+                conversations += _robots(entity, records, restrictions)
+                memories = _shown_memories(entity, records, restrictions)
+                taught.append(entity._replace(lessons=lessons.of(entity, conversations, memories)))
+        cache.save()
+        return taught
 
     def _may_name(self, project: Entity, restrictions: Restrictions, path: str) -> bool:
         """Whether a path in a project's folder may show on its card."""
@@ -286,6 +314,21 @@ def _shown_conversations(
     conversations.reverse()  # those whose times are set aside stay in the order of these
     conversations.sort(key=lambda conversation: -conversation.ended)
     return conversations
+
+
+def _robots(entity: Entity, records: EntityRecords, restrictions: Restrictions) -> list[Conversation]:
+    """The latest in which no person took part. They are nobody's work, but their commands fail like any others."""
+    robots = [
+        conversation
+        for conversation in records.conversations.get(entity.id, [])
+        if conversation.automated and may_show_on(entity, restrictions.ruling_on(conversation).scope)
+    ]
+    return sorted(robots, key=lambda conversation: -conversation.ended)[:_MOST_ROBOTS]
+
+
+def _shown_memories(entity: Entity, records: EntityRecords, restrictions: Restrictions) -> list[StoredMemory]:
+    memories = records.memories.get(entity.id, [])
+    return [memory for memory in memories if may_show_on(entity, restrictions.scope_of_memory(memory))]
 
 
 def _memory_documents(records: EntityRecords, restrictions: Restrictions) -> Iterator[Document]:

@@ -95,7 +95,8 @@ def update(locations: Locations, archive: Archive, progress: Progress | None = N
 
 
 def discard_search_indexes(locations: Locations) -> None:
-    """Delete the word index, the passages and the vectors, since none can let go of a single message."""
+    """Delete the databases that are made from the messages, since none can let go of a single one."""
+    delete_database(locations.observed)
     delete_database(locations.passages)
     delete_database(locations.word_index)
     delete_database(locations.vectors)
