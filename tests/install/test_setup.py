@@ -47,11 +47,12 @@ def test_the_hooks_that_setup_installs_run(world, history):
     world.run("setup", "--yes")
     for path in (".claude/settings.json", ".codex/hooks.json"):
         hooks = json.loads((world.home / path).read_text())["hooks"]
-        assert list(hooks) == [
+        assert [event for event in hooks if event != "PostToolUseFailure"] == [
             "SessionStart",
             "SubagentStart",
             "UserPromptSubmit",
             "PreToolUse",
+            "PostToolUse",
             "Stop",
             "SessionEnd",
         ]
@@ -202,3 +203,43 @@ def test_doctor_finds_a_broken_hook_an_unreadable_file_and_the_last_errors(world
     assert [check["subject"] for check in found] == ["Files", "Claude Code", "Claude Code", "Hook log"]
     assert "doesn't run" in found[1]["finding"]
     assert all(check["remedy"] for check in found)
+
+
+SKILLS = [f"{folder}/skills/byheart-recall-and-remember/SKILL.md" for folder in (".claude", ".agents")]
+
+
+def test_the_skill_stays_while_an_agent_that_reads_it_does(world, history):
+    world.project(".gemini")
+    world.run("setup", "--yes")
+    claudes, shared = (world.home / path for path in SKILLS)
+    assert claudes.read_text() == shared.read_text() and "`remember`" in shared.read_text()
+    world.run("uninstall", "--yes", "--agent", "codex")
+    assert shared.exists()
+    world.run("uninstall", "--yes", "--agent", "gemini-cli")
+    assert claudes.exists() and not (world.home / ".agents").exists()
+
+    claudes.write_text("My own.")
+    world.run("setup", "--yes")
+    world.run("uninstall", "--yes")
+    assert claudes.read_text() == "My own." and not shared.exists()
+
+
+def test_hooks_from_before_the_after_tool_events_work_and_stay_as_they_are(world, history):
+    world.project(".copilot")
+    world.run("setup", "--yes")
+    earlier = {}
+    for name in (".claude/settings.json", ".codex/hooks.json", ".copilot/hooks/byheart.json"):
+        settings = json.loads((world.home / name).read_text())
+        earlier[name] = {
+            event: groups for event, groups in settings["hooks"].items() if "ostTool" not in event
+        }
+        world.write(name, json.dumps(settings | {"hooks": earlier[name]}))
+    findings = world.run("doctor", "--agent", "claude-code", "--agent", "copilot-cli").stdout
+    assert (
+        "setup would add PostToolUse, PostToolUseFailure" in findings
+        and "setup would add postToolUse" in findings
+    )
+    world.run("setup", "--yes")
+    for name, hooks in earlier.items():
+        now = json.loads((world.home / name).read_text())["hooks"]
+        assert hooks.items() < now.items()

@@ -12,9 +12,14 @@ from byheart import deadlines
 from byheart.agents.base import Agent, Check
 from byheart.agents.settings_files import Edit, SettingsFile
 from byheart.install import launching
+from byheart.install.wiring import edits_of
 from byheart.locations import Locations
 
 _RUN_SETUP = "Run byheart setup."
+_AFTER_A_TOOL = (
+    "posttooluse",
+    "aftertool",
+)  # an earlier release set none of these events, and the rest work without
 _JSON_COMMAND = r'"command":\s*("(?:[^"\\]|\\.)*")'
 _BOURDON = r"""(?i)(?:^|[\s/\\"'])bourdon(?:[.-][\w.-]+)?(?:["'\s]|$)"""
 
@@ -34,7 +39,7 @@ def check_agent(agent: Agent, homes: list[str], locations: Locations) -> Iterato
     commands = launching.commands(agent, locations)
     expected = {}  # by path, as two homes may lead to one file
     for home in homes:
-        for edit in agent.edits(home, locations, commands):
+        for edit in edits_of(agent, home, locations):
             expected[edit.path] = _ExpectedEdit(edit, home)
     uses_hooks = any(edit.events for edit, _ in expected.values())
 
@@ -63,6 +68,9 @@ def _settings_fault(
     agent: Agent, edit: Edit, file: SettingsFile, installed: dict[str, str], our_hook: str
 ) -> Check | None:
     missing = [event for event in edit.events if event not in installed]
+    if installed and missing and all(event.lower().startswith(_AFTER_A_TOOL) for event in missing):
+        finding = f"setup would add {', '.join(missing)} to {edit.path}, to give the fix when a command fails as before"
+        return Check("warning", agent.name, finding, _RUN_SETUP)
     if missing:
         finding = f"hooks are missing from {edit.path}"
         if installed:

@@ -1,4 +1,4 @@
-"""Setup and uninstall: putting our hooks and our MCP server into the agents' settings, and taking them out."""
+"""Setup and uninstall: putting our hooks, our MCP server and our skill into the agents' settings, and taking them out."""
 
 import os
 import sqlite3
@@ -15,6 +15,7 @@ from byheart.archive import store
 from byheart.errors import ByheartError
 from byheart.ingest.importing import agent_homes
 from byheart.install.launching import commands
+from byheart.install.skill import SkillFile
 from byheart.locations import Locations
 
 # The archive's facts: the agent of each home that setup has wired, and the plugin of each file that it has hooked.
@@ -60,10 +61,26 @@ def plan_setup(locations: Locations, only: list[str] | None = None) -> SetupPlan
 def plan_uninstall(locations: Locations, only: list[str] | None = None) -> list[Change]:
     """List the settings files that have our entries, or that can't be read. Nothing is changed."""
     homes = wired_homes(locations) + _homes_of_lost_plugins(locations)
-    changes = _plan(locations, homes, SettingsFile.has)
-    if only:
-        changes = [change for change in changes if change.agent.id in only]
+    leaving = [home for home in homes if not only or home.agent.id in only]
+    staying = [home for home in homes if home not in leaving and _is_wired(locations, home)]
+    # Several agents read one copy of the skill.
+    still_used = {edit.path for agent, folder in staying for edit in edits_of(agent, folder, locations)}
+    changes = [
+        change for change in _plan(locations, leaving, SettingsFile.has) if change.edit.path not in still_used
+    ]
     return [change for change in changes if change.needed or change.refusal]
+
+
+def edits_of(agent: Agent, home: str, locations: Locations) -> list[Edit]:
+    """All that setup writes for one of an agent's homes."""
+    edits = agent.edits(home, locations, commands(agent, locations))
+    skills = agent.skills_folder(home, locations)
+    return [*edits, SkillFile(skills)] if skills else edits
+
+
+def _is_wired(locations: Locations, home: AgentHome) -> bool:
+    changes = _plan(locations, [home], SettingsFile.has)
+    return any(change.needed for change in changes if not isinstance(change.edit, SkillFile))
 
 
 def create_home(locations: Locations) -> None:
@@ -87,6 +104,8 @@ def unwire(change: Change) -> None:
     """Take our entries out of one settings file. Raises ``ByheartError``."""
     with _applying(change) as file:
         file.uninstall(change.edit)
+    if isinstance(change.edit, SkillFile):
+        change.edit.remove_empty_folders()
 
 
 def library_folder(locations: Locations) -> str:
@@ -141,7 +160,7 @@ def _plan(
 ) -> list[Change]:
     changes: dict[str, Change] = {}
     for agent, folder in homes:
-        for edit in agent.edits(folder, locations, commands(agent, locations)):
+        for edit in edits_of(agent, folder, locations):
             if edit.path in changes:
                 continue  # two of an agent's homes may lead to one file
             try:
