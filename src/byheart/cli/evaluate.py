@@ -87,6 +87,24 @@ def _print_history(report: Report) -> None:
     print("Prompts naming a project that the agent answered in words before any look-up:")
     print(f"  with a card: {_fraction(**answered_first['with_card'])}")
     print(f"  without one: {_fraction(**answered_first['without_card'])}")
+    _print_failures(report["failures"])
+
+
+def _print_failures(replay: dict[str, int]) -> None:
+    print(
+        f"\nOf {count(replay['commands'], 'past command')}, {replay['repeated']:,} failed as one had in an earlier conversation."
+    )
+    if replay["repeated"]:
+        print(f"  byheart would have had the fix for {_fraction(replay['met'], replay['repeated'])}")
+        print(
+            f"  and would have warned at the start of {_fraction(replay['warned_at_start'], replay['repeated'])}"
+        )
+    print(f"Commands that it would have spoken after: {_fraction(replay['spoke'], replay['commands'])}")
+    if replay["spoke"]:
+        print(f"  the agent went on to do just that after {_fraction(replay['followed'], replay['spoke'])}")
+        print(
+            f"  at a cost of {replay['tokens']:,} tokens, and {replay['start_tokens']:,} more for traps at the starts"
+        )
 
 
 def _fraction(passed: int, of: int) -> str:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from byheart.api.glossary import Glossary
 from byheart.api.reader import Reader
 from byheart.errors import ByheartError
-from byheart.evaluation import live
+from byheart.evaluation import failures, live
 from byheart.evaluation.cases import SAMPLE_CASES, SAMPLE_MANIFEST, read_cases
 from byheart.evaluation.scoring import score
 from byheart.evaluation.weak_cards import weak_cards
@@ -63,7 +63,11 @@ def on_own_memory(locations: Locations, agents: list[str], access: str | None) -
     view = reader.view("", access, owner=True)
     cards = live.own_cards(view, agents)
     scores = score(live.questions(view, cards), lambda cwd: view)
-    return scores | {"doubtful": weak_cards(view, cards)} | live.history(reader, agents, access)
+    scores |= {
+        "doubtful": weak_cards(view, cards),
+        "failures": failures.replay(reader, view, agents).as_json(),
+    }
+    return scores | live.history(reader, agents, access)
 
 
 def _on_cases_about_own_memory(locations: Locations, cases_file: str, access: str | None) -> Report:
