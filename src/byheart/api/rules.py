@@ -6,10 +6,12 @@ A folder of "" has only the personal rules.
 import os
 from typing import NamedTuple
 
+from byheart.api import lessons
 from byheart.api.reader import Reader
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow, View
 from byheart.locations import Locations
+from byheart.model import LessonKind
 from byheart.rules import contracts, inforce, journal, lint, suggesting
 from byheart.rules.beads.client import Bd, Unavailable
 from byheart.rules.book import PERSONAL, Book, Entry
@@ -112,8 +114,12 @@ def lint_rules(locations: Locations, folder: str, ignored_codes: list[str]) -> L
 
 
 def suggestions(reader: Reader, view: View, book: Book) -> Suggestions:
-    """Find the corrections that the user repeated and no rule covers, and the rules that may be stale."""
-    return Suggestions(repeated_corrections(reader, view, book), list(suggesting.stale(book)))
+    """Find the lasting things that the user said and no rule covers, best first, and the rules that may be stale."""
+    projects = [view.here] if view.here else []
+    instructions = lessons.of_projects(view, projects, LessonKind.INSTRUCTION)
+    learned = [(project.name, lesson) for project, lesson in instructions]
+    found = suggesting.with_instructions(book, repeated_corrections(reader, view, book), learned)
+    return Suggestions(found, list(suggesting.stale(book)))
 
 
 def repeated_corrections(reader: Reader, view: View, book: Book) -> list[Repeated]:

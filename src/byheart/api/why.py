@@ -5,9 +5,10 @@ from datetime import datetime
 from typing import Any
 
 from byheart import log
-from byheart.api import trace
+from byheart.api import lessons, trace
 from byheart.index.reader import View
 from byheart.locations import Locations
+from byheart.model import Lesson
 from byheart.search import recall_policy
 
 # What each decision on recall says of the prompt.
@@ -18,7 +19,7 @@ DECISIONS = {
     recall_policy.PAST: "asks about the past",
     recall_policy.HANDOFF: "asks to carry on",
 }
-_LISTS = ("recognised", "passed_over", "hydrated")
+_LISTS = ("recognised", "passed_over", "hydrated", "lessons")
 
 
 def decisions(locations: Locations, view: View, agents: list[str] | None, most: int) -> list[dict[str, Any]]:
@@ -30,9 +31,19 @@ def decisions(locations: Locations, view: View, agents: list[str] | None, most: 
             entries.append(entry)
     entries = entries[:most]
     uids = {item["uid"] for entry in entries for key in _LISTS for item in entry[key]}
-    names = {uid: card.name for uid, card in view.with_uids(uids).items()}
+    cards = view.with_uids(uids)
+    names = {uid: card.name for uid, card in cards.items()}
+    teaching = {item["uid"] for entry in entries for item in entry["lessons"]}
+    known = {
+        (project.uid, lesson_id): lesson
+        for project, lesson in lessons.of_projects(view, [cards[uid] for uid in teaching & cards.keys()])
+        for lesson_id in lesson.ids
+    }
     names[""] = ""  # passages may be about no entity
     for entry in entries:
+        entry["lessons"] = [
+            _with_text(item, known.get((item["uid"], item["id"]))) for item in entry["lessons"]
+        ]
         for key in _LISTS:
             entry[key] = [_with_name(item, names) for item in entry[key] if item["uid"] in names]
     return entries
@@ -41,7 +52,9 @@ def decisions(locations: Locations, view: View, agents: list[str] | None, most: 
 def drops(locations: Locations, since: str = "") -> tuple[int, int]:
     """How many of the traced prompts lost their look-up to the deadline or an error, and how many there are."""
     entries = [
-        entry for entry in map(_parsed, log.lines(locations, trace.LOG)) if entry and entry["time"] >= since
+        entry
+        for entry in map(_parsed, log.lines(locations, trace.LOG))
+        if entry and entry["event"] == trace.PROMPT and entry["time"] >= since
     ]
     return sum(entry["dropped"] for entry in entries), len(entries)
 
@@ -52,17 +65,24 @@ def _with_name(item: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
     return {"name": names[item["uid"]]} | rest
 
 
+def _with_text(item: dict[str, Any], lesson: Lesson | None) -> dict[str, Any]:
+    """The trace has only a lesson's id, so that it keeps nothing of one that is forgotten."""
+    return item | {"kind": lesson.kind if lesson else "", "text": lesson.text if lesson else ""}
+
+
 def _parsed(line: str) -> dict[str, Any] | None:
     try:
         logged = json.loads(line)
         return {
             "time": datetime.fromtimestamp(logged["time"] // 1000).astimezone().isoformat(),
+            "event": logged.get("event", trace.PROMPT),
             "agent": logged["agent"],
             "session_id": logged["session_id"],
             "stages": logged["stages"],
             "recognised": logged.get("recognised", []),
             "passed_over": logged.get("passed_over", []),
             "hydrated": logged.get("hydrated", []),
+            "lessons": logged.get("lessons", []),
             "searched": logged.get("searched", False),
             "dropped": logged.get("dropped", False),
             "descent": logged.get("descent"),

@@ -66,6 +66,7 @@ def build(groups: frozenset[str] = GROUPS) -> Parser:
     _add_install(commands)
     _add_ingest(commands)
     _add_look(commands)
+    _add_lessons(commands)
     _add_recall(commands)
     _add_semantic(commands)
     _add_corrections(commands)
@@ -145,6 +146,27 @@ def _add_look(commands: _Commands) -> None:
         "why", "look:why", "Show what the hook decided at the latest prompts.", _agent, _json, _access
     )
     _add_limit(why, 5, "how many prompts")
+
+
+def _add_lessons(commands: _Commands) -> None:
+    lessons = commands.add(
+        "lessons",
+        "lessons:run",
+        "List the commands, traps and instructions learned from your history.",
+        _json,
+        _access,
+    )
+    lessons.add_argument(
+        "project", metavar="PROJECT", nargs="*", help="by default this folder's, or else all"
+    )
+    lessons.add_argument(
+        "--kind", choices=("command", "trap", "instruction"), help="only lessons of this kind"
+    )
+    lessons.add_argument("--all", action="store_true", help="also those that retired, or that you dismissed")
+    choices = lessons.add_mutually_exclusive_group()
+    choices.add_argument("--pin", metavar="ID", help="tell every conversation in the project this lesson")
+    choices.add_argument("--dismiss", metavar="ID", help="never give this lesson again")
+    choices.add_argument("--rule", metavar="ID", help="make this lesson a soft rule of the project")
 
 
 def _add_recall(commands: _Commands) -> None:
@@ -337,7 +359,7 @@ def _add_rules(commands: _Commands) -> None:
     _add_repeatable(lint, "--ignore", "CODE", "leave these out")
 
     commands.add(
-        "suggest", "rules:suggest", "Find corrections that you repeated, and rules that may be stale.", _json
+        "suggest", "rules:suggest", "Find lasting things that you said, and rules that may be stale.", _json
     )
     commands.add(
         "sync", "rules:sync", "Adopt what was made by hand in bd, and restore what is missing there.", _json

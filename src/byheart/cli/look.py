@@ -25,6 +25,7 @@ from byheart.text.plurals import count
 from byheart.text.quoting import one_line, quoted
 
 _SUMMARY_TOKENS = 30
+_OTHER_EVENTS = {"start": "a conversation started", "tool": "a command failed"}
 _SHOWN_NAMES = 3
 
 
@@ -199,6 +200,20 @@ def _explained(entry: dict[str, Any]) -> str:
 
 
 def _labelled_steps(entry: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if entry["event"] in _OTHER_EVENTS:
+        yield "Event", _OTHER_EVENTS[entry["event"]]
+    else:
+        yield from _steps_of_a_prompt(entry)
+    for lesson in entry["lessons"]:
+        what = (
+            f"{lesson['kind']} {quoted(lesson['text'])}" if lesson["kind"] else "one that is no longer known"
+        )
+        yield "Lesson", f"{one_line(lesson['name'])}, {lesson['id']}: {what}"
+    costs = [f"{stage['stage']} {stage['ms']:.1f} ms, {stage['tokens']} tokens" for stage in entry["stages"]]
+    yield "Cost", "; ".join(costs)
+
+
+def _steps_of_a_prompt(entry: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for match in entry["recognised"]:
         label = "Guessed" if match["guess"] else "Recognised"
         yield label, f"{_cause(match)} ({match['confidence']:.2f}). Card: {match['card']}."
@@ -214,8 +229,6 @@ def _labelled_steps(entry: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if not entry["hydrated"]:
         yield "Hydrated", "nothing"
     yield "Archive", "searched" if entry["searched"] else "not searched"
-    costs = [f"{stage['stage']} {stage['ms']:.1f} ms, {stage['tokens']} tokens" for stage in entry["stages"]]
-    yield "Cost", "; ".join(costs)
 
 
 def _cause(match: dict[str, Any]) -> str:

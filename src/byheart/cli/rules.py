@@ -232,7 +232,7 @@ def suggest(options: Namespace) -> None:
     elif found.repeated or found.stale:
         _print_suggestions(found)
     else:
-        print("No correction was repeated, and no rule looks stale.")
+        print("Nothing that you said here looks like a rule, and no rule looks stale.")
 
 
 def _suggestions_json(found: Suggestions) -> list[dict[str, object]]:
@@ -254,6 +254,7 @@ def _suggestions_json(found: Suggestions) -> list[dict[str, object]]:
                 "sentence": correction.sentence,
                 "command": correction.command(),
                 "quotes": quotes,
+                "lesson": correction.lesson or None,
             }
         )
     for stale in found.stale:
@@ -264,11 +265,20 @@ def _suggestions_json(found: Suggestions) -> list[dict[str, object]]:
 def _print_suggestions(found: Suggestions) -> None:
     for correction in found.repeated:
         sentence = styled(one_line(correction.sentence), "bold")
-        print(f"{sentence} You said so in {len(correction.quotes)} conversations:")
+        is_said = all(said.episode.session_id for said in correction.quotes)
+        whence = (
+            f"You said so in {count(len(correction.quotes), 'conversation')}"
+            if is_said
+            else "An agent noted this"
+        )
+        print(f"{sentence}\n  {whence}:")
         for said in correction.quotes[:_SHOWN_QUOTES]:
             origin = (day(said.quote.time), said.episode.agent, said.episode.project)
             print(f"  {', '.join(part for part in origin if part)}: {quoted(said.quote.text)}")
-        print(f"  To draft it: {correction.command()}\n")
+        print(f"  To draft it: {correction.command()}")
+        if correction.lesson:
+            print(f"  To turn it down: byheart lessons --dismiss {correction.lesson}")
+        print()
     for stale in found.stale:
         print(styled(f"{stale.rule}: {_safe(stale.sentence)}", "bold"))
         print(f"  {_safe(stale.reason)}. Supersede or retire it.\n")

@@ -10,6 +10,7 @@ from byheart.rules.places import real, repository_at
 _OWNERS_VERBS = {"rules": ("ratify", "retire", "supersede", "trust", "import", "sync"), "task": ("waive",)}
 _OWNERS_COMMANDS = ("remember", "edit", "forget", "backup", "restore", "ui", "remote", "member")
 _OWNERS_FLAGS = ("--ratify", "--http", "--allow-untrusted")
+_CHOOSING_FLAGS = ("--pin", "--dismiss", "--rule")
 _ASK = "Don't work around this. If it is needed, ask the user to do it."
 _MOST_CHANGES = 300
 
@@ -132,5 +133,7 @@ def _is_the_owners(arguments: list[str]) -> bool:
     if "--access" in given and "--access private " in spelled:
         return True
     if not given.isdisjoint(_OWNERS_FLAGS) or (words and words[0] in _OWNERS_COMMANDS):
+        return True
+    if words[:1] == ["lessons"] and not given.isdisjoint(_CHOOSING_FLAGS):
         return True
     return len(words) > 1 and words[1] in _OWNERS_VERBS.get(words[0], ())

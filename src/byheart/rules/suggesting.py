@@ -7,7 +7,7 @@ from datetime import date
 from itertools import islice
 from typing import NamedTuple
 
-from byheart.model import Episode, Kind, Quote
+from byheart.model import Choice, Episode, Kind, Lesson, Quote
 from byheart.rules import git, globs
 from byheart.rules.book import PERSONAL, Book
 from byheart.search.history import History
@@ -36,6 +36,7 @@ class Said(NamedTuple):
 class Repeated(NamedTuple):
     sentence: str
     quotes: list[Said]  # one for each conversation, newest first
+    lesson: str = ""  # its id, if it is one project's lesson
 
     def command(self) -> str:
         projects = {said.episode.project for said in self.quotes}
@@ -86,6 +87,39 @@ def repeated(book: Book, history: History) -> list[Repeated]:
         if len(quotes) > 1 and not any(meaning.is_like(rule) for rule in rules):
             found.append(Repeated(_sentence(meaning, quotes), quotes))
     return sorted(found, key=lambda suggestion: -len(suggestion.quotes))
+
+
+def with_instructions(
+    book: Book, corrections: list[Repeated], learned: list[tuple[str, Lesson]]
+) -> list[Repeated]:
+    """The repeated corrections, and then the instructions that no start has, each given with its project's name.
+
+    What the owner has dismissed, or has since taken back, is left out of both.
+    """
+    settled = {
+        one.time
+        for _, lesson in learned
+        if lesson.retired or lesson.choice == Choice.DISMISSED
+        for one in lesson.sightings
+    }
+    found = [one for one in corrections if one.quotes[0].quote.time not in settled - {0}]
+    offered = {(said.episode.session_id, said.quote.time) for one in found for said in one.quotes}
+    rules = [_meaning_of(entry.rule.sentence) for entry in book.entries.values()]
+    for project, lesson in learned:
+        if lesson.retired or lesson.choice or lesson.is_sure:
+            continue
+        is_offered = any((one.session_id, one.time) in offered for one in lesson.sightings)
+        meaning = _meaning_of(lesson.text)
+        if not is_offered and not any(meaning.is_like(rule) for rule in rules):
+            quotes = [
+                Said(
+                    Episode(one.agent, one.session_id, one.time, project=project),
+                    Quote(one.text, Kind.USER, one.time),
+                )
+                for one in lesson.sightings
+            ]
+            found.append(Repeated(lesson.text, quotes, lesson.id))
+    return found
 
 
 def _corrections(history: History) -> Iterator[Said]:
