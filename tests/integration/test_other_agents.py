@@ -41,6 +41,37 @@ def test_a_relay_through_five_agents(world, agents):
     assert world.errors() == ""
 
 
+@pytest.mark.parametrize(("first", "second"), list(zip(FIVE, [*FIVE[1:], FIVE[0]], strict=True)))
+def test_a_fix_found_in_one_agent_reaches_the_next(world, agents, first, second):
+    script = (
+        '#!/bin/sh\n[ "$1" = --zone=utc ] && exit\necho "tidy: error: the ledger zone is unset" >&2\nexit 2\n'
+    )
+    world.config('private = ["~/personal/*"]')
+    folder, private = world.project("code/ledger", git=True), world.project("personal/diary", git=True)
+    world.ingest()
+    for project in (folder, private):
+        world.write(project / "tidy", script).chmod(0o755)
+
+    # Headless runs that all begin alike are a robot's.
+    prompts = iter(
+        ["Tidy the diary", "Sort out the books", "Clean up the ledger", "Put the accounts in order"]
+    )
+
+    def requests(agent, project, *lines):
+        steps = [*(shell_step(agent, line) for line in lines), {"text": "Done."}]
+        return [each for each in agents.any(agent, next(prompts), project, steps) if '"tools"' in each]
+
+    requests(first, private, "./tidy books", "./tidy --zone=utc books")
+    assert "--zone=utc" not in "".join(requests(second, folder, "./tidy books"))
+    requests(first, folder, "./tidy books", "./tidy --zone=utc books")
+    before, after, again = requests(second, folder, "./tidy books", "./tidy books")
+    assert "--zone=utc" not in before
+    assert after.count("what worked: `./tidy --zone=utc books`") == again.count("what worked: `./tidy") == 1
+    assert "byheart-recall-and-remember" in before
+    assert "byheart]" not in str(world.messages("text, output"))
+    assert world.errors() == ""
+
+
 @pytest.mark.parametrize("agent", OTHERS)
 def test_a_card_a_denial_a_stop_and_a_tool(world, agents, agent):
     world.claude(world.project("code/tidepool", readme="Charts the tides.")).turn()

@@ -118,7 +118,7 @@ def test_doctor_and_codex_agree_on_what_is_trusted(world, agents, ledger):
     agents.offline([sys.executable, "-c", ask_codex, BIN / "codex"], ledger)
     listed = json.loads(agents.result.stdout)["result"]["data"][0]["hooks"]
     installed = list(our_hooks(json.loads((world.home / ".codex/hooks.json").read_text())))
-    assert len(listed) == len(installed) == 6
+    assert len(listed) == len(installed) == 7
     assert "not trusted" in world.run("doctor", status=1).stdout
     with (world.home / ".codex/config.toml").open("a") as config:
         config.writelines(

@@ -18,6 +18,9 @@ OTHER_COMMANDS = {
     "forget",  # the owner's, with a preview at every level
 }
 
+# A call that the hook is asked about.
+FAILING, ERROR = "tally --all", "tally: unknown option --all"
+
 
 def _commands(projects, sessions, query):
     commands = [["agents"], ["list"], ["recent"], ["context"], ["why"], ["eval"], ["rules", "suggest"]]
@@ -25,6 +28,7 @@ def _commands(projects, sessions, query):
         ["recent", "--threads", "--limit", "100"],
         ["eval", "--live"],
         ["doctor"],
+        ["lessons", "--all"],
         ["search", query, "--limit", "100"],
     ]
     for name in projects:
@@ -88,10 +92,13 @@ def _from_the_hook(world, cwd, projects, query):
     prompts = [
         f"Continue the {query} work",
         "Where were we?",
+        "How do I run the tests?",
         f"What did we decide about the {query}?",
         f"What are {', '.join(projects)}?",
     ]
     replies += [world.ask(prompt, cwd=cwd) for prompt in prompts]
+    failure = {"tool_name": "Bash", "tool_input": {"command": FAILING}, "error": f"Exit code 1\n{ERROR}"}
+    replies.append(world.hook("PostToolUseFailure", cwd=cwd, **failure))
     return "\n".join(replies)
 
 

@@ -30,6 +30,8 @@ def work_on(conversation, mark):
     """Say the mark in each way that something is derived from."""
     conversation.assistant("I rounded them down.").user(f"No, never round the {TOPIC} down, says {mark}.")
     conversation.user(f"We decided to use {mark} for the {TOPIC}.")
+    conversation.command(outlets.FAILING, outlets.ERROR, 1).command(f"tally --every {mark}")
+    conversation.command(f"tox -e {mark}").user(f"Always ask {mark} before you send {TOPIC}.")
     conversation.todos(**{f"Finish {mark}": "pending"}).edit(f"/srv/app/{mark}.py")
     conversation.command(f"git commit -m '{mark}'", f"[main abc1234] Round the {TOPIC} by {mark}")
     conversation.assistant(f"The {TOPIC} are now rounded by {mark}.").title(f"Rounding by {mark}")
@@ -76,6 +78,6 @@ def test_no_outlet_has_a_marked_word(world, how, comes_later):
     # The outlets do speak, or this would prove nothing.
     speaking = {outlet for outlet, text in said.items() if "harmless" in text}
     assert speaking >= {
-        *"hook context show recent handoff search read rules library remote resources Memory".split(),
+        *"hook context show recent handoff search read rules lessons library remote resources Memory".split(),
         *"search_federation get_deeper_context read_conversation list_recent_work".split(),
     }
