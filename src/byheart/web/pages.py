@@ -177,7 +177,8 @@ def recognition(visit: Visit) -> Page:
         cost = sum(stage["tokens"] for stage in decision["stages"])
         if cost:
             injections.append(Injection(decision, cost))
-    values: dict[str, object] = {"injections": injections[:_INJECTIONS], "prompts": len(decisions)}
+    prompts = sum(decision["event"] == "prompt" for decision in decisions)
+    values: dict[str, object] = {"injections": injections[:_INJECTIONS], "prompts": prompts}
     return Page("recognition", recognised(visit).values | values)
 
 
