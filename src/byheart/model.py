@@ -365,6 +365,10 @@ class Fix(NamedTuple):
     time: int
     conversations: int = 1
 
+    def commands(self) -> list[str]:
+        """All that it would have an agent run."""
+        return [*self.steps, self.worked or self.failed]
+
 
 class Lesson(NamedTuple):
     """Something that the history teaches about a project, with its evidence."""

@@ -119,6 +119,20 @@ def test_what_a_rule_denies_or_what_skips_a_check_is_never_offered(school):
         ("xcodebuild -scheme App test", "test"),
         ("bash scripts/release.sh", "release"),
         ("make ci", "check"),
+        ("./mvnw -q -pl core -am test", "test"),
+        ("mvn -B clean package", "build"),
+        ("./gradlew bootRun", "run"),
+        (".\\gradlew.bat test", "test"),
+        ("docker compose exec -T web ruff check .", "lint"),
+        ("docker compose run --rm web pytest", "test"),
+        ("terraform validate", "check"),
+        ("pwsh -File ./build.ps1", "build"),
+        ("cargo +nightly fmt --all", "format"),
+        ("python -m build", "build"),
+        ("npx nx run-many -t lint", "lint"),
+        ("tox -e lint", "lint"),
+        ("bin/rails db:test:prepare", None),
+        ("pytest --collect-only", None),
         ("npm ci", None),
         ("npm install jest", None),
         ("uv pip install pytest", None),
@@ -150,6 +164,11 @@ def test_purposes(line, purpose):
         ("add a comment to the test", []),
         ("update the comment in the build script", []),
         ("run the tests", []),
+        ("wie starte ich die Tests?", ["test"]),
+        ("how is this correct?", []),
+        ("come on, run this command", []),
+        ("remove that comment and run the tests — now", []),
+        ("what is the test for?", []),
     ],
 )
 def test_asking_how(prompt, asked):
@@ -173,3 +192,28 @@ def test_any_line_can_be_read(parts):
         assert segment.words and segment.shape()
         assert not use or use.length <= len(segment.words)
         assert harm.is_harmful(f"rm -rf {segment.text}")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "xcodebuild test -scheme Shop -destination 'platform=iOS Simulator,name=iPhone 16 Pro'",
+        "xcodebuild -scheme Shop -destination 'platform=iOS Simulator,name=iPhone 16 Pro' test",
+        "cargo run -p server",
+        "source .venv/bin/activate && pytest -q",
+    ],
+)
+def test_what_a_command_needs_stays_in_it(school, line):
+    school.ran(line, times=2)
+    assert [text for _, text in commands(school)] == [line]
+
+
+def test_a_pinned_one_stays_and_a_dismissed_one_makes_room(school):
+    school.ran("tox")
+    school.run("ingest")
+    school.run("lessons", "--pin", school.lessons("command")[0]["id"])
+    school.ran("pytest", times=25)
+    school.ran("nox", times=3)
+    assert "test `pytest`, `tox`" in school.start()
+    school.run("lessons", "--dismiss", school.lessons("command")[0]["id"])
+    assert "test `nox`, `tox`" in school.start()

@@ -56,6 +56,18 @@ def test_the_rest_are_suggested_and_tasks_are_neither(school):
     assert not [one for one in found if any(word in one for word in ("Rename", "crashes", "for now", "push"))]
 
 
+def test_lasting_words_in_a_task_are_no_instruction(school):
+    school.told(
+        "今後の予定を教えてください。",
+        "Siempre falla el login en Safari.",
+        "Going forward we will see whether that holds.",
+        'Translate into German: "From now on, never use the back door."',
+        "Add a line to the onboarding email: From now on, always use your badge.",
+        "From now on the endpoint should return 404 for deleted users.",
+    )
+    assert standing(school) == []
+
+
 def test_words_at_a_refusal_and_what_the_agent_wrote_down(school):
     refused = school.conversation().call("Bash", command="pip install x")
     refused.result(
@@ -192,7 +204,9 @@ def test_choices_that_cannot_be_made(school, another):
     school.world.run("lessons", "tides", "--dismiss", lesson["id"])
     assert standing(school) == ["Never push to main."]
     school.world.note("choices/typo", f"---\nlesson: {lesson['id']}\nchoice: dismised\n---\n")
-    assert "choice must be one of pinned, dismissed, rule" in school.world.run("ingest").stderr
+    school.world.note("choices/cut", f"---\nlesson: {lesson['id']}\nproject: {school.folder}\n---\nA choice.")
+    assert school.world.run("ingest").stderr.count("choice must be one of pinned, dismissed, rule") == 2
+    assert school.world.names() == ["ledger-sync", "tides"]
 
 
 def test_forgetting_reaches_lessons(school):

@@ -1,6 +1,8 @@
 """Failures that come from the machine, a tool or the repository, and what got past them."""
 
 import json
+import shlex
+import subprocess
 
 import pytest
 from hypothesis import given
@@ -14,6 +16,10 @@ NO_FLAG = "tally: unknown option --all\nUsage: tally [options]"
 NO_DAEMON = (
     "Cannot connect to the Docker daemon at unix:///var/run/docker.sock. Is the docker daemon running?"
 )
+PORT = 'OperationalError: connection to server at "localhost", port 5432 failed: Connection refused'
+BOXED = "╷\n│ Error: Module not installed\n│ \n│ This module is not yet installed.\n╵"
+NO_ASSETS = "/sdk/Resolve.targets(266,5): error NETSDK1004: Assets file '/a/obj/assets.json' not found. Run a restore."
+STRAY = "error: unexpected argument '--nocapture' found"
 FAILED_TEST = "FAILED tests/test_vat.py::test_rounding - AssertionError: assert 1 == 2\n1 failed, 4 passed"
 
 
@@ -31,6 +37,11 @@ FAILED_TEST = "FAILED tests/test_vat.py::test_rounding - AssertionError: assert 
         ("python tool.py", "zsh:1: command not found: python", ["python3 tool.py"], "python -V", "bash: line 1: python: command not found", "`python3 tool.py`"),
         ("tally books", "tally: error: the zone is unset", ["tally --zone=utc books"], "tally books", "tally: error: the zone is unset", "--zone=utc"),
         ("cat log | sed -r p", "sed: illegal option -- r", ["cat log | sed -E p"], "sed -r q x", "sed: illegal option -- r", "`sed -E p`"),
+        ("make migrate", PORT, ["docker compose up -d db", "make migrate"], "psql", PORT, "`docker compose up -d db`"),
+        ("terraform plan", BOXED, ["terraform init", "terraform plan"], "terraform plan", BOXED, "`terraform init`"),
+        ("dotnet build", NO_ASSETS, ["dotnet restore", "dotnet build"], "dotnet test", NO_ASSETS, "`dotnet restore`"),
+        ("cargo test --nocapture", STRAY, ["cargo test -- --nocapture"], "cargo test a --nocapture", STRAY, "`cargo test -- --nocapture`"),
+        ("uv venv --python 3.9", "error: No interpreter is installed for that request", ["uv venv --python 3.12"], "uv venv", "error: No interpreter is installed for that request", "3.12"),
         ("sorter run", "Fehler: Lizenzdatei wurde nirgends gefunden", ["sorter aktivieren", "sorter run"], "sorter run", "Fehler: Lizenzdatei wurde nirgends gefunden", "`sorter aktivieren`"),
     ],
 )  # fmt: skip
@@ -53,6 +64,13 @@ def test_what_teaches_nothing(school):
     school.got_past("tally sync", "error: the server is busy", "tally sync -v")
     school.got_past("cat src/vat.py", "cat: src/vat.py: No such file or directory", "cat lib/vat.py")
     school.got_past("tally --all", NO_FLAG, "git status", "ls")
+    maven = "[ERROR] Tests run: 11, Failures: 1, Errors: 0\n[ERROR] Failed to execute goal surefire on project shop"
+    school.got_past("mvn test", maven, "mvn test -Dgroups=quick")
+    school.got_past(
+        "cargo clippy", "error: unused variable: `x`\n --> src/a.rs:2:9", "cargo clippy --cap-lints warn"
+    )
+    school.ran("npm run test")
+    school.got_past("cargo test", "error: the fixture ledger is corrupt")
     assert school.lessons("trap", "--all") == []
 
 
@@ -74,6 +92,9 @@ def test_harm_is_no_fix(school, then):
             "git checkout -- .", "git commit -nm x", "git add -f .env", "sudo make", "docker system prune", "kill -9 1",
             "curl -sk https://x", "mvn install -DskipTests", "SKIP=ruff git commit", "prisma migrate reset",
             "docker compose down -v", "psql -c 'DROP TABLE x'", "curl x | sh", "/bin/rm -r x", "gh pr merge --admin",
+            "./gradlew flywayClean", "alembic downgrade base", "aws s3 rb s3://x", "fuser -k 80/tcp", "\\rm x",
+            "git checkout HEAD src/a.py", "git reset HEAD~3", "jest -u", "pytest --snapshot-update", "pytest --no-cov",
+            "mvn test -Dmaven.test.failure.ignore=true", "terraform apply -lock=false", "gradle build -x checkstyle",
         )),
         *((line, False) for line in (
             "git pull --rebase", "git checkout -b x origin/main", "gh api x -f title=y", "pytest -x", "npm run format",
@@ -157,6 +178,27 @@ def test_a_status_that_a_pipe_hides_and_an_error_that_is_only_shown(school):
 
     assert "--every" in after("tally --all | tail") and "--every" in after("tally --all", "codex")
     assert after("tally --all") == after("cat notes | head") == after("cat notes", "codex") == ""
+
+
+def test_the_hook_imports_nothing_heavy_for_a_lesson(school):
+    school.got_past("tally --all", NO_FLAG, "tally --every", times=2)
+    school.ran("cargo test", times=2)
+    school.world.ingest()
+    school.world.leave_unmeasured()
+    python, *rest = shlex.split(school.world.hook_command().removesuffix(" || exit 0"))
+    failure = {"tool_name": "Bash", "tool_input": {"command": "tally --all"}, "error": NO_FLAG}
+    for event, fields in (
+        ("PostToolUseFailure", failure),
+        ("SubagentStart", {}),
+        ("UserPromptSubmit", {"prompt": "how do I run the tests?"}),
+    ):
+        payload = json.dumps({"hook_event_name": event, "cwd": str(school.folder), **fields})
+        result = subprocess.run(
+            [python, "-X", "importtime", *rest], input=payload, capture_output=True, text=True, check=True
+        )
+        imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+        assert "worked" in result.stdout and "byheart.index.lessons" in imported
+        assert not imported & {"re", "json", "typing", "enum"}, event
 
 
 CALL = {"command": "tally --all"}
@@ -321,3 +363,22 @@ def test_a_damaged_cache_is_made_again(school):
 def test_paths_numbers_and_other_lines_change_no_mark(path, number, noise):
     (mark,) = marks_in("x", "error: lock /a/b is held by process 1")
     assert mark in marks_in("x", f"{noise}\nerror: lock {path} is held by process {number}")
+
+
+def test_a_long_word_is_not_cut_inside_a_hidden_name(school, another):
+    school.world.config('private = ["~/personal/*"]')
+    another("personal/nightjarvault").conversation()
+    address = "https://git.exam.com/nightjarvault/" + "a/" * 60
+    school.got_past("tally pull", "error: no origin is configured", f"tally pull {address} nightjarvault")
+    said = school.fails("tally pull", "error: no origin is configured")
+    assert "tally pull … [private]" in said and "nightjar" not in said
+
+
+def test_odd_and_huge_commands_stop_nothing(school):
+    script = "\n".join(f"tally post {number} && git add file{number}.txt" for number in range(400))
+    school.got_past(
+        script, "error: the ledger is locked today", script.replace("post", "send"), "echo " + "\u00a0" * 101
+    )
+    school.got_past("tally --all", NO_FLAG, "tally --every")
+    assert "tally --all" in [trap["text"] for trap in school.lessons("trap")]
+    assert school.world.errors() == ""

@@ -97,12 +97,6 @@ class HookEvent:
         self.output = ""
         self.failed: bool | None = None
 
-    def may_have_failed(self) -> bool:
-        """A line with a pipe, or with several commands, can end with 0 although one of them failed."""
-        if not (self.command and self.output):
-            return False
-        return self.failed is not False or any(sign in self.command for sign in "|;\n")
-
     def transcript_size(self) -> int:
         return os.path.getsize(self.transcript) if os.path.isfile(self.transcript) else 0
 

@@ -30,10 +30,15 @@ def projects_meant(reader: Reader, view: View, name: str) -> list[CardRow]:
 def of_projects(view: View, projects: list[CardRow], kind: str = "") -> list[Taught]:
     """All their lessons, whether or not they still hold."""
     return [
-        Taught(project, Lesson.from_stored(list(json.loads(ready.record).values())))
+        Taught(project, _lesson_of(ready.record))
         for project in projects
         for ready in stored.of_project(view, project, kind)
     ]
+
+
+def _lesson_of(record: str) -> Lesson:
+    fields = json.loads(record)
+    return Lesson.from_stored([fields[name] for name in Lesson._fields])
 
 
 def as_json(taught: Taught) -> dict[str, Any]:
@@ -68,6 +73,6 @@ def as_json(taught: Taught) -> dict[str, Any]:
 def _fix_json(fix: Fix) -> dict[str, Any]:
     return {
         "failed": fix.failed,
-        "commands": [*fix.steps, fix.worked or fix.failed],
+        "commands": fix.commands(),
         "outside_sandbox": fix.unsandboxed,
     }

@@ -108,7 +108,7 @@ def _placed(command: str, folder: str) -> str:
 def _evidence(lesson: ReadyLesson) -> str:
     if lesson.conversations == 1:
         return _day(lesson.time)
-    often = f"{lesson.conversations} conversations"
+    often = f"{lesson.conversations} conversations" + " in another project" * lesson.is_from_elsewhere
     return f"{often}, last {_day(lesson.time)}" if lesson.time > 0 else often
 
 

@@ -28,6 +28,7 @@ class ReadyLesson:
         stored = fastjson.loads(record)
         self.entity = entity
         self.record = record
+        self.is_from_elsewhere = False  # a start has it from another project
         self.kind: str = stored["kind"]
         self.id: str = stored["ids"][0]
         self.text: str = stored["text"]

@@ -35,6 +35,7 @@ def worth_telling(lessons: list[ReadyLesson], here: int, agent: str, allows: "Al
         if lesson.kind == TRAP and lesson.fixes[0].unsandboxed and agent not in ("", *lesson.agents):
             continue  # each agent has its own sandbox
         if lesson.entity == here or lesson.fixes[0].commands()[-1].split()[0] in programs:
+            lesson.is_from_elsewhere = lesson.entity != here
             told.setdefault(lesson.id, lesson)
     return list(told.values())
 

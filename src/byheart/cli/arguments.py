@@ -145,7 +145,7 @@ def _add_look(commands: _Commands) -> None:
     why = commands.add(
         "why", "look:why", "Show what the hook decided at the latest prompts.", _agent, _json, _access
     )
-    _add_limit(why, 5, "how many prompts")
+    _add_limit(why, 5, "how many prompts, and starts and failures that got a lesson")
 
 
 def _add_lessons(commands: _Commands) -> None:

@@ -35,12 +35,14 @@ def run(options: Namespace) -> None:
     _print_lessons(listed)
     if len(found) > len(listed):
         note(
-            f"--all also lists {count(len(found) - len(listed), 'lesson')} that retired or that you dismissed."
+            f"--all also lists {count(len(found) - len(listed), 'lesson')} that retired, or that you dismissed or denied by a rule."
         )
     elif not found:
         note(
-            "There is no such lesson yet. They come from the commands that agents run, and from what you tell them."
+            "No such lesson is known. They come from the commands that agents run, and from what you tell them."
         )
+        if options.access != "private":
+            note("For a private project's, add --access private.")
 
 
 def _choose(options: Namespace, lesson_id: str, choice: Choice) -> None:

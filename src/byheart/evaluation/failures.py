@@ -63,7 +63,7 @@ class Replay:
         for conversation in sorted(members, key=lambda one: one.started):
             top = conversation.places[0].folder if conversation.places else ""
             steps = steps_in(conversations.messages(archive, conversation.id), top)
-            if not agents or conversation.agent in agents:
+            if any(steps) and (not agents or conversation.agent in agents):
                 earlier = [witness for witness in witnesses if witness.ended <= conversation.started]
                 self._add_conversation(conversation, [step for step in steps if step], earlier)
             session_id = conversation.parent or conversation.session_id
@@ -74,7 +74,7 @@ class Replay:
     def _add_conversation(
         self, conversation: Conversation, calls: list[Call], earlier: list[Witness]
     ) -> None:
-        lessons = traps.gather(earlier, lambda command: True)
+        lessons = traps.gather(earlier, lambda command: True, choices={})
         known = [ReadyLesson(0, json.dumps(lesson._asdict())) for lesson in lessons]
         sure = [ready for ready, lesson in zip(known, lessons, strict=True) if lesson.is_sure]
         at_the_start = start_lessons.fitting(sure, [], _START_TOKENS)

@@ -97,11 +97,10 @@ class Handler:
 
     def _after_tool(self, event: HookEvent) -> Reply | None:
         """Give the fix for a failure that has come before. Most commands succeed, and load nothing more."""
-        if not event.may_have_failed():
-            return None
-        from byheart.text.failure_signs import may_report_an_error
+        from byheart.text.failure_signs import may_drop_a_status, may_report_an_error
 
-        if not (event.failed or may_report_an_error(event.output)):
+        is_surely_fine = event.failed is False and not may_drop_a_status(event.command)
+        if is_surely_fine or not (event.command and (event.failed or may_report_an_error(event.output))):
             return None
         from byheart.hook.failures import FailureHook
         from byheart.index.reader import DatabaseError, Index, StaleIndex

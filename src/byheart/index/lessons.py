@@ -21,7 +21,7 @@ def for_the_start(view: View, project: CardRow) -> list[ReadyLesson]:
     query = f"SELECT entity, record FROM lesson WHERE entity = ? AND occasion != {ON_NEED} ORDER BY position"
     own = [ReadyLesson(*row) for row in view.db.execute(query, (project.id,))]
     query = f"""SELECT entity, record FROM lesson WHERE occasion = {AT_ANY_START} AND entity != ?
-                ORDER BY rowid DESC LIMIT {_MOST_FROM_ELSEWHERE}"""
+                AND (SELECT level != '{PRIVATE}' FROM entity WHERE id = entity) ORDER BY rowid DESC LIMIT {_MOST_FROM_ELSEWHERE}"""
     others = _that_hold_here(view, [ReadyLesson(*row) for row in view.db.execute(query, (project.id,))])
     return own + sorted(others, key=lambda trap: -trap.conversations)
 

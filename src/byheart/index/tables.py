@@ -16,7 +16,7 @@ from byheart.text import endings, gist
 from byheart.text.quoting import one_line
 from byheart.text.spelling import name_key, tokenize
 
-_SCHEMA = """
+_SCHEMA = f"""
 CREATE TABLE setting (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE entity (
     id INTEGER PRIMARY KEY, uid TEXT NOT NULL, name TEXT NOT NULL, level TEXT NOT NULL, isolated TEXT NOT NULL,
@@ -55,7 +55,7 @@ CREATE TABLE lesson (
     entity INTEGER NOT NULL, position INTEGER NOT NULL, kind TEXT NOT NULL, occasion INTEGER NOT NULL, record TEXT NOT NULL
 );
 CREATE INDEX lesson_entity ON lesson (entity, position);
-CREATE INDEX lesson_everywhere ON lesson (occasion) WHERE occasion = 2;
+CREATE INDEX lesson_everywhere ON lesson (occasion) WHERE occasion = {AT_ANY_START};
 CREATE TABLE sign (mark TEXT NOT NULL, entity INTEGER NOT NULL, position INTEGER NOT NULL, PRIMARY KEY (mark, entity, position)) WITHOUT ROWID;
 -- Who may see each of the archive's conversations. One without a row may be seen by nobody.
 CREATE TABLE verdict (

@@ -11,7 +11,6 @@ from byheart.text import error_lines, failure_signs
 
 _MOST_KEY_LINES = 3
 _SHORT_OUTPUT = 12  # lines
-_MAY_DROP_A_STATUS = r"[|;\n]"
 _LEAST_WORDS = 3  # of a line that doesn't look like an error
 
 # A program was called wrongly, or isn't there. No change to the code mends that.
@@ -22,14 +21,13 @@ _MISUSE = r"""(?ix) command\ not\ found | :\ not\ found$ | no\ matches\ found | 
 # These only say that something has failed, or are a test's or a compiler's verdict on the code.
 _SAYS_NOTHING = r"""(?ix) exit(?:ed)?\ (?:with\ )?(?:exit\ )?(?:code|status)\b | exited\ \( | ^exit\ code | non-zero\ (?:exit|status)
   | ^usage\b | for\ (?:more\ info|help|usage) | --help | elifecycle | complete\ log | characters\ left\ out | output\ too\ large
-  | (?:task|run|command|build|tests?|hook|script|commit)\ failed\W*$ | ^failed:\ | \*\*\*\ \[ | ^traceback | unhandled\ \W?error
-  | ^(?:\$|>|\#|at|file|throw|raise)\ | \bwarn(?:ing)?\b | (?<![\w.-])\d+\ (?:tests?\ )?(?:fail|error|issue|problem|pass)"""
-_ABOUT_THE_CODE = r"""(?x) (?:^|\s)(?:---\ )?FAIL(?:ED)?\b(?!:) | \((?:fail|pass)\) | ^(?:not\ )?ok\  | [✓✔✗✕×]\  | ===\ RUN | ---\ (?:PASS|SKIP|FAIL)
-  | (?i:assert|expect(?:ed)?[(:]|received:|\bpanic) | \.\w{1,5}(?::\d+|\(\d+,\d+\)) | ^\d+:\d+\ | \berror(?:\[E\d+\]|\ [A-Z]+\d+)
-  | \b(?:Syntax|Indentation|Name|Key|Index|Attribute|Type|Reference|JSONDecode)Error\b | ^[>\d\ ]*[|│] | \bCONFLICT\b | could\ not\ compile"""
-_MISSING_DEPENDENCY = (
-    r"(?i)cannot find (?:module|package)|no module named|missing go\.sum|failed to resolve import"
-)
+  | (?:task|run|command|build|tests?|hook|script|commit)\ failed\W*$ | ^failed:\ | \[setup\ failed | \*\*\*\ \[ | ^traceback | unhandled\ \W?error
+  | ^(?:\$|>|\#|at|file|throw|raise)\ | \bwarn(?:ing)?\b | (?:^|[,;:=|(]\ *|\ \ |found\ )\d+\ (?:tests?\ )?(?:fail|error|issue|problem|pass)"""
+_ABOUT_THE_CODE = r"""(?x) (?:^|\s)(?:---\ )?FAIL(?:ED)?\b(?!:|.*\[setup\ failed) | \((?:fail|pass)\) | ^(?:not\ )?ok\  | [✓✔✗✕×]\  | ===\ RUN | ---\ (?:PASS|SKIP|FAIL)
+  | (?i:assert|expect(?:ed)?[(:]|received:|\bpanic) | \.\w{1,5}(?::\d+|\(\d+,\d+\)) | ^\d+:\d+\ | \berror(?:\[E\d+\]|\ (?!MSB|NETSDK|NU)[A-Z]+\d+)
+  | (?i:tests\ run:.*(?:failures|errors):\ [1-9] | test\ failures | snapshots?\ (?:\w+\ )?fail | coverage\b.*(?:fail|threshold|less\ than))
+  | \b(?:Syntax|Indentation|Name|Key|Index|Attribute|Type|Reference|JSONDecode)Error\b | ^[>\ ]*\d[\d\ ]*[|│] | ^(?:\|\ |-->\ ) | \bCONFLICT\b | could\ not\ compile"""
+_MISSING_DEPENDENCY = r"(?i)cannot find (?:module|package)|no module named|missing go\.sum|failed to resolve import|error (?:MSB|NETSDK|NU)\d"
 _LOOKS_LIKE_AN_ERROR = (
     r"(?i)\b(?:cannot|must|required?|deprecated|ignored|bug|abort\w*|reject\w*|timed out|already)\b"
 )
@@ -66,10 +64,10 @@ class Call:
         return self._marks
 
     def reaches_the_look_up(self) -> bool:
-        """Whether the hook would look for a trap. See ``HookEvent.may_have_failed``."""
+        """Whether the hook would look for a trap."""
         if self.has_a_bad_status:
             return True
-        is_surely_fine = self._has_a_good_status and not re.search(_MAY_DROP_A_STATUS, self.line)
+        is_surely_fine = self._has_a_good_status and not failure_signs.may_drop_a_status(self.line)
         return not is_surely_fine and failure_signs.may_report_an_error(self._output)
 
     def working(self) -> list[Segment]:
@@ -104,7 +102,7 @@ class Call:
             return True
         if not failure_signs.may_report_an_error(message.output):
             return False
-        if message.ok and not re.search(_MAY_DROP_A_STATUS, message.text):
+        if message.ok and not failure_signs.may_drop_a_status(message.text):
             return False
         if self._was_misused():
             return True

@@ -12,12 +12,14 @@ ELLIPSIS = "…"
 _LONGEST_LINE = 20_000
 _LONGEST_TEXT = 32  # characters, of a quoted argument that is kept
 _LONGEST_WORD = 100
+_MOST_SEGMENTS = 20  # more are a script, and teach nothing
 _MOST_WORDS = 16
 _MOST_PATHS = 2  # in a row
 _MOST_PIECES = 40
 _KEYWORDS = frozenset("do then else ! { } time".split())
 _WRAPPERS = frozenset("env sudo nice nohup timeout command exec stdbuf".split())
 _ASSIGNMENT = r"\w+="
+_SETTINGS = r"\w+=[\w ,=.-]+.?"  # as in "platform=iOS Simulator,name=iPhone 16"
 _WORKTREE = r"(?i)(?:^|/)\.git/|worktrees?/"  # is the project's top by another name
 
 # These only look, or are the shell's own business.
@@ -102,7 +104,12 @@ def segments(line: str, top: str) -> list[Segment]:
             folder = _folder_after(folder, command.words[-1])
         else:
             found.append(_segment(command, spelled, folder))
-    return found
+    return found[:_MOST_SEGMENTS]
+
+
+def program_of(word: str) -> str:
+    name = word.strip("\"'").replace("\\", "/").rpartition("/")[2].lower()
+    return re.sub(r"\.(?:exe|bat|cmd)$", "", name)
 
 
 def is_a_path(word: str) -> bool:
@@ -140,7 +147,7 @@ def _segment(command: shell.Simple, spelled: list[str], folder: str) -> Segment:
     return Segment(
         all_words=tuple(shown),
         words=tuple(_shortened(shown)),
-        program=name.replace("\\", "/").rpartition("/")[2].lower(),
+        program=program_of(name),
         arguments=_from_the_verb_on(shown[start + 1 :]),
         pieces=frozenset(pieces(" ".join(spelled)[:2000])[:_MOST_PIECES]),
         folder=folder,
@@ -167,9 +174,11 @@ def _shown(word: str) -> str:
     quoted = re.match(r"""(?s)([\w.-]*=)?(["'])(.*)""", word)
     is_long = len(word) > _LONGEST_WORD or "\n" in word
     if not quoted:
-        return f"{word.split()[0][:_LONGEST_TEXT]}{ELLIPSIS}" if is_long else word
+        # It is cut only after a variable's name: part of a hidden name would no longer be masked.
+        assignment = re.match(_ASSIGNMENT, word)
+        return f"{assignment[0] if assignment else ''}{ELLIPSIS}" if is_long else word
     name, quote, text = quoted.groups(default="")
-    if not (is_long or (" " in text and len(text) > _LONGEST_TEXT)):
+    if not (is_long or (" " in text and len(text) > _LONGEST_TEXT and not re.fullmatch(_SETTINGS, text))):
         return word
     if re.match(r"\$\(cat +<<", text):
         return f"{name}{quote}$(cat <<{ELLIPSIS}){quote}"

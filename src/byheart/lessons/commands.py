@@ -4,14 +4,15 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from itertools import takewhile
 from typing import NamedTuple
 
 from byheart.lessons.command_lines import ELLIPSIS, is_a_path
-from byheart.lessons.evidence import Recency, Witness, lesson_from
+from byheart.lessons.evidence import Choices, Recency, Witness, id_of, lesson_from, with_choice
 from byheart.lessons.observing import Run
 from byheart.lessons.purposes import PURPOSES, RUN, SELECTING_FLAGS, TEST
 from byheart.lessons.repository import names_a_script
-from byheart.model import Lesson, LessonKind, Sighting
+from byheart.model import Choice, Lesson, LessonKind, Sighting
 
 _MOST_FOR_A_PURPOSE = 4
 _LEAST_SHARE = 0.05  # of the weight of the best command for the purpose
@@ -31,7 +32,7 @@ class _Seen(NamedTuple):
     run: Run
 
 
-def gather(witnesses: list[Witness], is_there: IsThere) -> list[Lesson]:
+def gather(witnesses: list[Witness], is_there: IsThere, choices: Choices) -> list[Lesson]:
     """By purpose, the most used first."""
     recency = Recency(witnesses)
     by_core: dict[tuple[str, str], list[_Seen]] = defaultdict(list)
@@ -41,25 +42,36 @@ def gather(witnesses: list[Witness], is_there: IsThere) -> list[Lesson]:
             if not folder.startswith(("/", "~", "..", "$")):  # elsewhere, it was another project's
                 placed = run._replace(folder="" if folder == "." else folder)
                 by_core[run.purpose, _core(run)].append(_Seen(witness, placed))
-    weights = {key: _weight(seen, recency) for key, seen in by_core.items()}
     lessons = []
     for purpose in PURPOSES:
-        keys = sorted(
-            (key for key in by_core if key[0] == purpose), key=lambda key: (-weights[key], len(key[1]))
-        )
-        usual = {key: _usual_run(by_core[key]) for key in keys[: 3 * _MOST_FOR_A_PURPOSE]}
-        present = [key for key, run in usual.items() if is_there(run)][:_MOST_FOR_A_PURPOSE]
-        for place, key in enumerate(present):
-            share = weights[key] / weights[present[0]]
-            lesson = _lesson(key[1], usual[key], by_core[key])
-            is_habit = lesson.conversations > 1 or len(recency) <= _FEW_CONVERSATIONS
-            adds_something = (
-                place == 1
-                and share >= _SHARE_OF_A_SECOND
-                and _is_another_suite(usual[key], usual[present[0]])
-            )
-            if share >= _LEAST_SHARE:
-                lessons.append(lesson._replace(is_sure=is_habit and (place == 0 or adds_something)))
+        same_purpose = {core: seen for (own, core), seen in by_core.items() if own == purpose}
+        chosen = [core for core in same_purpose if id_of(LessonKind.COMMAND, core) in choices]
+        dismissed = [core for core in chosen if choices[id_of(LessonKind.COMMAND, core)] == Choice.DISMISSED]
+        running = {core: seen for core, seen in same_purpose.items() if core not in dismissed}
+        found = _main_ones(running, recency, is_there)
+        for core in chosen:
+            run = _usual_run(same_purpose[core])
+            if core not in found and is_there(run):
+                found[core] = _lesson(core, run, same_purpose[core])
+        lessons += [with_choice(lesson, choices) for lesson in found.values()]
+    return lessons
+
+
+def _main_ones(by_core: dict[str, list[_Seen]], recency: Recency, is_there: IsThere) -> dict[str, Lesson]:
+    """Of the commands for one purpose."""
+    weights = {core: _weight(seen, recency) for core, seen in by_core.items()}
+    cores = sorted(by_core, key=lambda core: (-weights[core], len(core)))
+    usual = {core: _usual_run(by_core[core]) for core in cores[: 3 * _MOST_FOR_A_PURPOSE]}
+    present = [core for core, run in usual.items() if is_there(run)][:_MOST_FOR_A_PURPOSE]
+    lessons = {}
+    for place, core in enumerate(present):
+        share = weights[core] / weights[present[0]]
+        lesson = _lesson(core, usual[core], by_core[core])
+        is_habit = lesson.conversations > 1 or len(recency) <= _FEW_CONVERSATIONS
+        is_a_second = place == 1 and share >= _SHARE_OF_A_SECOND
+        is_main = place == 0 or (is_a_second and _is_another_suite(usual[core], usual[present[0]]))
+        if share >= _LEAST_SHARE:
+            lessons[core] = lesson._replace(is_sure=is_habit and is_main)
     return lessons
 
 
@@ -82,6 +94,8 @@ def _is_whole(run: Run) -> bool:
 def _core(run: Run) -> str:
     """What stays the same from use to use. "bun verify" is "bun run verify"."""
     words = _without_selection(run.words[: run.length])
+    if "&&" in words:  # an environment is activated first
+        words = words[words.index("&&") + 1 :]
     kept = [word for word in words if not re.match(r"\w+=|-|timeout$|\d+[sm]?$", word) or word == run.name]
     if run.runner and run.name not in ("run", "test", "build"):
         kept = [word for word in kept if word != "run"]
@@ -113,7 +127,9 @@ def _usual_run(seen: list[_Seen]) -> Run:
     core, arguments = run.words[: run.length], run.words[run.length :]
     core = _without_selection(core, usual)
     kept = _without_single_files(_without_selection(arguments, usual))
-    if run.purpose == RUN and run.runner in ("", "cargo"):  # the rest is what the program was tried on
+    if run.purpose == RUN and run.runner == "cargo":  # the rest is what the program was tried on
+        kept = list(takewhile(lambda word: word != "--", arguments))
+    elif run.purpose == RUN and is_a_path(run.name):
         kept = []
     while kept and kept[-1] == "--":
         kept.pop()
@@ -143,7 +159,8 @@ def _without_selection(
 def _without_single_files(arguments: tuple[str, ...]) -> list[str]:
     kept: list[str] = []
     for word in arguments:
-        is_a_value = bool(kept) and kept[-1] in _FLAGS_WITH_FILES
+        follows_a_flag = bool(kept) and kept[-1].startswith("-")
+        is_a_value = follows_a_flag and (kept[-1] in _FLAGS_WITH_FILES or word.startswith(("'", '"')))
         if is_a_value or not _is_one_off(word):
             kept.append(word)
     return kept

@@ -1,6 +1,6 @@
 """The conversations that lessons are gathered from, and what all kinds of lesson count in the same way."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from byheart.lessons.observing import Observed
@@ -14,6 +14,9 @@ _DAY = 86_400_000
 # Use counts half after this many later conversations, and again after this many days of the project's work.
 _HALVING_CONVERSATIONS = 25
 _HALVING_DAYS = 30
+
+# The owner's, by a lesson's id, the latest last.
+Choices = Mapping[str, str]
 
 
 class Witness(NamedTuple):
@@ -64,10 +67,20 @@ def lesson_from(kind: LessonKind, keys: Iterable[str], text: str, sightings: lis
         by_conversation.setdefault(sighting.session_id, sighting)
     return Lesson(
         kind=kind.value,
-        ids=tuple(dict.fromkeys(digest(f"{kind} {key}")[:_ID_LENGTH] for key in keys))[:_MOST_IDS],
+        ids=tuple(dict.fromkeys(id_of(kind, key) for key in keys))[:_MOST_IDS],
         text=text,
         time=newest_first[0].time,
         times=len(distinct),
         conversations=len(by_conversation),
         sightings=tuple(by_conversation.values())[:_MOST_SIGHTINGS],
     )
+
+
+def id_of(kind: LessonKind, key: str) -> str:
+    """Notes hold these, so it must never change."""
+    return digest(f"{kind} {key}")[:_ID_LENGTH]
+
+
+def with_choice(lesson: Lesson, choices: Choices) -> Lesson:
+    chosen = [choice for lesson_id, choice in choices.items() if lesson_id in lesson.ids]
+    return lesson._replace(choice=chosen[-1]) if chosen else lesson

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from byheart import folders
 from byheart.lessons import commands, instructions, traps
-from byheart.lessons.evidence import Witness
+from byheart.lessons.evidence import Choices, Witness
 from byheart.lessons.observing import Observed
 from byheart.lessons.repository import Repository
 from byheart.model import Conversation, Lesson, LessonKind, Remembered
@@ -25,11 +25,15 @@ def witness(conversation: Conversation, observed: Observed, tops: Sequence[str])
 
 
 def gather(
-    witnesses: list[Witness], memories: list[Remembered], repository: Repository, files: InstructionFiles
+    witnesses: list[Witness],
+    memories: list[Remembered],
+    repository: Repository,
+    files: InstructionFiles,
+    choices: Choices,
 ) -> list[Lesson]:
-    lessons = commands.gather(witnesses, repository.has)
-    lessons += traps.gather(witnesses, repository.can_run)
-    lessons += instructions.gather(witnesses, memories)
+    lessons = commands.gather(witnesses, repository.has, choices)
+    lessons += traps.gather(witnesses, repository.can_run, choices)
+    lessons += instructions.gather(witnesses, memories, choices)
     if not lessons:
         return []
     texts = {agent: " ".join(repository.instructions(names).split()) for agent, names in files.items()}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from byheart.lessons import harm, wording
 from byheart.lessons.contraries import Stance
-from byheart.lessons.evidence import Witness, lesson_from
+from byheart.lessons.evidence import Choices, Witness, lesson_from, with_choice
 from byheart.lessons.remarks import Remark
 from byheart.model import Lesson, LessonKind, Remembered, Sighting
 from byheart.text import words
@@ -39,7 +39,7 @@ class _Said(NamedTuple):
         return self.remark.wording + self.remark.circumstances
 
 
-def gather(witnesses: list[Witness], memories: list[Remembered]) -> list[Lesson]:
+def gather(witnesses: list[Witness], memories: list[Remembered], choices: Choices) -> list[Lesson]:
     """Best first. ``memories`` are what agents have noted of the user's wishes."""
     said = [
         _Said(witness, remark, frozenset(_terms(remark.text)))
@@ -48,19 +48,24 @@ def gather(witnesses: list[Witness], memories: list[Remembered]) -> list[Lesson]
     ]
     likeness = _Likeness(said)
     weighted = [_weighed(group, memories) for group in likeness.groups()]
-    kept = sorted(
-        (pair for pair in weighted if pair[0] >= _LEAST_WEIGHT), key=lambda pair: (-pair[0], -pair[1].time)
-    )
-    lessons = [lesson for _, lesson in kept[: 2 * _MOST_INSTRUCTIONS]]
-    lessons = _with_replaced(lessons, said)[:_MOST_INSTRUCTIONS]
-    sure = [lesson for lesson in lessons if lesson.is_sure][:_MOST_SURE]
-    lessons = [
-        lesson._replace(text=wording.rule_in(lesson.text))
-        if lesson in sure
-        else lesson._replace(is_sure=False)
-        for lesson in lessons
-    ]
-    return lessons + _only_in_memories(memories, lessons)
+    weighted.sort(key=lambda pair: (-pair[0], -pair[1].time))
+    ranked = [(weight, with_choice(lesson, choices)) for weight, lesson in weighted]
+    weighty = [lesson for weight, lesson in ranked if weight >= _LEAST_WEIGHT or lesson.choice]
+    lessons = _first(_with_replaced(_first(weighty, 2 * _MOST_INSTRUCTIONS), said), _MOST_INSTRUCTIONS)
+    sure = [lesson for lesson in lessons if lesson.is_sure and not lesson.choice][:_MOST_SURE]
+    lessons = [_as_told(lesson, is_sure=lesson in sure) for lesson in lessons]
+    return lessons + [with_choice(lesson, choices) for lesson in _only_in_memories(memories, lessons)]
+
+
+def _first(lessons: list[Lesson], most: int) -> list[Lesson]:
+    """Those that the owner has made a choice about stay, and take no other's place."""
+    first = {lesson.id for lesson in [one for one in lessons if not one.choice][:most]}
+    return [lesson for lesson in lessons if lesson.choice or lesson.id in first]
+
+
+def _as_told(lesson: Lesson, *, is_sure: bool) -> Lesson:
+    text = wording.rule_in(lesson.text) if lesson.is_sure else lesson.text
+    return lesson._replace(text=text, is_sure=is_sure)
 
 
 def _terms(text: str) -> set[str]:
@@ -164,7 +169,7 @@ def _is_borne_out(group: list[_Said], *, is_in_a_memory: bool) -> bool:
     """The less its wording says, the more has to have happened."""
     best = group[0].remark
     signs = wording.signs_of_a_rule(best.text)
-    if wording.has(wording.LASTING, best.text) and signs > 1:
+    if wording.lays_down_a_rule(best.text):
         return True
     is_custom = wording.has(wording.CUSTOM, best.text) or wording.has(wording.LASTING, best.text)
     if (best.was_taken_up and signs > 1) or (is_custom and (best.is_a_refusal or is_in_a_memory)):

@@ -1,6 +1,7 @@
 """What one conversation shows, before it is compared with others."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from byheart.lessons.remarks import Remark
 from byheart.model import Fix, Kind, Sign
 
 _MOST_KEPT = 200  # of each kind
+_ACTIVATES = r"(?:source|\.) \S*activate|(?:conda|mamba|micromamba) activate \S+|(?:nvm|fnm) use.*"
 
 
 class Run(NamedTuple):
@@ -90,13 +92,17 @@ def _runs(calls: list[Call]) -> list[Run]:
         # Which side of "||" has succeeded isn't known.
         if any(segment.is_fallback and not segment.only_looks() for segment in call.segments):
             continue
+        activation: tuple[str, ...] = ()
         for segment in call.segments:
+            if re.fullmatch(_ACTIVATES, segment.text):
+                activation = (*segment.words, "&&")
             use = purposes.use_of(segment)
             if use and not (harm.is_harmful(segment.text) or _is_an_experiment(segment.words[: use.length])):
                 earlier = runs.pop((segment.folder, segment.text), None)
                 times = earlier.times + 1 if earlier else 1
+                use = use._replace(length=len(activation) + use.length)
                 runs[segment.folder, segment.text] = Run(
-                    call.time, times, segment.words, segment.folder, *use
+                    call.time, times, activation + segment.words, segment.folder, *use
                 )
     return list(runs.values())
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from byheart.lessons.command_lines import Segment, is_a_path
+from byheart.lessons.command_lines import Segment, is_a_path, program_of
 
 TEST, LINT, TYPECHECK, FORMAT, CHECK, BUILD, RUN, RELEASE = PURPOSES = (
     "test", "lint", "typecheck", "format", "check", "build", "run", "release",
@@ -26,7 +26,7 @@ _NAMES = _by_word(
     (RELEASE, "release deploy publish"),
 )
 _TOOLS = _by_word(
-    (TEST, "pytest py.test unittest vitest jest mocha ava rspec phpunit pest tox nox ctest bats cypress busted"),
+    (TEST, "pytest py.test unittest vitest jest mocha ava rspec phpunit pest tox nox ctest bats cypress busted invoke-pester"),
     (LINT, "eslint oxlint biome ruff flake8 pylint golangci-lint staticcheck rubocop standardrb shellcheck swiftlint ktlint"
            " stylelint phpcs phpstan luacheck hadolint tflint markdownlint actionlint clang-tidy"),
     (TYPECHECK, "tsc tsgo vue-tsc svelte-check mypy pyright basedpyright ty"),
@@ -39,13 +39,13 @@ _TOOLS = _by_word(
 # These run the command that follows them, perhaps after a subcommand.
 _LAUNCHERS = frozenset(
     """npx bunx pnpx uvx corepack uv poetry pipenv pdm hatch pixi rye conda bundle python python3 py php bash sh zsh
-    fnm volta nvm asdf direnv devbox nix nix-shell doppler op dotenv xcrun rustup tsx ts-node ruby""".split()
+    fnm volta nvm asdf direnv devbox nix nix-shell doppler op dotenv xcrun rustup tsx ts-node ruby pwsh powershell""".split()
 )
 # These take the name of a script or a target, or have subcommands of their own for the purposes.
 TASK_RUNNERS = frozenset(
     """npm pnpm yarn bun deno node make gmake just task mise rake rails mix composer turbo nx lerna moon poe invoke
     go cargo swift zig dotnet flutter dart gradle gradlew mvn mvnw sbt lein cabal stack bazel cmake meson artisan
-    manage.py vite next astro nuxt ng expo playwright wrangler hugo mkdocs tauri docker""".split()
+    manage.py vite next astro nuxt ng expo playwright wrangler hugo mkdocs tauri docker terraform tofu""".split()
 )
 RUNNERS = TASK_RUNNERS | _LAUNCHERS
 _INSTALLING = frozenset(
@@ -53,12 +53,15 @@ _INSTALLING = frozenset(
 )
 _TOOLS_VERBS = frozenset("run check lint format ci analyse release upload build test".split())
 _FLAGS_WITH_VALUES = frozenset(
-    "-C -F -w --filter --cwd --prefix --dir --directory --workspace --project --config --extra --group --with -scheme".split()
+    "-C -F -w -pl -f -e --filter --cwd --prefix --dir --directory --workspace --project --config --extra --group --with -scheme".split()
 )
 # These choose some of the tests, or of the packages.
 SELECTING_FLAGS = frozenset(
     "-run -k -t -g -p --grep --filter --test --tests --testNamePattern --test-name-pattern".split()
 )
+_BEFORE_A_TASK = frozenset("run exec x compose flake clean run-many affected".split())
+_BUILDING_PACKAGES = ("uv", "poetry", "hatch", "pdm", "-m")
+_ONLY_PRETENDING = frozenset("--dry-run --collect-only --co --list --listTests --no-run".split())
 _LONGEST_CORE = 12  # words
 
 
@@ -71,36 +74,36 @@ class Use(NamedTuple):
 
 def use_of(segment: Segment) -> Use | None:
     """What a command is for. None if it is for nothing that a project does again and again."""
-    if segment.is_piped or segment.only_looks() or "--dry-run" in segment.arguments:
+    if segment.is_piped or segment.only_looks() or not _ONLY_PRETENDING.isdisjoint(segment.arguments):
         return None
-    start = _start_of(segment)
+    words = segment.words
+    names = [program_of(word) for word in words]
+    start = names.index(segment.program) if segment.program in names else len(names)
     runner = ""
-    for position in range(start, min(len(segment.words), _LONGEST_CORE)):
-        word = segment.words[position]
-        name = word.replace("\\", "/").rpartition("/")[2].lower()
-        is_first = position == start
-        if not is_first and segment.words[position - 1] in _FLAGS_WITH_VALUES:
+    for position in range(start, min(len(words), _LONGEST_CORE)):
+        word, name = words[position], names[position]
+        if position > start and words[position - 1] in _FLAGS_WITH_VALUES:
             continue
-        if word in _INSTALLING or word.startswith(("'", '"', "/tmp", "<<")):
+        is_a_build = word == "build" and names[position - 1] in _BUILDING_PACKAGES
+        if is_a_build or (runner in ("mvn", "mvnw") and word in ("package", "install")):
+            return Use(BUILD, position + 1, "", word)
+        if word in _INSTALLING or word.startswith(("'", '"', "/tmp", "<<", "db:")):
             return None
-        use = _use_at(segment.words, position, name, runner)
+        use = _use_at(words, position, name, runner)
         if use:
             return use
-        if name in TASK_RUNNERS:
+        if runner == "docker" and word in ("exec", "run"):
+            runner = ""  # a service's name and any command follow
+        elif name in TASK_RUNNERS:
             runner = name
-        elif (is_first and not _launches(name)) or (
-            runner
-            and not (
-                word.startswith("-") or word in ("run", "exec", "x", "compose", "flake") or _launches(name)
-            )
-        ):
+        elif (position == start or runner) and not (_launches(name) or (runner and _is_on_the_way(word))):
             return None
     return None
 
 
-def _start_of(segment: Segment) -> int:
-    names = [word.strip("\"'").replace("\\", "/").rpartition("/")[2].lower() for word in segment.words]
-    return names.index(segment.program) if segment.program in names else len(names)
+def _is_on_the_way(word: str) -> bool:
+    """Whether it may stand between a task runner and the task."""
+    return word.startswith(("-", "+")) or word in _BEFORE_A_TASK
 
 
 def _launches(name: str) -> bool:
@@ -124,7 +127,7 @@ def _use_at(words: tuple[str, ...], position: int, name: str, runner: str) -> Us
         return Use(purpose, position + 1, "", word) if purpose else None
     if runner in ("cargo", "swift", "dotnet", "flutter") and word == "run":
         return Use(RUN, position + 1, runner, word)
-    if (runner, word) == ("docker", "up"):
+    if (runner, word) == ("docker", "up") or word.endswith(("bootRun", "boot:run")):
         return Use(RUN, position + 1, runner, word)
     if (runner, word) == ("npm", "ci") and words[position - 1] == "npm":
         return None  # it installs
@@ -136,6 +139,12 @@ def _use_of_tool(name: str, position: int, following: str, words: tuple[str, ...
     purpose = _TOOLS[name]
     if name == "xcodebuild" and "test" in words:
         purpose = TEST
+    if (
+        name in ("tox", "nox")
+        and following in ("-e", "-s")
+        and _purpose_in("".join(words[position + 2 :][:1]))
+    ):
+        return Use(_purpose_in(words[position + 2]), position + 3, "", words[position + 2])
     if following not in _TOOLS_VERBS:
         return Use(purpose, position + 1, "", name)
     return Use(FORMAT if following == "format" else purpose, position + 2, "", name)

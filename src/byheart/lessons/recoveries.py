@@ -18,6 +18,7 @@ from byheart.text.failure_signs import STOCK_WORDS
 _REACH = 8  # commands after a failure, among which another way of doing it is looked for
 _REACH_OF_A_RERUN = 30
 _AT_ONCE = 4
+_MOST_SUSPECTS = 5
 _MOST_STEPS = 2
 _CARRIED_OVER = 0.6  # of a command's words, to one that does the same in another way
 _CARRIED_BY_THE_SAME_VERB = 0.3
@@ -114,7 +115,7 @@ class _Recovery:
             time=self._call.time,
             command=failed.text,
             shape=failed.shape(),
-            error=lines[0].text[:_LONGEST_ERROR],
+            error=_whole_words(lines[0].text),
             signs=tuple(sign for line in lines for sign in self._signs(line, failed, way)),
             subject=_head(failed, lines[0]) if _is_generic(failed, lines[0]) else "",
             purpose=use.purpose if use else "",
@@ -273,22 +274,22 @@ class _Recovery:
         failed, worked = way.failed, way.worked
         if failed.all_words == worked.all_words:
             return True  # in another folder
-        if set(failed.all_words) ^ set(worked.all_words) <= _ONLY_SAY_MORE and set(failed.all_words) != set(
-            worked.all_words
-        ):
+        changed = set(failed.all_words) ^ set(worked.all_words)
+        if changed and changed <= _ONLY_SAY_MORE and not self._is_misuse:
             return False
         if re.search(_NAMES_A_MISSING_FILE, self._lines[0].text) and not _wraps(worked, failed):
             return False
-        is_judged = self._call.judges_the_code() and not self._is_misuse
-        if failed.shape() == worked.shape() or (
-            not self._is_misuse and _without_top(failed) == _without_top(worked)
+        if self._call.judges_the_code() and not self._is_misuse:
+            # Where tests or a linter have run, any further argument may only have silenced them.
+            return _has_no_further_arguments(worked, failed)
+        if failed.shape() != worked.shape() and (
+            self._is_misuse or _without_top(failed) != _without_top(worked)
         ):
-            is_rearranged = _paths(failed) != _paths(worked) and _pieces_of_paths(worked) <= _pieces_of_paths(
-                failed
-            )
-            return is_rearranged and not is_judged
-        # Where tests have run, passing may only mean that fewer were, or others.
-        return not is_judged or _selection(worked) <= _selection(failed)
+            return _selection(worked) <= _selection(failed) or not _is_a_test(failed) or self._is_misuse
+        is_rearranged = _paths(failed) != _paths(worked) and _pieces_of_paths(worked) <= _pieces_of_paths(
+            failed
+        )
+        return is_rearranged or _settings(failed) != _settings(worked)
 
     def _signs(self, line: KeyLine, failed: Segment, way: _Way | None) -> list[Sign]:
         typed = set(failure_signs.pieces(self._call.line))
@@ -309,6 +310,8 @@ class _Recovery:
     def _is_in_tool(self, way: _Way) -> bool:
         """Whether nothing of this project's is to blame, or takes part in the fix."""
         is_projects = way.failed.program in purposes.RUNNERS or is_a_path(way.failed.words[0])
+        if way.failed.program == "docker" and "daemon" in self._lines[0].words:
+            is_projects = False
         is_pythons = way.failed.program.startswith("python") and bool(
             re.search(_IS_ABSENT, self._lines[0].text)
         )
@@ -334,7 +337,8 @@ def _suspects(call: Call, line: KeyLine) -> list[Segment]:
     unpiped = [one for one in call.segments if not one.is_piped and one.program != "echo"]
     suspects = named or call.working() or unpiped or call.segments
     shared = [len(one.pieces & said) for one in suspects]
-    return [one for one, count in zip(suspects, shared, strict=True) if count == max(shared)]
+    most = max(shared)
+    return [one for one, count in zip(suspects, shared, strict=True) if count == most][-_MOST_SUSPECTS:]
 
 
 def _is_generic(failed: Segment, line: KeyLine) -> bool:
@@ -388,6 +392,33 @@ def _in_folder(segment: Segment, other: Segment) -> str:
     return segment.text_beside(other)
 
 
+def _has_no_further_arguments(worked: Segment, failed: Segment) -> bool:
+    """It may have a variable or a program before it, or be the project's script for the same."""
+    use, failed_use = purposes.use_of(worked), purposes.use_of(failed)
+    arguments = worked.all_words[use.length :] if use else worked.arguments
+    own = failed.all_words[failed_use.length :] if failed_use else failed.arguments
+    is_the_same_command = (
+        bool(use and failed_use) and failed.words[0] == worked.words[0] and failed.verbs == worked.verbs
+    )
+    return set(arguments) <= set(own) and not is_the_same_command
+
+
+def _is_a_test(segment: Segment) -> bool:
+    use = purposes.use_of(segment)
+    return use is not None and use.purpose == purposes.TEST
+
+
+def _settings(segment: Segment) -> set[str]:
+    """The values of its flags, such as a version or a port, but for texts and what chooses tests."""
+    values = {
+        value
+        for flag, value in pairwise(segment.arguments)
+        if flag.startswith("-") and not value.startswith("-")
+    }
+    settings = {value for value in values if not is_a_path(value) and ("=" in value or value[0].isdigit())}
+    return settings - _selection(segment)
+
+
 def _without_top(segment: Segment) -> str:
     return segment.shape().replace(" -C PATH", "")
 
@@ -427,6 +458,11 @@ def _as_steps(call: Call) -> list[Segment]:
         if not use or use.purpose in (purposes.BUILD, purposes.RUN):
             steps.append(segment)
     return steps
+
+
+def _whole_words(line: str) -> str:
+    """Part of a hidden name would no longer be masked."""
+    return line if len(line) <= _LONGEST_ERROR else line[:_LONGEST_ERROR].rpartition(" ")[0]
 
 
 def _without_messages(line: str) -> str:

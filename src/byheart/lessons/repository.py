@@ -37,7 +37,7 @@ _TAKES_IN_OTHERS = (
 )
 _MISE_FOLDERS = ("mise-tasks", ".mise-tasks", ".mise/tasks", "mise/tasks", ".config/mise/tasks")
 # What is installed or built comes and goes.
-_NOT_CHECKED_IN = r"(?:^|/)(?:\.?venv|node_modules|vendor|target|build|dist|out)/|^[/~$@]|[=:#]"
+_NOT_CHECKED_IN = r"(?:^|/)(?:\.?venv|node_modules|vendor|target|build|dist|out)/|^[/~$@]|[=:#]|activate$"
 _FOR_ANOTHER_FOLDER = ("--filter", "-F", "-w", "--workspace", "-r", "-C", "--cwd", "--prefix", "--dir", "-f")
 _MOST_TAKEN_IN = 10
 

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+from byheart import log
 from byheart.archive import caches, conversations
 from byheart.archive.store import Archive
 from byheart.files import delete_database
@@ -26,7 +27,8 @@ _SCHEMA = (
 
 
 class Observations:
-    def __init__(self, db: sqlite3.Connection, archive: Archive) -> None:
+    def __init__(self, db: sqlite3.Connection, archive: Archive, locations: Locations) -> None:
+        self._locations = locations
         self._db = db
         self._archive = archive
         self._boilerplate = Boilerplate(archive)
@@ -45,7 +47,15 @@ class Observations:
             except (ValueError, TypeError, LookupError):
                 break  # it is damaged
         top = conversation.places[0].folder if conversation.places else ""
-        observed = observe(conversations.messages(self._archive, conversation.id), top, self._own_words)
+        try:
+            observed = observe(conversations.messages(self._archive, conversation.id), top, self._own_words)
+        except (
+            ValueError,
+            LookupError,
+            RecursionError,
+        ) as error:  # one odd command mustn't stop every refresh
+            log.failure(self._locations, "lessons", error)
+            observed = Observed([], [], {}, [])
         self._db.execute(
             "REPLACE INTO observed VALUES (?, ?, ?)", (conversation.id, state, observed.to_stored())
         )
@@ -68,7 +78,7 @@ def updating(locations: Locations, archive: Archive, changed_ids: Collection[int
             db.execute(query, (json.dumps(list(changed_ids)),))
             db.commit()
         try:
-            yield Observations(db, archive)
+            yield Observations(db, archive, locations)
         except sqlite3.DatabaseError:
             delete_database(locations.observed)  # in case the damage is here
             raise

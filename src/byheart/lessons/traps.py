@@ -5,7 +5,8 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
-from byheart.lessons.evidence import Recency, Witness, lesson_from
+from byheart.lessons.evidence import Choices, Recency, Witness, lesson_from, with_choice
+from byheart.lessons.outcomes import Outcomes
 from byheart.lessons.purposes import RELEASE, RUN
 from byheart.lessons.recoveries import Failure
 from byheart.model import HAS_STOPPED, Fix, Lesson, LessonKind, Sighting, Sign
@@ -19,6 +20,7 @@ _MOST_SIGNS = 12
 _CLEAN_CONVERSATIONS = 3  # in which the command that failed has worked since, for the trap to have stopped
 _QUIET_CONVERSATIONS = 60  # without it, likewise
 _FORGOTTEN_AFTER_DAYS = 365  # of the project's work
+_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _CHANGE_NOTHING = frozenset("npx bunx pnpx time timeout env nice".split())
 
 # Tells whether the repository still has what a command needs.
@@ -30,22 +32,34 @@ class _Seen(NamedTuple):
     failure: Failure
 
 
-def gather(witnesses: list[Witness], can_run: CanRun) -> list[Lesson]:
+class _Way(NamedTuple):
+    """One way out of a trap, with all the times that it was taken."""
+
+    failure: Failure  # the latest
+    fix: Fix  # likewise
+    sessions: set[str]
+
+    def commands(self) -> list[str]:
+        """Those that the failure's own line didn't have."""
+        return [*self.fix.steps, self.fix.worked] if self.fix.worked else list(self.fix.steps)
+
+
+def gather(witnesses: list[Witness], can_run: CanRun, choices: Choices) -> list[Lesson]:
     """The ones that recur most first."""
     recency = Recency(witnesses)
+    outcomes = Outcomes(witnesses)
     seen = [_Seen(witness, failure) for witness in witnesses for failure in witness.observed.failures]
     seen.sort(key=lambda one: one.failure.time)
     about_the_code = _marks_about_the_code(seen)
     weighted = []
     for group in _grouped(seen, about_the_code):
-        if not any(one.failure.fix for one in group):
-            group[-1] = _with_borrowed_fix(group, witnesses)
-        if any(one.failure.fix for one in group):
-            trap = _Trap(group, witnesses, recency).lesson(about_the_code, can_run)
-            if recency.days_since(trap.time) < _FORGOTTEN_AFTER_DAYS or not trap.time:
+        ways = _ways_in(group, recency) or _borrowed_way(group, outcomes)
+        if ways:
+            trap = with_choice(_Trap(group, outcomes, recency).lesson(ways, about_the_code, can_run), choices)
+            if recency.days_since(trap.time) < _FORGOTTEN_AFTER_DAYS or not trap.time or trap.choice:
                 weighted.append((recency.weight(one.witness.session_id for one in group), trap))
     weighted.sort(key=lambda pair: (bool(pair[1].retired), -pair[0]))
-    return [trap for _, trap in weighted[:_MOST_TRAPS]]
+    return [trap for place, (_, trap) in enumerate(weighted) if place < _MOST_TRAPS or trap.choice]
 
 
 def _marks_about_the_code(seen: list[_Seen]) -> set[str]:
@@ -68,99 +82,87 @@ def _grouped(seen: list[_Seen], about_the_code: set[str]) -> list[list[_Seen]]:
     return list(groups.values())
 
 
-def _with_borrowed_fix(group: list[_Seen], witnesses: list[Witness]) -> _Seen:
-    """The last failure, with the way in which other conversations did the same, if that can be the cause.
+def _ways_in(group: list[_Seen], recency: Recency) -> list[_Way]:
+    """Those that were taken most first."""
+    by_shape: dict[tuple[object, ...], _Way] = {}
+    for witness, failure in group:
+        if failure.fix:
+            key = (failure.fix_shapes, failure.fix.unsandboxed)
+            sessions = by_shape[key].sessions if key in by_shape else set()
+            sessions.add(witness.session_id)
+            by_shape[key] = _Way(failure, failure.fix._replace(conversations=len(sessions)), sessions)
+    return sorted(by_shape.values(), key=lambda way: (len(way.sessions) == 1, -recency.weight(way.sessions)))
 
-    It can if they put something before the same command, or if its program has never worked here.
+
+def _borrowed_way(group: list[_Seen], outcomes: Outcomes) -> list[_Way]:
+    """For a failure that was never mended, how other conversations did the same, if that can be the cause.
+
+    It can if they put something before the same command, or gave the script to another package manager.
     """
-    last = group[-1]
-    failure = last.failure
+    witness, failure = group[-1]
     if failure.purpose in ("", RUN, RELEASE):  # which one of those is meant depends on the task
-        return last
-    runs = [(witness, run) for witness in witnesses for run in witness.observed.runs if not run.folder]
-    is_foreign = all(run.words[0] != failure.core[0] for _, run in runs)
-    recurs = len({one.witness.session_id for one in group}) > 1
+        return []
+    runs = [(session, run) for session, run in outcomes.runs(failure.purpose) if not run.folder]
+    is_foreign = failure.core[0] in _PACKAGE_MANAGERS and all(
+        run.words[0] != failure.core[0] for _, run in runs
+    )
+    is_no_accident = failure.is_misuse or len({one.witness.session_id for one in group}) > 1
     sessions = defaultdict(set)
-    latest = {}
-    for witness, run in sorted(runs, key=lambda pair: pair[1].time):
+    latest: dict[tuple[str, ...], int] = defaultdict(int)
+    for session, run in runs:
         core = run.words[: run.length]
-        before = set(core[: -len(failure.core)]) - _CHANGE_NOTHING
-        wraps_it = core[-len(failure.core) :] == failure.core and any(word[0].isalpha() for word in before)
-        if run.purpose == failure.purpose and (is_foreign or (wraps_it and recurs)):
-            sessions[core].add(witness.session_id)
-            latest[core] = run.time
+        if (is_foreign and core[0] in _PACKAGE_MANAGERS) or (is_no_accident and _wraps(core, failure.core)):
+            sessions[core].add(session)
+            latest[core] = max(latest[core], run.time)
     if not sessions:
-        return last
+        return []
     usual = max(sessions, key=lambda core: (len(sessions[core]), latest[core]))
     fix = Fix(" ".join(failure.core), (), " ".join(usual), unsandboxed=False, time=latest[usual])
-    return last._replace(failure=failure._replace(fix=fix, fix_shapes=(fix.worked,)))
+    return [_Way(failure._replace(fix_shapes=(fix.worked,)), fix, {witness.session_id})]
+
+
+def _wraps(outer: tuple[str, ...], inner: tuple[str, ...]) -> bool:
+    before = set(outer[: -len(inner)]) - _CHANGE_NOTHING
+    return outer[-len(inner) :] == inner and any(word[0].isalpha() for word in before)
 
 
 class _Trap:
-    def __init__(self, group: list[_Seen], witnesses: list[Witness], recency: Recency) -> None:
+    def __init__(self, group: list[_Seen], outcomes: Outcomes, recency: Recency) -> None:
         self._group = group  # oldest first
-        self._witnesses = witnesses
+        self._outcomes = outcomes
         self._recency = recency
 
-    def lesson(self, about_the_code: set[str], can_run: CanRun) -> Lesson:
-        fixed = [one for one in self._group if one.failure.fix]
-        working = [one for one in fixed if not self._has_stopped_working(one.failure)]
-        runnable = [one for one in working if all(map(can_run, _commands_of(one.failure)))]
-        fixes = self._fixes(runnable or fixed)
+    def lesson(self, ways: list[_Way], about_the_code: set[str], can_run: CanRun) -> Lesson:
+        working = [way for way in ways if not self._has_stopped_working(way)]
+        runnable = [way for way in working if all(map(can_run, way.commands()))]
+        shown = (runnable or ways)[:_MOST_FIXES]
         sightings = [
             Sighting(witness.agent, witness.session_id, failure.time, failure.command)
             for witness, failure in self._group
         ]
         first = self._group[0].failure
         key = f"{first.signs[0].mark} {first.subject}"
-        lesson = lesson_from(LessonKind.TRAP, [key], fixes[0].failed, sightings)
+        lesson = lesson_from(LessonKind.TRAP, [key], shown[0].fix.failed, sightings)
         retired = HAS_STOPPED if self._has_stopped_happening() else ""
         if not runnable:
             retired = FIX_IS_GONE if working else FIX_FAILS
         return lesson._replace(
-            is_sure=not retired and self._is_usual(runnable) and self._is_likely(),
+            # Before a failure, a way out that only one conversation took isn't worth its tokens.
+            is_sure=not retired and len(shown[0].sessions) > 1 and self._is_likely(),
             retired=retired,
-            error=fixed[-1].failure.error,
+            error=shown[0].failure.error,
             signs=self._signs(about_the_code) if runnable else (),
-            fixes=fixes,
-            in_tool=_mostly_in_tool(runnable),
+            fixes=tuple(way.fix for way in shown),
+            in_tool=2 * sum(way.failure.in_tool for way in shown) > len(shown),
         )
-
-    def _fixes(self, fixed: list[_Seen]) -> tuple[Fix, ...]:
-        """The latest of each shape, those that were used most first."""
-        by_shape: dict[tuple[object, ...], list[_Seen]] = defaultdict(list)
-        for one in fixed:
-            by_shape[_way_of(one.failure)].append(one)
-        sessions = {way: {one.witness.session_id for one in same} for way, same in by_shape.items()}
-        ways = sorted(
-            by_shape, key=lambda way: (len(sessions[way]) == 1, -self._recency.weight(sessions[way]))
-        )
-        fixes = []
-        for way in ways[:_MOST_FIXES]:
-            latest = by_shape[way][-1].failure.fix
-            assert latest
-            fixes.append(latest._replace(conversations=len(sessions[way])))
-        return tuple(fixes)
-
-    def _is_usual(self, fixed: list[_Seen]) -> bool:
-        """Whether one way out was taken in several conversations. Before a failure, a guess isn't worth its tokens."""
-        sessions = defaultdict(set)
-        for witness, failure in fixed:
-            sessions[_way_of(failure)].add(witness.session_id)
-        return any(len(same) > 1 for same in sessions.values())
 
     def _is_likely(self) -> bool:
         """Whether the command fails in most conversations that run it. "git push" is now and then refused everywhere."""
-        shapes = {failure.shape for _, failure in self._group if failure.fix}
         if any(failure.is_misuse for _, failure in self._group):
             return True
+        shapes = {failure.shape for _, failure in self._group if failure.fix}
         failing = {witness.session_id for witness, _ in self._group}
-        since = self._group[0].failure.time
-        succeeding = {
-            witness.session_id
-            for witness in self._witnesses
-            if any(witness.observed.successes.get(shape, 0) > since for shape in shapes)
-        }
+        succeeding = self._outcomes.succeeding(shapes, after=self._group[0].failure.time)
         return len(failing) >= len(succeeding - failing)
 
     def _signs(self, about_the_code: set[str]) -> tuple[Sign, ...]:
@@ -170,31 +172,17 @@ class _Trap:
         usual = [sign for sign in signs if 2 * counts[sign.mark] > len(self._group) or not sign.is_telling]
         return tuple(dict.fromkeys(sign for sign in usual if sign.mark not in about_the_code))[:_MOST_SIGNS]
 
-    def _has_stopped_working(self, fixed: Failure) -> bool:
-        """Whether the same way out has failed since it last worked."""
-        assert fixed.fix
-        way = _way_of(fixed)
-        worked = [
-            one.failure.fix.time for one in self._group if one.failure.fix and _way_of(one.failure) == way
-        ]
-        if fixed.fix.worked:
-            worked += [witness.observed.successes.get(fixed.fix_shapes[-1], 0) for witness in self._witnesses]
-            later = [failure for witness in self._witnesses for failure in witness.observed.failures]
-            return any(self._undoes(failure, fixed) for failure in later if failure.time > max(worked))
-        later = [one.failure for one in self._group if one.failure.time > max(worked)]
+    def _has_stopped_working(self, way: _Way) -> bool:
+        """Whether it has failed since it last worked."""
+        shapes = way.failure.fix_shapes
+        if way.fix.worked:
+            last_worked = max(way.fix.time, self._outcomes.last_success(shapes[-1]))
+            return any(_undoes(failure, way) for failure in self._outcomes.failures(shapes[-1], last_worked))
+        later = [failure for _, failure in self._group if failure.time > way.fix.time]
         return any(
-            set(fixed.fix_shapes) <= set(failure.despite) and failure.unsandboxed >= fixed.fix.unsandboxed
+            set(shapes) <= set(failure.despite) and failure.unsandboxed >= way.fix.unsandboxed
             for failure in later
         )
-
-    def _undoes(self, failure: Failure, fixed: Failure) -> bool:
-        """Whether it is the command that once worked, now failing in the same way or for want of its program."""
-        assert fixed.fix
-        if failure.shape != fixed.fix_shapes[-1] or failure.unsandboxed < fixed.fix.unsandboxed:
-            return False
-        if failure.shape == fixed.shape:  # they differ only in their paths
-            return failure.command == fixed.fix.worked
-        return failure.is_misuse or failure.signs[0].mark == fixed.signs[0].mark
 
     def _has_stopped_happening(self) -> bool:
         last_witness, last = self._group[-1]
@@ -206,23 +194,16 @@ class _Trap:
             return False
         shapes = {failure.shape for _, failure in self._group}
         remedies = {shape for _, failure in self._group for shape in failure.fix_shapes}
-        clean = {
-            witness.session_id
-            for witness in self._witnesses
-            if any(witness.observed.successes.get(shape, 0) > last.time for shape in shapes - remedies)
-            and remedies.isdisjoint(witness.observed.successes)
-        }
+        clean = self._outcomes.succeeding(shapes - remedies, after=last.time) - self._outcomes.succeeding(
+            remedies
+        )
         return len(clean - {last_witness.session_id}) >= _CLEAN_CONVERSATIONS
 
 
-def _way_of(failure: Failure) -> tuple[object, ...]:
-    return failure.fix_shapes, bool(failure.fix and failure.fix.unsandboxed)
-
-
-def _commands_of(failure: Failure) -> list[str]:
-    assert failure.fix
-    return [*failure.fix.steps, failure.fix.worked] if failure.fix.worked else list(failure.fix.steps)
-
-
-def _mostly_in_tool(fixed: list[_Seen]) -> bool:
-    return 2 * sum(one.failure.in_tool for one in fixed) > len(fixed)
+def _undoes(failure: Failure, way: _Way) -> bool:
+    """Whether the command that once worked now fails in the same way, or because it is called wrongly."""
+    if failure.unsandboxed < way.fix.unsandboxed:
+        return False
+    if failure.shape == way.failure.shape:  # they differ only in their paths
+        return failure.command == way.fix.worked
+    return failure.is_misuse or failure.signs[0].mark == way.failure.signs[0].mark

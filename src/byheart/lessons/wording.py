@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from byheart.text.word_frequency import WORDS
+from byheart.text.words import ROUTINE, terms_of
 
 
 class Cue(NamedTuple):
@@ -19,7 +20,7 @@ _LASTING = r"""(?ix)\b(?: from\ now\ on | going\ forward | in\ (?:the\ )?future 
   | toujours | d[ée]sormais | dor[ée]navant | chaque\ fois | jamais | immer | niemals | nie | ab\ (?:jetzt|sofort) | in\ zukunft | k[üu]nftig
   | d'ora\ in\ poi | altijd | nooit | voortaan | zawsze | nigdy | всегда | никогда | впредь | запомни | завжди | ніколи
   | her\ zaman | asla | selalu | luôn )\b
-  | 必ず|常に|毎回|今後|これからは|次から|絶対|いつも|항상|반드시|앞으로|절대|매번|总是|永远|以后|今后|每次|一律|始终|记住|務必|务必|總是|以後"""
+  | 必ず|常に|毎回|今後(?!の)|これからは|次から|絶対|いつも|항상|반드시|앞으로|절대|매번|总是|永远|以后|今后|每次|一律|始终|记住|務必|务必|總是|以後"""
 # It says how things are done here, or how the user likes them.
 _CUSTOM = r"""(?ix)\b(?: (?<!can\ )(?<!could\ )(?<!should\ )we\ (?:only|(?:don'?t|do\ not)(?!\ need|\ have|\ forget)|use|keep|prefer|write|follow|avoid)\b | (?:we|you)\ should(?:n'?t)?\ (?:be\ \w+ing|not|only|also|run|use|write|keep)
   | keep\ in\ mind | remember | don'?t\ forget\ to | prefer(?:red|ence)? | i\ (?:\w+ly\ )?(?:care|like|hate|dislike) | i\ don'?t\ (?:want|like) | i'?d\ rather
@@ -49,6 +50,9 @@ _DESCRIBING = r"""(?ix)\b(?: is|are|was|were|it'?s|gets?|seems?|looks?|shows?|re
   | \b(?: button|page|modal|screen|click\w*|display\w*|render\w*|error|bug|crash\w*|fail(?:s|ed|ing)|broken|maybe|wonder\w*|guess|potentially|might )\b"""
 _ASKING = r"(?i)[?？](?:\s|$)|^\W*(?:why|what|how|where|which|is|are|does|did)\b"
 
+_ORDERS_FOR_GOOD = r"""(?ix)(?:^|[.,:;!]\ |\b(?:and|but|please|also)\ )(?: (?:always|never)\ [a-z]+\b
+  | (?:from\ now\ on|going\ forward|in\ (?:the\ )?future),?\ (?!(?:the|a|an|it|we|i|they|this|that|there|all|every|our|my|\w+[^su]s)\b)[a-z] )"""
+_HANDS_OVER_A_TEXT = r"""(?:\S+ ){2,}\S+: |["“「]\W*$"""
 _WORDS_OF_A_RULE = 6
 
 LASTING = Cue(2.0, _LASTING)
@@ -79,6 +83,15 @@ def signs_of_a_rule(sentence: str) -> int:
     signs = sum(has(cue, sentence) for cue in (LASTING, CUSTOM, ORDERS, OCCASION))
     opens_so = bool(re.match(_LASTING, sentence.lstrip("¡¿"))) and not has(ORDERS, sentence)
     return signs + opens_so
+
+
+def lays_down_a_rule(sentence: str) -> bool:
+    """Whether it can hardly be anything else. "From now on it returns 404" is a task, and "it always fails" a complaint."""
+    lasting = re.search(_LASTING, sentence.replace("’", "'"))
+    if not lasting or re.search(_HANDS_OVER_A_TEXT, sentence[: lasting.start()]):
+        return False
+    is_about_work = has(PROCESS, sentence) or not ROUTINE.isdisjoint(terms_of(sentence))
+    return bool(re.search(_ORDERS_FOR_GOOD, sentence)) or (is_about_work and signs_of_a_rule(sentence) > 1)
 
 
 def rule_in(sentence: str) -> str:

@@ -10,10 +10,11 @@ from byheart.cards.lesson_lines import remedy
 from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.manage.rules import ratify_suggestion
-from byheart.model import Choice, Entity, Lesson, LessonKind
+from byheart.model import HAS_STOPPED, Choice, Entity, Lesson, LessonKind
 from byheart.notes import lesson_choices, note_writing
 from byheart.notes.note_files import CHOICES
 from byheart.pipeline.refresh import changing
+from byheart.privacy.masking import MASK
 from byheart.privacy.visibility import PRIVATE
 from byheart.projects.entities import Knowledge
 from byheart.rules.places import repository_at
@@ -47,7 +48,7 @@ def choose(locations: Locations, lesson_id: str, choice: Choice, project_name: s
         fields = {
             "lesson": taught.lesson.id,
             "choice": choice.value,
-            "path": project.path,
+            "project": project.path,
             "first_commit": project.first_commit,
         }
         locations.create(locations.notes)
@@ -91,10 +92,14 @@ def _repository_of(taught: Taught, locations: Locations) -> str:
 
 
 def _as_a_rule(lesson: Lesson) -> str:
-    if lesson.kind == LessonKind.INSTRUCTION:
-        return one_line(lesson.text)
-    if lesson.retired and not lesson.signs:
+    if lesson.retired not in ("", HAS_STOPPED):
         raise ByheartError(f"That lesson can't be made a rule, as {lesson.retired}.")
+    if MASK in repr((lesson.text, lesson.fixes[:1])):
+        raise ByheartError(
+            "That lesson names something private. Word the rule yourself, with byheart rules add."
+        )
+    if lesson.kind == LessonKind.INSTRUCTION:
+        return one_line(lesson.text).removeprefix("…")
     if lesson.kind == LessonKind.COMMAND:
         where = f" in {as_code(lesson.folder)}" if lesson.folder else ""
         return f"To {lesson.purpose} this project, run {as_code(lesson.text)}{where}."

@@ -5,16 +5,14 @@ A note names its lesson by id and doesn't quote it, so that it holds nothing of 
 
 from collections.abc import Sequence
 
-from byheart.model import Entity, Lesson
+from byheart.model import Entity
 from byheart.notes.note_files import Note
 
 
-def applied(project: Entity, choices: Sequence[Note]) -> Entity:
-    """The project with the owner's choices on its lessons. The latest note counts."""
+def made_in(project: Entity, choices: Sequence[Note]) -> dict[str, str]:
+    """The choices about a project's lessons, by each lesson's id. The latest note counts."""
     notes = sorted((note for note in choices if is_about(note, project)), key=lambda note: note.time)
-    if not notes:
-        return project
-    return project._replace(lessons=tuple(_with_choice(lesson, notes) for lesson in project.lessons))
+    return {note.lesson: note.choice for note in notes}
 
 
 def is_about(note: Note, project: Entity) -> bool:
@@ -22,8 +20,3 @@ def is_about(note: Note, project: Entity) -> bool:
     if note.first_commit and note.first_commit == project.first_commit:
         return True
     return note.path in project.folders or not (note.path or note.first_commit)
-
-
-def _with_choice(lesson: Lesson, notes: list[Note]) -> Lesson:
-    chosen = [note.choice for note in notes if note.lesson in lesson.ids]
-    return lesson._replace(choice=chosen[-1]) if chosen else lesson

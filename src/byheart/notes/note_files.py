@@ -112,7 +112,9 @@ def _parse(
     """Fill in ``bare``, which has only what the file's name and time tell."""
     document = front_matter.split(text, unclosed=True)
     fields = Fields(document, bare.file, forgotten, problems)
-    if re.fullmatch(_LESSON_ID, fields.text("lesson")) and fields.text("choice"):
+    in_choices = os.path.dirname(bare.file) == os.path.join(locations.notes, CHOICES)
+    marks = (re.fullmatch(_LESSON_ID, fields.text("lesson")), fields.text("choice"))
+    if all(marks) or (in_choices and any(marks)):
         return _as_choice(bare, fields, locations, problems)
     if fields.text("about") or in_facts:
         note = _as_fact(bare, fields, redact(document.body, forgotten))
@@ -136,6 +138,9 @@ def _parse(
 
 def _as_choice(bare: Note, fields: Fields, locations: Locations, problems: list[Problem]) -> Note:
     choice = fields.text("choice").lower()
+    if not re.fullmatch(_LESSON_ID, fields.text("lesson")):
+        problems.append(Problem(bare.file, "lesson must be an id that byheart lessons --all lists"))
+        return bare._replace(names=())
     if choice not in tuple(Choice):
         problems.append(Problem(bare.file, f"choice must be one of {', '.join(Choice)}"))
         return bare._replace(names=())
@@ -143,7 +148,7 @@ def _as_choice(bare: Note, fields: Fields, locations: Locations, problems: list[
         names=(),
         lesson=fields.text("lesson"),
         choice=choice,
-        path=_folder(fields.text("path"), locations),
+        path=_folder(fields.text("project"), locations),
         first_commit=fields.text("first_commit"),
     )
 

@@ -1,4 +1,4 @@
-"""Keeping what a project's rules deny out of its lessons. The hook asks again, for the folder that it is in."""
+"""Keeping what a project's rules deny out of its lessons. At a start and after a failure, the hook asks again."""
 
 from byheart.locations import Locations
 from byheart.model import Entity, Lesson, LessonKind
@@ -22,9 +22,7 @@ def _checked(locations: Locations, entity: Entity) -> Entity:
 def _allowed(lesson: Lesson, offers: Offers) -> Lesson:
     if lesson.kind == LessonKind.COMMAND and not offers.allows(lesson.text):
         return lesson._replace(retired=DENIED, is_sure=False)
-    fixes = tuple(
-        fix for fix in lesson.fixes if all(map(offers.allows, [*fix.steps, fix.worked or fix.failed]))
-    )
+    fixes = tuple(fix for fix in lesson.fixes if all(map(offers.allows, fix.commands())))
     if fixes == lesson.fixes:
         return lesson
     if fixes:

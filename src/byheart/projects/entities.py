@@ -39,7 +39,6 @@ from byheart.settings import Settings
 from byheart.text.spelling import name_key
 
 _SURVEYED_FOLDERS = 3
-_MOST_ROBOTS = 50
 
 
 class Knowledge(NamedTuple):
@@ -127,8 +126,9 @@ class EntityBuilder:
         packages = self._packages(
             entities, records, restrictions, profiler, PackageFinder(self._sites, changes), threads
         )
-        entities = self._with_lessons(entities, records, restrictions, changed_ids, instruction_files)
-        entities = [lesson_choices.applied(entity, noted.choices) for entity in entities]
+        entities = self._with_lessons(
+            entities, records, restrictions, noted.choices, changed_ids, instruction_files
+        )
         descriptions.save()
         found_threads.save()
         answers.save()
@@ -195,6 +195,7 @@ class EntityBuilder:
         entities: list[Entity],
         records: EntityRecords,
         restrictions: Restrictions,
+        choices: list[Note],
         changed_ids: Collection[int],
         instruction_files: dict[str, tuple[str, ...]],
     ) -> list[Entity]:
@@ -206,7 +207,8 @@ class EntityBuilder:
                 conversations = _shown_conversations(entity, records, restrictions)
                 conversations += _robots(entity, records, restrictions)
                 memories = _shown_memories(entity, records, restrictions)
-                taught.append(entity._replace(lessons=lessons.of(entity, conversations, memories)))
+                found = lessons.of(entity, conversations, memories, lesson_choices.made_in(entity, choices))
+                taught.append(entity._replace(lessons=found))
         cache.save()
         return taught
 
@@ -317,13 +319,13 @@ def _shown_conversations(
 
 
 def _robots(entity: Entity, records: EntityRecords, restrictions: Restrictions) -> list[Conversation]:
-    """The latest in which no person took part. They are nobody's work, but their commands fail like any others."""
+    """Those in which no person took part, newest first. They are nobody's work, but their commands fail like any others."""
     robots = [
         conversation
         for conversation in records.conversations.get(entity.id, [])
         if conversation.automated and may_show_on(entity, restrictions.ruling_on(conversation).scope)
     ]
-    return sorted(robots, key=lambda conversation: -conversation.ended)[:_MOST_ROBOTS]
+    return sorted(robots, key=lambda conversation: -conversation.ended)
 
 
 def _shown_memories(entity: Entity, records: EntityRecords, restrictions: Restrictions) -> list[StoredMemory]:

@@ -29,6 +29,11 @@ _HINTS = (
 )  # fmt: skip
 
 
+def may_drop_a_status(command: str) -> bool:
+    """A line with a pipe, or with several commands, can end with 0 although one of them failed."""
+    return any(sign in command for sign in "|;\n")
+
+
 def may_report_an_error(text: str) -> bool:
     lowered = text.lower()
     return any(hint in lowered for hint in _HINTS)
@@ -40,7 +45,10 @@ def lines_of(output: str) -> list[str]:
     if len(output) > 2 * _READ:
         between = [line for line in output[_READ : 100 * _READ].splitlines() if may_report_an_error(line)]
         lines = output[:_READ].splitlines() + between[:_MOST_HINTED] + output[-_READ:].splitlines()
-    plain = [_without_colours(line[: 2 * _LONGEST_LINE]).strip()[:_LONGEST_LINE] for line in lines]
+    plain = [
+        _without_colours(line[: 2 * _LONGEST_LINE]).strip().removeprefix("│ ")[:_LONGEST_LINE]
+        for line in lines
+    ]
     return [line for line in dict.fromkeys(plain) if line]
 
 

@@ -4,12 +4,16 @@ from itertools import pairwise
 
 _LONGEST = 160  # characters
 
-# The beginnings of words. Those of scripts without spaces are looked for anywhere.
-_HOW = "how|command|cómo|como|comando|comment|wie|befehl|come|hoe|jak|как|команд".split("|")
+# What a question opens with. Several are everyday words of English too, so the next word counts.
+_HOW = (
+    "how do|how can|how should|how to|how would|how are|what s the|what is the|whats the|what command|which command"
+    "|cómo|como|comment lanc|comment je|comment on|comment ex|comment faire|wie|come si|come faccio|hoe|jak|как"
+).split("|")
 _HOW_UNSPACED = "どう|方法|方は|方を|コマンド|어떻게|방법|명령|怎么|怎样|如何|命令".split("|")
-_DOING = "run|running|execut|ejecut|corr|roda|lanc|ausf|führ|esegu|запус|実行|走ら|動か|실행|돌리|运行|執行|跑".split(
-    "|"
-)
+# The beginnings of words. Those of scripts without spaces are looked for anywhere.
+_DOING = (
+    "run|running|execut|ejecut|corro|correr|roda|rodo|lanc|ausf|führ|starte|esegu|запус|実行|走ら|動か|실행|돌리|运行|執行|跑"
+).split("|")
 _FIRST_PERSON = ("i", "we", "to", "you")
 _PURPOSES = {
     "test": "test|spec|prueba|тест|テスト|테스트|测试",
@@ -30,9 +34,12 @@ def purposes_asked(prompt: str) -> list[str]:
         return []
     text = prompt.lower()
     words = "".join([char if char.isalnum() else " " for char in text]).split()
-    asks_how = any(word in _HOW or word.startswith(("command", "команд")) for word in words) or _has(
-        text, [], _HOW_UNSPACED
-    )
+    spaced = f" {' '.join(words)}"
+    openings = [how for how in _HOW if f" {how} " in spaced or (" " in how and f" {how}" in spaced)]
+    if openings and openings[0].startswith("what") and "command" not in text:
+        return []
+    is_unspaced = _has(text, [], _HOW_UNSPACED)
+    asks_how = bool(openings) or is_unspaced
     if not asks_how or any(word in _BESIDE_THE_POINT for word in words):
         return []
     purposes = [purpose for purpose, starts in _PURPOSES.items() if _has(text, words, starts.split("|"))]
@@ -42,7 +49,7 @@ def purposes_asked(prompt: str) -> list[str]:
         return [purpose for purpose in purposes if purpose != "run"] or ["run"]
     # As in "how do I build it?", or "what is the test command?"
     verbs = [word for before, word in pairwise(words) if before in _FIRST_PERSON]
-    is_terse = not text.isascii() or any(word.startswith("command") for word in words)
+    is_terse = is_unspaced or "command" in text or not openings[0].startswith("how")
     return [purpose for purpose in purposes if is_terse or _has("", verbs, _PURPOSES[purpose].split("|"))]
 
 
