@@ -42,6 +42,11 @@ FAILED_TEST = "FAILED tests/test_vat.py::test_rounding - AssertionError: assert 
         ("dotnet build", NO_ASSETS, ["dotnet restore", "dotnet build"], "dotnet test", NO_ASSETS, "`dotnet restore`"),
         ("cargo test --nocapture", STRAY, ["cargo test -- --nocapture"], "cargo test a --nocapture", STRAY, "`cargo test -- --nocapture`"),
         ("uv venv --python 3.9", "error: No interpreter is installed for that request", ["uv venv --python 3.12"], "uv venv", "error: No interpreter is installed for that request", "3.12"),
+        ("timeout 9 make", "zsh: command not found: timeout", ["make"], "timeout 5 cargo test", "zsh: command not found: timeout", "worked: `make`"),
+        ("go test ./e2e", "package e2e: build constraints exclude all Go files\nFAIL\te2e [setup failed]\nFAIL", ["go test -tags=e2e ./e2e"], "go test ./e2e", "package e2e: build constraints exclude all Go files", "-tags=e2e"),
+        ("python a.py", "ModuleNotFoundError: No module named 'yaml'", ["sed -i 1d a.py", "uv run python a.py"], "python b.py", "ModuleNotFoundError: No module named 'yaml'", "`uv run python a.py`"),
+        ("git log | grep -oP x", "grep: invalid option -- P", ["git log | grep -oE x"], "grep -P y a", "grep: invalid option -- P", "`grep -oE x`"),
+        ("node a.js", "zsh: command not found: node", [f"PATH=/opt/node/bin:{'/a/b:' * 30} node a.js"], "node b.js", "zsh: command not found: node", "`PATH=/opt/node/bin:… node a.js`"),
         ("sorter run", "Fehler: Lizenzdatei wurde nirgends gefunden", ["sorter aktivieren", "sorter run"], "sorter run", "Fehler: Lizenzdatei wurde nirgends gefunden", "`sorter aktivieren`"),
     ],
 )  # fmt: skip

@@ -21,9 +21,9 @@ _MISUSE = r"""(?ix) command\ not\ found | :\ not\ found$ | no\ matches\ found | 
 # These only say that something has failed, or are a test's or a compiler's verdict on the code.
 _SAYS_NOTHING = r"""(?ix) exit(?:ed)?\ (?:with\ )?(?:exit\ )?(?:code|status)\b | exited\ \( | ^exit\ code | non-zero\ (?:exit|status)
   | ^usage\b | for\ (?:more\ info|help|usage) | --help | elifecycle | complete\ log | characters\ left\ out | output\ too\ large
-  | (?:task|run|command|build|tests?|hook|script|commit)\ failed\W*$ | ^failed:\ | \[setup\ failed | \*\*\*\ \[ | ^traceback | unhandled\ \W?error
+  | (?:task|run|command|build|tests?|hook|script|commit)\ failed\W*$ | ^failed:\ | \[setup\ failed | ^fail$ | \*\*\*\ \[ | ^traceback | unhandled\ \W?error
   | ^(?:\$|>|\#|at|file|throw|raise)\ | \bwarn(?:ing)?\b | (?:^|[,;:=|(]\ *|\ \ |found\ )\d+\ (?:tests?\ )?(?:fail|error|issue|problem|pass)"""
-_ABOUT_THE_CODE = r"""(?x) (?:^|\s)(?:---\ )?FAIL(?:ED)?\b(?!:|.*\[setup\ failed) | \((?:fail|pass)\) | ^(?:not\ )?ok\  | [✓✔✗✕×]\  | ===\ RUN | ---\ (?:PASS|SKIP|FAIL)
+_ABOUT_THE_CODE = r"""(?x) (?:^|\s)(?:---\ )?FAIL(?:ED)?\b(?!:|$|.*\[setup\ failed) | \((?:fail|pass)\) | ^(?:not\ )?ok\  | [✓✔✗✕×]\  | ===\ RUN | ---\ (?:PASS|SKIP|FAIL)
   | (?i:assert|expect(?:ed)?[(:]|received:|\bpanic) | \.\w{1,5}(?::\d+|\(\d+,\d+\)) | ^\d+:\d+\ | \berror(?:\[E\d+\]|\ (?!MSB|NETSDK|NU)[A-Z]+\d+)
   | (?i:tests\ run:.*(?:failures|errors):\ [1-9] | test\ failures | snapshots?\ (?:\w+\ )?fail | coverage\b.*(?:fail|threshold|less\ than))
   | \b(?:Syntax|Indentation|Name|Key|Index|Attribute|Type|Reference|JSONDecode)Error\b | ^[>\ ]*\d[\d\ ]*[|│] | ^(?:\|\ |-->\ ) | \bCONFLICT\b | could\ not\ compile"""

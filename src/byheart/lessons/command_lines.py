@@ -149,7 +149,7 @@ def _segment(command: shell.Simple, spelled: list[str], folder: str) -> Segment:
         words=tuple(_shortened(shown)),
         program=program_of(name),
         arguments=_from_the_verb_on(shown[start + 1 :]),
-        pieces=frozenset(pieces(" ".join(spelled)[:2000])[:_MOST_PIECES]),
+        pieces=frozenset(pieces(" ".join(spelled[start:] + spelled[:start])[:2000])[:_MOST_PIECES]),
         folder=folder,
         is_piped=command.after == "|",
         is_fallback=command.after == "||",
@@ -174,8 +174,8 @@ def _shown(word: str) -> str:
     quoted = re.match(r"""(?s)([\w.-]*=)?(["'])(.*)""", word)
     is_long = len(word) > _LONGEST_WORD or "\n" in word
     if not quoted:
-        # It is cut only after a variable's name: part of a hidden name would no longer be masked.
-        assignment = re.match(_ASSIGNMENT, word)
+        # It is cut only after a variable's name or the first folder of a list: part of a hidden name wouldn't be masked.
+        assignment = re.match(rf"{_ASSIGNMENT}(?:[^:\s]{{1,{_LONGEST_WORD}}}:)?", word)
         return f"{assignment[0] if assignment else ''}{ELLIPSIS}" if is_long else word
     name, quote, text = quoted.groups(default="")
     if not (is_long or (" " in text and len(text) > _LONGEST_TEXT and not re.fullmatch(_SETTINGS, text))):

@@ -28,7 +28,7 @@ _LONGEST_ERROR = 200
 _CHANGES_FILES = r"""(?x)\b(?: sed\ (?:-\w\ )*-i | perl\ -\w*i | patch\ | apply_patch | (?:python3?|node|ruby)\ (?:-\ )?(?:<<|-[ce]\ )
   | git\ (?:stash|apply|checkout|switch|restore|revert|merge|rebase|cherry-pick|pull|reset)\b | --(?:fix|write)\b | :fix\b )"""
 _SETS_UP = r"""(?x)\b(?: install|sync|tidy|build|generate|codegen|migrate|login|setup|setup-git|trust|allow|start|up|init|activate
-                     | use|export|source|fetch|download|bootstrap|prepare )\b"""
+                     | use|export|source|fetch|download|bootstrap|prepare|restore|venv )\b"""
 _NAMES_A_MISSING_FILE = r"(?i)no such file|did not match any|does not exist|cannot access|can't open|not a directory|directory not found|unknown revision"
 _IS_ABSENT = r"(?i)command not found|: not found$|is not recognized as"
 
@@ -150,7 +150,7 @@ class _Recovery:
                 return got_past._replace(call=call)
             way = self._way_in(call, between, count)
             is_gone = way is not None and self._lines[0].mark not in call.marks
-            if way and has_edited and not self._is_misuse:
+            if way and has_edited and not self._is_clear_despite_edits(way):
                 if call.succeeded and _is_a_rerun(way):
                     self._was_the_codes = True
                     return None
@@ -165,6 +165,10 @@ class _Recovery:
             elif call.succeeded:
                 between += _as_steps(call)
         return None
+
+    def _is_clear_despite_edits(self, way: _Way) -> bool:
+        """Nobody puts "uv run" before a command to mend the code."""
+        return self._is_misuse or (_wraps(way.worked, way.failed) and not self._call.judges_the_code())
 
     def _way_in(self, call: Call, between: list[Segment], distance: int) -> _Way | None:
         earlier = {one.text for one in self._call.segments}
@@ -217,8 +221,9 @@ class _Recovery:
             if failed.program != other.program:
                 return max(carried, _CARRIED_OVER)
         if failed.program == other.program and _has_same_verbs(failed, other):
-            if self._is_misuse and failed.pieces <= program | self._lines[0].words:
-                return 1.0  # it had nothing but what was wrong
+            had_nothing_else = failed.pieces <= program | self._lines[0].words
+            if self._is_misuse and (had_nothing_else or set(other.all_words) < set(failed.all_words)):
+                return 1.0
             return carried * (carried >= (_CARRIED_BY_THE_SAME_VERB if failed.verbs else _CARRIED_OVER))
         # Another subcommand has to have been given the same thing to work on.
         subject = set(failure_signs.pieces(" ".join(failed.arguments[len(failed.verbs) :])))
@@ -235,7 +240,8 @@ class _Recovery:
         if not position or call.segments.index(other) != position:
             return False
         source, other_source = self._call.segments[position - 1], call.segments[position - 1]
-        return source.shape() == other_source.shape() and other.program not in ("head", "tail", "grep", "wc")
+        is_left_out = other.program != failed.program and other.program in ("head", "tail", "grep", "wc")
+        return source.shape() == other_source.shape() and not is_left_out
 
     def _fix(self, way: _Way) -> Fix | None:
         left_the_sandbox = way.call.unsandboxed and not self._call.unsandboxed
@@ -350,7 +356,9 @@ def _is_generic(failed: Segment, line: KeyLine) -> bool:
 
 def _head(failed: Segment, line: KeyLine) -> str:
     """What another command has to have, for the same error to have the same cause. The less the error says, the more."""
-    if re.search(_IS_ABSENT, line.text) or failed.is_a_viewer():
+    if re.search(_IS_ABSENT, line.text):  # it may be a wrapper that is missing, such as "timeout"
+        return " ".join(sorted((line.words - STOCK_WORDS) & failed.pieces)) or failed.program
+    if failed.is_a_viewer():
         return failed.program
     flags = [
         word.partition("=")[0]
