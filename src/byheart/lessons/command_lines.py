@@ -90,7 +90,7 @@ class Segment(NamedTuple):
 def segments(line: str, top: str) -> list[Segment]:
     """The commands of a line that was run in the folder ``top``."""
     line = line[:_LONGEST_LINE]
-    if len(top) > 1:
+    if len(top) > 1 and top in line:
         line = re.sub(rf"{re.escape(top)}(?:/(?=[\w.@*])|/?(?![\w.-]))", _relative, line)
     parsed = shell.parse(line)
     outermost = min([command.level for command in parsed], default=0)

@@ -47,7 +47,8 @@ def gather(witnesses: list[Witness], memories: list[Remembered], choices: Choice
         for remark in witness.observed.remarks
     ]
     likeness = _Likeness(said)
-    weighted = [_weighed(group, memories) for group in likeness.groups()]
+    groups = [group for group in likeness.groups() if len(group) > 1 or group[0].weight > 0 or memories]
+    weighted = [_weighed(group, memories) for group in groups]
     weighted.sort(key=lambda pair: (-pair[0], -pair[1].time))
     ranked = [(weight, with_choice(lesson, choices)) for weight, lesson in weighted]
     weighty = [lesson for weight, lesson in ranked if weight >= _LEAST_WEIGHT or lesson.choice]
@@ -105,26 +106,27 @@ class _Likeness:
 
     def _like(self, seed: int) -> list[int]:
         shared: dict[int, float] = defaultdict(float)
-        counts: Counter[int] = Counter()
         for term in sorted(self._said[seed].terms):
+            weight = self._weights[term]
             for position in self._with_term[term]:
-                shared[position] += self._weights[term]
-                counts[position] += 1
-        stance = Stance.of(self._said[seed].remark.text)
-        alike = []
-        for position, weight in shared.items():
-            mean = math.sqrt(self._totals[seed] * self._totals[position])
-            other = self._said[position]
-            # Two sentences may share their subject and little else, unless both sound like instructions.
-            is_enough = _is_nearly(other.terms, self._said[seed].terms) or (
-                counts[position] > 1 and other.weight >= 1
-            )
-            if len(other.terms - self._said[seed].terms) == len(self._said[seed].terms - other.terms) == 1:
-                continue  # one word in the place of another, as in "run the tests first" and "run the linter first"
-            if position != seed and is_enough and weight >= _ALIKE * mean:
-                if not stance.is_against(Stance.of(self._said[position].remark.text)):
-                    alike.append(position)
-        return sorted(alike)
+                shared[position] += weight
+        least = _ALIKE**2 * self._totals[seed]
+        near = [
+            position for position, weight in shared.items() if weight**2 >= least * self._totals[position]
+        ]
+        return [at for at in sorted(near) if at != seed and _say_the_same(self._said[seed], self._said[at])]
+
+
+def _say_the_same(said: _Said, other: _Said) -> bool:
+    """For two that share their main words."""
+    if len(other.terms - said.terms) == len(said.terms - other.terms) == 1:
+        return (
+            False  # one word in the place of another, as in "run the tests first" and "run the linter first"
+        )
+    # Two sentences may share their subject and little else, unless both sound like instructions.
+    if not (_is_nearly(other.terms, said.terms) or (len(said.terms & other.terms) > 1 and other.weight >= 1)):
+        return False
+    return not Stance.of(said.remark.text).is_against(Stance.of(other.remark.text))
 
 
 def _weighed(group: list[_Said], memories: list[Remembered]) -> tuple[float, Lesson]:
@@ -144,7 +146,11 @@ def _weighed(group: list[_Said], memories: list[Remembered]) -> tuple[float, Les
     # "Go on" is said in every conversation, and so is what a pasted document says.
     if best.remark.circumstances >= 0 and (best.weight > 0 or _may_be_meant_to_last(best.remark)):
         weight += min(math.log2(lesson.conversations), _MOST_DOUBLINGS) * _FOR_EACH_DOUBLING
-    is_sure = _stands_alone(best.remark) and _is_borne_out(group, is_in_a_memory=bool(remembering))
+    is_sure = (
+        weight >= _LEAST_WEIGHT
+        and _stands_alone(best.remark)
+        and _is_borne_out(group, is_in_a_memory=bool(remembering))
+    )
     return weight, lesson._replace(sightings=(sightings[0], *others), is_sure=is_sure, known_to=remembering)
 
 
