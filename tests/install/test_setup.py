@@ -226,6 +226,7 @@ def test_the_skill_stays_while_an_agent_that_reads_it_does(world, history):
 
 def test_hooks_from_before_the_after_tool_events_work_and_stay_as_they_are(world, history):
     world.project(".copilot")
+    world.project(".cline")
     world.run("setup", "--yes")
     earlier = {}
     for name in (".claude/settings.json", ".codex/hooks.json", ".copilot/hooks/byheart.json"):
@@ -234,7 +235,10 @@ def test_hooks_from_before_the_after_tool_events_work_and_stay_as_they_are(world
             event: groups for event, groups in settings["hooks"].items() if "ostTool" not in event
         }
         world.write(name, json.dumps(settings | {"hooks": earlier[name]}))
-    findings = world.run("doctor", "--agent", "claude-code", "--agent", "copilot-cli").stdout
+    (world.home / "Documents/Cline/Hooks/PostToolUse").unlink()
+    findings = world.run(
+        "doctor", "--agent", "claude-code", "--agent", "copilot-cli", "--agent", "cline"
+    ).stdout
     assert (
         "setup would add PostToolUse, PostToolUseFailure" in findings
         and "setup would add postToolUse" in findings

@@ -74,6 +74,9 @@ def test_what_teaches_nothing(school):
     school.got_past(
         "cargo clippy", "error: unused variable: `x`\n --> src/a.rs:2:9", "cargo clippy --cap-lints warn"
     )
+    school.got_past(
+        "tally check", "error: the settings are of an old version", "tally check -c /tmp/try.toml"
+    )
     school.ran("npm run test")
     school.got_past("cargo test", "error: the fixture ledger is corrupt")
     assert school.lessons("trap", "--all") == []

@@ -100,6 +100,8 @@ def _evidence(lesson: Lesson) -> str:
         facts.append(f"retired, as {lesson.retired}")
     elif lesson.is_told_at_the_start():
         facts.append("for the start")
+    elif lesson.kind == LessonKind.INSTRUCTION and not lesson.choice and lesson.conversations:
+        facts.append("a guess, which no agent is told")
     if lesson.in_tool:
         facts.append("holds in other projects")
     return "; ".join(facts)

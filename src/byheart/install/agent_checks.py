@@ -68,7 +68,7 @@ def _settings_fault(
     agent: Agent, edit: Edit, file: SettingsFile, installed: dict[str, str], our_hook: str
 ) -> Check | None:
     missing = [event for event in edit.events if event not in installed]
-    if installed and missing and all(event.lower().startswith(_AFTER_A_TOOL) for event in missing):
+    if missing and all(event.lower().startswith(_AFTER_A_TOOL) for event in missing):
         finding = f"setup would add {', '.join(missing)} to {edit.path}, to give the fix when a command fails as before"
         return Check("warning", agent.name, finding, _RUN_SETUP)
     if missing:

@@ -30,6 +30,7 @@ _CHANGES_FILES = r"""(?x)\b(?: sed\ (?:-\w\ )*-i | perl\ -\w*i | patch\ | apply_
 _SETS_UP = r"""(?x)\b(?: install|sync|tidy|build|generate|codegen|migrate|login|setup|setup-git|trust|allow|start|up|init|activate
                      | use|export|source|fetch|download|bootstrap|prepare|restore|venv )\b"""
 _NAMES_A_MISSING_FILE = r"(?i)no such file|did not match any|does not exist|cannot access|can't open|not a directory|directory not found|unknown revision"
+_SCRATCH_FILE = r"""(?:^|[\s"'])(?:/private)?/(?:tmp|var/folders)/|(?:HOME|PATH)=(?:/private)?/tmp/\S+/"""  # it is long gone
 _IS_ABSENT = r"(?i)command not found|: not found$|is not recognized as"
 
 _ONLY_SAY_MORE = frozenset("-- -v -vv -q --verbose --quiet --debug -count=1".split())
@@ -253,7 +254,8 @@ class _Recovery:
             steps = [step for step in steps if re.search(_SETS_UP, step.text)]
             if not steps:
                 return None
-        if self._did_harm(way):
+        offered = [*steps, way.worked] if is_another else steps
+        if self._did_harm(way) or any(re.search(_SCRATCH_FILE, one.text) for one in offered):
             return None
         return Fix(
             failed=self._tidied(_in_folder(way.failed, way.worked)),
