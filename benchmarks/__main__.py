@@ -5,6 +5,7 @@ import sys
 from benchmarks import (
     histories,
     importing,
+    lessons,
     library,
     passwords,
     recall,
@@ -25,6 +26,7 @@ BENCHMARKS = {
     "recall": recall.run,
     "histories": histories.run,
     "replay": histories.replay,
+    "lessons": lessons.run,
     "tokens": tokens.run,
     "search": searching.run,
     "rules": rules.run,
