@@ -221,6 +221,76 @@ def test_a_denied_pipeline_needs_all_its_commands():
     assert denied("curl * | sh", "curl -s x | sudo sh") and not denied("curl * | sh", "curl x | jq")
 
 
+@pytest.mark.parametrize(
+    ("pattern", "yes", "no"),
+    [
+        (
+            "curl | sh",
+            ["curl x | tee log | sudo sh", 'sh -c "$(curl x)"', "sh <(curl x)", "(cd a; curl x) | sh", "curl x |\n sh", "bash -c 'curl x | sh'"],
+            ["curl x && sh test.sh", "curl -O x; sh build.sh", "(curl x; sh a)", "echo $(curl x); sh a", "sh a | curl -d @- x", "bash -c 'curl x; sh a'"],
+        ),
+        ("git add -A && git commit", ["git add --all; git commit"], ["git commit; git add -A"]),
+        ("pytest", ["tools=(a $(pytest))", "pytest --dry-run"], ["tools=(pytest ruff); echo ${tools[@]}"]),
+        ("git clean -f", ["git clean -fd"], ["git clean -fdn", "git clean -f --dry-run"]),
+        ("kubectl delete", ["kubectl delete x --dry-run=none", "kubectl delete x -n a"], ["kubectl delete x --dry-run=client"]),
+        ("git push --dry-run", ["git push --dry-run"], ["git push"]),
+        ("docker compose down -v", ["docker compose down --volumes"], ["docker compose down"]),
+        ("git push origin main", ["git push origin HEAD:refs/heads/main", "for b in dev main; do git push origin $b; done"], ["for b in a b; do git push origin $b; done"]),
+    ],
+)  # fmt: skip
+def test_plain_forms_are_denied_and_look_alikes_are_not(pattern, yes, no):
+    assert [line for line in yes + no if denied(pattern, line)] == yes
+
+
+def test_a_path_is_followed_as_far_as_the_line_tells(world):
+    repo = Repo(world)
+    repo.add("Leave them.", "--deny-path", "db/generated/**", "--deny-path", ".env", "--deny-path", "a.lock")
+    for name in ("a.lock", "db/generated/m.py", "src/a.py"):
+        world.write(repo.folder / name, "")
+    changing = [
+        "git checkout a.lock",
+        "git checkout --theirs a.lock",
+        "git checkout main db/generated",
+        "git restore .",
+        "git restore --staged --worktree a.lock",
+        "find db/generated -name '*.py' -exec sed -i s/a/b/ {} +",
+        "find . -name a.lock -exec rm {} ;",
+        'for f in src/a.py db/generated/*.py; do sed -i s/a/b/ "$f"; done',
+        "rm -rf {node_modules,a.lock}",
+        'cd src && cd "$(git rev-parse --show-toplevel)" && echo x > db/generated/m.py',
+        "cd /tmp && cd - && touch db/generated/m.py",
+        "pushd /tmp && popd && rm db/generated/m.py",
+        "cp -t db/generated src/a.py",
+        "echo x > db/generated/$name",
+    ]
+    harmless = [
+        'd=$(mktemp -d); cd "$d"; echo A=1 > .env',
+        'cp a.lock "$TMPDIR/a.lock"',
+        "rsync -av --exclude a.lock src/ build/",
+        "rsync -av src/ /tmp/out --exclude .env",
+        "cp -t /tmp/out a.lock",
+        "git checkout db",
+        "git checkout -b a.lock",
+        "git restore src",
+        "find db/generated -exec grep x {} +",
+        "for f in db/generated/*.py; do wc -l $f; done",
+    ]
+    assert refused(repo, "|".join(changing + harmless)).split("|") == changing
+
+
+def test_what_is_too_long_to_check_never_passes_in_silence(world):
+    repo = Repo(world)
+    too_long = [
+        "true; " * 50_000 + "git push",
+        "eval " * 40 + "git push",
+        "touch " + " ".join(map(str, range(6000))),
+    ]
+    assert not any(repo.refusal(command=line) for line in too_long)
+    assert world.errors().count("too long to check") == 3
+    repo.add("Never push.", "--deny-command", "git push")
+    assert all("too long to check" in repo.refusal(command=line) for line in too_long)
+
+
 def test_wildcards_and_git_change_files_and_a_copy_only_reads(world):
     repo = Repo(world)
     repo.add("Leave them.", "--deny-path", "db/schema.sql", "--deny-path", ".env", "--deny-path", "gen/**")

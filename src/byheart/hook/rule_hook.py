@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from byheart.rules.journal import Task
 
 _PROMPT_TOKENS = 450
-_MOST_COMMAND = 200_000  # characters of a shell line that are looked at
 _MOST_LISTED = 7  # rules in one message
 
 
@@ -115,13 +114,12 @@ class RuleHook:
         event = self._event
         folder = real(event.tool_folder) or real(f"{event.cwd}/{event.tool_folder}")
         actions = Actions(self._locations.user_home)
-        actions.shell(event.command[:_MOST_COMMAND], folder)
+        guard = Guard(self._locations, self._book, in_hook=True)
+        actions.shell(event.command, folder)
         actions.patch(event.patch, folder)
         for file in event.files:
             actions.change(file, folder)
-        reason = Guard(self._locations, self._book, in_hook=True).refusal(actions) or self._follow_task(
-            actions
-        )
+        reason = guard.refusal(actions) or self._follow_task(actions)
         return frame.order(reason) if reason else ""
 
     def _follow_task(self, actions: "Actions") -> str:

@@ -1,10 +1,11 @@
 """What a tool call would do: the programs that it runs, once unwrapped, and the files that it changes."""
 
 import os
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from byheart import folders
 from byheart.agents.formats.apply_patch import patched_files
+from byheart.rules import globs
 from byheart.text import shell
 
 _KEYWORDS = frozenset("if then else elif do while until ! { } coproc".split())
@@ -34,6 +35,14 @@ _GIT_FLAGS = frozenset("-C -c --git-dir --work-tree --namespace --config-env".sp
 _REMOVING = frozenset("rm rmdir mv unlink shred trash".split())
 _CHANGING = _REMOVING | frozenset("touch tee truncate chmod chown mkdir patch restore".split())
 _COPYING = frozenset("cp ln install rsync".split())
+_NAMING_THE_TARGET = ("-t", "--target-directory")
+_VALUED_IN_COPIES = frozenset("-S --suffix -m --mode -o --owner -g --group".split())
+_VALUED_IN_RSYNC = frozenset(
+    "--exclude --include --exclude-from --include-from --files-from --filter -f -e --rsh --link-dest --chmod".split()
+)
+_TOP = "$\0top"
+_LONGEST_LINE = 200_000  # characters
+_LONGEST_LIST = 4000
 
 
 class Run:
@@ -44,18 +53,23 @@ class Run:
         self.arguments = words[1:]
         self.folder = folder
         self.settings: list[str] = []  # each "name=value": variables set before it, and git's -c
+        self.fed_from = 0  # the runs of the line from this position up to it feed it their output
 
 
 class Actions:
     """Collects the runs and the changes of one tool call."""
 
     def __init__(self, user_home: str) -> None:
-        self._variables = {"HOME": user_home}
+        self._variables = {"HOME": user_home, shell.TOP: _TOP}
+        self._left: list[str] = []  # the folders that "cd" and "pushd" have left
+        self._fed_from = 0
+        self.is_incomplete = False  # a line was too long to read whole, or had too many shells within shells
         self.runs: list[Run] = []
         self.changes: list[tuple[str, bool]] = []  # each absolute path, and whether all below it goes too
 
     def change(self, path: str, folder: str, *, removes: bool = False) -> None:
-        if absolute := self._absolute(path, folder):
+        absolute = self._absolute(path, folder)
+        if absolute:
             self.changes.append((absolute, removes))
 
     def patch(self, text: str, folder: str) -> None:
@@ -64,22 +78,47 @@ class Actions:
 
     def shell(self, line: str, folder: str, depth: int = 0) -> None:
         if depth >= shell.MAX_DEPTH:
+            self.is_incomplete = True
             return
+        if len(line) > _LONGEST_LINE:
+            self.is_incomplete = True
+            line = line[:_LONGEST_LINE]
         places = [folder]  # by level of subshell
+        first_runs = []  # the position of each command's
+        fed_from_outside = self._fed_from if depth else None
         for command in shell.parse(line, self._variables, depth):
+            first_runs.append(len(self.runs))
+            self._fed_from = first_runs[min(command.fed_from, len(first_runs) - 1)]
+            if fed_from_outside is not None and not command.fed_from:
+                self._fed_from = fed_from_outside
             del places[command.level + 1 :]
             while len(places) <= command.level:
                 places.append(places[-1])
-            for target in command.written:
+            for target in _with_braces_expanded(command.written):
                 self.change(target, places[-1])
-            places[-1] = self._simple(command.words, command.stdin, places[-1], depth + 1)
+            words = _with_braces_expanded(command.words)
+            places[-1] = self._simple(words, command.stdin, places[-1], depth + 1)
 
     def _absolute(self, path: str, folder: str) -> str:
+        """Empty if the line doesn't tell where it is, as with "$TMPDIR/x", or with any file after "cd $TMPDIR"."""
         if path == "~" or path.startswith("~/"):
             path = self._variables["HOME"] + path[1:]
-        else:
+        elif path.startswith(_TOP):
+            tops = [above for above in folders.lineage(folder) if os.path.exists(f"{above}/.git")]
+            path = path.replace(_TOP, tops[0] if tops else "$?", 1)
+        elif folder:
             path = path.replace("$PWD", folder)
-        return folders.normal(path) or folders.normal(f"{folder}/{path}")
+        if path.startswith("$"):
+            return ""
+        return folders.normal(path) or (folders.normal(f"{folder}/{path}") if folder else "")
+
+    def _folder_after(self, words: list[str], folder: str) -> str:
+        """Follow "cd", "pushd" or "popd"."""
+        if words[0] == "popd" or words[1:] == ["-"]:
+            return self._left.pop() if self._left else ""
+        target = next((word for word in words[1:] if not word.startswith("-")), "~")
+        self._left.append(folder)
+        return self._absolute(target, folder)
 
     def _simple(self, words: list[str], stdin: str, folder: str, depth: int) -> str:
         """Note a command and those that it wraps. Returns the folder that the shell is in afterwards."""
@@ -91,11 +130,11 @@ class Actions:
             words = words[first:]
             if not words:
                 break
-            if words[0] in ("cd", "pushd"):
-                target = next((word for word in words[1:] if not word.startswith("-")), "~")
-                return self._absolute(target, folder) or folder
+            if words[0] in ("cd", "pushd", "popd"):
+                return self._folder_after(words, folder)
             run = Run(words, folder)
             run.settings = list(settings)
+            run.fed_from = self._fed_from
             self.runs.append(run)
             words, folder = self._unwrapped(run, stdin, depth)
         return start
@@ -148,12 +187,16 @@ class Actions:
             if argument in ("-exec", "-execdir", "-ok"):
                 command = run.arguments[at + 1 :]
                 break
-        if "-delete" in run.arguments or command[:1] == ["rm"]:
-            for start in run.arguments:
-                if start.startswith("-"):
-                    break
-                self.change(start, run.folder)
-        return command
+        starts = list(takewhile(lambda word: not word.startswith("-"), run.arguments))
+        names = [name for flag, name in pairwise(run.arguments) if flag in ("-name", "-iname")]
+        found = [f"{start}/{name}" for start in starts for name in names] or starts
+        if "-delete" in run.arguments:
+            for path in found:
+                self.change(path, run.folder)
+        with_files = []
+        for word in takewhile(lambda word: word not in (";", "+"), command):
+            with_files += found if word == "{}" else [word]
+        return with_files
 
     def _note_git(self, run: Run) -> None:
         """Take git's own flags out of the run's arguments, and note the files that it changes."""
@@ -162,20 +205,30 @@ class Actions:
         run.folder = self._absolute(flags.get("-C", "."), run.folder)
         run.settings += [value for flag, value in pairwise(arguments) if flag == "-c"]
         verb = run.arguments[0] if run.arguments else ""
-        if verb in ("rm", "mv", "restore") and {"--cached", "--staged"}.isdisjoint(arguments):
+        only_stages = not {"--cached", "--staged"}.isdisjoint(arguments) and "--worktree" not in arguments
+        if verb in ("rm", "mv", "restore") and not only_stages:
             self._note_changes(Run(run.arguments, run.folder))
-        elif verb == "checkout" and "--" in arguments:
-            files = arguments[arguments.index("--") + 1 :]
-            self._note_changes(Run(["restore", *files], run.folder))
+        elif verb == "checkout":
+            self._note_changes(Run(["restore", *self._checked_out(run)], run.folder))
+
+    def _checked_out(self, run: Run) -> list[str]:
+        """The files of a "git checkout". Without "--", a word is one if there is such a file, and else a branch."""
+        arguments = run.arguments[1:]
+        if "--" in arguments:
+            return arguments[arguments.index("--") + 1 :]
+        if not {"-b", "-B", "--orphan"}.isdisjoint(arguments):
+            return []
+        paths = {word: self._absolute(word, run.folder) for word in arguments}
+        return [word for word, path in paths.items() if "*" in word or _is_a_file_to_git(path, word)]
 
     def _note_changes(self, run: Run) -> None:
         files = [argument for argument in run.arguments if argument and not argument.startswith("-")]
         if run.program in _COPYING:
-            self._note_destination(files, run.folder)
+            self._note_destination(_operands(run), run.folder)
             return
         if run.program == "mv":
-            self._note_destination(files, run.folder)
-            files = files[:-1]
+            self._note_destination(_operands(run), run.folder)
+            files = _operands(run)[:-1]
         elif run.program == "dd":
             files = [file.removeprefix("of=") for file in files if file.startswith("of=")]
         elif run.program in ("sed", "perl") and any(map(_is_in_place_flag, run.arguments)):
@@ -184,7 +237,7 @@ class Actions:
             return
         for file in files:
             for path in (file.removesuffix("/*"), *self._expanded(file, run.folder)):
-                self.change(path, run.folder, removes=run.program in _REMOVING)
+                self.change(path, run.folder, removes=run.program in _REMOVING or run.program == "restore")
 
     def _note_destination(self, files: list[str], folder: str) -> None:
         """Note what a copy or a move of these files to the last of them would write."""
@@ -208,6 +261,35 @@ class Actions:
         if not wildcard.startswith("."):
             names = [name for name in names if not name.startswith(".")]
         return [f"{above}/{name}" for name in names if folders.fits(name, wildcard)]
+
+
+def _with_braces_expanded(words: list[str]) -> list[str]:
+    """ "{a,b}" as two words. One with a space was quoted, and is a script or a message."""
+    expanded = []
+    for word in words:
+        is_a_list = "{" in word and "," in word and " " not in word and len(word) < _LONGEST_LIST
+        expanded += globs.alternatives(word) if is_a_list else [word]
+    return expanded
+
+
+def _is_a_file_to_git(path: str, word: str) -> bool:
+    """A branch is often called like a folder, such as "docs", and git then takes the branch."""
+    return os.path.isfile(path) or (os.path.isdir(path) and (word.startswith(".") or "/" in word))
+
+
+def _operands(run: Run) -> list[str]:
+    """The sources of a copy or a move, and last its target."""
+    valued = _VALUED_IN_RSYNC if run.program == "rsync" else _VALUED_IN_COPIES
+    files, targets = [], []
+    for before, word in pairwise(["", *run.arguments]):
+        flag, _, value = word.partition("=")
+        if run.program != "rsync" and before in _NAMING_THE_TARGET:
+            targets.append(f"{word}/")
+        elif flag in _NAMING_THE_TARGET and value:
+            targets.append(f"{value}/")
+        elif word and not word.startswith("-") and before not in valued:
+            files.append(word)
+    return files + targets
 
 
 def program_of(word: str) -> str:

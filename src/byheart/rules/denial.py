@@ -1,6 +1,6 @@
 """Whether a tool call is refused. This is a guardrail against forgetting, and no sandbox."""
 
-from byheart import folders
+from byheart import folders, log
 from byheart.locations import Locations
 from byheart.rules import globs, inforce, patterns
 from byheart.rules.actions import Actions, Run
@@ -12,7 +12,8 @@ _OWNERS_COMMANDS = ("remember", "edit", "forget", "backup", "restore", "ui", "re
 _OWNERS_FLAGS = ("--ratify", "--http", "--allow-untrusted")
 _CHOOSING_FLAGS = ("--pin", "--dismiss", "--rule")
 _ASK = "Don't work around this. If it is needed, ask the user to do it."
-_MOST_CHANGES = 300
+_MOST_CHANGES = 5000
+_MOST_RUNS = 5000
 
 
 class Guard:
@@ -27,15 +28,27 @@ class Guard:
 
     def refusal(self, actions: Actions) -> str:
         """Why the call is refused; empty if it may go ahead."""
-        for run in actions.runs:
+        changes = list(dict.fromkeys(actions.changes))
+        is_too_long = actions.is_incomplete or len(changes) > _MOST_CHANGES or len(actions.runs) > _MOST_RUNS
+        if is_too_long and (reason := self._refusal_of_what_is_too_long()):
+            return reason
+        for run in actions.runs[:_MOST_RUNS]:
             if reason := self._run_refusal(run, actions.runs):
                 return reason
-        for path, removes in list(dict.fromkeys(actions.changes))[:_MOST_CHANGES]:
+        for path, removes in changes[:_MOST_CHANGES]:
             # If it is a link: what it leads to, and the link itself.
             for spelling in dict.fromkeys((real(path), f"{real(folders.parent(path))}/{folders.name(path)}")):
                 for book in self._books_at(spelling if removes else folders.parent(spelling)):
                     if reason := self._change_refusal(book, spelling, removes):
                         return reason
+        return ""
+
+    def _refusal_of_what_is_too_long(self) -> str:
+        """Where no rule denies anything, the call goes ahead, and ``doctor`` tells of it."""
+        rules = [rule for book in self._with_outer(self._here) for rule in book.rules.values()]
+        if any(rule.hard and (rule.deny_commands or rule.deny_paths) for rule in rules):
+            return "Refused: this is too long to check against the user's hard rules. Do it in smaller steps."
+        log.record(self._locations, "hook", "a tool call was too long to check, and went ahead")
         return ""
 
     def _run_refusal(self, run: Run, line: list[Run]) -> str:

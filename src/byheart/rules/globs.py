@@ -11,11 +11,11 @@ _WILD = str.maketrans(dict.fromkeys("*?/", " "))
 def matches(glob: str, path: str) -> bool:
     """Whether the glob covers ``path``, which is relative to the repository's top."""
     if "{" in glob:
-        return any(_matches(alternative, path) for alternative in _alternatives(glob))
+        return any(_matches(alternative, path) for alternative in alternatives(glob))
     return _matches(glob, path)
 
 
-def _alternatives(glob: str) -> list[str]:
+def alternatives(glob: str) -> list[str]:
     """The globs that one with "{a,b}" in it stands for."""
     starts = [""]
     while True:

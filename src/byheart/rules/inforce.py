@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # Raise this when what is compiled changes, as the terms do with the stemmer. The cache is then made again.
-FORMAT = 2
+FORMAT = 3
 
 
 class DomainScope:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 # A pattern is a list of words. These can be no word of a shell's.
-_THEN, _SETTING = "\0|", "\0="
+_THEN, _PIPED, _SETTING = "\0&", "\0|", "\0="
 # Flags that mean the same, by program; "" is for all.
 _SAME = {
     "": {"--force": "-f", "--recursive": "-r", "--global": "-g", "--yes": "-y"},
@@ -19,10 +19,15 @@ _SAME = {
     "chmod": {"--recursive": "-R"},
     "git commit": {"--no-verify": "-n", "--all": "-a"},
     "git push": {"--delete": "-d"},
+    "git add": {"--all": "-A", "--update": "-u"},
+    "git clean": {"--dry-run": "-n"},
+    "docker compose": {"--volumes": "-v"},
+    "docker-compose": {"--volumes": "-v"},
     "git branch": {"--delete": "-d"},
     "kubectl": {"--namespace": "-n"},
     "helm": {"--namespace": "-n"},
 }
+_PRETENDING_WITH_N = ("git clean", "git push", "git add", "git rm")
 _SAME_VERBS = {"npm": {"i": "install", "add": "install"}, "pnpm": {"i": "install"}}
 # Flags that are known to take a value. Of any other, the word after it may be one.
 _VALUED = {
@@ -46,7 +51,7 @@ def as_pattern(command: str) -> list[str]:
             settings.append(words.pop(2))
             del words[1]
         if pattern:
-            pattern.append(_THEN)
+            pattern.append(_PIPED if simple.after == "|" else _THEN)
         pattern.append(program_of(words[0]))
         pattern += words[1:]
         pattern += [_SETTING + setting for setting in settings]
@@ -54,17 +59,22 @@ def as_pattern(command: str) -> list[str]:
 
 
 def spelled(pattern: list[str]) -> str:
-    return " ".join(pattern).replace(_THEN, "|").replace(_SETTING, "with ")
+    return " ".join(pattern).replace(_THEN, "&&").replace(_PIPED, "|").replace(_SETTING, "with ")
 
 
 def is_denied(pattern: list[str], run: Run, line: list[Run]) -> bool:
-    """A pattern of several commands, as "curl | sh" is, needs the others to be in the ``line`` too."""
-    if _THEN not in pattern:
+    """A pattern of several commands needs the others later in the ``line``. In "curl | sh", the first has to feed the second."""
+    at = next((at for at, word in enumerate(pattern) if word in (_THEN, _PIPED)), None)
+    if at is None:
         return _is_run(pattern, run)
-    at = pattern.index(_THEN)
-    first, rest = pattern[:at], pattern[at + 1 :]
-    later_runs = line[line.index(run) + 1 :][:20]
-    return _is_run(first, run) and any(is_denied(rest, later, line) for later in later_runs)
+    if not _is_run(pattern[:at], run):
+        return False
+    position = line.index(run)
+    later_runs = [
+        later for later in line[position + 1 :] if pattern[at] == _THEN or later.fed_from <= position
+    ]
+    rest = pattern[at + 1 :]
+    return any(is_denied(rest, later, line) for later in later_runs if later.program == rest[0])
 
 
 def _is_run(pattern: list[str], run: Run) -> bool:
@@ -86,6 +96,12 @@ def _is_run(pattern: list[str], run: Run) -> bool:
     if run.program == "git" and arguments[:1] == ["push"]:
         arguments = _with_refspecs_spelled_out(arguments)
     given_flags = _flags(arguments, same, valued)
+    if (
+        words
+        and _only_pretends(command, arguments, given_flags)
+        and not _only_pretends(command, words, set(words))
+    ):
+        return False
     wanted = []
     for before, word in pairwise(["", *words]):
         flag_before = same.get(before, before)
@@ -101,6 +117,12 @@ def _is_run(pattern: list[str], run: Run) -> bool:
     return not wanted or _follow(wanted, arguments, _SAME_VERBS.get(run.program, {}))
 
 
+def _only_pretends(command: str, arguments: list[str], flags: set[str]) -> bool:
+    if ("--dry-run", "none") in pairwise(arguments) or ("--dry-run", "false") in pairwise(arguments):
+        return False
+    return "--dry-run" in flags or ("-n" in flags and command in _PRETENDING_WITH_N)
+
+
 def _apart(words: list[str]) -> list[str]:
     """The words with "--flag=value" as two."""
     parts = []
@@ -112,6 +134,7 @@ def _apart(words: list[str]) -> list[str]:
 def _with_refspecs_spelled_out(arguments: list[str]) -> list[str]:
     """The arguments of a push, with "main" and "-f" as well where they have "+HEAD:main"."""
     targets = [argument.lstrip("+").rpartition(":")[2] or argument for argument in arguments]
+    targets = [target.removeprefix("refs/heads/") for target in targets]
     forced = ["-f"] if any(argument.startswith("+") for argument in arguments) else []
     return targets + arguments + forced
 

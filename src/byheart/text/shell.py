@@ -1,6 +1,9 @@
 """Splitting a shell line into the simple commands that it would run. It never raises, and runs nothing."""
 
 MAX_DEPTH = 20
+# A caller that expands "{a,b}" itself sets this variable to what stands for a checkout's top. A loop's variable then has that form.
+TOP = "\0top"
+_MOST_ITEMS = 64
 _ENDS_A_WORD = frozenset(" \t\r\n;&|()<>")
 _ESCAPES = {"n": "\n", "t": "\t"}
 # Longest first.
@@ -16,6 +19,7 @@ class Simple:
         self.written: list[str] = []  # by its redirections
         self.read: list[str] = []  # likewise
         self.stdin = ""  # a here-document, or what an "echo" pipes to it
+        self.fed_from = 0  # the commands from this position up to it feed it, by a pipe or a substitution
         self.level = 0  # of subshells, which a "cd" doesn't outlast
         self.after = ""  # the operator before it: "|", "||", "&&", "&", or ";", which a new line counts as
 
@@ -41,6 +45,7 @@ class _Parser:
         self._text = text
         self._variables = variables
         self._depth = depth
+        self._follows_loops = TOP in variables
         self._at = 0
         self._documents: list[_HereDocument] = []
         self.found: list[Simple] = []
@@ -50,6 +55,7 @@ class _Parser:
         text = self._text
         current = Simple()
         piped = None  # the command whose output the current one reads
+        pipeline_start = len(self.found)
         while self._at < len(text):
             char = text[self._at]
             if char == closer:
@@ -63,12 +69,16 @@ class _Parser:
                 self._at = self._find("\n")
             elif char in "<>" or text.startswith("&>", self._at):
                 self._redirection(current, level)
+            elif char == "(" and current.words and text[self._at - 1] == "=":
+                self._array(level)
             elif char in ";&|\n()":
                 self._at += 1
                 doubled = char in "&|" and self._skip(char)
-                self._finish(current, piped, level)
+                self._finish(current, piped, level, pipeline_start)
                 piped = current if char == "|" and not doubled else None
                 current = self._next_command(current, char * 2 if doubled else char)
+                if current.after != "|" and char not in "()":
+                    pipeline_start = len(self.found)
                 if char == "\n":
                     self._here_documents(level)
                 elif char == "(":
@@ -79,7 +89,16 @@ class _Parser:
                 current.words += arguments
                 if arguments:
                     current.spelled.append(text[start : self._at])
-        self._finish(current, piped, level)
+        self._finish(current, piped, level, pipeline_start)
+
+    def _array(self, level: int) -> None:
+        """Step over the items of "name=(a b)", which are no command."""
+        self._at += 1
+        while self._at < len(self._text) and not self._skip(")"):
+            if self._text[self._at] in _ENDS_A_WORD:
+                self._at += 1
+            else:
+                self._word(")", level)
 
     def _next_command(self, last: Simple, operator: str) -> Simple:
         command = Simple()
@@ -91,10 +110,11 @@ class _Parser:
             command.after = ";" if operator == "\n" else operator
         return command
 
-    def _finish(self, command: Simple, piped: Simple | None, level: int) -> None:
+    def _finish(self, command: Simple, piped: Simple | None, level: int, pipeline_start: int) -> None:
         if not (command.words or command.written or command.read):
             return
         command.level = level
+        command.fed_from = pipeline_start
         if piped and piped.words[:1] in (["echo"], ["printf"]):
             command.stdin = " ".join(word for word in piped.words[1:] if word not in ("-e", "-n"))
         elif piped:  # "cat <<EOF | sh"
@@ -129,6 +149,10 @@ class _Parser:
         return len(self._text) if found < 0 else found
 
     def _note_assignments(self, words: list[str]) -> None:
+        loop = words[1:] if words[:1] == ["do"] else words
+        if loop[:1] == ["for"] and loop[2:3] == ["in"] and self._follows_loops:
+            items = loop[3:_MOST_ITEMS]
+            self._variables[loop[1]] = "{" + ",".join(items) + "}" if len(items) > 1 else "".join(items)
         if words[:1] == ["export"]:
             words = words[1:]
         for word in words:
@@ -256,4 +280,6 @@ class _Parser:
             return " ".join(words[1:])
         if words[:2] == ["command", "-v"]:
             return " ".join(words[2:])
+        if words == ["git", "rev-parse", "--show-toplevel"]:
+            return self._variables.get(TOP, "$?")
         return "." if words == ["pwd"] else "$?"
