@@ -367,3 +367,13 @@ def test_a_check_with_a_secret_in_it_is_refused(repo):
     repo.run("rules", "add", "It deploys.", "--domain", "workflow", "--verify", f"deploy {token}", status=1)
     assert "looks like a secret" in repo.said
     assert not (repo.folder / ".byheart").exists()
+
+
+def test_a_one_line_rule_needs_no_paperwork(world, repo):
+    rule = repo.run(
+        "rules", "add", "Never force-push.", "--hard", "--ratify", "--deny-command", "git push -f"
+    ).strip()
+    assert repo.json("rules", "show", rule)["domain"] == "memory-workflow"
+    assert repo.json("rules", "lint") == []
+    repo.edit(rule, 'x_brief: "yes"\n', "")  # as an earlier release wrote it
+    assert [finding["code"] for finding in repo.json("rules", "lint", status=1)] == ["missing-field"]

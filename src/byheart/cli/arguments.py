@@ -302,7 +302,10 @@ def _add_rules(commands: _Commands) -> None:
     add = commands.add("add", "rules:add", "Draft a rule, and print its id.", _json)
     add.add_argument("sentence", metavar="SENTENCE")
     add.add_argument(
-        "--domain", required=True, metavar="D", help="arch, ux, workflow, agent, reliability, or a new one"
+        "--domain",
+        default="workflow",
+        metavar="D",
+        help="workflow (the default), arch, ux, agent, reliability, or a new one",
     )
     add.add_argument("--hard", action="store_true", help="enforce it, and not only tell of it")
     add.add_argument("--ratify", action="store_true", help="put it in force at once")

@@ -63,7 +63,9 @@ class RuleChanges:
         """Add a rule, and give it an id."""
         for warning in _likely_mistakes(rule):
             self._warn(warning)
-        entry = self._editor.add(rule._replace(id=lifecycle.new_id()), self._home(personal=personal))
+        entry = self._editor.add(
+            rule._replace(id=lifecycle.new_id()).as_given(), self._home(personal=personal)
+        )
         return self._editor.ratify(entry) if ratify else entry
 
     def import_from(self, path: str, *, personal: bool) -> Report:
@@ -140,7 +142,7 @@ def ratify_shown_draft(locations: Locations, folder: str, rule_id: str, content_
 def ratify_suggestion(locations: Locations, folder: str, sentence: str) -> str:
     """Put a sentence in force as a soft rule. Returns why bd wasn't updated, or ""."""
     repository = repository_at(folder, locations)
-    rule = Rule(lifecycle.new_id(), sentence, "memory-workflow", hard=False)
+    rule = Rule(lifecycle.new_id(), sentence, "memory-workflow", hard=False).as_given()
     with lifecycle.changing(locations, repository) as editor:
         entry = editor.like(sentence) or editor.add(rule, REPOSITORY if repository else PERSONAL)
         editor.ratify(entry)
@@ -152,7 +154,9 @@ def propose(locations: Locations, folder: str, rule: Rule) -> Rule:
     repository = repository_at(folder, locations)
     home = PROPOSED if repository else PERSONAL  # only the user adds to the repository itself
     with lifecycle.changing(locations, repository) as editor:
-        entry = editor.like(rule.sentence) or editor.add(rule._replace(id=lifecycle.new_id()), home)
+        entry = editor.like(rule.sentence) or editor.add(
+            rule._replace(id=lifecycle.new_id()).as_given(), home
+        )
     return entry.rule
 
 

@@ -8,7 +8,9 @@ from byheart.rules.book import Book, Entry
 
 def as_json(book: Book, entry: Entry) -> dict[str, Any]:
     rule = entry.rule
-    fields = {key: _redacted(value) for key, value in rule._asdict().items() if key != "seal"}
+    fields = {
+        key: _redacted(value) for key, value in rule._asdict().items() if key not in ("seal", "x_brief")
+    }
     return fields | {
         "strength": rule.strength,
         "in_force": book.holds(entry),

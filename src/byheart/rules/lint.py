@@ -13,7 +13,7 @@ from byheart.rules.beads.sync import are_related, beads_of_rules, contract_of
 from byheart.rules.book import PERSONAL, REPOSITORY, Book, Entry
 from byheart.rules.inforce import InForce
 from byheart.rules.places import Repository
-from byheart.rules.rule import DRAFT, RATIFIED, SECTIONS, SUPERSEDED, Rule
+from byheart.rules.rule import DRAFT, RATIFIED, SUPERSEDED, Rule
 from byheart.text import gist
 
 _ALIKE = 0.7
@@ -66,7 +66,7 @@ def _of_one(book: Book, entry: Entry) -> Iterator[Finding]:
         )
     if rule.status not in (DRAFT, RATIFIED):
         return
-    lacking = [heading for key, heading in SECTIONS.items() if key != "rule" and not getattr(rule, key)]
+    lacking = [] if rule.x_brief.lower() in ("yes", "true") else rule.lacking_sections()
     if rule.status == RATIFIED:
         lacking += [key for key in ("effective_date", "owner") if not getattr(rule, key)]
     if lacking:

@@ -37,6 +37,7 @@ _LIFE = (
     "superseded_by",
     "bead",
     "seal",
+    "x_brief",
 )
 _SPELLINGS = {
     "strength": "memory_strength",
@@ -74,10 +75,19 @@ class Rule(NamedTuple):
     superseded_by: str = ""
     bead: str = ""  # that it was adopted from
     seal: str = ""  # ``content_hash`` when it was ratified
+    # "yes" if it was written as one line, and lint asks for no sections. Earlier releases refuse a new field without "x_".
+    x_brief: str = ""
 
     @property
     def strength(self) -> str:
         return "hard" if self.hard else "soft"
+
+    def lacking_sections(self) -> list[str]:
+        return [heading for key, heading in SECTIONS.items() if key != "rule" and not getattr(self, key)]
+
+    def as_given(self) -> "Rule":
+        """The rule, marked as one that needs no more sections than it has."""
+        return self._replace(x_brief="yes") if self.lacking_sections() else self
 
     def content_hash(self) -> str:
         """Of what never changes. A formatter's new line breaks don't count; a command's spaces do."""
@@ -160,7 +170,7 @@ def parse(rule_id: str, text: str) -> Rule:
         )
     fields: dict[str, Any] = {key: tuple(values.get(key, ())) for key in (*_LISTS, "supersedes")} | sections
     fields |= {key: day(key) for key in _DATES}
-    fields |= {key: single(key) for key in ("owner", "superseded_by", "bead", "seal")}
+    fields |= {key: single(key) for key in ("owner", "superseded_by", "bead", "seal", "x_brief")}
     hard = one_of("memory_strength", ("hard", "soft")) == "hard"
     return Rule(
         rule_id,

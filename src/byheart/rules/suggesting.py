@@ -41,7 +41,7 @@ class Repeated(NamedTuple):
     def command(self) -> str:
         projects = {said.episode.project for said in self.quotes}
         personal = " --personal" if len(projects) > 1 else ""
-        return f"byheart rules add {shlex.quote(self.sentence)} --domain workflow{personal}"
+        return f"byheart rules add {shlex.quote(self.sentence)}{personal}"
 
 
 class Stale(NamedTuple):
