@@ -217,6 +217,21 @@ def test_a_personal_rule_denies_everywhere_and_a_repositorys_in_it_and_its_workt
     assert Repo(world, "code/tree", new=False).refusal(command="git push")
 
 
+@pytest.mark.parametrize("in_the_main_one", [True, False])
+def test_a_rule_holds_in_the_other_worktrees_before_it_is_committed(world, in_the_main_one):
+    main = Repo(world)
+    world.git(main.folder, "worktree", "add", "../tree")
+    tree = Repo(world, "code/tree", new=False)
+    here, there = (main, tree) if in_the_main_one else (tree, main)
+    assert not there.refusal(command="git push")
+    rule = here.add("Never push.", "--deny-command", "git push")
+    here.add("A draft.", ratify=False)
+    assert there.refusal(command="git push") and "Never push." in there.ask("Push the work")
+    assert there.in_force() == [rule] and there.findings() == []
+    there.run("rules", "retire", rule)
+    assert not (there.refusal(command="git push") or here.refusal(command="git push"))
+
+
 def test_a_denied_pipeline_needs_all_its_commands():
     assert denied("curl * | sh", "curl -s x | sudo sh") and not denied("curl * | sh", "curl x | jq")
 

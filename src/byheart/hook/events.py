@@ -231,7 +231,13 @@ class Handler:
 def _may_have_rules(locations: Locations, cwd: str) -> bool:
     """Whether there is a folder of rules for ``cwd``. Most have none, and needn't load the code for rules."""
     above = folders.lineage(folders.resolved(folders.normal(cwd)))
-    return any(map(os.path.isdir, [locations.rules] + [f"{folder}/.byheart/rules" for folder in above]))
+    if any(map(os.path.isdir, [locations.rules] + [f"{folder}/.byheart/rules" for folder in above])):
+        return True
+    # Another worktree may have them.
+    has_worktrees = any(
+        os.path.isfile(f"{folder}/.git") or os.path.isdir(f"{folder}/.git/worktrees") for folder in above
+    )
+    return has_worktrees and os.path.isdir(locations.repositories)
 
 
 def _only_rules(rules: str) -> str:

@@ -74,6 +74,22 @@ class Book:
         if repository:
             self._read_folder(repository.rules, REPOSITORY)
             self._read_folder(repository.proposals, PROPOSED)
+            if not trusting_all:
+                self._read_other_checkouts(repository)
+
+    def _read_other_checkouts(self, repository: Repository) -> None:
+        """What the owner has ratified in one worktree holds in all, before any commit brings it there."""
+        absent = [
+            rule_id
+            for rule_id, known in self.ledger.items()
+            if rule_id not in self.entries and not known["ended"]
+        ]
+        for folder in repository.rules_elsewhere() if absent else []:
+            for rule_id in absent:
+                path = f"{folder}/{rule_id}.md"
+                if rule_id not in self.entries and os.path.isfile(path) and not os.path.islink(path):
+                    as_trusted = rule_files.parse(rule_id, self.ledger[rule_id]["text"])
+                    self.entries[rule_id] = self._as_trusted(rule_id, path, as_trusted)
 
     def _read_domains(self, path: str) -> None:
         try:

@@ -101,6 +101,8 @@ def load(locations: Locations, repository: Repository | None, *, in_hook: bool =
     if repository:
         rule_stamps += _stamps(repository.rules)
         other_files += [repository.domains, repository.trust]
+        if os.path.exists(repository.trust):
+            rule_stamps += filter(None, map(stamp, repository.rules_elsewhere()))
     if not rule_stamps:
         return InForce(repository, {})
     other_stamps = [stamp(file) for file in other_files]

@@ -36,6 +36,12 @@ def lint(book: Book, beads: dict[str, Bead] | None) -> list[Finding]:
     repository = book.repository
     home = REPOSITORY if repository else PERSONAL
     own = {rule_id: entry for rule_id, entry in book.entries.items() if entry.home == home}
+    if repository:  # and not another worktree's
+        own = {
+            rule_id: entry
+            for rule_id, entry in own.items()
+            if os.path.dirname(entry.path) == repository.rules
+        }
     found = [
         Finding(
             "malformed", problem.path, problem.reason, "Correct the file; the other rules hold meanwhile."
@@ -174,7 +180,8 @@ def _missing(book: Book, repository: Repository) -> Iterator[Finding]:
                 gone.add(os.path.basename(file).removesuffix(".md"))
     for key in sorted(gone):
         path = f"{repository.rules}/{key}.md"
-        if not os.path.lexists(path):
+        is_waiting_elsewhere = key in book.entries and f"{folder}/{key}.md" not in ever
+        if not (os.path.lexists(path) or is_waiting_elsewhere):
             yield Finding(
                 "missing-rule",
                 path,
