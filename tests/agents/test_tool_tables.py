@@ -21,7 +21,7 @@ from tests.agents import calls, samples
 MESSAGE_KINDS = {SHELL: Kind.COMMAND, EDIT: Kind.EDIT, TODOS: Kind.TODOS}
 # As released. Codex ties its trust to its matcher, and a change makes setup's work incomplete for the others.
 MATCHERS = {
-    "claude-code": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit",
+    "claude-code": "Bash|PowerShell|Monitor|Edit|MultiEdit|Write|NotebookEdit",
     "codex": "Bash|Edit|Write|apply_patch",
     "cursor": "Write|Edit|StrReplace|Delete|ApplyPatch",
     "gemini-cli": "run_shell_command|replace|write_file",

@@ -247,3 +247,13 @@ def test_hooks_from_before_the_after_tool_events_work_and_stay_as_they_are(world
     for name, hooks in earlier.items():
         now = json.loads((world.home / name).read_text())["hooks"]
         assert hooks.items() < now.items()
+
+
+def test_an_earlier_matcher_is_reported_and_mended(world, history):
+    world.run("setup", "--yes")
+    path = world.home / ".claude/settings.json"
+    wired = path.read_text()
+    path.write_text(wired.replace("|Monitor", ""))
+    assert "is incomplete" in world.run("doctor", "--agent", "claude-code").stdout
+    world.run("setup", "--yes")
+    assert path.read_text() == wired

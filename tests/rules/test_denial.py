@@ -202,6 +202,7 @@ def test_only_hard_rules_in_force_deny(world):
     repo.add("A draft.", "--deny-command", "make", ratify=False)
     repo.add("A soft one.", "--deny-command", "ls", hard=False)
     assert repo.refusal(command="cd x && git push") and not repo.refusal(command='echo "git push"; make; ls')
+    assert repo.refusal("Monitor", command="until test -f done; do sleep 5; done; git push")
     repo.run("rules", "retire", push)
     assert not repo.refusal(command="git push")
 

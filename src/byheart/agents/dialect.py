@@ -60,6 +60,7 @@ class ToolTable:
 CLAUDE_TOOLS = ToolTable(
     Tool("Bash", SHELL),
     Tool("PowerShell", SHELL),
+    Tool("Monitor", SHELL, only=HOOKS),
     Tool("Edit", EDIT),
     Tool("MultiEdit", EDIT),
     Tool("Write", EDIT),

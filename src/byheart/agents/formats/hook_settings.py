@@ -114,9 +114,20 @@ def _with_hook(text: str, hook: Hook, command: str) -> str:
     ours = next((found for found in our_hooks(root.value) if found.event == hook.event), None)
     if ours is None:
         return jsonc.append(text, groups, group)
+    if _lacks_tools(ours, hook, _nodes_of(root, ours)):
+        matcher = _nodes_of(root, ours).group.child("matcher")
+        assert matcher is not None
+        return _with_hook(jsonc.replace(text, matcher, hook.matcher), hook, command)
     if ours.entry["command"] == command:
         return text
     return jsonc.replace(text, _nodes_of(root, ours).entry, ours.entry | {"command": command})
+
+
+def _lacks_tools(ours: InstalledHook, hook: Hook, nodes: "_HookNodes") -> bool:
+    """Whether it has an earlier release's matcher. One that other hooks share is the user's."""
+    if not (isinstance(ours.matcher, str) and ours.matcher) or len(nodes.entries.children) > 1:
+        return False
+    return set(ours.matcher.split("|")) < set(hook.matcher.split("|"))
 
 
 def without_hooks(text: str) -> str:
