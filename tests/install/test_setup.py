@@ -257,3 +257,25 @@ def test_an_earlier_matcher_is_reported_and_mended(world, history):
     assert "is incomplete" in world.run("doctor", "--agent", "claude-code").stdout
     world.run("setup", "--yes")
     assert path.read_text() == wired
+
+
+def test_cursor_may_append_the_payload_to_the_line_and_always_gets_a_reply(world, history):
+    world.project(".cursor")
+    world.run("setup", "--yes")
+    path = world.home / ".cursor/hooks.json"
+    command = json.loads(path.read_text())["hooks"]["beforeSubmitPrompt"][0]["command"]
+    for prompt, reply in (("What is ledger-sync?", "Stripe payouts"), ("Hello", "{}\n")):
+        payload = json.dumps({"hook_event_name": "beforeSubmitPrompt", "prompt": prompt})
+        for line, given in ((command, payload), (f"{command} <<'END'\n{payload}\nEND", "")):
+            assert (
+                reply
+                in subprocess.run(
+                    line, shell=True, input=given, capture_output=True, text=True, check=True
+                ).stdout
+            )
+
+    wired = path.read_text()
+    path.write_text(wired.replace('"{ ', '"').replace('; }"', '"'))  # as the first release wrote it
+    assert "the hook doesn't run" in world.run("doctor", "--agent", "cursor", status=1).stdout
+    world.run("setup", "--yes")
+    assert path.read_text() == wired

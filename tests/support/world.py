@@ -90,7 +90,9 @@ class World(Home):
         return reply
 
     def _hook_reply(self, stdin, agent, environ):
-        command = self.hook_command(agent).removesuffix(" || exit 0")  # so that its own status shows
+        command = (
+            self.hook_command(agent).removeprefix("{ ").partition(" || exit 0")[0]
+        )  # so that its own status shows
         result = subprocess.run(
             shlex.split(command), input=stdin, env=environ, capture_output=True, check=False, timeout=PATIENCE
         )

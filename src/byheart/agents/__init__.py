@@ -59,10 +59,20 @@ def speaker(named: str, payload: dict[str, object], locations: Locations) -> tup
     for other_id in built_in(detector_name):
         detector = _import(module_of(other_id, detector_name))
         if detector.is_running(payload, locations.environ):
+            dialect = _import(module_of(other_id, "dialect")).DIALECT
             if _has_our_hook(detector.hook_file(locations)):
-                return None
-            return other_id, _import(module_of(other_id, "dialect")).DIALECT
+                return (other_id, _Deferring()) if dialect.always_replies else None
+            return other_id, dialect
     return agent_id, named_agent.DIALECT
+
+
+class _Deferring(Dialect):
+    """For an agent that needs a reply, although another hook of ours will answer."""
+
+    always_replies = True
+
+    def parse(self, payload: dict[str, object], locations: Locations) -> None:
+        return None
 
 
 def _has_our_hook(path: str) -> bool:

@@ -30,6 +30,7 @@ class Agent(ABC):
     hooks: tuple[Hook, ...] = ()
     dialect = ""  # of a plugin: the module that has its DIALECT, if that isn't Claude Code's
     after_setup = ""  # what the user still has to do
+    appends_payload = False  # it may add the hook's input to the command's line, as a here-document
     instruction_files: tuple[str, ...] = ()  # that it reads at every start, from a project's top
 
     @abstractmethod

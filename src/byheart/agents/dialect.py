@@ -121,6 +121,7 @@ class Dialect:
     shell_tools: tuple[str, ...] = CLAUDE_TOOLS.names_in_hooks(SHELL)
     # Several of the agents that adopted this dialect edit with apply_patch.
     edit_tools: tuple[str, ...] = (*CLAUDE_TOOLS.names_in_hooks(EDIT), "apply_patch")
+    always_replies = False  # it takes an empty output for a failure, so it is sent "{}"
     marks = (b"", b"")  # what the agent's transcript has wherever it answers, and wherever it calls a tool
 
     def __init__(self) -> None:

@@ -50,11 +50,14 @@ def _run(arguments: list[str], locations: Locations, finishing: _thread.LockType
         return
     agent, dialect = speaking
     handler = Handler(agent, dialect, locations)
-    reply = handler.handle(payload)
-    if reply and finishing.acquire(False):
-        data = fastjson.dumps(reply).encode() + b"\n"
-        while data:
-            data = data[os.write(1, data) :]
+    reply = None
+    try:
+        reply = handler.handle(payload)
+    finally:
+        if (reply or dialect.always_replies) and finishing.acquire(False):
+            data = fastjson.dumps(reply or {}).encode() + b"\n"
+            while data:
+                data = data[os.write(1, data) :]
     handler.after_reply()
 
 

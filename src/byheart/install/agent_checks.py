@@ -97,7 +97,7 @@ def _check_for_bourdon(agent: Agent, file: SettingsFile) -> Iterator[Check]:
 
 
 def _check_hooks_run(agent: Agent, hook_lines: dict[str, str], locations: Locations) -> Check:
-    runs = {event: _run_hook(line, event, locations) for event, line in hook_lines.items()}
+    runs = {event: _run_hook(agent, line, event, locations) for event, line in hook_lines.items()}
     failed_events = [event for event, run in runs.items() if run.failure]
     if failed_events:
         finding = f"the hook doesn't run at {', '.join(failed_events)}: {runs[failed_events[0]].failure}"
@@ -106,15 +106,18 @@ def _check_hooks_run(agent: Agent, hook_lines: dict[str, str], locations: Locati
     return Check("ok", agent.name, f"{len(runs)} hooks ran, the slowest in {slowest * 1000:.0f} ms")
 
 
-def _run_hook(command: str, event: str, locations: Locations) -> _HookRun:
+def _run_hook(agent: Agent, command: str, event: str, locations: Locations) -> _HookRun:
     """Run a hook as the agent would, with a payload that asks it only to answer."""
     payload = {"hook_event_name": event, "cwd": os.getcwd(), "prompt": "doctor", "byheart_probe": True}
+    given = json.dumps(payload)
+    if agent.appends_payload and os.name != "nt":
+        command, given = f"{command} <<'PAYLOAD'\n{given}\nPAYLOAD", ""
     started = time.perf_counter()
     try:
         result = subprocess.run(
             command,
             shell=True,
-            input=json.dumps(payload).encode(),
+            input=given.encode(),
             env=locations.environ,
             capture_output=True,
             timeout=deadlines.DOCTOR_PROBE,

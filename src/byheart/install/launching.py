@@ -32,6 +32,8 @@ def hook_command(agent: Agent, locations: Locations) -> str:
     launcher has been removed; hence ``|| exit 0``.
     """
     line = shell_line(_hook_arguments(agent, locations), windows=os.name == "nt")
+    if agent.appends_payload and os.name != "nt":
+        return f"{{ {line} || exit 0; }}"  # or the here-document would go to "exit"
     return f"{line} || exit 0"
 
 

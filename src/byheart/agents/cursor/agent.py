@@ -20,6 +20,7 @@ class Cursor(Agent):
     id = "cursor"
     name = "Cursor"
     role = "Debugger: tracks down faults in the editor, close to the running code."
+    appends_payload = True
     instruction_files = ("AGENTS.md", ".cursorrules")
 
     def home(self, locations: Locations) -> str:

@@ -63,6 +63,8 @@ class CursorDialect(Dialect):
     shell_tools = TOOLS.names_in_hooks(SHELL) + Dialect.shell_tools
     edit_tools = TOOLS.names_in_hooks(EDIT) + Dialect.edit_tools
 
+    always_replies = True
+
     def __init__(self) -> None:
         super().__init__()
         self.events |= EVENTS
