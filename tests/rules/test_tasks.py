@@ -1,6 +1,9 @@
+import os
+from unittest import mock
+
 import pytest
 
-from byheart.rules import lifecycle
+from byheart.rules import journal, lifecycle
 from byheart.rules.book import PERSONAL
 from byheart.rules.rule import RATIFIED, Rule
 from byheart.text.budget import tokens
@@ -189,3 +192,23 @@ def test_a_conversation_is_told_once_of_a_rule_and_once_of_its_end(world, repo):
     assert "Use npm." in repo.ask("One") and repo.ask("Two") == ""
     repo.run("rules", "retire", "règle")
     assert 'No longer a rule here: "Use npm."' in repo.ask("Three") and repo.ask("Four") == ""
+
+
+def test_a_result_from_claude_codes_sandbox_is_found_in_its_temp_folder(world):
+    repo = Repo(world)
+    rule = repo.add("Tests pass.", "--verify", "true")
+    repo.run("task", "start")
+    sandboxed = world.folder / f"tmp/claude-{os.getuid()}"
+    sandboxed.mkdir(parents=True)
+    append = journal._append
+
+    def in_the_sandbox(path, data, *, durable):
+        if not path.startswith(str(sandboxed)):
+            raise PermissionError(13, "Permission denied")
+        append(path, data, durable=durable)
+
+    with mock.patch.object(journal, "_append", in_the_sandbox):
+        world.run("task", "verify", cwd=repo.folder, env={"TMPDIR": str(sandboxed)})
+    assert repo.contracts() == {rule: "open"}
+    world.env["TMPDIR"] = str(sandboxed.parent)
+    assert repo.contracts() == {rule: "met"}

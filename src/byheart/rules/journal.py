@@ -29,7 +29,7 @@ class Task:
         self.name = name
         self.has_id = has_id
         self._reset()
-        for line in filter(None, (_read(path) + _read(_spool(path))).split(b"\n")):
+        for line in filter(None, b"".join(map(_read, [path, *_spools(path)])).split(b"\n")):
             try:
                 self._apply(fastjson.loads(line.decode()))
             except (ValueError, TypeError, KeyError):
@@ -73,7 +73,7 @@ class Task:
     def start(self) -> None:
         if self.active:
             return
-        if self.done and os.access(self.path, os.W_OK) and not _read(_spool(self.path)):
+        if self.done and os.access(self.path, os.W_OK) and not any(map(_read, _spools(self.path))):
             os.replace(self.path, f"{self.path}.{time.time_ns()}")  # kept as the record of what was checked
         before = self._before_branching()
         if before and before.active:
@@ -95,13 +95,12 @@ class Task:
     def record(self, kind: str, **fields: object) -> None:
         event = {"event": kind, "time": time.time(), **fields}
         line = f"\n{fastjson.dumps(event)}\n".encode()
-        spool = _spool(self.path)
+        spools = [spool for spool in _spools(self.path) if _read(spool)]
         durable = kind not in ("start", "attach")  # those are worked out again if they are lost
         try:
             _make_folder(self._locations, self.repository)
-            spooled = _read(spool)
-            _append(self.path, spooled + line, durable=durable)
-            if spooled:
+            _append(self.path, b"".join(map(_read, spools)) + line, durable=durable)
+            for spool in spools:
                 os.unlink(spool)
         except OSError as error:
             spool = _spool(self.path, make=True) if error.errno in _NOT_ALLOWED else ""
@@ -129,11 +128,18 @@ def _append(path: str, data: bytes, *, durable: bool) -> None:
         os.close(descriptor)
 
 
-def _spool(path: str, *, make: bool = False) -> str:
+def _spools(path: str) -> list[str]:
+    """Claude Code's sandbox gives a command a temp folder of its own, inside the one that a hook has."""
+    if not hasattr(os, "getuid"):
+        return []
+    return [spool for spool in (_spool(path), _spool(path, below=f"claude-{os.getuid()}")) if spool]
+
+
+def _spool(path: str, *, make: bool = False, below: str = "") -> str:
     """Where events wait when an agent's sandbox lets "task verify" write only to the project and the temp folder."""
     if not hasattr(os, "getuid"):
         return ""
-    folder = os.path.join(os.environ.get("TMPDIR") or "/tmp", f"byheart-{os.getuid()}")
+    folder = os.path.join(os.environ.get("TMPDIR") or "/tmp", below, f"byheart-{os.getuid()}")
     try:
         if make:
             os.makedirs(folder, mode=0o700, exist_ok=True)
