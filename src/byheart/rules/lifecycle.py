@@ -192,7 +192,11 @@ class Editor:
         text = rule_files.render(entry.rule)
         if earlier:
             theirs = front_matter.split(read_text(earlier))
-            own_lines = [line.source for line in theirs.lines() if line.source.startswith(("#", "x_", "x-"))]
+            own_lines = [
+                line.source
+                for line in theirs.lines()
+                if line.source.startswith(("#", "x_", "x-")) and line.key != "x_brief"
+            ]
             ours = front_matter.split(text)
             text = ours._replace(header="\n".join([*own_lines, ours.header]), body=theirs.body).text()
         os.makedirs(
