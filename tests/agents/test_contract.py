@@ -227,7 +227,7 @@ def test_cursors_and_clines_documented_hooks(world, folder):
     assert cursor("beforeShellExecution", command="git push")["permission"] == "deny"
     world.write(folder / "a", "1")
     assert (
-        cursor("stop", loop_count=1) is None
+        cursor("stop", loop_count=1) == {}
         and "task verify" in cursor("stop", loop_count=0)["followup_message"]
     )
     assert "Never push." in cline("TaskStart")["contextModification"]
@@ -243,4 +243,4 @@ def test_cursors_and_clines_documented_hooks(world, folder):
     assert cursor("PreToolUse", **push)["permission"] == "deny"
     world.project(".cursor")
     world.run("cursor", "setup", "--yes")
-    assert cursor("PreToolUse", **push) is None and world.errors() == ""
+    assert cursor("PreToolUse", **push) == {} and world.errors() == ""

@@ -276,6 +276,8 @@ def test_cursor_may_append_the_payload_to_the_line_and_always_gets_a_reply(world
 
     wired = path.read_text()
     path.write_text(wired.replace('"{ ', '"').replace('; }"', '"'))  # as the first release wrote it
+    released = json.loads(path.read_text())["hooks"]["beforeSubmitPrompt"][0]["command"]
+    assert subprocess.check_output(released, shell=True, input=payload, text=True) == "{}\n"
     assert "the hook doesn't run" in world.run("doctor", "--agent", "cursor", status=1).stdout
     world.run("setup", "--yes")
-    assert path.read_text() == wired
+    assert json.loads(path.read_text()) == json.loads(wired)

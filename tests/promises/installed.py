@@ -32,6 +32,8 @@ def _written_by_setup(home):
             continue
         for item in _items_of(path):
             general = item.replace(str(Path(sys.executable).parent), "BIN").replace(str(home.home), "~")
+            # Braces only group the same command for the shell.
+            general = re.sub(r"= \{ (.*); \}$", r"= \1", general)
             # The interpreter's name depends on how the environment was made.
             yield f"{name}: " + re.sub(r"BIN/python[\d.]*", "BIN/python", general)
 
