@@ -150,6 +150,7 @@ def test_lint_on_the_files(world, repo):
         repo.add(each)
         for each in ("Run the tests before every commit.", "Name branches by ticket.", "Squash merges.")
     )
+    repo.edit(one, 'x_brief: "yes"\n', "")
     assert "lacks Scope, Out of Scope, Rationale, Failure Mode, Invariant" in repo.run(
         "rules", "lint", status=1
     )
