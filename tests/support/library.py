@@ -33,7 +33,8 @@ class Session:
 
     def call(self, tool, /, **arguments):
         result = self.raw(tool, **arguments)
-        assert not result.is_error, result.content[0].text
+        assert result.structured_content is not None, result.content[0].text
+        assert result.is_error == ("error" in result.structured_content)
         assert json.loads(result.content[0].text) == result.structured_content
         return result.structured_content
 

@@ -124,7 +124,9 @@ async def answer(
         return _wrong_call(str(error))
     result = await run(tool)
     text = json.dumps(result, ensure_ascii=False)
-    return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result)
+    return types.CallToolResult(
+        content=[types.TextContent(text=text)], structured_content=result, is_error="error" in result
+    )
 
 
 def _wrong_call(reason: str) -> types.CallToolResult:
