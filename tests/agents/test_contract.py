@@ -235,6 +235,9 @@ def test_cursors_and_clines_documented_hooks(world, folder):
         "tides"
         in cline("UserPromptSubmit", userPromptSubmit={"prompt": "What is tidepool?"})["contextModification"]
     )
+    assert cline("TaskStart") is None  # of the next turn
+    assert cline("UserPromptSubmit", userPromptSubmit={"prompt": "What is tidepool?"}) is None
+    assert "Never push." in cline("TaskStart", taskId="another")["contextModification"]
     assert cline(
         "PreToolUse", preToolUse={"toolName": "execute_command", "parameters": {"command": "git push"}}
     )["cancel"]

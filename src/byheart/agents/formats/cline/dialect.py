@@ -53,7 +53,8 @@ class ClineStyleDialect(Dialect):
         event.subagent_id = ""
         event.cwd = first_of(payload, "workspaceRoots") or ""
         event.prompt = text_of(_object_of(payload, "userPromptSubmit"), "prompt")
-        event.resumed = name in ("TaskResume", "agent_resume")
+        # The editor starts the task before each of its turns, so an unchanged start is not given twice.
+        event.resumed = name in ("TaskStart", "TaskResume", "agent_resume")
         # The CLI doesn't wait for its other hooks.
         event.hears = event.kind in (BEFORE_TOOL, AFTER_TOOL) or name not in _CLI_EVENTS
 
