@@ -281,3 +281,12 @@ def test_cursor_may_append_the_payload_to_the_line_and_always_gets_a_reply(world
     assert "the hook doesn't run" in world.run("doctor", "--agent", "cursor", status=1).stdout
     world.run("setup", "--yes")
     assert json.loads(path.read_text()) == json.loads(wired)
+
+
+def test_the_windows_package_of_claude_desktop_is_wired_and_unwired(world):
+    home = world.project("AppData/Local/Packages/Claude_abc123/LocalCache/Roaming/Claude")
+    settings = world.write(home / "claude_desktop_config.json", "{}")
+    world.run("setup", "--yes")
+    assert "byheart" in json.loads(settings.read_text())["mcpServers"]
+    world.run("uninstall", "--yes")
+    assert settings.read_text() == "{}"

@@ -1,5 +1,6 @@
 """Where Claude Desktop keeps its settings."""
 
+import glob
 import os
 import sys
 
@@ -21,7 +22,10 @@ class ClaudeDesktop(Agent):
         return by_platform.get(sys.platform, homes.linux)
 
     def homes(self, locations: Locations) -> list[str]:
-        return list(app_data(locations, "Claude"))
+        # The Windows package has a private copy of the folder of settings, and reads that one.
+        local = locations.folder("LOCALAPPDATA", os.path.join("AppData", "Local"))
+        packaged = os.path.join(glob.escape(local), "Packages", "Claude_*", "LocalCache", "Roaming", "Claude")
+        return [*app_data(locations, "Claude"), *sorted(glob.glob(packaged))]
 
     def edits(self, home: str, locations: Locations, commands: Commands) -> list[Edit]:
         return [JsonServerEdit(os.path.join(home, "claude_desktop_config.json"), commands.server_entry())]
