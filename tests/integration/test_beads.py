@@ -171,3 +171,12 @@ def test_bd_refuses_to_close_a_task_until_its_contract_is_verified(world, repo, 
     repo.run("task", "verify")
     repo.run("task", "done")
     assert (bd.all()[other]["status"], repo.findings()) == ("closed", [])
+
+
+def test_the_label_of_a_folder_hides_no_rule(repo, bd):
+    with (repo.folder / ".beads/config.yaml").open("a") as settings:
+        settings.write("\ndirectory:\n  labels:\n    ledger-sync: payouts\n")
+    rule = repo.add("Use pnpm.")
+    assert bd.all() == {}  # so the setting applies here
+    assert bd.in_force() == [rule]
+    assert (repo.run("rules", "sync"), repo.findings()) == (AGREE, [])

@@ -12,6 +12,8 @@ from byheart.privacy.redaction import redact_secrets
 from byheart.rules.beads.bead import Bead
 
 _TIMEOUT_SECONDS = 120
+# With the setting directory.labels, "list --all" leaves out every issue that lacks the folder's label.
+_NO_DIRECTORY_LABELS = {"BD_DIRECTORY_LABELS": "{}"}
 
 
 class Unavailable(ByheartError):
@@ -26,7 +28,7 @@ class Bd:
         try:
             done = subprocess.run(
                 ["bd", *arguments], cwd=self._root, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8",
-                errors="replace", timeout=_TIMEOUT_SECONDS, check=False,
+                errors="replace", timeout=_TIMEOUT_SECONDS, check=False, env=os.environ | _NO_DIRECTORY_LABELS,
             )  # fmt: skip
         except FileNotFoundError:
             raise Unavailable("This repository uses beads, and bd is not on the PATH") from None
