@@ -13,6 +13,8 @@ RECALL = 2.3
 CONVERSATION_LOCK = 0.5
 # The hook stops waiting for a database that is locked.
 BUSY_DATABASE = 0.05
+# The hook stops waiting for git to name the branch, in a repository that keeps a reftable.
+BRANCH_GIT = 1.0
 # Episodes for the next prompt are dropped.
 PREPARING = 3.0
 # ``Memory.recognize`` gives no details.

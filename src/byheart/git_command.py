@@ -9,7 +9,7 @@ import os
 import subprocess
 from collections.abc import Mapping
 
-from byheart import git_files
+from byheart import deadlines, git_files
 from byheart.errors import ByheartError
 
 # The inherited GIT_* variables that are kept. These hold the user's own config, such as safe.directory.
@@ -142,6 +142,16 @@ class Git:
             raise GitError(f"The git filter {name!r} of {self._folder} can't be switched off. Rename it.")
         for setting in ("clean=", "process=", "required=false"):
             self._options += ["-c", f"filter.{name}.{setting}"]
+
+
+def reftable_branch(checkout: git_files.Checkout) -> str:
+    """The branch that is checked out where only git can read it; empty if there is none, or git can't say."""
+    git = Git(checkout.folder, timeout=deadlines.BRANCH_GIT)
+    try:
+        reference = git.run("symbolic-ref", "--quiet", "HEAD")
+    except GitError:
+        return ""
+    return reference.decode("utf-8", "replace").strip().partition("refs/heads/")[2]
 
 
 def _environment(inherited: Mapping[str, str], *, network: bool, may_prompt: bool) -> dict[str, str]:

@@ -5,6 +5,7 @@ from itertools import zip_longest
 from byheart import folders, git_files
 from byheart.cards.card import PLAIN, WHERE, Line, Part, Source, side_by_side
 from byheart.cards.ready_lines import ThreadRow
+from byheart.git_branch import branch_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,8 +26,10 @@ class Here:
         self._view = view
         self._checkout = _checkout_above(view.cwd)
         self.folder = self._checkout.folder if self._checkout else view.cwd
-        branch = (self._checkout.branch() or self._checkout.branch_being_rebased()) if self._checkout else ""
-        self.branch = "" if branch == git_files.REFTABLE_BRANCH else self._fit_to_tell(branch)
+        branch = (
+            (branch_in(self._checkout) or self._checkout.branch_being_rebased()) if self._checkout else ""
+        )
+        self.branch = self._fit_to_tell(branch)
 
     def _fit_to_tell(self, name: str) -> str:
         """A name as the index would hold it: without secrets, forgotten words and hidden names."""

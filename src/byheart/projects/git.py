@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from byheart import deadlines, folders
-from byheart.git_files import REFTABLE_BRANCH, Checkout, first_line
+from byheart.git_branch import branch_in
+from byheart.git_files import Checkout, first_line
 from byheart.knowledge.git_calls import DETACHED
 from byheart.knowledge.landing import MainCommit, Mainline
 from byheart.locations import stamp
@@ -57,8 +58,7 @@ def repository_name(remote: str) -> str:
 
 
 def branch_of(checkout: Checkout, forgotten: Forgotten) -> str:
-    branch = checkout.branch()
-    return "" if branch == REFTABLE_BRANCH else redact(branch, forgotten)
+    return redact(branch_in(checkout), forgotten)
 
 
 def history_stamp(checkout: Checkout) -> str:

@@ -3,6 +3,7 @@
 import os
 
 from byheart import folders
+from byheart.git_branch import branch_in
 from byheart.git_files import Checkout, checkout_at
 from byheart.locations import Locations, digest
 
@@ -27,7 +28,7 @@ class Repository:
 
     def branch(self) -> str:
         """The branch that is being worked on, also during a rebase; "HEAD" if there is none."""
-        return self._checkout.branch() or self._checkout.branch_being_rebased() or "HEAD"
+        return branch_in(self._checkout) or self._checkout.branch_being_rebased() or "HEAD"
 
     def branched_from(self, branch: str) -> str:
         """The branch that was left for ``branch`` at the same commit, if that was the last checkout."""
