@@ -97,10 +97,9 @@ class Handler:
 
     def _after_tool(self, event: HookEvent) -> Reply | None:
         """Give the fix for a failure that has come before. Most commands succeed, and load nothing more."""
-        from byheart.text.failure_signs import may_drop_a_status, may_report_an_error
+        from byheart.text.failure_signs import may_have_failed
 
-        is_surely_fine = event.failed is False and not may_drop_a_status(event.command)
-        if is_surely_fine or not (event.command and (event.failed or may_report_an_error(event.output))):
+        if not (event.command and may_have_failed(event.command, event.output, event.failed)):
             return None
         from byheart.hook.failures import FailureHook
         from byheart.index.reader import DatabaseError, Index, StaleIndex

@@ -52,7 +52,7 @@ class Call:
         self.unsandboxed = message.label == Label.UNSANDBOXED
         self._output = message.output
         self.has_a_bad_status = message.ok == 0
-        self._has_a_good_status = bool(message.ok)
+        self._status_says_failed = None if message.ok is None else not message.ok
         self.failed = self._has_failed(message)
         self.succeeded = not self.failed and message.ok != 0
         self._marks: set[str] | None = None
@@ -65,10 +65,7 @@ class Call:
 
     def reaches_the_look_up(self) -> bool:
         """Whether the hook would look for a trap."""
-        if self.has_a_bad_status:
-            return True
-        is_surely_fine = self._has_a_good_status and not failure_signs.may_drop_a_status(self.line)
-        return not is_surely_fine and failure_signs.may_report_an_error(self._output)
+        return failure_signs.may_have_failed(self.line, self._output, self._status_says_failed)
 
     def working(self) -> list[Segment]:
         """Its commands that do more than look."""

@@ -39,6 +39,14 @@ def may_report_an_error(text: str) -> bool:
     return any(hint in lowered for hint in _HINTS)
 
 
+def may_have_failed(command: str, output: str, failed: bool | None) -> bool:
+    """Whether a trap is looked for. ``failed`` is what the command's status says, if it has one."""
+    if failed:
+        return True
+    is_surely_fine = failed is False and not may_drop_a_status(command)
+    return not is_surely_fine and may_report_an_error(output)
+
+
 def lines_of(output: str) -> list[str]:
     """The distinct lines that an error may be in, without their colours."""
     lines = output.splitlines()
