@@ -45,8 +45,7 @@ class Guard:
 
     def _refusal_of_what_is_too_long(self) -> str:
         """Where no rule denies anything, the call goes ahead, and ``doctor`` tells of it."""
-        rules = [rule for book in self._with_outer(self._here) for rule in book.rules.values()]
-        if any(rule.hard and (rule.deny_commands or rule.deny_paths) for rule in rules):
+        if any(book.denies_anything() for book in self._with_outer(self._here)):
             return "Refused: this is too long to check against the user's hard rules. Do it in smaller steps."
         log.record(self._locations, "hook", "a tool call was too long to check, and went ahead")
         return ""

@@ -79,6 +79,9 @@ class InForce:
         self.domains = {domain: DomainScope(*scope) for domain, scope in compiled.get("domains", {}).items()}
         self.compiled = compiled
 
+    def denies_anything(self) -> bool:
+        return any(rule.hard and (rule.deny_commands or rule.deny_paths) for rule in self.rules.values())
+
     def warnings(self) -> list[str]:
         """For the user: why the rules may not be the ones that they expect."""
         texts = {

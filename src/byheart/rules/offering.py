@@ -18,9 +18,7 @@ class Offers:
         if self._book is None:
             repository = repository_at(self._folder, self._locations)
             self._book = inforce.load(self._locations, repository, in_hook=self._in_hook)
-        if not any(
-            rule.hard and (rule.deny_commands or rule.deny_paths) for rule in self._book.rules.values()
-        ):
+        if not self._book.denies_anything():
             return True
         from byheart.rules.actions import Actions
         from byheart.rules.denial import Guard
