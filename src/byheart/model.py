@@ -1,7 +1,7 @@
 """The records that pass between byheart's parts. Times are milliseconds since 1970, UTC; 0 is unknown."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -173,6 +173,11 @@ class Conversation(NamedTuple):
     continued_by: int  # the id of a copy or a fork that has all of it; 0 if there is none
     one_off: bool  # a headless run that changed nothing; it is where work stopped only if there is no other
     places: list[Place]  # where it began, first
+
+    @property
+    def first_folder(self) -> str:
+        """Where it began; empty if that isn't known."""
+        return self.places[0].folder if self.places else ""
 
 
 class StoredMemory(NamedTuple):
@@ -369,6 +374,11 @@ class Fix(NamedTuple):
         """All that it would have an agent run."""
         return [*self.steps, self.worked or self.failed]
 
+    @classmethod
+    def from_stored(cls, stored: Iterable[Any]) -> "Fix":
+        fix = cls._make(stored)
+        return fix._replace(steps=tuple(fix.steps))
+
 
 class Lesson(NamedTuple):
     """Something that the history teaches about a project, with its evidence."""
@@ -406,13 +416,12 @@ class Lesson(NamedTuple):
     def from_stored(cls, stored: list[Any]) -> "Lesson":
         """Make it from the JSON array that a cache holds."""
         lesson = cls._make(stored)
-        fixes = map(Fix._make, lesson.fixes)
         return lesson._replace(
             ids=tuple(lesson.ids),
             sightings=tuple(map(Sighting._make, lesson.sightings)),
             known_to=tuple(lesson.known_to),
             signs=tuple(map(Sign._make, lesson.signs)),
-            fixes=tuple(fix._replace(steps=tuple(fix.steps)) for fix in fixes),
+            fixes=tuple(map(Fix.from_stored, lesson.fixes)),
         )
 
 

@@ -61,7 +61,7 @@ class Replay:
     def add_project(self, archive: Archive, members: list[Conversation], agents: list[str]) -> None:
         witnesses: list[Witness] = []
         for conversation in sorted(members, key=lambda one: one.started):
-            top = conversation.places[0].folder if conversation.places else ""
+            top = conversation.first_folder
             steps = steps_in(conversations.messages(archive, conversation.id), top)
             if any(steps) and (not agents or conversation.agent in agents):
                 earlier = [witness for witness in witnesses if witness.ended <= conversation.started]

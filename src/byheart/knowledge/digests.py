@@ -138,7 +138,7 @@ class Digest:
             outcome=self._outcome(parts),
             todos=tuple(self.open_todos()),
             files=tuple(self.files),
-            folder=conversation.places[0].folder if conversation.places else "",
+            folder=conversation.first_folder,
             commits=tuple(self.commits),
             decisions=_quotes(self.decisions),
             corrections=_quotes(self.corrections),

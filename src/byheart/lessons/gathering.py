@@ -16,7 +16,7 @@ InstructionFiles = Mapping[str, Sequence[str]]
 
 def witness(conversation: Conversation, observed: Observed, tops: Sequence[str]) -> Witness:
     """``tops`` are the project's checkouts."""
-    start = conversation.places[0].folder if conversation.places else ""
+    start = conversation.first_folder
     top = max((top for top in tops if folders.inside(start, top)), key=len, default=start)
     if conversation.automated:
         observed = observed._replace(remarks=[])

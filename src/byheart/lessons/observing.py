@@ -113,11 +113,10 @@ def _is_an_experiment(core: tuple[str, ...]) -> bool:
 
 def _failure(stored: list[Any]) -> Failure:
     failure = Failure._make(stored)
-    fix = Fix._make(failure.fix) if failure.fix else None
     return failure._replace(
         signs=tuple(map(Sign._make, failure.signs)),
         core=tuple(failure.core),
         despite=tuple(failure.despite),
-        fix=fix._replace(steps=tuple(fix.steps)) if fix else None,
+        fix=Fix.from_stored(failure.fix) if failure.fix else None,
         fix_shapes=tuple(failure.fix_shapes),
     )

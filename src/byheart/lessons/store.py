@@ -46,7 +46,7 @@ class Observations:
                 return Observed.from_stored(record)
             except (ValueError, TypeError, LookupError):
                 break  # it is damaged
-        top = conversation.places[0].folder if conversation.places else ""
+        top = conversation.first_folder
         try:
             observed = observe(conversations.messages(self._archive, conversation.id), top, self._own_words)
         except (
