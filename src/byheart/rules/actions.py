@@ -227,8 +227,9 @@ class Actions:
             self._note_destination(_operands(run), run.folder)
             return
         if run.program == "mv":
-            self._note_destination(_operands(run), run.folder)
-            files = _operands(run)[:-1]
+            operands = _operands(run)
+            self._note_destination(operands, run.folder)
+            files = operands[:-1]
         elif run.program == "dd":
             files = [file.removeprefix("of=") for file in files if file.startswith("of=")]
         elif run.program in ("sed", "perl") and any(map(_is_in_place_flag, run.arguments)):

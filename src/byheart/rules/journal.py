@@ -95,12 +95,12 @@ class Task:
     def record(self, kind: str, **fields: object) -> None:
         event = {"event": kind, "time": time.time(), **fields}
         line = f"\n{fastjson.dumps(event)}\n".encode()
-        spools = [spool for spool in _spools(self.path) if _read(spool)]
+        spooled = {spool: events for spool in _spools(self.path) if (events := _read(spool))}
         durable = kind not in ("start", "attach")  # those are worked out again if they are lost
         try:
             _make_folder(self._locations, self.repository)
-            _append(self.path, b"".join(map(_read, spools)) + line, durable=durable)
-            for spool in spools:
+            _append(self.path, b"".join(spooled.values()) + line, durable=durable)
+            for spool in spooled:
                 os.unlink(spool)
         except OSError as error:
             spool = _spool(self.path, make=True) if error.errno in _NOT_ALLOWED else ""
