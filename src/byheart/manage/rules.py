@@ -63,9 +63,7 @@ class RuleChanges:
         """Add a rule, and give it an id."""
         for warning in _likely_mistakes(rule):
             self._warn(warning)
-        entry = self._editor.add(
-            rule._replace(id=lifecycle.new_id()).as_given(), self._home(personal=personal)
-        )
+        entry = self._editor.add(_as_new(rule), self._home(personal=personal))
         return self._editor.ratify(entry) if ratify else entry
 
     def import_from(self, path: str, *, personal: bool) -> Report:
@@ -142,7 +140,7 @@ def ratify_shown_draft(locations: Locations, folder: str, rule_id: str, content_
 def ratify_suggestion(locations: Locations, folder: str, sentence: str) -> str:
     """Put a sentence in force as a soft rule. Returns why bd wasn't updated, or ""."""
     repository = repository_at(folder, locations)
-    rule = Rule(lifecycle.new_id(), sentence, "memory-workflow", hard=False).as_given()
+    rule = _as_new(Rule("", sentence, "memory-workflow", hard=False))
     with lifecycle.changing(locations, repository) as editor:
         entry = editor.like(sentence) or editor.add(rule, REPOSITORY if repository else PERSONAL)
         editor.ratify(entry)
@@ -154,9 +152,7 @@ def propose(locations: Locations, folder: str, rule: Rule) -> Rule:
     repository = repository_at(folder, locations)
     home = PROPOSED if repository else PERSONAL  # only the user adds to the repository itself
     with lifecycle.changing(locations, repository) as editor:
-        entry = editor.like(rule.sentence) or editor.add(
-            rule._replace(id=lifecycle.new_id()).as_given(), home
-        )
+        entry = editor.like(rule.sentence) or editor.add(_as_new(rule), home)
     return entry.rule
 
 
@@ -183,6 +179,11 @@ def update_beads(editor: Editor, warn: Warn) -> None:
     failure = _try_beads(editor)
     if failure:
         warn(f"{failure}. The change is kept, and byheart rules sync will catch up.")
+
+
+def _as_new(rule: Rule) -> Rule:
+    """With an id, and marked as needing no more sections than it has."""
+    return rule._replace(id=lifecycle.new_id(), x_brief="yes" if rule.lacking_sections() else rule.x_brief)
 
 
 def _try_beads(editor: Editor) -> str:

@@ -85,10 +85,6 @@ class Rule(NamedTuple):
     def lacking_sections(self) -> list[str]:
         return [heading for key, heading in SECTIONS.items() if key != "rule" and not getattr(self, key)]
 
-    def as_given(self) -> "Rule":
-        """The rule, marked as one that needs no more sections than it has."""
-        return self._replace(x_brief="yes") if self.lacking_sections() else self
-
     def content_hash(self) -> str:
         """Of what never changes. A formatter's new line breaks don't count; a command's spaces do."""
         content = {
