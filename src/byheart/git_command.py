@@ -151,7 +151,7 @@ def reftable_branch(checkout: git_files.Checkout) -> str:
         reference = git.run("symbolic-ref", "--quiet", "HEAD")
     except GitError:
         return ""
-    return reference.decode("utf-8", "replace").strip().partition("refs/heads/")[2]
+    return git_files.branch_name(reference.decode("utf-8", "replace").strip())
 
 
 def _environment(inherited: Mapping[str, str], *, network: bool, may_prompt: bool) -> dict[str, str]:

@@ -39,7 +39,7 @@ class Checkout:
 
     def branch(self) -> str:
         """The branch that is checked out; empty if HEAD is detached."""
-        return _branch_name(first_line(f"{self.git_dir}/HEAD"))
+        return branch_name(first_line(f"{self.git_dir}/HEAD"))
 
     def first_branch(self) -> str:
         """The branch that was checked out before any other, as far as git's log goes back."""
@@ -51,7 +51,7 @@ class Checkout:
     def branch_being_rebased(self) -> str:
         """The branch that an unfinished rebase will return to; empty if there is none."""
         for rebase in ("rebase-merge", "rebase-apply"):
-            name = _branch_name(first_line(f"{self.git_dir}/{rebase}/head-name"))
+            name = branch_name(first_line(f"{self.git_dir}/{rebase}/head-name"))
             if name:
                 return name
         return ""
@@ -153,7 +153,7 @@ def linked_git_dir(folder: str) -> str:
     return ""
 
 
-def _branch_name(reference: str) -> str:
+def branch_name(reference: str) -> str:
     return reference.partition("refs/heads/")[2]
 
 
