@@ -16,10 +16,8 @@ from byheart.install.wiring import edits_of
 from byheart.locations import Locations
 
 _RUN_SETUP = "Run byheart setup."
-_AFTER_A_TOOL = (
-    "posttooluse",
-    "aftertool",
-)  # an earlier release set none of these events, and the rest work without
+# An earlier release set none of these events, and the other hooks work without them.
+_AFTER_A_TOOL = ("posttooluse", "aftertool")
 _JSON_COMMAND = r'"command":\s*("(?:[^"\\]|\\.)*")'
 _BOURDON = r"""(?i)(?:^|[\s/\\"'])bourdon(?:[.-][\w.-]+)?(?:["'\s]|$)"""
 

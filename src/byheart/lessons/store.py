@@ -34,10 +34,8 @@ class Observations:
         self._boilerplate = Boilerplate(archive)
 
     def of(self, conversation: Conversation) -> "Observed":
-        from byheart.lessons.observing import (
-            Observed,
-            observe,
-        )  # a refresh that finds nothing new doesn't need it
+        # A refresh that finds nothing new doesn't need it.
+        from byheart.lessons.observing import Observed, observe
 
         state = f"{VERSION} {conversation.session_id} {conversation.started} {conversation.ended}"
         query = "SELECT record FROM observed WHERE conversation = ? AND state = ?"
@@ -49,11 +47,8 @@ class Observations:
         top = conversation.first_folder
         try:
             observed = observe(conversations.messages(self._archive, conversation.id), top, self._own_words)
-        except (
-            ValueError,
-            LookupError,
-            RecursionError,
-        ) as error:  # one odd command mustn't stop every refresh
+        except (ValueError, LookupError, RecursionError) as error:
+            # One odd command mustn't stop every refresh.
             log.failure(self._locations, "lessons", error)
             observed = Observed([], [], {}, [])
         self._db.execute(

@@ -64,9 +64,8 @@ class ClineStyleDialect(Dialect):
             arguments = {"command": _script_of(arguments["commands"])}
         self.read_tool(event, text_of(call, "toolName"), arguments)
         event.output = output_in(call.get("result"))
-        event.failed = (
-            True if call.get("success") is False else None
-        )  # a tool may succeed in running what fails
+        # A tool may succeed in running what fails.
+        event.failed = True if call.get("success") is False else None
         return event
 
     def inject(self, event: HookEvent, context: str, notice: str) -> dict[str, object]:
