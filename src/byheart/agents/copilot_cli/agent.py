@@ -1,6 +1,5 @@
 """Where Copilot CLI keeps its history and its settings."""
 
-import json
 import os
 from collections.abc import Iterator
 
@@ -8,23 +7,13 @@ from byheart.agents.base import Agent
 from byheart.agents.copilot_cli import runs_claude_code_hooks
 from byheart.agents.copilot_cli.dialect import TOOLS
 from byheart.agents.dialect import SHELL
+from byheart.agents.formats.copilot_hooks import hook_file
 from byheart.agents.formats.server_settings import JsonServerEdit
 from byheart.agents.places import shared_skills
 from byheart.agents.reading import Reader
-from byheart.agents.settings_files import Commands, Edit, OwnFile
+from byheart.agents.settings_files import Commands, Edit
 from byheart.files import entries
 from byheart.locations import Locations
-
-_EVENTS = (
-    "sessionStart",
-    "subagentStart",
-    "userPromptSubmitted",
-    "preToolUse",
-    "postToolUse",
-    "preCompact",
-    "agentStop",
-    "sessionEnd",
-)
 
 
 class CopilotCli(Agent):
@@ -57,24 +46,9 @@ class CopilotCli(Agent):
     def edits(self, home: str, locations: Locations, commands: Commands) -> list[Edit]:
         server = {"type": "local"} | commands.server_entry() | {"tools": ["*"]}
         return [
-            _hook_file(os.path.join(home, runs_claude_code_hooks.HOOK_FILE), commands),
+            hook_file(os.path.join(home, runs_claude_code_hooks.HOOK_FILE), commands, TOOLS.matcher(SHELL)),
             JsonServerEdit(os.path.join(home, "mcp-config.json"), server),
         ]
-
-
-def _hook_file(path: str, commands: Commands) -> OwnFile:
-    entry = {"type": "command", "bash": commands.hook, "powershell": commands.powershell(), "timeoutSec": 5}
-    hooks = {event: [entry] for event in _EVENTS}
-    hooks["postToolUse"] = [entry | {"matcher": TOOLS.matcher(SHELL)}]
-    settings = {"version": 1, "hooks": hooks}
-    content = json.dumps(settings, indent=2) + "\n"
-    return OwnFile(
-        path,
-        f"{len(_EVENTS)} hooks",
-        content,
-        dict.fromkeys(_EVENTS, commands.hook),
-        runs=json.dumps(commands.hook),
-    )
 
 
 AGENT = CopilotCli()
