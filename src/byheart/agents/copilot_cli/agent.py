@@ -24,6 +24,10 @@ class CopilotCli(Agent):
     def home(self, locations: Locations) -> str:
         return runs_claude_code_hooks.home(locations)
 
+    def homes(self, locations: Locations) -> list[str]:
+        home = self.home(locations)
+        return [] if _holds_only_our_hooks(home) else [home]
+
     def transcripts(self, home: str) -> Iterator[str]:
         for session in entries(os.path.join(home, "session-state")):
             path = session.path
@@ -49,6 +53,14 @@ class CopilotCli(Agent):
             hook_file(os.path.join(home, runs_claude_code_hooks.HOOK_FILE), commands, TOOLS.matcher(SHELL)),
             JsonServerEdit(os.path.join(home, "mcp-config.json"), server),
         ]
+
+
+def _holds_only_our_hooks(home: str) -> bool:
+    """Whether the folder is there only because setup made it for VS Code, which reads its hooks from it."""
+    hooks_folder, our_file = os.path.split(runs_claude_code_hooks.HOOK_FILE)
+    if [entry.name for entry in entries(home)] != [hooks_folder]:
+        return False
+    return [entry.name for entry in entries(os.path.join(home, hooks_folder))] == [our_file]
 
 
 AGENT = CopilotCli()
