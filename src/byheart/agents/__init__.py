@@ -10,6 +10,7 @@ An agent's folder is found by what it holds:
     from loading the modules below.
 ``runs_<other agent>_hooks.py``, if it also runs the hooks in another agent's settings
     ``is_running(payload, environ)``, and ``hook_file(locations)``, the file that has its own hooks.
+    That is empty if the other agent's hooks are its own too.
 
 No agent's folder imports another's. What they share is in ``formats``.
 """

@@ -96,6 +96,11 @@ class CopilotDialect(Dialect):
 DIALECT = CopilotDialect()
 
 
+def is_surely_running(payload: dict[str, object], locations: Locations) -> bool:
+    """Whether this call is from Copilot CLI itself. VS Code runs the same hooks, but names the event."""
+    return "sessionId" in payload or "hook_event_name" not in payload
+
+
 def _kind_of(payload: dict[str, object]) -> int | None:
     for key, kind in _EVENT_BY_KEY.items():
         if key in payload and (kind != AFTER_TOOL or "toolName" in payload):
