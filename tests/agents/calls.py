@@ -2,7 +2,7 @@
 
 import json
 
-from tests.agents import samples
+from tests.agents import samples, vscode_chats
 
 # Enough for a tool of any kind, in any agent's spelling.
 ARGUMENTS = {
@@ -67,7 +67,13 @@ def cline(world, names):
     return world.write(".cline/data/tasks/t/api_conversation_history.json", json.dumps(messages))
 
 
+def vscode(world, names):
+    calls = [{"id": name, "name": name, "arguments": json.dumps(ARGUMENTS)} for name in names]
+    request = vscode_chats.request("", metadata={"toolCallRounds": [{"toolCalls": calls}]})
+    return vscode_chats.write(world, "/app", request)
+
+
 WRITERS = {
     samples.agent_of(write): write
-    for write in (claude_code, codex, gemini_cli, copilot_cli, opencode, cursor, cline)
+    for write in (claude_code, codex, gemini_cli, copilot_cli, opencode, cursor, cline, vscode)
 }

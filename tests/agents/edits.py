@@ -2,7 +2,7 @@
 
 import json
 
-from tests.agents import samples
+from tests.agents import samples, vscode_chats
 from tests.agents.samples import OPENCODE_TABLES, append, database
 
 
@@ -54,5 +54,11 @@ def cline(world, folder, files):
     world.write(path, json.dumps([*json.loads(path.read_text()), {"role": "assistant", "content": calls}]))
 
 
+def vscode(world, folder, files):
+    edits = {"replacements": [{"filePath": file} for file in files]}
+    call = vscode_chats.Call("multi_replace_string_in_file", edits)
+    vscode_chats.write(world, folder, vscode_chats.request(samples.ASKED[0], call, samples.ANSWERED[0]))
+
+
 # Aider keeps its history in the repository that it works in, so that is never elsewhere, and goes with it.
-WRITERS = (claude_code, codex, gemini_cli, copilot_cli, opencode, cursor, cline)
+WRITERS = (claude_code, codex, gemini_cli, copilot_cli, opencode, cursor, cline, vscode)

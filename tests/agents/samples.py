@@ -6,6 +6,7 @@ from contextlib import closing
 
 from byheart.agents.reading import Checkpoint
 from byheart.agents.registry import load_agent
+from tests.agents import vscode_chats
 
 ASKED = ("Add retries to the importer", "Now document it")
 ANSWERED = ("Retries are in.", "It is documented.")
@@ -182,6 +183,30 @@ def cline(world, folder, turn):
     return world.write(path, json.dumps(messages))
 
 
+def vscode_request(turn):
+    rendered = [{"type": 1, "text": f"Additional instructions from hooks: {INJECTED} {ASKED[turn]}"}]
+    return vscode_chats.request(
+        ASKED[turn],
+        {"kind": "hook", "hookType": "UserPromptSubmit", "systemMessage": INJECTED},
+        ANSWERED[turn],
+        turn=turn,
+        metadata={"renderedUserMessage": rendered},
+    )
+
+
+def vscode(world, folder, turn):
+    world.project(vscode_chats.EXTENSION)
+    path = vscode_chats.chat_path(world, folder)
+    entries = [vscode_chats.whole([]), vscode_chats.push(["requests"], vscode_request(turn))]
+    return append(world, path, *entries[turn:])
+
+
+def vscode__older(world, folder, turn):
+    world.project(vscode_chats.EXTENSION)
+    chat = vscode_chats.chat([vscode_request(number) for number in range(turn + 1)])
+    return world.write(vscode_chats.chat_path(world, folder, "s.json"), json.dumps(chat))
+
+
 def aider(world, folder, turn):
     world.project(".aider")
     turns = "".join(
@@ -203,6 +228,8 @@ WRITERS = (
     cursor,
     cursor__database,
     cline,
+    vscode,
+    vscode__older,
     aider,
 )
 

@@ -107,6 +107,9 @@ def test_damage_to_a_file_loses_nothing_that_was_read(world, folder, write):
         (samples.cursor, '{"role": "user", "content": "Hi"}\n'),
         (samples.gemini_cli, '{"sessionId": "s", "version": 9}\n'),
         (samples.cline, '{"version": 2, "messages": []}'),
+        (samples.vscode, '{"kind": 0, "v": {"version": 4, "requests": []}}\n'),
+        (samples.vscode, '{"op": "begin"}\n'),
+        (samples.vscode__older, '{"turns": []}'),
         (samples.aider, "# Chat\nHello"),
     ],
 )

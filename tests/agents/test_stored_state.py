@@ -8,6 +8,7 @@ from byheart.model import Message
 from tests.agents import samples
 
 CURSOR_IDS = ["1.afd123ac.1", "1.a2e37810.1", "2.f7a0e279.1", "2.195cc976.1"]
+VSCODE_IDS = ["r0", "r0/text/0", "r1", "r1/text/0"]
 IDS = {
     samples.claude_code: ["00", "02", "10", "12"],
     samples.codex: ["", "", "", ""],
@@ -18,6 +19,8 @@ IDS = {
     samples.cursor: CURSOR_IDS,
     samples.cursor__database: CURSOR_IDS,
     samples.cline: ["0.0/0", "1.0", "1.0/0", "2.0/0", "3.0", "3.0/0"],
+    samples.vscode: VSCODE_IDS,
+    samples.vscode__older: VSCODE_IDS,
     samples.aider: ["0", "1", "3", "4", "5"],
 }
 STATES = {
@@ -30,6 +33,8 @@ STATES = {
     samples.cursor: '[4, "FOLDER", 2, {"f7a0e279": 1, "195cc976": 1}]',
     samples.cursor__database: "6",
     samples.cline: "",
+    samples.vscode: "",
+    samples.vscode__older: "",
     samples.aider: "0 5feb596270186253f9f617f0",
 }
 

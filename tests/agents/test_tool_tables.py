@@ -28,6 +28,7 @@ MATCHERS = {
     "opencode": "bash|edit|multiedit|write|patch|apply_patch",
     "cline": None,
     "copilot-cli": None,
+    "vscode": None,
 }
 every_agent_with_hooks = pytest.mark.parametrize("agent_id", built_in("dialect"))
 

@@ -10,7 +10,7 @@ from tests.support.home import Home
 
 # Where the manual says that each agent is found.
 _AGENTS = """.aider .claude .cline .codeium/windsurf .codex .config/Claude .copilot .cursor .gemini
-    .local/share/opencode""".split()
+    .local/share/opencode .config/Code/User/globalStorage/github.copilot-chat""".split()
 
 
 def hooks_and_servers(home):
