@@ -245,6 +245,8 @@ def test_uninstalling_one_of_the_two_leaves_the_other_working(world, leaving, st
     world.run("uninstall", "--agent", leaving, "--yes")
     assert "8 hooks ran" in world.run("doctor", "--agent", staying).stdout
     assert (world.home / USER / "mcp.json").exists() == (staying == "vscode")
+    world.run("uninstall", "--agent", staying, "--yes")
+    assert not (world.home / HOOKS).exists()
 
 
 @pytest.mark.parametrize(

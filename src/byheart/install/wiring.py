@@ -62,8 +62,9 @@ def plan_uninstall(locations: Locations, only: list[str] | None = None) -> list[
     """List the settings files that have our entries, or that can't be read. Nothing is changed."""
     homes = wired_homes(locations) + _homes_of_lost_plugins(locations)
     leaving = [home for home in homes if not only or home.agent.id in only]
-    staying = [home for home in homes if home not in leaving and _is_wired(locations, home)]
-    # Several agents read one copy of the skill.
+    # Several agents read one copy of the skill, and VS Code runs Copilot CLI's hooks.
+    shared = {edit.path for agent, folder in leaving for edit in edits_of(agent, folder, locations)}
+    staying = [home for home in homes if home not in leaving and _is_wired(locations, home, shared)]
     still_used = {edit.path for agent, folder in staying for edit in edits_of(agent, folder, locations)}
     changes = [
         change for change in _plan(locations, leaving, SettingsFile.has) if change.edit.path not in still_used
@@ -78,9 +79,11 @@ def edits_of(agent: Agent, home: str, locations: Locations) -> list[Edit]:
     return [*edits, SkillFile(skills)] if skills else edits
 
 
-def _is_wired(locations: Locations, home: AgentHome) -> bool:
+def _is_wired(locations: Locations, home: AgentHome, shared: set[str]) -> bool:
+    """Whether setup has wired a home. A file that another agent has too doesn't show that."""
     changes = _plan(locations, [home], SettingsFile.has)
-    return any(change.needed for change in changes if not isinstance(change.edit, SkillFile))
+    own = [change for change in changes if change.edit.path not in shared]
+    return any(change.needed for change in own if not isinstance(change.edit, SkillFile))
 
 
 def create_home(locations: Locations) -> None:

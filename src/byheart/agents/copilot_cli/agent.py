@@ -60,7 +60,7 @@ def _holds_only_our_hooks(home: str) -> bool:
     hooks_folder, our_file = os.path.split(runs_claude_code_hooks.HOOK_FILE)
     if [entry.name for entry in entries(home)] != [hooks_folder]:
         return False
-    return [entry.name for entry in entries(os.path.join(home, hooks_folder))] == [our_file]
+    return [entry.name for entry in entries(os.path.join(home, hooks_folder))] in ([our_file], [])
 
 
 AGENT = CopilotCli()
