@@ -30,7 +30,7 @@ def shift_clock(monkeypatch):
 
 
 def ago(days):
-    return (date.today() - timedelta(days)).isoformat()
+    return (date.fromtimestamp(time.time()) - timedelta(days)).isoformat()
 
 
 def on(transcript, days_ago):

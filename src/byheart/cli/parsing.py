@@ -75,7 +75,9 @@ def _parse_export_hook(parser: Parser, arguments: list[str]) -> Namespace:
 
 def _explained(error: UsageError) -> str:
     """Put argparse's message in one line, or suggest what a mistyped word was meant to be."""
-    invalid_choice = re.search(r"invalid choice: '(.*)' \(choose from (.*)\)", error.message)
+    invalid_choice = re.search(
+        r"invalid choice: '(.*?)'(?:, maybe you meant .*)? \(choose from (.*)\)", error.message
+    )
     if invalid_choice:
         from difflib import get_close_matches
 
