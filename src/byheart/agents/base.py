@@ -11,6 +11,9 @@ from byheart.agents.settings_files import Commands, Edit
 from byheart.locations import Locations
 from byheart.model import AgentMemory, Event
 
+# The shells of Windows. An agent that prefers Git Bash uses PowerShell where there is none.
+CMD, POWERSHELL, GIT_BASH = "cmd", "powershell", "git-bash"
+
 
 class Check(NamedTuple):
     """One finding of ``doctor``."""
@@ -31,6 +34,7 @@ class Agent(ABC):
     dialect = ""  # of a plugin: the module that has its DIALECT, if that isn't Claude Code's
     after_setup = ""  # what the user still has to do
     appends_payload = False  # it may add the hook's input to the command's line, as a here-document
+    windows_shell = CMD  # that runs its hooks there
     instruction_files: tuple[str, ...] = ()  # that it reads at every start, from a project's top
 
     @abstractmethod

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from byheart.decoding import decode_for_editing
 from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, read_bytes, write_atomic
+from byheart.text.windows_lines import windows_line
 
 LAUNCHER = "byheart-hook.py"
 BACKUP_SUFFIX = ".byheart-backup"
@@ -32,6 +33,9 @@ class Commands(NamedTuple):
 
     def powershell(self) -> str:
         """Spell the hook's command for PowerShell."""
+        if os.name == "nt":
+            return f"{windows_line(self.hook_arguments)}; exit 0"
+        # No agent runs this on another system, so there is no reason to change the files that have it.
         quoted = ["'" + argument.replace("'", "''") + "'" for argument in self.hook_arguments]
         return f"$input | & {' '.join(quoted)}; exit 0"
 
@@ -43,6 +47,7 @@ class Edit(ABC):
     what: str  # for the plan: "6 hooks"
     events: tuple[str, ...] = ()  # that it hooks
     mode: int | None = None  # of the file, if that matters
+    windows_shell = ""  # that runs its hooks, if that isn't the agent's usual one
 
     def installed(self, text: str) -> dict[str, str]:
         """Return the shell line of each of our hooks in ``text``, by event."""

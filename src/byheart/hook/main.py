@@ -69,7 +69,8 @@ def _read_payload() -> dict[str, object]:
             chunks.append(chunk)
     if size > MAX_INPUT_BYTES:
         raise ValueError(f"the hook's input is over {MAX_INPUT_BYTES >> 20} MiB")
-    payload = fastjson.loads(b"".join(chunks).decode("utf-8", "replace"))
+    text = b"".join(chunks).decode("utf-8", "replace")
+    payload = fastjson.loads(text.lstrip("\ufeff"))  # PowerShell 5.1 puts a mark before what it pipes
     if not isinstance(payload, dict):
         raise ValueError("the hook's input is not a JSON object")
     return payload

@@ -1,17 +1,14 @@
 """Doctor's checks of one agent: are our entries in its settings, and do its hooks really run?"""
 
-import json
 import os
 import re
-import subprocess
-import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from byheart import deadlines
 from byheart.agents.base import Agent, Check
 from byheart.agents.settings_files import Edit, SettingsFile
 from byheart.install import launching
+from byheart.install.probing import HookLine, probe
 from byheart.install.wiring import edits_of
 from byheart.locations import Locations
 
@@ -27,11 +24,6 @@ class _ExpectedEdit(NamedTuple):
     home: str
 
 
-class _HookRun(NamedTuple):
-    seconds: float = 0
-    failure: str = ""
-
-
 def check_agent(agent: Agent, homes: list[str], locations: Locations) -> Iterator[Check]:
     """Check an agent's settings files, and run its hooks. Raises ``ByheartError`` at a file that can't be read."""
     commands = launching.commands(agent, locations)
@@ -41,7 +33,7 @@ def check_agent(agent: Agent, homes: list[str], locations: Locations) -> Iterato
             expected[edit.path] = _ExpectedEdit(edit, home)
     uses_hooks = any(edit.events for edit, _ in expected.values())
 
-    hook_lines: dict[str, str] = {}  # by event
+    hook_lines: dict[str, HookLine] = {}  # by event
     hooked_homes = []
     for edit, home in expected.values():
         file = SettingsFile(edit.path)
@@ -52,7 +44,9 @@ def check_agent(agent: Agent, homes: list[str], locations: Locations) -> Iterato
         elif not uses_hooks:
             yield Check("ok", agent.name, f"{edit.what} is in {edit.path}")
         if installed:
-            hook_lines |= installed
+            shell = (edit.windows_shell or agent.windows_shell) if os.name == "nt" else ""
+            for event, line in installed.items():
+                hook_lines[event] = HookLine(line, shell, agent.appends_payload)
             hooked_homes.append(home)
             yield from _check_for_bourdon(agent, file)
 
@@ -94,36 +88,11 @@ def _check_for_bourdon(agent: Agent, file: SettingsFile) -> Iterator[Check]:
         )
 
 
-def _check_hooks_run(agent: Agent, hook_lines: dict[str, str], locations: Locations) -> Check:
-    runs = {event: _run_hook(agent, line, event, locations) for event, line in hook_lines.items()}
+def _check_hooks_run(agent: Agent, hook_lines: dict[str, HookLine], locations: Locations) -> Check:
+    runs = {event: probe(line, event, locations) for event, line in hook_lines.items()}
     failed_events = [event for event, run in runs.items() if run.failure]
     if failed_events:
         finding = f"the hook doesn't run at {', '.join(failed_events)}: {runs[failed_events[0]].failure}"
         return Check("problem", agent.name, finding, _RUN_SETUP)
     slowest = max(run.seconds for run in runs.values())
     return Check("ok", agent.name, f"{len(runs)} hooks ran, the slowest in {slowest * 1000:.0f} ms")
-
-
-def _run_hook(agent: Agent, command: str, event: str, locations: Locations) -> _HookRun:
-    """Run a hook as the agent would, with a payload that asks it only to answer."""
-    payload = {"hook_event_name": event, "cwd": os.getcwd(), "prompt": "doctor", "byheart_probe": True}
-    given = json.dumps(payload)
-    if agent.appends_payload and os.name != "nt":
-        command, given = f"{command} <<'PAYLOAD'\n{given}\nPAYLOAD", ""
-    started = time.perf_counter()
-    try:
-        result = subprocess.run(
-            command,
-            shell=True,
-            input=given.encode(),
-            env=locations.environ,
-            capture_output=True,
-            timeout=deadlines.DOCTOR_PROBE,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        return _HookRun(failure="it didn't end")
-    if b'"byheart_probe":"ok"' in result.stdout:
-        return _HookRun(seconds=time.perf_counter() - started)
-    errors = " ".join(result.stderr.decode("utf-8", "replace").split())
-    return _HookRun(failure=errors[-200:] or "it gave no answer")

@@ -5,11 +5,12 @@ import shlex
 import sys
 import sysconfig
 
-from byheart.agents.base import Agent
+from byheart.agents.base import CMD, Agent
 from byheart.agents.registry import is_plugin
 from byheart.agents.settings_files import LAUNCHER, Commands
 from byheart.errors import ByheartError
 from byheart.locations import Locations
+from byheart.text.windows_lines import windows_line
 
 
 def commands(agent: Agent, locations: Locations) -> Commands:
@@ -31,7 +32,10 @@ def hook_command(agent: Agent, locations: Locations) -> str:
     Exit status 2 from a hook erases the user's prompt, and is what Python gives when the
     launcher has been removed; hence ``|| exit 0``.
     """
-    line = shell_line(_hook_arguments(agent, locations), windows=os.name == "nt")
+    arguments = _hook_arguments(agent, locations)
+    if os.name == "nt" and agent.windows_shell != CMD:
+        return f"{windows_line(arguments)}; exit 0"  # PowerShell 5.1 has no "||"
+    line = shell_line(arguments, windows=os.name == "nt")
     if agent.appends_payload and os.name != "nt":
         return f"{{ {line} || exit 0; }}"  # or the here-document would go to "exit"
     return f"{line} || exit 0"

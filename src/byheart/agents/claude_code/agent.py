@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 
-from byheart.agents.base import Agent, Check
+from byheart.agents.base import GIT_BASH, Agent, Check
 from byheart.agents.claude_code import dialect
 from byheart.agents.claude_code.dialect import TOOLS
 from byheart.agents.dialect import EDIT, SHELL
@@ -21,6 +21,7 @@ class ClaudeCode(Agent):
     id = "claude-code"
     name = "Claude Code"
     role = "Manager and reviewer: plans the work, settles the design and reviews the code."
+    windows_shell = GIT_BASH
     instruction_files = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
     hooks = (
         Hook("SessionStart"),

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from byheart.agents.base import Agent
+from byheart.agents.base import POWERSHELL, Agent
 from byheart.agents.cline.dialect import TOOLS
 from byheart.agents.formats.cline.hook_files import hook_files
 from byheart.agents.formats.server_settings import JsonServerEdit
@@ -22,6 +22,7 @@ class Cline(Agent):
     name = "Cline"
     role = "Throwaway work: quick experiments and one-off scripts."
     after_setup = "In the editor, switch on Hooks in Cline's settings."
+    windows_shell = POWERSHELL
     instruction_files = ("AGENTS.md", ".clinerules")
 
     def home(self, locations: Locations) -> str:

@@ -6,7 +6,7 @@ Imports inside methods are slow ones, which a refresh that finds nothing new doe
 import os
 from collections.abc import Callable, Iterator
 
-from byheart.agents.base import Agent, Check
+from byheart.agents.base import POWERSHELL, Agent, Check
 from byheart.agents.codex import dialect
 from byheart.agents.codex.dialect import TOOLS
 from byheart.agents.dialect import EDIT, SHELL
@@ -27,6 +27,7 @@ class Codex(Agent):
     id = "codex"
     name = "Codex"
     role = "Lead author: writes most of the code, and carries a task through to the end."
+    windows_shell = POWERSHELL
     instruction_files = ("AGENTS.md", "AGENTS.override.md")
     # Codex asks the user to trust a hook again whenever its entry changes: leave these as they are.
     hooks = (

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from byheart.agents.base import Agent
+from byheart.agents.base import POWERSHELL, Agent
 from byheart.agents.copilot_cli import runs_claude_code_hooks
 from byheart.agents.copilot_cli.dialect import TOOLS
 from byheart.agents.dialect import SHELL
@@ -19,6 +19,7 @@ from byheart.locations import Locations
 class CopilotCli(Agent):
     id = "copilot-cli"
     name = "Copilot CLI"
+    windows_shell = POWERSHELL
     instruction_files = ("AGENTS.md", ".github/copilot-instructions.md")
 
     def home(self, locations: Locations) -> str:

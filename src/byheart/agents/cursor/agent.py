@@ -6,7 +6,9 @@ Imports inside methods keep modules off a refresh that finds nothing new.
 import os
 from collections.abc import Iterable, Iterator
 
-from byheart.agents.base import Agent
+from byheart.agents.base import POWERSHELL, Agent
+from byheart.agents.cursor.dialect import EVENTS, TOOLS
+from byheart.agents.dialect import AFTER_TOOL, EDIT, SHELL
 from byheart.agents.formats.server_settings import JsonServerEdit
 from byheart.agents.places import app_data, shared_skills
 from byheart.agents.reading import Checkpoint, Reader, UnknownFormat
@@ -21,6 +23,7 @@ class Cursor(Agent):
     name = "Cursor"
     role = "Debugger: tracks down faults in the editor, close to the running code."
     appends_payload = True
+    windows_shell = POWERSHELL
     instruction_files = ("AGENTS.md", ".cursorrules")
 
     def home(self, locations: Locations) -> str:

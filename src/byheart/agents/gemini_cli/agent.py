@@ -6,7 +6,7 @@ Imports inside methods are slow ones, which a refresh that finds nothing new doe
 import os
 from collections.abc import Callable, Iterable, Iterator
 
-from byheart.agents.base import Agent
+from byheart.agents.base import POWERSHELL, Agent
 from byheart.agents.dialect import EDIT, SHELL
 from byheart.agents.formats.hook_settings import Hook, HookEdit
 from byheart.agents.formats.server_settings import JsonServerEdit
@@ -24,6 +24,7 @@ _TIMEOUT = 5000  # in milliseconds here
 class GeminiCli(Agent):
     id = "gemini-cli"
     name = "Gemini CLI"
+    windows_shell = POWERSHELL
     instruction_files = ("GEMINI.md",)
     hooks = (
         Hook("SessionStart", timeout=_TIMEOUT),

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from byheart.agents.base import Agent, Check
+from byheart.agents.base import POWERSHELL, Agent, Check
 from byheart.agents.formats import jsonc
 from byheart.agents.formats.copilot_hooks import hook_file
 from byheart.agents.formats.server_settings import JsonServerEdit
@@ -35,6 +35,7 @@ _HOOKS_FOLDER = "~/.copilot/hooks"
 class VsCode(Agent):
     id = "vscode"
     name = "VS Code"
+    windows_shell = POWERSHELL
     instruction_files = ("AGENTS.md", ".github/copilot-instructions.md")
 
     def home(self, locations: Locations) -> str:

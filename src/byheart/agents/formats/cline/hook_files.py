@@ -10,7 +10,7 @@ def hook_files(folder: str, commands: Commands) -> list[Edit]:
     """List the scripts that setup writes into ``folder``."""
     if os.name == "nt":
         suffix = ".ps1"
-        script = f"{commands.powershell()}\n"
+        script = f"\ufeff{commands.powershell()}\n"  # without the mark, PowerShell 5.1 doesn't read UTF-8
     else:
         suffix = ""
         script = f"#!/bin/sh\n{commands.hook}\n"
