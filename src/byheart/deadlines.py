@@ -36,6 +36,8 @@ SEARCH_INDEX = 30
 WRITE_LOCK = 20
 # Waiting for another program to finish writing to the library.
 LIBRARY_LOCK = 30
+# On Windows, waiting for another process to close a file that has to be replaced.
+OPEN_FILE = 10
 # Doctor reports that a hook didn't end.
 DOCTOR_PROBE = 10
 

@@ -3,10 +3,11 @@
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
-from byheart import decoding
+from byheart import deadlines, decoding
 from byheart.errors import ByheartError
 
 MAX_TEXT_BYTES = 1024 * 1024
@@ -146,26 +147,32 @@ def replacing(path: str, mode: int | None = None) -> Iterator[str]:
             if mode is None:
                 mode = stat.S_IMODE(os.stat(path).st_mode)
             os.chmod(temporary, mode)
-        if os.name == "nt":
-            _replace_when_closed(temporary, path)
-        else:
-            os.replace(temporary, path)
-            sync_folder(os.path.dirname(path))
+        when_closed(lambda: os.replace(temporary, path))
+        sync_folder(os.path.dirname(path))
     finally:
         with suppress(FileNotFoundError):
             os.unlink(temporary)
 
 
-def _replace_when_closed(source: str, target: str) -> None:
-    """Windows refuses to replace a file while a hook has it open, which is never for long."""
-    for _ in range(100):
+def when_closed(change: Callable[[], object]) -> None:
+    """Replace, move or delete something. Windows refuses while a hook or a search has it open, which is never for long."""
+    deadline = time.monotonic() + deadlines.OPEN_FILE
+    while os.name == "nt" and time.monotonic() < deadline:
         try:
-            os.replace(source, target)
+            change()
         except PermissionError:
             time.sleep(0.02)
         else:
             return
-    os.replace(source, target)
+    change()
+
+
+def delete_folder(path: str) -> None:
+    """Delete a folder of ours, if it exists. Raises ``OSError`` on Windows if a file in it stays open."""
+    import shutil  # slow, and rarely needed
+
+    with suppress(FileNotFoundError):
+        when_closed(lambda: shutil.rmtree(path, ignore_errors=os.name != "nt"))
 
 
 def sync_folder(path: str) -> None:
@@ -182,4 +189,4 @@ def delete_database(path: str) -> None:
     """Delete a SQLite database with its log, as far as they exist."""
     for suffix in ("", "-wal", "-shm"):
         with suppress(FileNotFoundError):
-            os.unlink(path + suffix)
+            when_closed(partial(os.unlink, path + suffix))

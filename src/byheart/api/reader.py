@@ -131,7 +131,10 @@ class Reader:
     def _opened(self) -> Index:
         stamps = (stamp(self.locations.index), stamp(self.locations.config))
         if self._index is None or stamps != self._stamps:
-            self._index = Index.open(self.locations)
+            index = Index.open(self.locations)
+            if os.name == "nt":
+                index.let_go_of_the_file()
+            self._index = index
             self._stamps = stamps
             # Closed when the last view of it has gone, which may be in another thread.
             weakref.finalize(self._index, self._index.db.close)

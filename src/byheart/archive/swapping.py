@@ -9,9 +9,10 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
-from byheart.files import entries, read_utf8, sync_folder, write_atomic
+from byheart.files import delete_folder, entries, read_utf8, sync_folder, when_closed, write_atomic
 from byheart.locations import Locations
 
 # The folder's names, in order.
@@ -64,18 +65,18 @@ def finish(locations: Locations) -> None:
 
 
 def _move_old_files_aside(locations: Locations, plan: str) -> None:
-    shutil.rmtree(locations.cache, ignore_errors=True)
+    delete_folder(locations.cache)
     aside, *old = plan.split("\n")
     for name in old:
         path = _in_home(locations, name)
         if os.path.lexists(path):
-            shutil.move(path, os.path.join(aside, name))
+            when_closed(partial(shutil.move, path, os.path.join(aside, name)))
 
 
 def _move_new_files_in(locations: Locations, folder: str) -> None:
     for entry in entries(folder):
         if entry.name != _PLAN:
-            os.replace(entry, _in_home(locations, entry.name))
+            when_closed(partial(os.replace, entry, _in_home(locations, entry.name)))
     sync_folder(locations.home)
 
 

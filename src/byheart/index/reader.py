@@ -240,6 +240,18 @@ class Index:
             raise StaleIndex(f"the index has to be made again: {error}") from error
         return index
 
+    def let_go_of_the_file(self) -> None:
+        """Go on with a copy in memory. Windows can't replace or delete a file that is open."""
+        copy = sqlite3.connect(":memory:", check_same_thread=False)
+        try:
+            self.db.backup(copy)
+        except sqlite3.Error as error:
+            copy.close()
+            raise StaleIndex(f"the index has to be made again: {error}") from error
+        finally:
+            self.db.close()
+        self.db = copy
+
     def close(self) -> None:
         self.db.close()
 

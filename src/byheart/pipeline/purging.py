@@ -5,10 +5,9 @@ It goes by the tombstones alone and can be repeated, so the next refresh finishe
 
 import os
 import re
-import shutil
 
 from byheart.archive import erasing
-from byheart.files import all_files
+from byheart.files import all_files, delete_folder
 from byheart.pipeline.exporting import EXPORTED
 from byheart.pipeline.workspace import Workspace
 from byheart.privacy import redaction
@@ -70,8 +69,8 @@ def _run_steps(workspace: Workspace) -> None:
 
 
 def _delete_cache_and_logs(workspace: Workspace) -> None:
-    shutil.rmtree(workspace.locations.cache, ignore_errors=True)
-    shutil.rmtree(workspace.locations.log, ignore_errors=True)
+    delete_folder(workspace.locations.cache)
+    delete_folder(workspace.locations.log)
 
 
 def _purge_archive(workspace: Workspace) -> None:
