@@ -116,6 +116,12 @@ def synonyms(path: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def from_git_bash(path: str) -> str:
+    """A path such as "/c/Users/me" as Windows spells it. Any other stays as it is."""
+    on_drive = _on_drive(path.removeprefix("/cygdrive")) if path.startswith("/") else ""
+    return f"{on_drive[0].upper()}:{on_drive[1:] or '/'}" if on_drive else path
+
+
 def _on_drive(path: str) -> str:
     """The path as "c/Users/me" if it is on a Windows drive; else empty."""
     has_colon = path[1:2] == ":"

@@ -91,6 +91,7 @@ class HookEvent:
 
         # Before a tool: the shell line that it runs and where, or the patch and the files that it changes.
         self.command = ""
+        self.is_powershell = False
         self.tool_folder = ""
         self.patch = ""
         self.files: list[str] = []
@@ -121,6 +122,7 @@ class Dialect:
     shell_tools: tuple[str, ...] = CLAUDE_TOOLS.names_in_hooks(SHELL)
     # Several of the agents that adopted this dialect edit with apply_patch.
     edit_tools: tuple[str, ...] = (*CLAUDE_TOOLS.names_in_hooks(EDIT), "apply_patch")
+    bash_tools: tuple[str, ...] = ()  # the shell tools that run bash on Windows too
     always_replies = False  # it takes an empty output for a failure, so it is sent "{}"
     marks = (b"", b"")  # what the agent's transcript has wherever it answers, and wherever it calls a tool
 
@@ -175,10 +177,15 @@ class Dialect:
         if tool in self.shell_tools and isinstance(command, str):
             folders = _texts_of(arguments, FOLDER_KEYS)
             event.command = command
+            event.is_powershell = self.is_powershell(tool)
             event.tool_folder = folders[0] if folders else ""
         elif tool in self.edit_tools:
             event.patch = "\n".join(text_of(arguments, key) for key in _PATCH_KEYS)
             event.files = _texts_of(arguments, _FILE_KEYS)
+
+    def is_powershell(self, tool: str) -> bool:
+        """Whether a shell tool's line is PowerShell's. On Windows it is, unless the tool is known to run bash."""
+        return tool.lower() == "powershell" or (os.name == "nt" and tool not in self.bash_tools)
 
     def deny(self, event: HookEvent, reason: str) -> dict[str, object]:
         """Return the reply that keeps a tool from running."""

@@ -112,10 +112,13 @@ class RuleHook:
         from byheart.rules.denial import Guard
 
         event = self._event
-        folder = real(event.tool_folder) or real(f"{event.cwd}/{event.tool_folder}")
+        folder = _tool_folder(event)
         actions = Actions(self._locations.user_home)
         guard = Guard(self._locations, self._book, in_hook=True)
-        actions.shell(event.command, folder)
+        if event.is_powershell:
+            actions.windows_shell(event.command, folder)
+        else:
+            actions.shell(event.command, folder)
         actions.patch(event.patch, folder)
         for file in event.files:
             actions.change(file, folder)

@@ -1,7 +1,7 @@
 """What a tool call would do: the programs that it runs, once unwrapped, and the files that it changes."""
 
 import os
-from itertools import pairwise, takewhile
+from itertools import dropwhile, pairwise, takewhile
 
 from byheart import folders
 from byheart.agents.formats.apply_patch import patched_files
@@ -9,7 +9,8 @@ from byheart.rules import globs
 from byheart.text import shell
 
 _KEYWORDS = frozenset("if then else elif do while until ! { } coproc".split())
-_SHELLS = frozenset("sh bash zsh dash ksh ash fish pwsh powershell cmd su".split())
+_SHELLS = frozenset("sh bash zsh dash ksh ash fish su".split())
+_WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
 # Programs that run the rest of their line, each with its flags that take a value.
 _WRAPPERS = {
     name: frozenset(flags.split())
@@ -63,6 +64,7 @@ class Actions:
         self._variables = {"HOME": user_home, shell.TOP: _TOP}
         self._left: list[str] = []  # the folders that "cd" and "pushd" have left
         self._fed_from = 0
+        self._is_for_windows = False  # the line being read is PowerShell's or cmd's
         self.is_incomplete = False  # a line was too long to read whole, or had too many shells within shells
         self.runs: list[Run] = []
         self.changes: list[tuple[str, bool]] = []  # each absolute path, and whether all below it goes too
@@ -76,6 +78,15 @@ class Actions:
         for path in patched_files(text):
             self.change(path, folder)
 
+    def windows_shell(self, line: str, folder: str, depth: int = 0) -> None:
+        """Read a line of PowerShell or cmd."""
+        from byheart.text.powershell import as_posix
+
+        was_for_windows, self._is_for_windows = self._is_for_windows, True
+        self.is_incomplete |= len(line) > _LONGEST_LINE
+        self.shell(as_posix(line[:_LONGEST_LINE]), folder, depth)
+        self._is_for_windows = was_for_windows
+
     def shell(self, line: str, folder: str, depth: int = 0) -> None:
         if depth >= shell.MAX_DEPTH:
             self.is_incomplete = True
@@ -86,7 +97,7 @@ class Actions:
         places = [folder]  # by level of subshell
         first_runs = []  # the position of each command's
         fed_from_outside = self._fed_from if depth else None
-        for command in shell.parse(line, self._variables, depth):
+        for command in shell.parse(line, self._variables, depth, keeps_backslashes=folder[1:2] == ":"):
             first_runs.append(len(self.runs))
             self._fed_from = first_runs[min(command.fed_from, len(first_runs) - 1)]
             if fed_from_outside is not None and not command.fed_from:
@@ -108,8 +119,10 @@ class Actions:
             path = path.replace(_TOP, tops[0] if tops else "$?", 1)
         elif folder:
             path = path.replace("$PWD", folder)
-        if path.startswith("$"):
+        if path.startswith("$") or (path.startswith("%") and path.count("%") > 1):
             return ""
+        if folder[1:2] == ":":
+            path = folders.from_git_bash(path)
         return folders.normal(path) or (folders.normal(f"{folder}/{path}") if folder else "")
 
     def _folder_after(self, words: list[str], folder: str) -> str:
@@ -130,19 +143,33 @@ class Actions:
             words = words[first:]
             if not words:
                 break
-            if words[0] in ("cd", "pushd", "popd"):
-                return self._folder_after(words, folder)
+            unix_words = self._as_unix(words)
+            if (unix_words or words)[0] in ("cd", "pushd", "popd"):
+                return self._folder_after(unix_words or words, folder)
             run = Run(words, folder)
             run.settings = list(settings)
             run.fed_from = self._fed_from
             self.runs.append(run)
-            words, folder = self._unwrapped(run, stdin, depth)
+            if unix_words:
+                words = unix_words
+            else:
+                words, folder = self._unwrapped(run, stdin, depth)
         return start
+
+    def _as_unix(self, words: list[str]) -> list[str]:
+        """The Unix command that does what a Windows one does; empty for any other."""
+        if not (self._is_for_windows or (words[0][:1].isupper() and "-" in words[0])):
+            return []
+        from byheart.rules.windows_commands import as_unix
+
+        return as_unix(program_of(words[0]), words[1:])
 
     def _unwrapped(self, run: Run, stdin: str, depth: int) -> tuple[list[str], str]:
         """Note what a run does. Returns the command that it runs in its turn, if any, and where."""
         program, arguments, folder = run.program, run.arguments, run.folder
-        if program in _SHELLS or program == "eval":
+        if program in _WINDOWS_SHELLS:
+            self.windows_shell(_script(run, stdin), folder, depth)
+        elif program in _SHELLS or program == "eval":
             self.shell(_script(run, stdin), folder, depth)
         elif program == "command" and arguments[:1] in (["-v"], ["-V"]):
             pass
@@ -317,9 +344,15 @@ def _script(run: Run, stdin: str) -> str:
     for at, argument in enumerate(run.arguments):
         if _is_script_flag(argument):
             words = [word for word in run.arguments[at + 1 :] if word != "--"]
-            if run.program not in ("cmd", "pwsh", "powershell"):
+            if run.program not in _WINDOWS_SHELLS:
                 words = words[:1]  # the rest are the script's arguments
             return " ".join(words)
+    if (
+        run.program == "powershell"
+        and not stdin
+        and not any(word.lower() == "-file" for word in run.arguments)
+    ):
+        return " ".join(dropwhile(lambda word: word.startswith("-"), run.arguments))  # it needs no flag
     return stdin
 
 
@@ -330,7 +363,7 @@ def _is_in_place_flag(word: str) -> bool:
 
 
 def _is_script_flag(word: str) -> bool:
-    if word.lower() in ("-command", "/c"):
+    if word.lower() in ("-command", "/c", "//c"):  # Git Bash needs the second slash
         return True
     return word.startswith("-") and word[1:].isalpha() and "c" in word and len(word) < 7
 

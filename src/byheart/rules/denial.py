@@ -118,7 +118,7 @@ class Guard:
         self, rule: CompiledRule, glob: str, path: str, inside: str | None, removes: bool
     ) -> bool:
         """``inside`` is the path from the top of the rule's repository, if it lies there."""
-        from_root = path[1:]
+        from_root = path.lstrip("/")
         if glob.startswith("~/"):
             return globs.matches(real(self._locations.user_home) + glob[1:], from_root)
         if inside is None:

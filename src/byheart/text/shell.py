@@ -33,9 +33,15 @@ class _HereDocument:
         self.expands = expands
 
 
-def parse(line: str, variables: dict[str, str] | None = None, depth: int = 0) -> list[Simple]:
-    """The commands of a line, in order. Those inside substitutions come before the command that holds them."""
+def parse(
+    line: str, variables: dict[str, str] | None = None, depth: int = 0, *, keeps_backslashes: bool = False
+) -> list[Simple]:
+    """The commands of a line, in order. Those inside substitutions come before the command that holds them.
+
+    With ``keeps_backslashes``, one that stands before a name is part of a Windows path.
+    """
     parser = _Parser(line, {} if variables is None else variables, depth)
+    parser.keeps_backslashes = keeps_backslashes
     parser.commands("", 0)
     return parser.found
 
@@ -48,6 +54,7 @@ class _Parser:
         self._follows_loops = TOP in variables
         self._at = 0
         self._documents: list[_HereDocument] = []
+        self.keeps_backslashes = False
         self.found: list[Simple] = []
 
     def commands(self, closer: str, level: int) -> None:
@@ -217,8 +224,7 @@ class _Parser:
             elif char == '"':
                 pieces.append(self._quoted('"', level))
             elif char == "\\":
-                pieces.append(text[self._at : self._at + 1].strip("\n"))
-                self._at += 1
+                pieces.append(self._escaped())
             elif char == "$" and text.startswith("'", self._at):
                 pieces.append(self._with_escapes())
             elif char in "$`":
@@ -226,6 +232,13 @@ class _Parser:
             else:
                 pieces.append(char)
         return "".join(pieces)
+
+    def _escaped(self) -> str:
+        char = self._text[self._at : self._at + 1]
+        self._at += 1
+        if self.keeps_backslashes and (char.isalnum() or char in (".", "_")):
+            return f"\\{char}"
+        return char.strip("\n")
 
     def _with_escapes(self) -> str:
         pieces = []

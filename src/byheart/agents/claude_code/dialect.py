@@ -9,6 +9,7 @@ TOOLS = CLAUDE_TOOLS
 
 
 class ClaudeCodeDialect(Dialect):
+    bash_tools = ("Bash", "Monitor")
     marks = (b'"assistant"', b'"tool_use"')
 
 

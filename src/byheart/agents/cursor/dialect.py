@@ -75,7 +75,9 @@ class CursorDialect(Dialect):
             return None
         event.overlaps = True
         event.session_id = text_of(payload, "conversation_id") or event.session_id
-        event.command = event.command or text_of(payload, "command")  # as beforeShellExecution has it
+        if "command" in payload and not event.command:  # as beforeShellExecution has it
+            event.command = text_of(payload, "command")
+            event.is_powershell = self.is_powershell("Shell")
 
         workspace = first_of(payload, "workspace_roots")
         if workspace is not None:
