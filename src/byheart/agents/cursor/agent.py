@@ -57,13 +57,23 @@ class Cursor(Agent):
         return shared_skills(locations)
 
     def edits(self, home: str, locations: Locations, commands: Commands) -> list[Edit]:
-        from byheart.agents.cursor.hook_file import HookFileEdit
+        from byheart.agents.formats.hook_lists import HookListEdit
 
+        hooks = {event: _hook_entry(event, commands.hook) for event in EVENTS}
         settings_folder = self.home(locations)  # whichever of its homes is being wired
         return [
-            HookFileEdit(os.path.join(settings_folder, "hooks.json"), commands.hook),
+            HookListEdit(os.path.join(settings_folder, "hooks.json"), hooks, version=1),
             JsonServerEdit(os.path.join(settings_folder, "mcp.json"), commands.server_entry()),
         ]
+
+
+def _hook_entry(event: str, command: str) -> dict[str, object]:
+    entry = {"command": command, "timeout": 5}
+    if event == "preToolUse":
+        entry["matcher"] = TOOLS.matcher(EDIT)  # the shell has an event of its own
+    elif EVENTS[event] == AFTER_TOOL:
+        entry["matcher"] = TOOLS.matcher(SHELL)
+    return entry
 
 
 AGENT = Cursor()

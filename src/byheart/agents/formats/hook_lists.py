@@ -1,9 +1,7 @@
-"""Our entries in Cursor's ``hooks.json``: ``{"version": 1, "hooks": {event: [entry]}}``."""
+"""Our entries in a settings file of Cursor's and Cascade's shape: ``{"hooks": {event: [entry]}}``."""
 
 from typing import Any, NamedTuple
 
-from byheart.agents.cursor.dialect import EVENTS, TOOLS
-from byheart.agents.dialect import AFTER_TOOL, EDIT, SHELL
 from byheart.agents.formats import jsonc
 from byheart.agents.formats.hook_settings import is_our_entry
 from byheart.agents.settings_files import Edit
@@ -11,22 +9,23 @@ from byheart.agents.settings_files import Edit
 _WRONG_SHAPE = '"hooks" is not an object of lists'
 
 
-class HookFileEdit(Edit):
-    """Adds and removes one entry for each of Cursor's events, all of which run ``command``."""
+class HookListEdit(Edit):
+    """Adds and removes one entry for each event. ``defaults`` are other keys that the file needs."""
 
-    events = tuple(EVENTS)
-    what = f"{len(EVENTS)} hooks"
-
-    def __init__(self, path: str, command: str) -> None:
+    def __init__(self, path: str, entries: dict[str, dict[str, Any]], **defaults: object) -> None:
         self.path = path
-        self._command = command
+        self.what = f"{len(entries)} hooks"
+        self.events = tuple(entries)
+        self._entries = entries
+        self._defaults = defaults
 
     def installed(self, text: str) -> dict[str, str]:
         return {ours.event: ours.entry.value["command"] for ours in _our_entries(text)}
 
     def applied(self, text: str) -> str:
         text = jsonc.or_empty_object(text)
-        text = _with_default(text, "version", 1)
+        for key, value in self._defaults.items():
+            text = _with_default(text, key, value)
         text = _with_default(text, "hooks", {})
         for event in self.events:
             text = self._with_hook(text, event)
@@ -38,24 +37,17 @@ class HookFileEdit(Edit):
             raise ValueError(_WRONG_SHAPE)
         entries = hooks.child(event)
         if entries is None:
-            return jsonc.append(text, hooks, [self._entry(event)], event)
+            return jsonc.append(text, hooks, [self._entries[event]], event)
         if not isinstance(entries.value, list):
             raise ValueError(_WRONG_SHAPE)
 
         ours = next((found.entry for found in _our_entries(text) if found.event == event), None)
         if ours is None:
-            return jsonc.append(text, entries, self._entry(event))
-        if ours.value["command"] == self._command:
+            return jsonc.append(text, entries, self._entries[event])
+        command = self._entries[event]["command"]
+        if ours.value["command"] == command:
             return text
-        return jsonc.replace(text, ours, ours.value | {"command": self._command})
-
-    def _entry(self, event: str) -> dict[str, Any]:
-        entry = {"command": self._command, "timeout": 5}
-        if event == "preToolUse":
-            entry["matcher"] = TOOLS.matcher(EDIT)  # the shell has an event of its own
-        elif EVENTS[event] == AFTER_TOOL:
-            entry["matcher"] = TOOLS.matcher(SHELL)
-        return entry
+        return jsonc.replace(text, ours, ours.value | {"command": command})
 
     def undone(self, text: str) -> str:
         while found := _our_entries(text):
