@@ -29,6 +29,7 @@ MATCHERS = {
     "cline": None,
     "copilot-cli": None,
     "vscode": None,
+    "windsurf": "exec|edit|write|apply_patch|notebook_edit",
 }
 every_agent_with_hooks = pytest.mark.parametrize("agent_id", built_in("dialect"))
 
@@ -53,7 +54,8 @@ def installed_matcher(world, agent_id):
     """The pattern for tools in what setup writes. None if the hook is called for every tool."""
     agent = load_agent(agent_id)
     commands = Commands("byheart-hook.py", ["byheart"], {}, ["byheart-hook.py"])
-    hook_edit = agent.edits(agent.home(world.locations), world.locations, commands)[0]
+    home = agent.homes(world.locations)[-1] if agent_id == "windsurf" else agent.home(world.locations)
+    hook_edit = agent.edits(home, world.locations, commands)[0]
     text = hook_edit.applied("")
     if hook_edit.path.endswith(".js"):
         return re.search(r"/\^\((.*)\)\$/\.test\(tool\)", text)[1]
@@ -64,7 +66,7 @@ def installed_matcher(world, agent_id):
     return hooks[event][0].get("matcher")
 
 
-@every_agent_with_hooks
+@pytest.mark.parametrize("agent_id", sorted(set(built_in("dialect")) - {"windsurf"}))  # it has no reader
 def test_the_reader_knows_the_tables_tools_and_no_others(world, agent_id):
     tools = dialect_module(agent_id).TOOLS
     all_tables = [dialect_module(other_id).TOOLS for other_id in built_in("dialect")]

@@ -15,6 +15,9 @@ HISTORY, HOOKS = "history", "hooks"
 # The kinds of event.
 START, SUBAGENT_START, PROMPT, BEFORE_TOOL, STOP, END, COMPACTION, AFTER_TOOL = range(8)
 
+# A reply with only this key is for an agent that reads none: the hook ends with this status, and the reason as its error.
+REFUSAL, REFUSAL_STATUS = "byheart_refusal", 77
+
 _MAX_TURN_BYTES = 4 * 1024 * 1024
 # What the agents call their tools' arguments.
 FOLDER_KEYS = ("workdir", "dir_path", "cwd", "working_directory", "directory")

@@ -1,4 +1,7 @@
-"""The hook's entry: whatever happens, it exits 0, within three seconds, having said all or nothing."""
+"""The hook's entry: whatever happens, it ends within three seconds, having said all or nothing.
+
+It exits 0, unless an agent knows a refusal only by the status.
+"""
 
 import _thread
 import gc
@@ -19,16 +22,17 @@ def main(arguments: list[str]) -> "NoReturn":
     """``arguments`` are the agent's id and, if setup had a ``BYHEART_HOME``, that folder."""
     gc.disable()  # the process is too short for garbage to matter
     finishing = _thread.allocate_lock()  # whoever takes it ends the process: the reply, or the deadline
+    status = 0
     try:
         locations = Locations(_home_in(arguments))
         try:
             _thread.start_new_thread(_give_up_in_time, (locations, finishing))
-            _run(arguments, locations, finishing)
+            status = _run(arguments, locations, finishing)
         except BaseException as error:  # noqa: BLE001 - nothing may reach the agent
             log.failure(locations, "hook", error)
     finally:
         # Not sys.exit: the interpreter's orderly shutdown takes longer than the look-up.
-        os._exit(0)
+        os._exit(status)
 
 
 def _home_in(arguments: list[str]) -> str | None:
@@ -38,8 +42,9 @@ def _home_in(arguments: list[str]) -> str | None:
     return None
 
 
-def _run(arguments: list[str], locations: Locations, finishing: _thread.LockType) -> None:
+def _run(arguments: list[str], locations: Locations, finishing: _thread.LockType) -> int:
     from byheart.agents import speaker
+    from byheart.agents.dialect import REFUSAL, REFUSAL_STATUS
     from byheart.hook.events import Handler
 
     payload = _read_payload()
@@ -47,7 +52,7 @@ def _run(arguments: list[str], locations: Locations, finishing: _thread.LockType
         raise ValueError("the hook's command has unknown arguments; run byheart setup")
     speaking = speaker(arguments[0], payload, locations)
     if not speaking:
-        return
+        return 0
     agent, dialect = speaking
     handler = Handler(agent, dialect, locations)
     reply = None
@@ -55,10 +60,18 @@ def _run(arguments: list[str], locations: Locations, finishing: _thread.LockType
         reply = handler.handle(payload)
     finally:
         if (reply or dialect.always_replies) and finishing.acquire(False):
-            data = fastjson.dumps(reply or {}).encode() + b"\n"
-            while data:
-                data = data[os.write(1, data) :]
+            if reply and REFUSAL in reply:
+                _write_line(2, str(reply[REFUSAL]))
+            else:
+                _write_line(1, fastjson.dumps(reply or {}))
     handler.after_reply()
+    return REFUSAL_STATUS if reply and REFUSAL in reply else 0
+
+
+def _write_line(descriptor: int, text: str) -> None:
+    data = text.encode("utf-8", "replace") + b"\n"
+    while data:
+        data = data[os.write(descriptor, data) :]
 
 
 def _read_payload() -> dict[str, object]:
