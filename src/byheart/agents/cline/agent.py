@@ -52,12 +52,24 @@ class Cline(Agent):
         return shared_skills(locations)
 
     def edits(self, home: str, locations: Locations, commands: Commands) -> list[Edit]:
-        edits = hook_files(os.path.join(locations.user_home, "Documents", "Cline", "Hooks"), commands)
+        edits = []
+        for folder in _documents_folders(locations):
+            edits += hook_files(os.path.join(folder, "Cline", "Hooks"), commands)
         # The CLI's home has a data folder. Every other home is one.
         data = os.path.join(home, "data") if home == self.home(locations) else home
         server_file = os.path.join(data, "settings", "cline_mcp_settings.json")
         edits.append(JsonServerEdit(server_file, commands.server_entry()))
         return edits
+
+
+def _documents_folders(locations: Locations) -> list[str]:
+    """The CLI looks in ~/Documents. The editor asks the system, which may answer with OneDrive or another language."""
+    from platformdirs import user_documents_dir  # only setup and doctor need it
+
+    found = [os.path.join(locations.user_home, "Documents"), os.path.normpath(user_documents_dir())]
+    if os.path.isdir(os.path.join(locations.user_home, "Cline", "Hooks")):
+        found.append(locations.user_home)  # what a Linux without such a folder has told the editor
+    return list(dict.fromkeys(found))
 
 
 AGENT = Cline()
