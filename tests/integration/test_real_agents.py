@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from byheart.agents.formats.hook_settings import our_hooks
-from tests.support.real_agents import BIN, RealAgents
+from tests.support.real_agents import BIN, RealAgents, shell_step
 from tests.support.rules import Repo
 from tests.support.world import BYHEART
 
@@ -186,3 +186,16 @@ def test_a_forbidden_command_does_not_run_and_a_premature_stop_is_sent_back(worl
         "",
     )
     assert [text for kind, text in world.messages() if kind == "user"] == ["Do the work"]
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex", "gemini-cli", "copilot-cli", "opencode"])
+def test_an_agents_own_check_counts_only_if_it_passed(world, agent):
+    agents = RealAgents(world)
+    agents.add_others()
+    agents.set_up()
+    repo = Repo(world)
+    checks = {"met": "grep -q Stripe README.md", "open": "grep -q PayPal README.md"}
+    expected = {repo.add(f"It is {state}.", "--verify", line): state for state, line in checks.items()}
+    steps = [shell_step(agent, line) for line in checks.values()]
+    agents.any(agent, "Check it", repo.folder, [*steps, {"text": "Done."}])
+    assert (repo.contracts(), world.errors()) == (expected, "")

@@ -23,6 +23,9 @@ _MAX_TURN_BYTES = 4 * 1024 * 1024
 FOLDER_KEYS = ("workdir", "dir_path", "cwd", "working_directory", "directory")
 _PATCH_KEYS = ("command", "input", "patch", "patchText")
 _OUTPUT_KEYS = ("stdout", "stderr", "output", "result", "error", "llmContent", "textResultForLlm", "text")
+_BACKGROUND_KEYS = ("run_in_background", "is_background", "isBackground")
+# Claude Code reports as a success what it has moved to the background, and the status 1 of grep, diff or test.
+_NOT_A_PLAIN_SUCCESS = ("interrupted", "backgroundTaskId", "returnCodeInterpretation", "error")
 _MOST_WRAPPINGS = 4
 _STATUS_WITHIN = 300  # characters
 _FILE_KEYS = ("file_path", "notebook_path", "filePath", "path")
@@ -78,6 +81,7 @@ class HookEvent:
     def __init__(self, kind: int, name: str, payload: dict[str, object]) -> None:
         self.kind = kind
         self.name = name  # as the agent calls it
+        self.payload = payload
         self.session_id = text_of(payload, "session_id")
         self.subagent_id = text_of(payload, "agent_id")
         self.cwd = text_of(payload, "cwd")
@@ -166,6 +170,14 @@ class Dialect:
             event.failed = (
                 False if isinstance(response, dict) and "stdout" in response else failure_in(response)
             )
+
+    def has_passed(self, event: HookEvent) -> bool:
+        """Whether a shell line has surely run to its end, with the status 0."""
+        response = event.payload.get("tool_response")
+        is_doubtful = isinstance(response, dict) and any(map(response.get, _NOT_A_PLAIN_SUCCESS))
+        arguments = event.payload.get("tool_input")
+        is_in_background = isinstance(arguments, dict) and any(map(arguments.get, _BACKGROUND_KEYS))
+        return event.failed is False and not (is_doubtful or is_in_background)
 
     def read_tool(self, event: HookEvent, tool: str, arguments: object) -> None:
         """Note in ``event`` what a call of a shell or edit tool would do."""

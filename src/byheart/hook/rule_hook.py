@@ -6,7 +6,7 @@ Most calls meet no rule, so the code for tasks, contracts and quoting is importe
 import time
 
 from byheart import log
-from byheart.agents.dialect import HookEvent
+from byheart.agents.dialect import Dialect, HookEvent
 from byheart.cards import frame
 from byheart.locations import Locations
 from byheart.rules import inforce
@@ -149,6 +149,18 @@ class RuleHook:
             self._attach(task, attaching.Signs(files=files))
         return ""
 
+    # After a tool.
+
+    def note_own_check(self, dialect: Dialect) -> None:
+        """Count it for the contracts if the agent has run a rule's check, and that has passed."""
+        if not any(rule.verify for rule in self._book.rules.values()):
+            return
+        from byheart.rules import own_checks
+
+        checks = own_checks.checks_in(self._event.command, _tool_folder(self._event), self._book)
+        if checks and dialect.has_passed(self._event) and (task := self._task()):
+            own_checks.record(checks, self._book, task)
+
     # At a stop.
 
     def reason_to_go_on(self, state: "ConversationState") -> str:
@@ -243,6 +255,10 @@ class _BeadsCall:
             self._verb == "update" and "--status closed " in self._line
         )
         return is_closing and (task_id in self._arguments or not self.task_id)
+
+
+def _tool_folder(event: HookEvent) -> str:
+    return real(event.tool_folder) or real(f"{event.cwd}/{event.tool_folder}")
 
 
 def _is_task_id(word: str) -> bool:

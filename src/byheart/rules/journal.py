@@ -18,7 +18,7 @@ SUFFIX = ".jsonl"
 
 
 class Task:
-    """Some work, and the rules that hold it. Its events are "start", "attach", "verify", "evidence", "waive", "done" and "synced"."""
+    """Some work, and the rules that hold it. Its events are "start", "attach", "ran", "verify", "evidence", "waive", "done" and "synced"."""
 
     def __init__(
         self, locations: Locations, repository: Repository, path: str, name: str = "", *, has_id: bool = False

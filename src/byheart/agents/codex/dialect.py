@@ -2,7 +2,7 @@
 
 import os
 
-from byheart import folders
+from byheart import fastjson, folders
 from byheart.agents.dialect import (
     EDIT,
     HISTORY,
@@ -16,6 +16,8 @@ from byheart.agents.dialect import (
     text_of,
 )
 from byheart.locations import Locations
+
+_LAST_BYTES = 4 * 1024 * 1024
 
 # The names in hooks, in this order, are the matcher. If that changes, every user has to trust the hook again.
 TOOLS = ToolTable(
@@ -42,12 +44,31 @@ class CodexDialect(Dialect):
             return None  # it would store what we told it
         return super().parse(payload, locations)
 
+    def has_passed(self, event: HookEvent) -> bool:
+        """The hook isn't told the status, but the transcript has it by then."""
+        call_id = text_of(event.payload, "tool_use_id")
+        if not (call_id and event.transcript_size()):
+            return False
+        with open(event.transcript, "rb") as file:
+            file.seek(max(event.transcript_size() - _LAST_BYTES, 0))
+            lines = file.read().splitlines()
+        return any(_exit_code(line, call_id) == 0 for line in lines if call_id.encode() in line)
+
 
 DIALECT = CodexDialect()
 
 
 def home(locations: Locations) -> str:
     return locations.folder("CODEX_HOME", ".codex")
+
+
+def _exit_code(line: bytes, call_id: str) -> object:
+    """The status in a transcript's line, if that records the end of this command."""
+    try:
+        item = fastjson.loads(line.decode())["payload"]["item"]
+        return item["exit_code"] if item["id"] == call_id else None
+    except (ValueError, TypeError, KeyError):
+        return None
 
 
 def _is_from_memory_writer(payload: dict[str, object], locations: Locations) -> bool:
