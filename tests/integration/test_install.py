@@ -7,18 +7,12 @@ import subprocess
 import pytest
 
 from byheart import deadlines
-from tests.support.installation import DEVELOPMENT_PYTHON, NEVER
-from tests.support.world import CHECKOUT, OUTER_ENVIRONMENT, World
+from tests.support.installation import DEVELOPMENT_PYTHON, INDEX, NEVER
+from tests.support.world import CHECKOUT, World
 
 pytestmark = pytest.mark.integration
 
 UV = DEVELOPMENT_PYTHON.with_name("uv")
-# All that installers get of the real environment: how to reach the package index.
-INDEX = {
-    key: value
-    for key, value in OUTER_ENVIRONMENT.items()
-    if key.upper().startswith(("PIP_", "UV_", "SSL_", "REQUESTS_", "HTTP", "NO_PROXY"))
-}
 
 
 @pytest.fixture

@@ -14,6 +14,12 @@ import venv
 from pathlib import Path
 
 OUTER_ENVIRONMENT = dict(os.environ)
+# All that installers get of the real environment: how to reach the package index.
+INDEX = {
+    key: value
+    for key, value in OUTER_ENVIRONMENT.items()
+    if key.upper().startswith(("PIP_", "UV_", "SSL_", "REQUESTS_", "HTTP", "NO_PROXY"))
+}
 CHECKOUT = Path(__file__).parents[2]
 # The environment that pytest runs in, which has pip, uv and pipx.
 DEVELOPMENT_PYTHON = Path(sys.executable)
