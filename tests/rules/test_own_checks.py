@@ -48,6 +48,30 @@ def test_nothing_less_counts(repo):
     assert repo.contracts() == {repo.rule: "open"}
 
 
+def test_a_later_failure_opens_it_again(repo):
+    ran(repo, "make test")
+    ran(repo, "make test", PASSED | {"backgroundTaskId": "b1"})
+    assert repo.contracts() == {repo.rule: "met"}
+    ran(repo, "make test", None, "PostToolUseFailure", error="Exit code 2")
+    assert repo.contracts() == {repo.rule: "open"}
+
+
+@pytest.mark.parametrize(("written", "state"), [("README.md", "open"), ("report.xml", "met")])
+def test_a_tracked_file_must_not_change_while_it_runs(world, repo, written, state):
+    assert repo.refusal(command="make test") == ""
+    world.write(repo.folder / written, "meanwhile")
+    ran(repo, "make test")
+    assert repo.contracts() == {repo.rule: state}
+
+
+def test_a_check_may_change_folder_itself(repo):
+    line = "cd sub && make lint"
+    rule = repo.add("It is tidy.", "--verify", line)
+    assert repo.refusal(command=line) == ""
+    ran(repo, line, cwd=repo.folder / "sub")
+    assert repo.contracts()[rule] == "met"
+
+
 def test_a_rule_with_two_checks_needs_both_on_one_tree(world, repo):
     both = repo.add("It is tidy.", "--verify", "make lint", "--verify", "make types")
     ran(repo, "make lint")

@@ -24,8 +24,7 @@ FOLDER_KEYS = ("workdir", "dir_path", "cwd", "working_directory", "directory")
 _PATCH_KEYS = ("command", "input", "patch", "patchText")
 _OUTPUT_KEYS = ("stdout", "stderr", "output", "result", "error", "llmContent", "textResultForLlm", "text")
 _BACKGROUND_KEYS = ("run_in_background", "is_background", "isBackground")
-# Claude Code reports as a success what it has moved to the background, and the status 1 of grep, diff or test.
-_NOT_A_PLAIN_SUCCESS = ("interrupted", "backgroundTaskId", "returnCodeInterpretation", "error")
+_NOT_ENDED_KEYS = ("interrupted", "backgroundTaskId", "error")
 _MOST_WRAPPINGS = 4
 _STATUS_WITHIN = 300  # characters
 _FILE_KEYS = ("file_path", "notebook_path", "filePath", "path")
@@ -171,13 +170,16 @@ class Dialect:
                 False if isinstance(response, dict) and "stdout" in response else failure_in(response)
             )
 
-    def has_passed(self, event: HookEvent) -> bool:
-        """Whether a shell line has surely run to its end, with the status 0."""
+    def has_passed(self, event: HookEvent) -> bool | None:
+        """Whether a shell line has ended with the status 0. None if it hasn't ended, or that isn't known."""
         response = event.payload.get("tool_response")
-        is_doubtful = isinstance(response, dict) and any(map(response.get, _NOT_A_PLAIN_SUCCESS))
+        # Claude Code reports the status 1 of grep, diff or test as a success.
+        if event.failed or (isinstance(response, dict) and response.get("returnCodeInterpretation")):
+            return False
+        is_doubtful = isinstance(response, dict) and any(map(response.get, _NOT_ENDED_KEYS))
         arguments = event.payload.get("tool_input")
         is_in_background = isinstance(arguments, dict) and any(map(arguments.get, _BACKGROUND_KEYS))
-        return event.failed is False and not (is_doubtful or is_in_background)
+        return None if event.failed is None or is_doubtful or is_in_background else True
 
     def read_tool(self, event: HookEvent, tool: str, arguments: object) -> None:
         """Note in ``event`` what a call of a shell or edit tool would do."""

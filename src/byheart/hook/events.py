@@ -85,7 +85,7 @@ class Handler:
         if event.kind == PROMPT:
             return self._on_prompt(event)
         if event.kind == AFTER_TOOL:
-            if event.command and not event.failed and _may_have_rules(self._locations, event.cwd):
+            if event.command and _may_have_rules(self._locations, event.cwd):
                 self._load_rules(event).note_own_check(self._dialect)
             return self._after_tool(event)
         rule_hook = self._load_rules(event)

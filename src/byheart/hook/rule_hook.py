@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from byheart.rules.contracts import Contract
     from byheart.rules.inforce import CompiledRule
     from byheart.rules.journal import Task
+    from byheart.rules.own_checks import OwnRun
 
-_PROMPT_TOKENS = 450
 _MOST_LISTED = 7  # rules in one message
 
 
@@ -123,7 +123,11 @@ class RuleHook:
         for file in event.files:
             actions.change(file, folder)
         reason = guard.refusal(actions) or self._follow_task(actions)
-        return frame.order(reason) if reason else ""
+        if reason:
+            return frame.order(reason)
+        if (run := self._own_run()) and (task := self._task()):
+            run.begin(task)
+        return ""
 
     def _follow_task(self, actions: "Actions") -> str:
         """Learn of the task from a call that is allowed. Returns a reason if it would close the task too soon."""
@@ -152,14 +156,18 @@ class RuleHook:
     # After a tool.
 
     def note_own_check(self, dialect: Dialect) -> None:
-        """Count it for the contracts if the agent has run a rule's check, and that has passed."""
-        if not any(rule.verify for rule in self._book.rules.values()):
-            return
-        from byheart.rules import own_checks
+        """Count it for the contracts if the agent has run a rule's check."""
+        run = self._own_run()
+        has_passed = dialect.has_passed(self._event) if run else None
+        if run and has_passed is not None and (task := self._task()):
+            run.end(task, has_passed=has_passed)
 
-        checks = own_checks.checks_in(self._event.command, _tool_folder(self._event), self._book)
-        if checks and dialect.has_passed(self._event) and (task := self._task()):
-            own_checks.record(checks, self._book, task)
+    def _own_run(self) -> "OwnRun | None":
+        if not (self._event.command and any(rule.verify for rule in self._book.rules.values())):
+            return None
+        from byheart.rules.own_checks import run_in
+
+        return run_in(self._event.command, _tool_folder(self._event), self._book)
 
     # At a stop.
 

@@ -62,6 +62,11 @@ def changed_since(root: str, since: float) -> list[str]:
     ]
 
 
+def has_tracked(root: str, files: list[str]) -> bool:
+    """Whether git tracks any of these files."""
+    return bool(files) and not set(files).isdisjoint(_git(root).fields("ls-files", "-z"))
+
+
 def tree_state(root: str) -> str:
     """A fingerprint of the files' contents, so that committing what was checked leaves it the same.
 

@@ -18,7 +18,11 @@ SUFFIX = ".jsonl"
 
 
 class Task:
-    """Some work, and the rules that hold it. Its events are "start", "attach", "ran", "verify", "evidence", "waive", "done" and "synced"."""
+    """Some work, and the rules that hold it.
+
+    Its events are "start", "attach", "verify", "evidence", "waive", "done" and "synced"; and for a check that an
+    agent runs by itself, "began", "ran" and "failed".
+    """
 
     def __init__(
         self, locations: Locations, repository: Repository, path: str, name: str = "", *, has_id: bool = False
@@ -63,6 +67,9 @@ class Task:
             self.synced = kind == "synced"
             self.ended = event["time"]
             self.closed_around = event.get("closed_around", [])
+        elif kind == "failed":
+            for passed in ("verify", "ran"):
+                self.records.pop((passed, event["rule"]), None)
         else:
             self.records[kind, event["rule"]] = event
 
@@ -96,7 +103,7 @@ class Task:
         event = {"event": kind, "time": time.time(), **fields}
         line = f"\n{fastjson.dumps(event)}\n".encode()
         spooled = {spool: events for spool in _spools(self.path) if (events := _read(spool))}
-        durable = kind not in ("start", "attach")  # those are worked out again if they are lost
+        durable = kind not in ("start", "attach", "began")  # those are worked out again if they are lost
         try:
             _make_folder(self._locations, self.repository)
             _append(self.path, b"".join(spooled.values()) + line, durable=durable)

@@ -44,15 +44,16 @@ class CodexDialect(Dialect):
             return None  # it would store what we told it
         return super().parse(payload, locations)
 
-    def has_passed(self, event: HookEvent) -> bool:
+    def has_passed(self, event: HookEvent) -> bool | None:
         """The hook isn't told the status, but the transcript has it by then."""
         call_id = text_of(event.payload, "tool_use_id")
         if not (call_id and event.transcript_size()):
-            return False
+            return None
         with open(event.transcript, "rb") as file:
             file.seek(max(event.transcript_size() - _LAST_BYTES, 0))
             lines = file.read().splitlines()
-        return any(_exit_code(line, call_id) == 0 for line in lines if call_id.encode() in line)
+        statuses = [_exit_code(line, call_id) for line in lines if call_id.encode() in line]
+        return next((status == 0 for status in statuses if status is not None), None)
 
 
 DIALECT = CodexDialect()

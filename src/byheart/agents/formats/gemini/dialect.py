@@ -45,12 +45,12 @@ class GeminiDialect(Dialect):
         event.output = output_in(payload.get("tool_response"))
         event.failed = bool(stated_failure(event.output, "exit code:"))  # it doesn't state a 0
 
-    def has_passed(self, event: HookEvent) -> bool:
+    def has_passed(self, event: HookEvent) -> bool | None:
         """The text of a command that was cancelled, or moved to the background, begins otherwise."""
         text = event.output.removeprefix("<untrusted_context>").lstrip()
         has_ended = text.startswith(("Output:", "Command:"))
         was_killed = "\nSignal: " in text and "\nSignal: (none)" not in text
-        return has_ended and not was_killed and super().has_passed(event)
+        return super().has_passed(event) if has_ended and not was_killed else None
 
     def deny(self, event: HookEvent, reason: str) -> dict[str, object]:
         return {"decision": "deny", "reason": reason}
