@@ -39,6 +39,16 @@ Invoke-Expression 'Remove-Item src\gen\a.py'
 cmd /c del /q /f src\gen\a.py
 cmd /c "cd /d C:\repo\src && copy /y b.txt gen\a.py"
 & 'C:\Program Files\Git\cmd\git.exe' rm src\gen\a.py
+Remove-Item (Join-Path $PWD 'src\gen\a.py') -Force
+Remove-Item @("b.txt", "src\gen\a.py")
+rm b.txt,src\gen\a.py
+Remove-Item src\gen\* -Include b.py,a.py
+Set-Content -Value (Get-Date) -Path src\gen\a.py
+(Get-Content b.txt) -replace 'a', 'b' | Set-Content src\gen\a.py
+Clear-Content b.txt,src\gen\a.py
+foreach ($f in 'b.txt','src\gen\a.py') { Remove-Item $f }
+Invoke-WebRequest https://example.com/a -OutFile src\gen\a.py
+cmd /c "if not exist b.txt del /f/q src\gen\a.py"
 # don't⏎Remove-Item src\gen\a.py
 """
 LEAVES_ALONE = r"""
@@ -46,6 +56,10 @@ Get-Content src\gen\a.py
 Copy-Item src\gen\a.py b.txt
 Set-Content b.txt src\gen\a.py
 Set-Content -Path b.txt -Value src\gen\a.py
+Copy-Item src\gen\a.py (Join-Path $env:TEMP 'a')
+Remove-Item b* -Exclude c.txt, src\gen\a.py
+Add-Content -Value 'b.txt','src\gen\a.py' .gitignore
+foreach ($f in Get-ChildItem logs) { Remove-Item $f }
 Remove-Item src\gen\a.py -WhatIf
 rm src\gen\a.py -WhatIf
 Remove-Item b.txt -Exclude src\gen\a.py
@@ -94,6 +108,12 @@ def test_a_change_is_found_however_it_is_spelled():
         (r"Remove-Item -Recurse src\gen", True),
         (r"Remove-Item -Recurse -Force build", True),
         (r"cmd /c rd /s /q build", True),
+        (r'Remove-Item @("build","dist") -Recurse -Force', True),
+        (r"cmd /c rd /s/q build", True),
+        (r'cmd /c "call git push"', True),
+        (r"robocopy new src\gen /MIR", True),
+        (r"robocopy src\gen new /MIR", False),
+        (r"Remove-Item * -Include *.log", False),
         (r"$out = git push 2>&1", True),
         (r"Get-ChildItem | ForEach-Object { git push }", True),
         (r"Remove-Item build\a.o *> $null", False),
@@ -102,12 +122,26 @@ def test_a_change_is_found_however_it_is_spelled():
 )
 def test_the_powershell_tool_is_held_to_the_rules(world, line, is_refused):
     repo = Repo(world)
-    denials = ("--deny-path", "src/gen/**", "--deny-command", "rm -rf", "--deny-command", "git push")
+    denials = ("--deny-path", r"src\gen\**", "--deny-command", "rm -rf", "--deny-command", "git push")
     repo.add("Leave these alone.", *denials)
     assert bool(repo.refusal("PowerShell", command=line)) == is_refused
 
 
-PIECES = ["@'\n", "\n'@", '@"\n', '\n"@', "<#", "#>", "$env:", "${", "Remove-Item ", "ren ", "-Path", " = "]
+PIECES = [
+    "@'\n",
+    "\n'@",
+    '@"\n',
+    '\n"@',
+    "<#",
+    "#>",
+    "$env:",
+    "${",
+    "Remove-Item ",
+    "ren ",
+    "-Path",
+    " = ",
+    "foreach ($a in ",
+]
 
 
 @given(st.lists(st.sampled_from([*PIECES, *"'\"`$\\{}()#*>,;|& \n:-a"])).map("".join))

@@ -247,9 +247,9 @@ class Book:
             one_line(redact_secrets(rule.rationale))[:600],
             rule.hard,
             rule.domain,
-            list(rule.paths),
+            _with_slashes(rule.paths),
             [pattern for pattern in denied if pattern],
-            list(rule.deny_paths),
+            _with_slashes(rule.deny_paths),
             [redact_secrets(command) for command in rule.verify],
             entry.approved,
             is_personal,
@@ -257,6 +257,11 @@ class Book:
             entry.path,
             own_scope,
         ]
+
+
+def _with_slashes(globs: tuple[str, ...]) -> list[str]:
+    """A glob may have been written on Windows."""
+    return [glob.replace("\\", "/") for glob in globs]
 
 
 def _hard_ones_first(entry: Entry) -> tuple[bool, str, str, str]:

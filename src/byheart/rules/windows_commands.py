@@ -11,12 +11,16 @@ _UNIX_PROGRAMS = {
         ("rename", "rename-item rni ren"),
         ("tee", "set-content add-content ac clear-content clc out-file tee-object export-csv tee"),
         ("touch", "new-item ni md mkdir"),
+        ("download", "invoke-webrequest iwr invoke-restmethod irm"),
+        ("robocopy", "robocopy"),
         ("cd", "set-location sl chdir push-location cd"),
         ("popd", "pop-location"),
         ("eval", "invoke-expression iex"),
     )
     for name in names.split()
 }
+# cmd's "call" and "if not exist FILE", each with the number of its arguments.
+_WORDS_BEFORE_A_COMMAND = {"call": 0, "not": 0, "exist": 1}
 _ALSO_IN_UNIX = ("rm", "rmdir", "mv", "cp", "tee", "mkdir", "cd")
 # A parameter may be cut short, and is then the first of these that begins so.
 _PATHS = ("path", "literalpath", "lp", "filepath")
@@ -26,9 +30,9 @@ _SWITCHES = (
 )  # fmt: skip
 _VALUED = (
     "destination", "name", "newname", "value", "itemtype", "type", "encoding", "erroraction", "ea", "exclude", "include",
-    "filter", "inputobject", "width", "variable", "target", "command", "delimiter",
+    "filter", "inputobject", "width", "variable", "target", "command", "delimiter", "outfile",
 )  # fmt: skip
-_CMD_SWITCHES = {"/s": "recurse", "/f": "force", "/q": "force"}
+_CMD_SWITCHES = {"s": "recurse", "f": "force", "q": "force"}
 
 
 class _Call:
@@ -45,26 +49,48 @@ class _Call:
                 name, _, value = word[1:].partition(":")
                 parameter = _parameter(name)
                 if parameter in _PATHS:
-                    self.paths.append(value or next(words, ""))
+                    self.paths += (value or next(words, "")).split(",")
                 elif parameter in _VALUED:
                     self.values[parameter] = value or next(words, "")
                 elif value.lower() != "$false":
                     self.switches.add(parameter)
-            elif len(word) == 2 and word[0] == "/":
-                self.switches.add(_CMD_SWITCHES.get(word.lower(), ""))
+            elif _are_cmd_switches(word):
+                self.switches.update(_CMD_SWITCHES.get(letter, "") for letter in word.lower())
             else:
                 self.unnamed.append(word)
+
+    def files(self) -> list[str]:
+        """Every path, for a command that takes nothing else without a name."""
+        paths = self.paths + [path for word in self.unnamed for path in word.split(",")]
+        wanted = self.values.get("include") or self.values.get("filter")
+        if not wanted:
+            return paths
+        return [
+            f"{path.removesuffix('*').rstrip('/') or '.'}/{name}"
+            for path in paths
+            for name in wanted.split(",")
+        ]
+
+    def targets(self) -> list[str]:
+        """The paths, for a command that takes something else after them."""
+        return self.paths or (self.unnamed[0].split(",") if self.unnamed else [])
 
 
 def as_unix(program: str, arguments: list[str]) -> list[str]:
     """The words of the Unix command. Empty if it changes nothing, or is a Unix command already."""
+    if program in _WORDS_BEFORE_A_COMMAND:
+        return arguments[_WORDS_BEFORE_A_COMMAND[program] :]
     unix_program = _UNIX_PROGRAMS.get(program)
     if not unix_program or (program in _ALSO_IN_UNIX and not any(map(_is_of_windows, arguments))):
         return []
     call = _Call(arguments)
     if "whatif" in call.switches:
         return ["true"]
-    paths = call.paths + call.unnamed
+    paths = call.files()
+    if unix_program == "download":
+        return ["touch", call.values["outfile"]] if "outfile" in call.values else []
+    if unix_program == "robocopy":
+        return ["touch", *call.unnamed[1:2]]
     if unix_program == "eval":
         return ["eval", call.values.get("command", ""), *call.unnamed]
     if unix_program == "rm":
@@ -77,7 +103,7 @@ def as_unix(program: str, arguments: list[str]) -> list[str]:
         return ["mv", paths[0], f"{folders.parent(paths[0]) or '.'}/{folders.name(new_name)}"]
     if unix_program == "touch" and "name" in call.values:
         return ["touch", f"{paths[0] if paths else '.'}/{call.values['name']}"]
-    return [unix_program, *paths[:1]]  # the rest is what it writes
+    return [unix_program, *call.targets()]
 
 
 def _parameter(name: str) -> str:
@@ -87,7 +113,13 @@ def _parameter(name: str) -> str:
 
 
 def _is_of_windows(argument: str) -> bool:
-    """Whether no Unix command has this flag."""
+    """Whether no Unix command has this flag, or a list like this."""
     name = argument.lower().removeprefix("-").partition(":")[0]
     is_a_parameter = argument.startswith("-") and len(name) > 3 and bool(_parameter(name))
-    return is_a_parameter or argument.lower() in ("/s", "/q", "/d")
+    is_a_switch = argument.lower().startswith(("/s", "/q", "/d")) and _are_cmd_switches(argument)
+    return is_a_parameter or is_a_switch or "," in argument
+
+
+def _are_cmd_switches(word: str) -> bool:
+    """As "/s" or "/s/q"."""
+    return word.startswith("/") and all(len(letter) == 1 for letter in word[1:].split("/"))

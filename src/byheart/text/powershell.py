@@ -1,6 +1,7 @@
 """Respelling a line of PowerShell or cmd, so that ``shell.parse`` finds its commands and paths. It never raises."""
 
 _HOME_VARIABLES = ("home", "env:home", "env:userprofile")
+_LONGEST_LOOP_HEAD = 80
 _SEPARATORS = " \t\r\n;|&({"
 
 
@@ -13,6 +14,7 @@ class _Respelling:
     def __init__(self, text: str) -> None:
         self._text = text
         self._at = 0
+        self._closers: list[str] = []  # what each open parenthesis is closed with
 
     def read(self) -> str:
         pieces = []
@@ -40,12 +42,40 @@ class _Respelling:
             return self._single_quoted()
         if self._skip('"'):
             return self._double_quoted()
+        if starts_a_word and (loop := self._loop()):
+            return loop
+        if self._skip("(") or self._skip("@(") or self._skip("$("):
+            return self._opened()
+        if self._skip(")"):
+            return self._closers.pop() if self._closers else " "
         if self._skip("$"):
             return self._variable()
         char = self._next()
         if char in "{}":  # a script block, whose commands may run
             return " ; "
-        return " " if char == "," else char
+        if char == ",":  # a list stays one word
+            self._skip_spaces()
+        return char
+
+    def _opened(self) -> str:
+        """Parentheses hold a list of texts, or a command whose output is an argument."""
+        self._skip_spaces()
+        is_a_list = self._text.startswith(("'", '"'), self._at)
+        self._closers.append("" if is_a_list else ')"')
+        return "" if is_a_list else '"$('
+
+    def _loop(self) -> str:
+        """Read "foreach ($name in", if that comes next, as giving the variable the whole list."""
+        head = self._text[self._at : self._at + _LONGEST_LOOP_HEAD]
+        if head[:7].lower() != "foreach":
+            return ""
+        opening, _, rest = head.partition("$")
+        name, has_in, _ = rest.partition(" in ")
+        if opening[7:].strip() != "(" or not (has_in and name.isidentifier()):
+            return ""
+        self._at += len(f"{opening}${name} in ")
+        self._closers.append(" ; ")
+        return self._assigning(name.upper())
 
     def _escaped(self) -> str:
         char = self._next()
@@ -102,8 +132,11 @@ class _Respelling:
         if not self._skip("="):
             self._at = start
             return ""
+        return self._assigning(name)
+
+    def _assigning(self, name: str) -> str:
         self._skip_spaces()
-        is_a_text = self._text.startswith(("'", '"', "@'", '@"', "$"), self._at)
+        is_a_text = self._text.startswith(("'", '"', "@", "$", "("), self._at)
         return f"{name}=" if is_a_text else f"{name}=$? ; "
 
     def _skip_spaces(self) -> None:

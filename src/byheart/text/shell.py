@@ -291,6 +291,8 @@ class _Parser:
         words = self.found[-1].words if len(self.found) > known else []
         if words[:1] in (["echo"], ["which"]):
             return " ".join(words[1:])
+        if words[:1] == ["Join-Path"]:
+            return "/".join(word for word in words[1:] if not word.startswith("-"))
         if words[:2] == ["command", "-v"]:
             return " ".join(words[2:])
         if words == ["git", "rev-parse", "--show-toplevel"]:
