@@ -60,6 +60,12 @@ def test_devins_tools_are_held_to_the_rules(world, repo, file):
     assert devin(repo, file, "PreToolUse", tool_name="read", tool_input={"file_path": "gen/a.py"}) == {}
 
 
+def test_a_claude_code_that_devin_started_is_still_held(repo):
+    call = {"tool_name": "Bash", "tool_input": {"command": "git push"}, "cwd": str(repo.folder)}
+    reply = devin(repo, CLAUDE, "PreToolUse", transcript_path="/chats/one.jsonl", **call)
+    assert reply["hookSpecificOutput"]["permissionDecision"] == "deny"
+
+
 def test_cascade_is_refused_by_the_status_and_only_by_a_rule(world, repo):
     line = command_in(world, CASCADE)
 

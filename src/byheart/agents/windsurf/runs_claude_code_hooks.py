@@ -7,6 +7,10 @@ from byheart.locations import Locations
 
 def is_running(payload: dict[str, object], environ: dict[str, str]) -> bool:
     """Whether it is Devin that has called Claude Code's hook."""
+    if payload.get(
+        "transcript_path"
+    ):  # Devin sends none, and a Claude Code that it started inherits its variable
+        return False
     return "DEVIN_PROJECT_DIR" in environ or payload.get("tool_name") in ("exec", "edit", "write")
 
 
