@@ -36,6 +36,10 @@ GIVEN = [
         tool_part("copilot_readFile", subAgentInvocationId="a", pastTenseMessage={"uris": {"": uri(FILE)}})
     ),
     replying(tool_part("mcp_files_read", resultDetails={"input": json.dumps({"path": FILE})})),
+    replying(Call("get_errors", {}, f'<errors path="{FILE}">\n1\n</errors>')),
+    replying(Call("semantic_search", {"query": "pay"}, f"Here is an excerpt in `{FILE}`:\n1")),
+    attaching(kind="terminalCommand", command="cat hr/a.md", value="1"),
+    attaching(kind="file", value=uri(FILE) | {"scheme": "git"}),
     replying({"kind": "textEditGroup", "uri": uri(FILE)}),
 ]
 ONLY_NAMED = [

@@ -26,6 +26,12 @@ _FAILURES = (
     "Applying patch failed",
 )
 _ONLY_LIST_NAMES = ("file_search", "copilot_findFiles")
+# These show the model lines of files that their arguments don't name, each after its path.
+_QUOTE_FILES = (
+    "semantic_search", "get_errors", "get_changed_files", "list_code_usages", "vscode_listCodeUsages",
+    "search_workspace_symbols", "test_failure", "get_search_view_results",
+)  # fmt: skip
+_QUOTED_FILE = re.compile(r"""(?:(?:[pP]ath|uri)="|`)(?P<path>(?:/|[A-Za-z]:[\\/])[^"`\n]{1,1000})["`]""")
 _HOOKS_TAGS = ("PreToolUse-context", "PostToolUse-context")
 _STATED_STATUS = re.compile(r"Command exited with code (-?\d{1,9})\s*$")
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
@@ -200,6 +206,8 @@ def _other_call(call: Call, details: dict[str, Any], time: int, folder: str) -> 
         yield from attached(paths_within(result))
     if call.name == "grep_search":
         yield from attached(paths_of_elements(call.output, "match"))
+    if call.name in _QUOTE_FILES:
+        yield from attached(found["path"] for found in _QUOTED_FILE.finditer(call.output))
     yield ToolResult(call.id, call.output or field(details, "result"), ok=not _has_failed(call))
 
 

@@ -140,7 +140,10 @@ def _end_of(request: dict[str, Any], start: int) -> int:
 
 
 def _prompt(request: dict[str, Any], request_id: str, time: int) -> Iterator[Event]:
-    for attachment in mappings(mapping(request.get("variableData")).get("variables")):
+    for number, attachment in enumerate(mappings(mapping(request.get("variableData")).get("variables"))):
+        if attachment.get("kind") == "terminalCommand" and field(attachment, "command"):
+            # The model is shown its output, so the files that it names count as read.
+            yield Message(Kind.COMMAND, field(attachment, "command"), time, f"{request_id}/attached/{number}")
         if attachment.get("enabled") is not False:
             sources = [attachment.get(key) for key in ("value", "copiedFrom", "references")]
             yield from attached(paths_within(sources))

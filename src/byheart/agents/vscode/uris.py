@@ -5,7 +5,7 @@ from urllib.parse import unquote, urlsplit
 from byheart import folders
 from byheart.agents.formats.records import field
 
-_ON_A_DISK = ("file", "vscode-remote", "vscode-notebook-cell")
+_ON_A_DISK = ("file", "git", "vscode-remote", "vscode-notebook-cell")
 _MAX_DEPTH = 6
 
 
