@@ -1,10 +1,11 @@
 """Days and spans of days, as people write them on the command line and in their files."""
 
 import re
+from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
-FORMS = "2026, 2026-Q1, 2026-03, 2026-03-14, today, yesterday, 7d, or two of them as A..B"
+FORMS = "2026, 2026-Q1, 2026-03, 2026-03-14, 7d, yesterday, last week, March, or two of them as A..B"
 MONTHS = "january february march april may june july august september october november december".split()
 
 _END_OF_TIME = 1 << 62
@@ -51,10 +52,13 @@ def months(year: int, first: int, last: int) -> Period:
     return Period(start, date(year, last + 1, 1) - timedelta(1))
 
 
-def parse(text: str) -> Period:
-    """Read a period in one of the ``FORMS``. Raises ``ValueError``, which lists them."""
+def parse(text: str, in_words: Callable[[str], Period | None] = lambda text: None) -> Period:
+    """Read a period in one of the ``FORMS``. Raises ``ValueError``, which lists them.
+
+    ``in_words`` reads those such as "last week".
+    """
     try:
-        period = _parse_range(text.lower())
+        period = _parse_range(" ".join(text.lower().split()), in_words)
     except (ValueError, OverflowError):
         raise ValueError(f"{text[:40]!r} is not a period like {FORMS}") from None
     if period.first > period.last:
@@ -62,12 +66,17 @@ def parse(text: str) -> Period:
     return period
 
 
-def _parse_range(text: str) -> Period:
+def _parse_range(text: str, in_words: Callable[[str], Period | None]) -> Period:
+    def single(part: str) -> Period:
+        return in_words(part) or _parse_single(part)
+
+    if text.startswith("since "):
+        text = f"{text.removeprefix('since ')}.."
     start, dots, end = map(str.strip, text.partition(".."))
     if not dots or not (start or end):
-        return _parse_single(start)
-    first = _parse_single(start).first if start else date.min
-    last = _parse_single(end).last if end else date.max
+        return single(start)
+    first = single(start).first if start else date.min
+    last = single(end).last if end else date.max
     return Period(first, last)
 
 

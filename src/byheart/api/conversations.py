@@ -3,13 +3,13 @@
 from itertools import islice
 from typing import NamedTuple
 
-from byheart import periods
 from byheart.api.reader import Reader
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow, View
 from byheart.model import Episode
 from byheart.search import transcript
-from byheart.search.excerpts import Excerpt, Piece, excerpt, highlighted
+from byheart.search.dates import read_period
+from byheart.search.excerpts import Excerpt, Piece, best_place, excerpt, highlighted
 from byheart.search.handoff import Handoff
 from byheart.search.handoff import handoff as choose_handoff
 from byheart.search.history import ALWAYS
@@ -41,7 +41,7 @@ def filters(
 def span_of(period: str) -> tuple[int, int]:
     """Read a period as its start and end in milliseconds. Raises ``ByheartError``."""
     try:
-        return periods.parse(period).milliseconds()
+        return read_period(period).milliseconds()
     except ValueError as error:
         raise ByheartError(f"{error}.") from None
 

@@ -8,8 +8,14 @@ from byheart.index.reader import CardRow, Index, StaleIndex, View
 from byheart.locations import Locations
 from byheart.model import Fact
 from byheart.periods import Period
+from byheart.search.dates import read_period
 
 _MOST_COMPLETIONS = 200
+
+
+def period_of(text: str) -> Period:
+    """Read a period as the user typed it. Raises ``ValueError``, which lists the forms."""
+    return read_period(text)
 
 
 def known_to(view: View, agents: list[str] | None) -> list[CardRow]:

@@ -13,7 +13,7 @@ from byheart.agents.discovery import agent_ids
 from byheart.privacy.visibility import LEVELS, PUBLIC, TEAM
 
 GROUPS = frozenset(("rules", "task", "remote", "member"))
-_PERIODS = "2026, 2026-Q1, 2026-03, 2026-03-14, 7d, or A..B"
+_PERIODS = "2026, 2026-Q1, 2026-03, 2026-03-14, 7d, 'last week', March, or A..B"
 
 
 class UsageError(Exception):
@@ -575,10 +575,10 @@ def _add_repeatable(command: ArgumentParser, flag: str, metavar: str, summary: s
 
 
 def _period(text: str) -> object:
-    from byheart import periods  # few command lines have one
+    from byheart.api.entities import period_of  # few command lines have one
 
     try:
-        return periods.parse(text)
+        return period_of(text)
     except ValueError as error:
         raise ArgumentTypeError(str(error)) from None
 

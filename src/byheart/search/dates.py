@@ -3,7 +3,7 @@
 import re
 from datetime import date, timedelta
 
-from byheart.periods import MONTHS, Period, month_number, months, one_day
+from byheart.periods import MONTHS, Period, month_number, months, one_day, parse
 
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _COUNTS = {
@@ -65,6 +65,21 @@ def find(text: str, today: date) -> tuple[list[Period], str]:
 
     rest = re.sub(_TIMES, take_out, _with_english_times(text))
     return periods, rest
+
+
+def read_period(text: str) -> Period:
+    """Read a period that was given as such, in any form that a question may name it. Raises ``ValueError``."""
+    return parse(text, _latest_meant)
+
+
+def _latest_meant(text: str) -> Period | None:
+    """The period that all of ``text`` names. A month or a weekday needs no "in" or "on" here."""
+    for phrase in (text, f"in {text}", f"on {text}"):
+        found = re.fullmatch(_TIMES, _with_english_times(phrase.removeprefix("the ")).strip())
+        periods = _periods(found, date.today()) if found else []
+        if periods:
+            return periods[0]
+    return None
 
 
 def without_times(text: str) -> str:
@@ -183,5 +198,6 @@ def _in_a_month(lead: str, day: str, month: int, year: str, today: date) -> list
         years = [latest - back for back in range(_YEARS_BACK)]
     whole_months = [months(number, month, month) for number in years]
     if day:
-        return [one_day(period.first + timedelta(int(day) - 1)) for period in whole_months]
+        having_it = [period for period in whole_months if 1 <= int(day) <= period.last.day]
+        return [one_day(period.first.replace(day=int(day))) for period in having_it]
     return whole_months

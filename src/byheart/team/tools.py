@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import partial
 
-from byheart import periods
 from byheart.api.answering import answer_prompt
 from byheart.api.conversations import Found
 from byheart.api.library import notes_page, sessions_page, summarise
@@ -16,6 +15,7 @@ from byheart.library import listings
 from byheart.library.commit_request import Refused
 from byheart.manifest.rows import NOTES, SESSIONS, WORKSTREAMS
 from byheart.privacy import visibility
+from byheart.search.dates import read_period
 from byheart.search.excerpts import excerpt
 from byheart.search.recall_policy import Question, Recalled
 from byheart.search.searching import Passage
@@ -166,7 +166,7 @@ def _workstreams(queries: TeamQueries, tool: tools.ListWorkstreams) -> Result:
 
 def _search(queries: TeamQueries, tool: SearchFederation) -> Result:
     try:
-        first, last = periods.parse(tool.period).milliseconds() if tool.period else (0, 1 << 62)
+        first, last = read_period(tool.period).milliseconds() if tool.period else (0, 1 << 62)
     except ValueError as error:
         raise ByheartError(f"period: {error}") from None
     wanted = query_terms(f"{tool.query} {tool.project or ''}")
