@@ -445,6 +445,16 @@ class Fact(NamedTuple):
         return f"noted by {self.by}" if self.by else OWNERS_NOTE
 
 
+class MergedPart(NamedTuple):
+    """An entity that the owner has merged into another."""
+
+    name: str
+    key: str  # as the note's "merges" has it: a folder or a name
+    id: str = ""  # that it had; empty if it wasn't learned here
+    aliases: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
+
+
 class Entity(NamedTuple):
     """A project, or anything else that has a name and can be recognised."""
 
@@ -485,6 +495,7 @@ class Entity(NamedTuple):
     threads: tuple[Thread, ...] = ()  # the main ones of its last active days, weightiest first
     memories: tuple[Remembered, ...] = ()  # the most lasting first
     lessons: tuple[Lesson, ...] = ()  # by kind, and the best of each first
+    merged: tuple[MergedPart, ...] = ()
 
     def tops(self) -> list[str]:
         """The folders that stand for the whole of it. Restricting a subfolder leaves the rest as it is."""

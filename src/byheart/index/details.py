@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from byheart.model import Account, Entity, Episode, Fact, day
+from byheart.model import Account, Entity, Episode, Fact, MergedPart, day
 
 # The fields that a manifest's row has too, in the order that JSON shows them.
 _L5_FIELDS = (
@@ -45,6 +45,7 @@ class EntityDetails(NamedTuple):
     facts: Sequence[Fact] = ()  # newest first, replaced ones too
     # The last conversation, if it is known only from a manifest and so isn't in the archive.
     reported_episode: Episode | None = None
+    merged: Sequence[MergedPart] = ()
 
     @classmethod
     def of(cls, entity: Entity) -> "EntityDetails":
@@ -69,6 +70,7 @@ class EntityDetails(NamedTuple):
             accounts=entity.accounts,
             facts=entity.facts,
             reported_episode=entity.episodes[0] if is_reported else None,
+            merged=entity.merged,
         )
 
     def to_stored(self) -> str:
@@ -79,6 +81,7 @@ class EntityDetails(NamedTuple):
         stored = json.loads(text)
         stored["accounts"] = [Account(*account) for account in stored.get("accounts", ())]
         stored["facts"] = [Fact(*fact) for fact in stored.get("facts", ())]
+        stored["merged"] = [MergedPart(*part) for part in stored.get("merged", ())]
         if "reported_episode" in stored:
             fields = [
                 tuple(value) if isinstance(value, list) else value for value in stored["reported_episode"]

@@ -66,6 +66,9 @@ def edit(locations: Locations, name: str, correction: Correction, cwd: str = "")
         notes = refreshed.knowledge.notes_only_on(entity, locations.notes)
         facts = [note for note in notes if note.fact]
         notes = [note for note in notes if not note.fact and note.file.lower().endswith(SUFFIXES)]
+        has_merges = any(note.merges for note in notes)
+        # Those of a merged entity stay as they are, for when it is split off again.
+        notes = [note for note in notes if note.file not in refreshed.knowledge.notes_on_parts]
         own_note = _own_note(notes, card, entity)
         note = own_note or Note(note_writing.new_path(locations.notes, card.name), time=0, names=())
 
@@ -78,14 +81,23 @@ def edit(locations: Locations, name: str, correction: Correction, cwd: str = "")
         if fields:
             note_writing.write(note.file, fields)
         name_now = str(fields.get("name") or card.name)
-        _take_facts_along(facts, _names_given_up(card, name_now, correction, notes), name_now)
+        _take_facts_along(facts, _names_given_up(card, name_now, correction, has_merges), name_now)
         if correction.visibility in (TEAM, PUBLIC):
             _release(facts, locations)
 
     view = reader.view(cwd, PRIVATE, owner=True)
     # A new note or a new name may have given the entity another uid.
     edited = view.with_uids([card.uid]).get(card.uid) or reader.find(view, correction.rename or card.name)[0]
+    if correction.archived is False and edited.details.status == "archived":
+        edited = _stated_as_active(locations, edited, note.file)
     return Edited(edited, note.file, _warnings(locations, edited, correction))
+
+
+def _stated_as_active(locations: Locations, card: CardRow, path: str) -> CardRow:
+    """It isn't this note that archives it, so the note has to say otherwise."""
+    with changing(locations):
+        note_writing.write(path, {"status": "active"})
+    return Reader(locations).view("", PRIVATE, owner=True).with_uids([card.uid]).get(card.uid, card)
 
 
 def take_up_note(locations: Locations, path: str) -> list[Problem]:
@@ -95,11 +107,11 @@ def take_up_note(locations: Locations, path: str) -> list[Problem]:
     return [problem for problem in refreshed.report.problems if problem.path == path]
 
 
-def _names_given_up(card: CardRow, name_now: str, correction: Correction, notes: list[Note]) -> set[str]:
+def _names_given_up(card: CardRow, name_now: str, correction: Correction, has_merges: bool) -> set[str]:
     """The keys of the names that the correction takes away."""
     keys: set[str] = set()
     # A fact that came with a merged entity keeps that one's name, so that the merge can be undone.
-    if not any(note.merges for note in notes):
+    if not has_merges:
         keys.update(map(name_key, correction.dropped_aliases))
     if name_now != card.name:
         keys.add(name_key(card.name))
@@ -120,7 +132,7 @@ def _release(facts: list[Note], locations: Locations) -> None:
 
 
 def _own_note(notes: list[Note], card: CardRow, entity: Entity | None) -> Note | None:
-    """Find the note that outranks the others. One that came with a merged entity is about that one's name."""
+    """Find the note that outranks the others."""
     for note in reversed(notes):
         has_its_path = entity and note.path and note.path == entity.path
         has_its_name = any(name_key(name) == name_key(card.name) for name in note.names)
@@ -133,7 +145,7 @@ def _update_stated_fields(note: Note, fields: Fields, card: CardRow) -> None:
     """Change the fields that another note on the entity states too, so that it doesn't contradict them."""
     stated = note_writing.stated_in(note.file) - _ADDED_UP
     if name_key(note.names[0]) in {name_key(name) for name in card.details.aliases} and not note.path:
-        stated.discard("name")  # it may have come with a merged entity, which the merge finds by that name
+        stated.discard("name")  # it finds the entity by that name
     changed = {key: value for key, value in fields.items() if key in stated}
     if changed:
         note_writing.write(note.file, changed)
@@ -214,10 +226,7 @@ class _FieldMaker:
 
     def _merge_target(self, name: str) -> str:
         """How the note names the entity to merge: by its folder if it was worked on here, else by its name."""
-        others = self._others_called(name)
-        other = others[0] if len(others) == 1 else self._reader.find_one(self._view, name)
-        if other.uid == self._card.uid:
-            raise ByheartError(f"That is {self._card.name} itself.")
+        other = other_to_merge(self._reader, self._view, self._card, name)
         return other.details.path if other.observed else other.name
 
     def _status_fields(self, *, archived: bool) -> Fields:
@@ -226,8 +235,7 @@ class _FieldMaker:
             return {}
         if archived:
             return {"status": "archived", "valid_to": day(int(time.time() * 1000))}
-        # If it isn't this note that archives it, the note has to say otherwise.
-        return {"status": None if self._note.status else "active", "valid_to": None}
+        return {"status": None, "valid_to": None}
 
     def _valid_name(self, typed: str) -> str:
         name = one_line(redact(typed, self._forgotten))
@@ -243,15 +251,31 @@ class _FieldMaker:
         return [card for card in self._view.named(name_key(name)) if card.uid != self._card.uid]
 
 
+def other_to_merge(reader: Reader, view: View, card: CardRow, name: str) -> CardRow:
+    """Find what ``name`` means beside ``card``, which may be its namesake. Raises ``ByheartError``."""
+    others = [other for other in view.named(name_key(name)) if other.uid != card.uid]
+    other = others[0] if len(others) == 1 else reader.find_one(view, name)
+    if other.uid == card.uid:
+        raise ByheartError(f"That is {card.name} itself.")
+    return other
+
+
 def _warnings(locations: Locations, card: CardRow, correction: Correction) -> list[str]:
     """Tell which parts of the correction didn't take effect on the card, and what it uncovers."""
     warnings = []
     if correction.visibility is not None and not _has_level(locations, card, correction.visibility):
         causes = f"{os.path.basename(locations.config)}, a tag, another note or a manifest's row"
         warnings.append(f"It is still {card.level}, as the strictest counts: look at {causes}.")
+        if card.details.merged:
+            parts = ", ".join(part.name for part in card.details.merged)
+            warnings.append(
+                f"What was merged into it keeps its own visibility, until it is split off: {parts}."
+            )
         warnings += [f"{problem.path}: {problem.explanation()}" for problem in open_problems(locations, card)]
     if correction.archived is False and card.details.status == "archived":
-        warnings.append("It is still archived, by a note's text or a tag.")
+        warnings.append(
+            "It is still archived: a note's text, a tag or a manifest's row says that it has ended."
+        )
     alias_keys = {name_key(alias) for alias in card.details.aliases}
     kept = [alias for alias in correction.dropped_aliases if name_key(alias) in alias_keys]
     if kept:

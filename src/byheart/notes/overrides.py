@@ -29,6 +29,7 @@ class Noted(NamedTuple):
     merged: dict[str, str]  # the id of each entity that is now part of another, and that one's
     notes: list[PlacedNote]
     choices: list[Note]  # among lessons
+    notes_on_parts: set[str]  # the files that came with a merged entity
 
 
 def apply(
@@ -66,7 +67,8 @@ def apply(
     reader.save(hidden)
 
     placed = [PlacedNote(note, [part_of.get(one, one) for one in ids]) for note, ids in catalogue.notes]
-    return Noted(list(entities.values()), part_of, placed, reader.choices)
+    on_parts = {note.file for note, ids in catalogue.notes if ids and all(one in part_of for one in ids)}
+    return Noted(list(entities.values()), part_of, placed, reader.choices, on_parts)
 
 
 def _is_hidden(note: Note, settings: Settings, gone: Forgotten) -> bool:

@@ -55,6 +55,7 @@ class Knowledge(NamedTuple):
     problems: list[Problem]  # in the notes
     packages: list[Package]
     choices: list[Note]  # among lessons
+    notes_on_parts: set[str]  # the files that came with a merged entity
 
     def entity_with_uid(self, uid: str) -> Entity | None:
         """The entity that the index holds under ``uid``; None if only the library knows it.
@@ -147,6 +148,7 @@ class EntityBuilder:
             problems=problems,
             packages=packages,
             choices=noted.choices,
+            notes_on_parts=noted.notes_on_parts,
         )
 
     def _without_false_projects(self, noted: Noted, records: EntityRecords) -> list[Entity]:

@@ -5,7 +5,7 @@ That comes from its folder, its conversations and the agents' memory.
 
 import os
 
-from byheart import locations
+from byheart import folders, locations
 from byheart.archive.store import Archive
 from byheart.knowledge import statements
 from byheart.knowledge.digests import Digest, load_digest
@@ -45,6 +45,8 @@ class Profiler:
         worked = _by_latest_work(the_users)
         episodes = tuple(self._digest(latest).episode(latest) for latest in worked[:_EPISODES])
         summary = self._description(entity, survey, the_users, memories)
+        if entity.merged:
+            summary = self._own_description(entity, survey, the_users, memories) or summary
         remembered = [
             one for one in self._remembered(memories) if not (summary and _repeats(one[1], summary))
         ]
@@ -92,6 +94,24 @@ class Profiler:
         if survey.commits:
             sources.append("git log")
         return tuple(dict.fromkeys(sources))
+
+    def _own_description(
+        self, entity: Entity, survey: Survey, conversations: list[Conversation], memories: list[StoredMemory]
+    ) -> Quote | None:
+        """What it would be without the entities that were merged into it."""
+        their_names = {name for part in entity.merged for name in (part.name, *part.aliases)}
+        their_folders = {folder for part in entity.merged for folder in part.folders}
+
+        def is_own(folder: str) -> bool:
+            nearest = next((above for above in folders.lineage(folder) if above in entity.folders), "")
+            return nearest not in their_folders
+
+        return self._description(
+            entity._replace(aliases=tuple(alias for alias in entity.aliases if alias not in their_names)),
+            survey,
+            [one for one in conversations if not one.places or is_own(one.places[0].folder)],
+            [memory for memory in memories if is_own(memory.folder)],
+        )
 
     def _description(
         self, entity: Entity, survey: Survey, conversations: list[Conversation], memories: list[StoredMemory]
