@@ -38,6 +38,7 @@ class NewFact(NamedTuple):
     replaces: str = ""  # an earlier fact's id, or words of it
     date: str = ""
     by: str = ""  # the agent; empty for the owner
+    everywhere: bool = False  # it is about nothing in particular, whatever it names
 
 
 class Remembered(NamedTuple):
@@ -53,9 +54,18 @@ class Remembered(NamedTuple):
     near: list[str]  # known names that a new entity's may be a slip for
 
 
+class Removed(NamedTuple):
+    """A fact that was removed. The fields are the keys of ``byheart remember --remove --json``."""
+
+    id: str
+    text: str
+    holds_again: str  # the text of the fact that it had replaced
+
+
 class _KnownFact(NamedTuple):
     fact: Fact
     card: CardRow | None  # None if it is about nothing in particular
+    file: str
 
 
 def remember(locations: Locations, new: NewFact, cwd: str) -> Remembered:
@@ -70,12 +80,18 @@ def remember(locations: Locations, new: NewFact, cwd: str) -> Remembered:
 
         card = _subject(reader, view, new)
         card = view.project_of(card) if card else None
+        same = _same_fact(refreshed.knowledge, view, new._replace(text=text), card)
         replaced = None
-        if new.replaces:
-            replaced, card = _fact_to_replace(refreshed.knowledge, view, new, card)
+        if new.replaces and not same:
+            replaced, its_card, _ = _fact_meant(refreshed.knowledge, view, new, card)
+            card = None if new.everywhere else its_card
         name = card.name if card else one_line(redact(new.about, gone))
         if new.by:
             _check_agent_may(working_folder.judge(locations, view).scope, name, card, replaced)
+
+        level = card.level if card else TEAM
+        if same:
+            return Remembered(same.fact.id, name, same.fact.date, same.file, level, False, "", [])
 
         entity = refreshed.knowledge.entity_with_uid(card.uid) if card else None
         is_new_entity = bool(name) and not card
@@ -100,11 +116,46 @@ def remember(locations: Locations, new: NewFact, cwd: str) -> Remembered:
             about=name,
             date=date,
             file=path,
-            visibility=card.level if card else TEAM,
+            visibility=level,
             new_entity=is_new_entity,
             replaced=replaced.text if replaced else "",
             near=nearest(view, name) if is_new_entity else [],
         )
+
+
+def remove(locations: Locations, fact: str, about: str, cwd: str) -> Removed:
+    """Delete the fact that has this id, or the current one that has these words. Raises ``ByheartError``."""
+    with changing(locations) as refreshed:
+        facts = {note.fact.id: note for note, _ in refreshed.knowledge.notes if note.fact}
+        note = facts.get(fact.strip().lower())
+        if not note:
+            reader = Reader(locations)
+            view = reader.held_view(PRIVATE, cwd)
+            subject = reader.find_one(view, about) if about else None
+            note = facts[
+                _fact_meant(refreshed.knowledge, view, NewFact("", about, replaces=fact), subject).fact.id
+            ]
+        assert note.fact
+        successors = [later for later in facts.values() if later.replaces == note.fact.id]
+        for later in successors:  # or what this one replaced would hold beside them
+            note_writing.write(later.file, {"replaces": note.replaces or None})
+        os.unlink(note.file)
+        earlier = None if successors else facts.get(note.replaces)
+        return Removed(note.fact.id, note.fact.text, earlier.fact.text if earlier and earlier.fact else "")
+
+
+def _same_fact(knowledge: Knowledge, view: View, new: NewFact, card: CardRow | None) -> _KnownFact | None:
+    """Find the fact if it was recorded already, as by a double click."""
+    if new.about and not card:
+        return None
+    replaces = {note.fact.id: note.replaces for note, _ in knowledge.notes if note.fact}
+    for known in _current_facts(knowledge, view, for_an_agent=bool(new.by)):
+        is_on_the_card = (known.card and known.card.id) == (card and card.id)
+        says_the_same = (known.fact.text, known.fact.by) == (new.text, new.by)
+        adds_nothing = new.replaces in ("", replaces[known.fact.id]) and new.date in ("", known.fact.date)
+        if is_on_the_card and says_the_same and adds_nothing:
+            return known
+    return None
 
 
 def _new_id(knowledge: Knowledge) -> str:
@@ -148,6 +199,12 @@ def _text_to_store(new: NewFact, gone: Forgotten) -> str:
 
 def _subject(reader: Reader, view: View, new: NewFact) -> CardRow | None:
     """Find the card that the fact goes on. None for a new entity, and for a fact about nothing in particular."""
+    if new.everywhere:
+        if new.about or new.type:
+            raise ByheartError(
+                "A fact is either about one thing or for everywhere. Leave out --about and --type."
+            )
+        return None
     if new.about:
         must_exist = new.about.startswith(_PATH_STARTS) or new.about.startswith("uid:")
         if must_exist or view.named(name_key(new.about)):
@@ -162,14 +219,14 @@ def _subject(reader: Reader, view: View, new: NewFact) -> CardRow | None:
     return view.here
 
 
-def _fact_to_replace(knowledge: Knowledge, view: View, new: NewFact, subject: CardRow | None) -> _KnownFact:
+def _fact_meant(knowledge: Knowledge, view: View, new: NewFact, subject: CardRow | None) -> _KnownFact:
     """Find the one current fact that has the id or the words. If a subject was named, words count only on its card."""
     wanted = new.replaces.strip().lower()
     found = []
     for known in _current_facts(knowledge, view, for_an_agent=bool(new.by)):
         is_on_subject = known.card and subject and known.card.id == subject.id
         in_scope = is_on_subject or not new.about
-        if wanted == known.fact.id or (in_scope and wanted in known.fact.text.lower()):
+        if wanted == known.fact.id or (in_scope and wanted and wanted in known.fact.text.lower()):
             found.append(known)
     if len(found) == 1:
         return found[0]
@@ -185,7 +242,7 @@ def _current_facts(knowledge: Knowledge, view: View, *, for_an_agent: bool) -> I
         if for_an_agent and note.visibility == PRIVATE:
             continue
         if not subjects:
-            yield _KnownFact(note.fact, None)
+            yield _KnownFact(note.fact, None, note.file)
             continue
         uid = digest(subjects[0])
         card = view.with_uids([uid]).get(uid)
@@ -193,7 +250,7 @@ def _current_facts(knowledge: Knowledge, view: View, *, for_an_agent: bool) -> I
             continue
         shown = next((fact for fact in card.details.facts if fact.id == note.fact.id), None)
         if shown:
-            yield _KnownFact(shown, card)
+            yield _KnownFact(shown, card, note.file)
 
 
 def _defined_type(new: NewFact, entity: Entity | None, replaced: Fact | None, *, is_new_entity: bool) -> str:
