@@ -11,15 +11,17 @@ from byheart.api.reader import Reader
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow, View
 from byheart.locations import Locations
-from byheart.model import LessonKind
+from byheart.model import Choice, LessonKind
+from byheart.notes.lesson_choices import ids_settled_everywhere
 from byheart.rules import contracts, inforce, journal, lint, suggesting
 from byheart.rules.beads.client import Bd, Unavailable
-from byheart.rules.book import PERSONAL, Book, Entry
+from byheart.rules.book import Book, Entry
 from byheart.rules.contracts import Contract
 from byheart.rules.lint import Finding
-from byheart.rules.places import repository_at
+from byheart.rules.places import Repository, repository_at
 from byheart.rules.rule import DRAFT
 from byheart.rules.suggesting import Repeated, Stale
+from byheart.text.quoting import one_line
 
 _MOST_PROJECTS = 300  # that are looked at for rules
 
@@ -39,11 +41,13 @@ class Suggestions(NamedTuple):
     stale: list[Stale]
 
 
-class OwnRules(NamedTuple):
-    """A repository's rules without the personal ones; or, outside a repository, the personal ones."""
+class SortedRules(NamedTuple):
+    """All the rules of a place, the personal ones too, by what the owner can do with them."""
 
-    ratified: list[Entry]  # those in force first, then hard ones; a superseded one is left to its successor
-    drafts: list[Entry]
+    in_force: list[Entry]  # as ``byheart rules list`` has them
+    awaiting_trust: list[Entry]
+    drafts: list[Entry]  # and agents' proposals
+    others: list[Entry]  # that have ended, or have yet to begin; a superseded one is left to its successor
 
 
 def book_at(locations: Locations, folder: str) -> Book:
@@ -63,24 +67,42 @@ def select(book: Book, *, as_of: str, everything: bool, hard_only: bool, domain:
     return entries
 
 
-def own_rules(book: Book) -> OwnRules:
-    ratified = []
-    drafts = []
-    for entry in book.entries.values():
-        if book.repository and entry.home == PERSONAL:
-            continue
-        if entry.rule.status == DRAFT:
-            drafts.append(entry)
-        elif entry.rule.superseded_by not in book.entries:
-            ratified.append(entry)
-    ratified.sort(key=lambda entry: (not book.holds(entry), not entry.rule.hard))
-    return OwnRules(ratified, drafts)
+def sorted_rules(book: Book) -> SortedRules:
+    in_force = book.in_force()
+    awaiting_trust = book.awaiting_trust()
+    rest = [entry for entry in book.entries.values() if entry not in in_force + awaiting_trust]
+    drafts = [entry for entry in rest if entry.rule.status == DRAFT]
+    others = [entry for entry in rest if entry not in drafts and entry.rule.superseded_by not in book.entries]
+    return SortedRules(in_force, awaiting_trust, drafts, others)
 
 
-def projects_with_rules(view: View) -> list[CardRow]:
-    """List the recent projects that have a folder of rules, most recently worked on first."""
-    recent = view.page("id IN (SELECT entity FROM folder) AND brief != ''", [], 0, _MOST_PROJECTS)
-    return [card for card in recent if os.path.isdir(f"{card.details.path}/.byheart/rules")]
+def repositories(locations: Locations, view: View) -> list[CardRow]:
+    """List the recent projects that can have rules: those that have some first, then by their last work."""
+    with_rules: list[CardRow] = []
+    without: list[CardRow] = []
+    for card in view.page("id IN (SELECT entity FROM folder) AND brief != ''", [], 0, _MOST_PROJECTS):
+        repository = _repository_of(locations, card)
+        if repository:
+            places = (repository.rules, repository.trust, repository.proposals)
+            (with_rules if any(map(os.path.exists, places)) else without).append(card)
+    return with_rules + without
+
+
+def rules_folder(locations: Locations, project: CardRow) -> str:
+    """The folder whose rules are a project's. Raises ``ByheartError``, as a rule made elsewhere would hold everywhere."""
+    name, path = one_line(project.name), project.details.path
+    if path and not os.path.isdir(path):
+        raise ByheartError(
+            f"The folder of {name}, {path}, is gone. If it has moved, start an agent there, or run byheart rules in it."
+        )
+    if not _repository_of(locations, project):
+        raise ByheartError(f"{name} has no git repository to keep a rule in.")
+    return path
+
+
+def _repository_of(locations: Locations, project: CardRow) -> Repository | None:
+    path = project.details.path
+    return repository_at(path, locations) if os.path.isdir(path) else None
 
 
 def current_contracts(locations: Locations, folder: str) -> TaskContracts | None:
@@ -90,6 +112,14 @@ def current_contracts(locations: Locations, folder: str) -> TaskContracts | None
         return None
     task = journal.current(locations, repository)
     return TaskContracts(task.name, contracts.of(inforce.load(locations, repository), task))
+
+
+def contracts_in_all_checkouts(locations: Locations, folder: str) -> list[TaskContracts]:
+    """Likewise for each worktree of the folder's repository, leaving out a task that has no contracts."""
+    repository = repository_at(folder, locations)
+    roots = [repository.root, *repository.other_checkouts()] if repository else []
+    tasks = [current_contracts(locations, root) for root in roots if os.path.isdir(root)]
+    return [task for task in tasks if task and task.contracts]
 
 
 def lint_rules(locations: Locations, folder: str, ignored_codes: list[str]) -> Linted:
@@ -118,8 +148,21 @@ def suggestions(reader: Reader, view: View, book: Book) -> Suggestions:
     projects = [view.here] if view.here else []
     instructions = lessons.of_projects(view, projects, LessonKind.INSTRUCTION)
     learned = [(project.name, lesson) for project, lesson in instructions]
-    found = suggesting.with_instructions(book, repeated_corrections(reader, view, book), learned)
+    corrections = _unsettled(repeated_corrections(reader, view, book), view)
+    found = suggesting.with_instructions(book, corrections, learned)
+    settled = ids_settled_everywhere(reader.locations)
+    found = [suggestion for suggestion in found if not suggestion.is_among(settled)]
     return Suggestions(found, list(suggesting.stale(book)))
+
+
+def _unsettled(corrections: list[Repeated], view: View) -> list[Repeated]:
+    """Leave out those that the owner has dismissed, or made a rule, as some project's lesson."""
+    if not corrections:
+        return []
+    instructions = lessons.of_projects(view, list(view.local_cards()), LessonKind.INSTRUCTION)
+    chosen = [lesson for _, lesson in instructions if lesson.choice in (Choice.DISMISSED, Choice.RULE)]
+    times = {sighting.time for lesson in chosen for sighting in lesson.sightings} - {0}
+    return [one for one in corrections if times.isdisjoint(said.quote.time for said in one.quotes)]
 
 
 def repeated_corrections(reader: Reader, view: View, book: Book) -> list[Repeated]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from byheart.api import lessons
 from byheart.api.lessons import Taught
 from byheart.api.reader import Reader
+from byheart.api.rules import rules_folder
 from byheart.cards.lesson_lines import remedy
 from byheart.errors import ByheartError
 from byheart.locations import Locations
@@ -17,7 +18,6 @@ from byheart.pipeline.refresh import changing
 from byheart.privacy.masking import MASK
 from byheart.privacy.visibility import PRIVATE
 from byheart.projects.entities import Knowledge
-from byheart.rules.places import repository_at
 from byheart.text.quoting import as_code, one_line
 
 _BODY = "A choice about one of the lessons that `byheart lessons --all` lists. Delete this file to take it back.\n"
@@ -37,7 +37,7 @@ def choose(locations: Locations, lesson_id: str, choice: Choice, project_name: s
     if choice == Choice.RULE:  # first, as the rules have a lock of their own
         taught = _find(reader, lesson_id, project_name, cwd)
         rule = _as_a_rule(taught.lesson)
-        warning = ratify_suggestion(locations, _repository_of(taught, locations), rule)
+        warning = ratify_suggestion(locations, rules_folder(locations, taught.project), rule)
     with changing(locations) as refreshed:
         taught = _find(Reader(locations), lesson_id, project_name, cwd, is_held=True)
         if choice == Choice.PINNED and not taught.lesson._replace(choice=choice).is_told_at_the_start():
@@ -78,17 +78,6 @@ def _note_on(lesson: Lesson, project: Entity, knowledge: Knowledge, locations: L
         if note.lesson in lesson.ids and lesson_choices.is_about(note, project) and os.path.exists(note.file):
             return note.file
     return note_writing.new_path(os.path.join(locations.notes, CHOICES), lesson.id)
-
-
-def _repository_of(taught: Taught, locations: Locations) -> str:
-    """Outside a repository the rule would be a personal one, which holds everywhere and which every agent reads."""
-    folder = taught.project.details.path
-    if not (os.path.isdir(folder) and repository_at(folder, locations)):
-        raise ByheartError(
-            f"{one_line(taught.project.name)} has no git repository to keep a rule in. "
-            "Pin the lesson, or write a rule with byheart rules add."
-        )
-    return folder
 
 
 def _as_a_rule(lesson: Lesson) -> str:

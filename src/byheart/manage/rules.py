@@ -127,14 +127,25 @@ def _likely_mistakes(rule: Rule) -> list[str]:
     return warnings
 
 
-def ratify_shown_draft(locations: Locations, folder: str, rule_id: str, content_hash: str) -> str:
-    """Put a draft in force, if it still is what the page showed. Returns why bd wasn't updated, or ""."""
-    with lifecycle.changing(locations, repository_at(folder, locations)) as editor:
-        entry = editor.book.find(rule_id)
-        if entry.rule.content_hash() != content_hash:
+def ratify_shown_draft(locations: Locations, folder: str, rule_id: str, content_hash: str) -> list[str]:
+    """Put a draft in force, if it still is what the page showed. Returns the warnings."""
+    warnings: list[str] = []
+    with changing_rules(locations, folder, warnings.append) as changes:
+        if changes.book.find(rule_id).rule.content_hash() != content_hash:
             raise ByheartError("That draft has changed since it was shown. Look at it again.")
-        editor.ratify(entry)
-        return _try_beads(editor)
+        changes.ratify([rule_id], approve=lambda drafts: None)  # the page has shown its checks
+    return warnings
+
+
+def turn_down_draft(locations: Locations, folder: str, rule_id: str) -> list[str]:
+    """Retire a draft, unless it has been ratified since the page showed it. Returns the warnings."""
+    warnings: list[str] = []
+    with changing_rules(locations, folder, warnings.append) as changes:
+        rule = changes.book.find(rule_id).rule
+        if rule.status != DRAFT:
+            raise ByheartError(f"{rule.id} is {rule.status} by now, and no longer a draft.")
+        changes.retire([rule_id])
+    return warnings
 
 
 def ratify_suggestion(locations: Locations, folder: str, sentence: str) -> str:
@@ -144,7 +155,9 @@ def ratify_suggestion(locations: Locations, folder: str, sentence: str) -> str:
     with lifecycle.changing(locations, repository) as editor:
         entry = editor.like(sentence) or editor.add(rule, REPOSITORY if repository else PERSONAL)
         editor.ratify(entry)
-        return _try_beads(editor)
+        failure = _try_beads(editor)
+    _update_what_is_told(locations, denies_commands=False)
+    return failure
 
 
 def propose(locations: Locations, folder: str, rule: Rule) -> Rule:

@@ -146,6 +146,6 @@ def _is_the_owners(arguments: list[str]) -> bool:
         return True
     if not given.isdisjoint(_OWNERS_FLAGS) or (words and words[0] in _OWNERS_COMMANDS):
         return True
-    if words[:1] == ["lessons"] and not given.isdisjoint(_CHOOSING_FLAGS):
+    if words[:1] in (["lessons"], ["rules"]) and not given.isdisjoint(_CHOOSING_FLAGS):
         return True
     return len(words) > 1 and words[1] in _OWNERS_VERBS.get(words[0], ())

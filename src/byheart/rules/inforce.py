@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # Raise this when what is compiled changes, as the terms do with the stemmer. The cache is then made again.
 FORMAT = 3
+PROMPT_TOKENS = 450  # for telling of rules at one prompt
 
 
 class DomainScope:

@@ -34,12 +34,15 @@ class Repository:
         """The branch that was left for ``branch`` at the same commit, if that was the last checkout."""
         return self._checkout.branched_from(branch)
 
-    def rules_elsewhere(self) -> list[str]:
-        """The folders of rules in the repository's other checkouts."""
+    def other_checkouts(self) -> list[str]:
         if self._checkout.is_orphan:
             return []
         roots = [self._checkout.main_folder, *self._checkout.worktrees()]
-        return [f"{root}/.byheart/rules" for root in map(real, roots) if root != self.root]
+        return [root for root in map(real, roots) if root != self.root]
+
+    def rules_elsewhere(self) -> list[str]:
+        """The folders of rules in the repository's other checkouts."""
+        return [f"{root}/.byheart/rules" for root in self.other_checkouts()]
 
     def uses_beads(self) -> bool:
         return os.path.isdir(f"{self.root}/.beads") or os.path.isdir(f"{self._main}/.beads")

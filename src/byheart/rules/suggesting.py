@@ -2,11 +2,12 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date
 from itertools import islice
 from typing import NamedTuple
 
+from byheart.locations import digest
 from byheart.model import Choice, Episode, Kind, Lesson, Quote
 from byheart.rules import git, globs
 from byheart.rules.book import PERSONAL, Book
@@ -37,6 +38,14 @@ class Repeated(NamedTuple):
     sentence: str
     quotes: list[Said]  # one for each conversation, newest first
     lesson: str = ""  # its id, if it is one project's lesson
+
+    @property
+    def id(self) -> str:
+        return self.lesson or id_of(self.sentence)
+
+    def is_among(self, ids: Collection[str]) -> bool:
+        """By any of its wordings, as a later one may become its sentence."""
+        return any(id_of(text) in ids for text in (self.sentence, *(said.quote.text for said in self.quotes)))
 
     def command(self) -> str:
         projects = {said.episode.project for said in self.quotes}
@@ -77,6 +86,12 @@ def _meaning_of(text: str) -> _Meaning:
         if found:
             return _Meaning(_Choice(found["wanted"].lower(), found["unwanted"].lower()), terms)
     return _Meaning(None, terms)
+
+
+def id_of(text: str) -> str:
+    """An id, of the shape of a lesson's, for what a correction says. It is stored, so it must never change."""
+    meaning = _meaning_of(re.sub(_LEAD_IN, "", text) or text)
+    return digest(" ".join(["suggestion", *(meaning.choice or sorted(meaning.terms))]))[:8]
 
 
 def repeated(book: Book, history: History) -> list[Repeated]:
