@@ -222,9 +222,11 @@ def answer_prompt(
     return answer
 
 
-def answer_like_the_hook(locations: Locations, view: View, prompt: str) -> Answer:
-    """What the hook would say to the first prompt of a conversation, apart from rules."""
-    return answer_prompt(view, prompt, lambda question: recall_on_need(locations, view, question))
+def answer_like_the_hook(locations: Locations, view: View, prompt: str, rules: str = "") -> Answer:
+    """What the hook would say to the first prompt of a conversation, given its section of ``rules``."""
+    return answer_prompt(
+        view, prompt, lambda question: recall_on_need(locations, view, question), rules=rules
+    )
 
 
 def recall_on_need(locations: Locations, view: View, question: Question) -> Recalled | None:

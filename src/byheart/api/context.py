@@ -1,10 +1,11 @@
-"""L0 for a caller other than the hook, and L0 and the cards as files, for programs that have no hooks."""
+"""What the hook would say, for another caller; and L0 and the cards as files, for programs that have no hooks."""
 
 import os
 import re
 from contextlib import suppress
 
 from byheart.api import teaching
+from byheart.api.answering import Answer, answer_like_the_hook
 from byheart.cards.start import room_for_rules, start_text
 from byheart.files import UnreadableFile, read_utf8, write_atomic
 from byheart.index.reader import View
@@ -12,6 +13,7 @@ from byheart.locations import Locations
 from byheart.rules import attaching, inforce
 from byheart.rules.offering import Offers
 from byheart.rules.places import repository_at
+from byheart.text.wrappers import asking_part
 
 _WRITTEN = ".byheart-cards"  # lists the files that we wrote, so that we remove no others
 
@@ -23,6 +25,18 @@ def start_context(locations: Locations, view: View) -> str:
     rules_section, _ = attaching.section(applying, 0, room_for_rules(view))
     lessons = teaching.for_the_start(view, "", Offers(locations, view.cwd).allows)
     return start_text(view, rules_section, lessons)
+
+
+def prompt_context(locations: Locations, view: View, prompt: str) -> Answer:
+    """What the hook says to a conversation's first prompt, with the rules that its start hasn't told."""
+    in_force = inforce.load(locations, repository_at(view.cwd, locations))
+    at_the_start = [rule for rule, _ in attaching.ranked(in_force, attaching.Signs(), {})]
+    signs = attaching.Signs(asking_part(prompt))
+    applying = [rule for rule, _ in attaching.ranked(in_force, signs, attaching.domains_of(in_force, signs))]
+    attached = applying[: attaching.MOST_ATTACHED]
+    untold = [rule for rule in attached if rule not in at_the_start]
+    rules_section, _ = attaching.section(untold, len(applying) - len(attached), inforce.PROMPT_TOKENS)
+    return answer_like_the_hook(locations, view, prompt, rules_section)
 
 
 def file_stem(name: str) -> str:

@@ -37,13 +37,13 @@ class RuleHook:
 
     # At a start or a prompt.
 
-    def rules_for_start(self, state: "ConversationState", budget: int = _PROMPT_TOKENS) -> str:
+    def rules_for_start(self, state: "ConversationState", budget: int = inforce.PROMPT_TOKENS) -> str:
         """The section with the task's rules, for a conversation that starts."""
         return self._section(state, budget, prompt=None)
 
     def rules_for_prompt(self, state: "ConversationState", prompt: str) -> str:
         """The section with the rules that apply now, and that the conversation hasn't been told."""
-        return self._section(state, _PROMPT_TOKENS, prompt)
+        return self._section(state, inforce.PROMPT_TOKENS, prompt)
 
     def notices(self, state: "ConversationState") -> list[str]:
         """Warnings for the user alone, once: an untrusted rule's words reach no model."""
