@@ -38,6 +38,11 @@ def lines(locations: Locations, name: str) -> list[str]:
     return found
 
 
+def has_older_generation(locations: Locations, name: str) -> bool:
+    """Whether the log has been full, so that its first lines may be gone."""
+    return os.path.exists(os.path.join(locations.log, f"{name}.1"))
+
+
 def failure(locations: Locations, origin: str, cause: BaseException | str) -> None:
     """Record why the hook or the background refresh gave up."""
     from byheart.errors import ByheartError

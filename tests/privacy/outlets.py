@@ -12,7 +12,7 @@ from tests.support.page import serving
 
 # The commands that print nothing from conversations, or are asked elsewhere in this file.
 OTHER_COMMANDS = {
-    *"backup completion demo ingest restore semantic setup uninstall validate".split(),
+    *"backup completion demo help ingest restore semantic setup uninstall validate".split(),
     *"member remote task edit remember".split(),
     *"export sync serve ui".split(),
     "forget",  # the owner's, with a preview at every level
@@ -28,6 +28,7 @@ def _commands(projects, sessions, query):
         ["recent", "--threads", "--limit", "100"],
         ["eval", "--live"],
         ["doctor"],
+        ["status"],
         ["lessons", "--all"],
         ["search", query, "--limit", "100"],
     ]

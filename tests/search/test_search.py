@@ -43,13 +43,13 @@ def test_any_spelling_and_any_punctuation_is_text(world, ledger):
     assert found(world, '"') == found(world, "") == found(world, "zebra") == []
 
 
-def test_the_command_takes_a_flag_as_a_query_and_marks_what_matched(world, ledger):
+def test_the_command_takes_a_flag_as_a_query_and_marks_nothing_in_a_pipe(world, ledger):
     for text in TEXTS:
         world.claude(ledger).user(text)
     world.ingest()
-    assert "Never run rm -**rf** on" in world.run("search", "-rf").stdout
-    assert "Use --**force** here" in world.run("search", "--force").stdout
-    assert "验证**用户身份**再" in world.run("search", "用户身份").stdout
+    assert "Never run rm -rf on" in world.run("search", "-rf").stdout
+    assert "Use --force here" in world.run("search", "--force").stdout
+    assert "验证用户身份再" in world.run("search", "用户身份").stdout
     assert "no flag --projct" in world.run("search", "a", "--projct", status=2).stderr
 
 

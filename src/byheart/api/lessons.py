@@ -7,6 +7,10 @@ from byheart.api.reader import Reader
 from byheart.index import lessons as stored
 from byheart.index.reader import CardRow, View
 from byheart.model import Choice, Fix, Lesson, LessonKind, day
+from byheart.text.plurals import count
+from byheart.text.quoting import one_line
+
+CHOSEN = {Choice.PINNED: "pinned", Choice.DISMISSED: "dismissed", Choice.RULE: "made a rule"}
 
 
 class Taught(NamedTuple):
@@ -76,3 +80,26 @@ def _fix_json(fix: Fix) -> dict[str, Any]:
         "commands": fix.commands(),
         "outside_sandbox": fix.unsandboxed,
     }
+
+
+def evidence(lesson: Lesson) -> str:
+    """Say what a lesson rests on, and what becomes of it."""
+    latest = max(lesson.sightings, key=lambda sighting: sighting.time)
+    last = ", ".join(filter(None, [day(lesson.time), latest.agent, one_line(latest.session_id)[:8]]))
+    if lesson.conversations:
+        facts = [
+            f"{count(lesson.times, 'time')} in {count(lesson.conversations, 'conversation')}, last {last}"
+        ]
+    else:
+        facts = [f"in an agent's own memory, {last}"]
+    if lesson.choice:
+        facts.append(CHOSEN[Choice(lesson.choice)])
+    if lesson.retired:
+        facts.append(f"retired, as {lesson.retired}")
+    elif lesson.is_told_at_the_start():
+        facts.append("for the start")
+    elif lesson.kind == LessonKind.INSTRUCTION and not lesson.choice and lesson.conversations:
+        facts.append("a guess, which no agent is told")
+    if lesson.in_tool:
+        facts.append("holds in other projects")
+    return "; ".join(facts)

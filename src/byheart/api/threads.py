@@ -1,14 +1,15 @@
 """Listing threads of work. They are made anew from the conversations that the audience may see."""
 
+import json
 from collections import defaultdict
 
 from byheart import folders
 from byheart.api.reader import Reader
 from byheart.archive import conversations
 from byheart.errors import ByheartError
-from byheart.index.reader import View
+from byheart.index.reader import CardRow, View
 from byheart.knowledge.digests import DamagedDigest
-from byheart.model import Conversation, Entity, Thread
+from byheart.model import Conversation, Entity, State, Thread
 from byheart.privacy import forgotten
 from byheart.projects.quoting import CommitFilter
 from byheart.projects.threads import ThreadFinder
@@ -40,6 +41,19 @@ def recent(reader: Reader, view: View, filters: Filters, limit: int) -> list[Thr
                 ]
                 threads = sorted(threads, key=lambda thread: -thread.time)[:limit]
         return threads
+
+
+def open_on_its_card(view: View, project: CardRow) -> list[Thread]:
+    """The open ones among a project's main threads. They are read from the index, which is quick."""
+    records = [row.record for row in view.threads(project) if row.is_open]
+    return [Thread.from_stored(json.loads(record))._replace(project=project.name) for record in records]
+
+
+def open_and_latest(reader: Reader, view: View, project: CardRow, limit: int) -> list[Thread]:
+    """A project's latest threads, and its main open ones however old. The open ones come first."""
+    threads = open_on_its_card(view, project) + recent(reader, view, Filters([project.uid]), limit)
+    distinct = {(thread.started, thread.sessions[0]): thread for thread in threads}
+    return sorted(distinct.values(), key=lambda thread: (thread.state != State.OPEN, -thread.time))
 
 
 def _sorted_out(history: History) -> tuple[dict[str, list[Conversation]], list[Conversation]]:

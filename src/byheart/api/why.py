@@ -13,7 +13,7 @@ from byheart.search import recall_policy
 
 # What each decision on recall says of the prompt.
 DECISIONS = {
-    recall_policy.WORK: "asks nothing of the memory",
+    recall_policy.WORK: "doesn't ask about the past outright",
     recall_policy.CARD: "asks what a card says",
     recall_policy.SPECIFIC: "asks for specifics",
     recall_policy.PAST: "asks about the past",
@@ -22,13 +22,14 @@ DECISIONS = {
 _LISTS = ("recognised", "passed_over", "hydrated", "lessons")
 
 
+def logged(locations: Locations) -> list[dict[str, Any]]:
+    """The whole trace, oldest first, with entities by their uids."""
+    return [entry for entry in map(_parsed, log.lines(locations, trace.LOG)) if entry]
+
+
 def decisions(locations: Locations, view: View, agents: list[str] | None, most: int) -> list[dict[str, Any]]:
     """The latest entries of the trace in JSON, newest first. What has become private since is left out."""
-    entries = []
-    for line in reversed(log.lines(locations, trace.LOG)):
-        entry = _parsed(line)
-        if entry and (not agents or entry["agent"] in agents):
-            entries.append(entry)
+    entries = [entry for entry in reversed(logged(locations)) if not agents or entry["agent"] in agents]
     entries = entries[:most]
     uids = {item["uid"] for entry in entries for key in _LISTS for item in entry[key]}
     cards = view.with_uids(uids)
@@ -52,9 +53,7 @@ def decisions(locations: Locations, view: View, agents: list[str] | None, most: 
 def drops(locations: Locations, since: str = "") -> tuple[int, int]:
     """How many of the traced prompts lost their look-up to the deadline or an error, and how many there are."""
     entries = [
-        entry
-        for entry in map(_parsed, log.lines(locations, trace.LOG))
-        if entry and entry["event"] == trace.PROMPT and entry["time"] >= since
+        entry for entry in logged(locations) if entry["event"] == trace.PROMPT and entry["time"] >= since
     ]
     return sum(entry["dropped"] for entry in entries), len(entries)
 

@@ -6,7 +6,7 @@ from byheart.cards.card import COMMANDS, ITEM, PLAIN, Card, Line, Part, Source
 from byheart.cards.ready_lessons import COMMAND, INSTRUCTION, TRAP, ReadyFix, ReadyLesson
 from byheart.cards.rendering import cost
 from byheart.text.budget import clip
-from byheart.text.quoting import as_code
+from byheart.text.quoting import as_code, quoted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -114,3 +114,12 @@ def _evidence(lesson: ReadyLesson) -> str:
 
 def _day(milliseconds: int) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(milliseconds // 1000)) if milliseconds > 0 else ""
+
+
+def in_brief(lesson: "Lesson") -> str:
+    if lesson.kind == INSTRUCTION:
+        return quoted(lesson.text)
+    if lesson.kind == COMMAND:
+        where = f" in {as_code(lesson.folder)}" if lesson.folder else ""
+        return f"{lesson.purpose}: {as_code(lesson.text)}{where}"
+    return fix_text(lesson.fixes[0]) if lesson.fixes else f"{as_code(lesson.text)} failed"

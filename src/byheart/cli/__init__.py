@@ -46,7 +46,8 @@ def _run(options: Namespace) -> int:
 
 
 def _print_error(error: Exception, advice: str = "") -> None:
+    from byheart.cli.output import note
     from byheart.privacy.redaction import redact_secrets  # --help doesn't need its patterns
 
     message = " ".join(redact_secrets(str(error)).split())
-    print(f"byheart: {message}{advice}", file=sys.stderr)
+    note(f"byheart: {message}{advice}")

@@ -1,4 +1,4 @@
-"""Every command and its flags, in the order that ``--help`` lists them.
+"""Every command and its flags. ``help`` has their order and their examples.
 
 This is argparse, and not a larger framework, because importing one takes longer than a whole
 ``byheart ingest`` that finds nothing new.
@@ -29,6 +29,13 @@ class Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(message, self.prog)
 
+    def format_help(self) -> str:
+        from byheart.cli import help_text
+
+        if self.prog == "byheart":
+            return help_text.overview(self)
+        return super().format_help() + help_text.example(self.prog)
+
 
 class _Commands:
     """The commands of ``byheart``, or of a group such as ``byheart rules``."""
@@ -52,7 +59,6 @@ def build(groups: frozenset[str] = GROUPS) -> Parser:
     parser = Parser(
         prog="byheart",
         description="One memory for all your AI coding agents, from the history they already have.",
-        epilog="byheart AGENT COMMAND means byheart COMMAND --agent AGENT.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"byheart {__version__}")
@@ -63,6 +69,7 @@ def build(groups: frozenset[str] = GROUPS) -> Parser:
         if name in groups:
             add_commands(_Commands(group))
 
+    _add_status(commands)
     _add_install(commands)
     _add_ingest(commands)
     _add_look(commands)
@@ -85,6 +92,18 @@ def build(groups: frozenset[str] = GROUPS) -> Parser:
 
 
 # The commands.
+
+
+def _add_status(commands: _Commands) -> None:
+    commands.add(
+        "status",
+        "status:status",
+        "Show this project's open work and lessons, and what byheart did.",
+        _json,
+        _access,
+    )
+    helping = commands.add("help", "", "List the commands, or explain one.")
+    helping.add_argument("command", metavar="COMMAND", nargs="*")
 
 
 def _add_install(commands: _Commands) -> None:
@@ -237,6 +256,12 @@ def _add_corrections(commands: _Commands) -> None:
         "text", metavar="TEXT", nargs="+", help="a sentence or two, or - to read it from stdin"
     )
     remember.add_argument(
+        "--everywhere", action="store_true", help="a preference of yours, for conversations in every folder"
+    )
+    remember.add_argument(
+        "--remove", action="store_true", help="remove a fact instead; TEXT is its id, or words of it"
+    )
+    remember.add_argument(
         "--about",
         default="",
         metavar="NAME",
@@ -259,6 +284,14 @@ def _add_corrections(commands: _Commands) -> None:
     edit.add_argument("--drop-alias", action="append", default=[], metavar="ALIAS", help="take one back")
     edit.add_argument("--rename", metavar="NEW", help="the old name stays as an alias")
     edit.add_argument("--merge", metavar="OTHER", help="make that entity a part of this one")
+    edit.add_argument("--dry-run", action="store_true", help="with --merge: only show what it would do")
+    edit.add_argument(
+        "--split",
+        nargs="?",
+        const="",
+        metavar="OTHER",
+        help="undo a merge; OTHER is needed if there were several",
+    )
     edit.add_argument("--visibility", choices=LEVELS, help="private keeps it from every agent")
     edit.add_argument("--archive", action=BooleanOptionalAction, help="it has ended, as of today")
     edit.add_argument("--mute", action=BooleanOptionalAction, help="the hook never brings it up")
@@ -361,9 +394,10 @@ def _add_rules(commands: _Commands) -> None:
     lint = commands.add("lint", "rules:lint", "Check the rules and tasks, and exit 1 on a finding.", _json)
     _add_repeatable(lint, "--ignore", "CODE", "leave these out")
 
-    commands.add(
+    suggest = commands.add(
         "suggest", "rules:suggest", "Find lasting things that you said, and rules that may be stale.", _json
     )
+    suggest.add_argument("--dismiss", metavar="ID", help="never suggest this again")
     commands.add(
         "sync", "rules:sync", "Adopt what was made by hand in bd, and restore what is missing there.", _json
     )

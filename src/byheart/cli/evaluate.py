@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from byheart.cli.output import note, print_json, print_table
+from byheart.cli.output import note, print_json, print_table, say
 from byheart.evaluation import runs
 from byheart.evaluation.runs import Limits, Report, percent
 from byheart.locations import Locations
@@ -35,7 +35,7 @@ def evaluate(options: Namespace) -> int:
 def _print_reports(reports: dict[str, Report]) -> None:
     for position, report in enumerate(reports.values()):
         if position:
-            print()
+            say()
         _print_scores(report)
     if "live" in reports:
         _print_history(reports["live"])
@@ -43,16 +43,16 @@ def _print_reports(reports: dict[str, Report]) -> None:
 
 def _print_scores(report: Report) -> None:
     if not report["cases"]:
-        print("There is no project to ask about yet. Run byheart setup to import your history.")
+        say("There is no project to ask about yet. Run byheart setup to import your history.")
         return
     cases = count(report["cases"], "case")
-    print(f"{cases}: {percent(report['accuracy'])} right, shape {percent(report['shape'])}\n")
+    say(f"{cases}: {percent(report['accuracy'])} right, shape {percent(report['shape'])}\n")
     kinds = [[one_line(kind), _fraction(**tally)] for kind, tally in report["by_kind"].items()]
     print_table(["KIND", "RIGHT"], kinds)
-    print()
+    say()
     checks = [[check, _fraction(**tally)] for check, tally in report["by_shape"].items()]
     print_table(["SHAPE", "PASSED"], checks)
-    print()
+    say()
     stages = [
         [stage, f"{latency['p50']:.2f}", f"{latency['p95']:.2f}"]
         for stage, latency in report["latency_ms"].items()
@@ -70,39 +70,39 @@ def _print_scores(report: Report) -> None:
 def _print_history(report: Report) -> None:
     weak = report["doubtful"]
     if weak:
-        print("\nWeak cards, each with the command that corrects it:")
+        say("\nWeak cards, each with the command that corrects it:")
     for card in weak[:_MOST_LISTED]:
-        print(f"- {one_line(card['name'])}: {'; '.join(card['reasons'])}\n    {one_line(card['command'])}")
+        say(f"- {one_line(card['name'])}: {'; '.join(card['reasons'])}\n    {one_line(card['command'])}")
     if len(weak) > _MOST_LISTED:
-        print(f"- and {len(weak) - _MOST_LISTED} more, which --json lists")
+        say(f"- and {len(weak) - _MOST_LISTED} more, which --json lists")
 
     replay = report["replay"]
-    print(f"\nPast prompts that byheart would speak at: {_fraction(replay['spoke'], replay['prompts'])}")
+    say(f"\nPast prompts that byheart would speak at: {_fraction(replay['spoke'], replay['prompts'])}")
     if replay["spoke"]:
         per_answer = replay["tokens"] / replay["spoke"]
         per_prompt = replay["tokens"] / replay["prompts"]
-        print(f"  about {per_answer:.0f} tokens each time, or {per_prompt:.1f} for each prompt")
+        say(f"  about {per_answer:.0f} tokens each time, or {per_prompt:.1f} for each prompt")
 
     answered_first = report["answered_first"]
-    print("Prompts naming a project that the agent answered in words before any look-up:")
-    print(f"  with a card: {_fraction(**answered_first['with_card'])}")
-    print(f"  without one: {_fraction(**answered_first['without_card'])}")
+    say("Prompts naming a project that the agent answered in words before any look-up:")
+    say(f"  with a card: {_fraction(**answered_first['with_card'])}")
+    say(f"  without one: {_fraction(**answered_first['without_card'])}")
     _print_failures(report["failures"])
 
 
 def _print_failures(replay: dict[str, int]) -> None:
-    print(
+    say(
         f"\nOf {count(replay['commands'], 'past command')}, {replay['repeated']:,} failed as one had in an earlier conversation."
     )
     if replay["repeated"]:
-        print(f"  byheart would have had the fix for {_fraction(replay['met'], replay['repeated'])}")
-        print(
+        say(f"  byheart would have had the fix for {_fraction(replay['met'], replay['repeated'])}")
+        say(
             f"  and would have warned at the start of {_fraction(replay['warned_at_start'], replay['repeated'])}"
         )
-    print(f"Commands that it would have spoken after: {_fraction(replay['spoke'], replay['commands'])}")
+    say(f"Commands that it would have spoken after: {_fraction(replay['spoke'], replay['commands'])}")
     if replay["spoke"]:
-        print(f"  the agent went on to do just that after {_fraction(replay['followed'], replay['spoke'])}")
-        print(
+        say(f"  the agent went on to do just that after {_fraction(replay['followed'], replay['spoke'])}")
+        say(
             f"  at a cost of {replay['tokens']:,} tokens, and {replay['start_tokens']:,} more for traps at the starts"
         )
 
@@ -116,8 +116,8 @@ def _fraction(passed: int, of: int) -> str:
 def _print_list(heading: str, items: list[str]) -> None:
     if not items:
         return
-    print(f"\n{heading}")
+    say(f"\n{heading}")
     for item in items[:_MOST_LISTED]:
-        print(f"- {one_line(item)}")
+        say(f"- {one_line(item)}")
     if len(items) > _MOST_LISTED:
-        print(f"- and {len(items) - _MOST_LISTED} more, which --json lists")
+        say(f"- and {len(items) - _MOST_LISTED} more, which --json lists")

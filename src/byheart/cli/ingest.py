@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from byheart.cli.output import note, print_json, print_problems, progress_bar
+from byheart.cli.output import note, print_json, print_problems, progress_bar, say
 from byheart.locations import Locations
 from byheart.manage.importing import ImportSummary, import_new, register_overlay
 from byheart.text.plurals import count
@@ -40,4 +40,4 @@ def print_summary(summary: ImportSummary) -> None:
         sentences.append(f"Read {count(summary.manifests, 'manifest')} from the library.")
     elif not summary.messages:
         sentences.append("The memory is up to date.")
-    print(" ".join(sentences))
+    say(" ".join(sentences))

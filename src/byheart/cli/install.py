@@ -12,12 +12,13 @@ from byheart.api.answering import answer_like_the_hook
 from byheart.api.reader import Reader
 from byheart.cli.ingest import print_summary, run_import
 from byheart.cli.look import print_entities
-from byheart.cli.output import confirm, note, print_json, styled, tilde
+from byheart.cli.output import confirm, note, print_json, say, styled, tilde
 from byheart.errors import ByheartError
 from byheart.index.reader import Index
 from byheart.install import wiring
 from byheart.install.demo import QUESTION, write_history
 from byheart.install.doctor import examine
+from byheart.install.environment import removal_command
 from byheart.install.wiring import Change, SetupPlan
 from byheart.locations import Locations
 from byheart.manage.repair import repair_if_damaged
@@ -32,12 +33,12 @@ def setup(options: Namespace) -> int:
     plan = wiring.plan_setup(locations, options.agent)
     if not plan.found:
         homes = ", ".join(tilde(agent.home(locations), locations) for agent in plan.looked_for)
-        print(f"No agent was found, and so no history (looked for {homes}).")
-        print("Run byheart setup again once you have used one. To see what byheart does: byheart demo")
+        say(f"No agent was found, and so no history (looked for {homes}).")
+        say("Run byheart setup again once you have used one. To see what byheart does: byheart demo")
         return 1 if options.agent else 0
     _print_setup_plan(plan, locations)
     if options.dry_run:
-        print("This was a dry run: nothing was changed.")
+        say("This was a dry run: nothing was changed.")
         return 0
     if not _goes_ahead(options, "setup", otherwise="No settings were changed and nothing was imported"):
         return 0
@@ -49,20 +50,20 @@ def setup(options: Namespace) -> int:
 
 
 def _print_setup_plan(plan: SetupPlan, locations: Locations) -> None:
-    print(styled("The plan", "bold"))
+    say(styled("The plan", "bold"))
     for change in plan.changes:
-        print(f"  {change.agent.name}: {_setup_action(change, locations)}")
+        say(f"  {change.agent.name}: {_setup_action(change, locations)}")
     agents = _enumerated([agent.name for agent in plan.found])
     home = tilde(locations.home, locations)
-    print(f"  Import the history of {agents} into {home}. Nothing leaves this machine.")
-    print(
+    say(f"  Import the history of {agents} into {home}. Nothing leaves this machine.")
+    say(
         f"  From the next conversation on, keep a summary for each agent in {tilde(plan.library, locations)},"
-        " where other L5 programs can read it."
+        " where other memory tools can read it."
     )
-    print(
+    say(
         f"\nTo keep folders out, list them in {tilde(locations.config, locations)} under exclude (never read),"
     )
-    print("private (shown only to you) or isolate (known only inside their own group).\n")
+    say("private (shown only to you) or isolate (known only inside their own group).\n")
 
 
 def _setup_action(change: Change, locations: Locations) -> str:
@@ -87,49 +88,50 @@ def _enumerated(names: list[str]) -> str:
 def _print_next_steps(locations: Locations, applied: list[Change]) -> None:
     projects = [card for card in Reader(locations).view().all_cards() if card.brief]
     if projects:
-        print("\n" + styled(f"Found {count(len(projects), 'project')}", "bold"))
+        say("\n" + styled(f"Found {count(len(projects), 'project')}", "bold"))
         print_entities(projects[:_SHOWN_PROJECTS], locations)
     if len(projects) > _SHOWN_PROJECTS:
-        print("... byheart list shows them all.")
+        say("... byheart list shows them all.")
     newly_wired = dict.fromkeys(change.agent for change in applied if change.needed)
     for agent in newly_wired:
         if agent.after_setup:
             heading = styled(f"One more step for {agent.name}:", "bold yellow")
-            print(f"\n{heading} {agent.after_setup}")
+            say(f"\n{heading} {agent.after_setup}")
     if projects:
         question = styled(f"What do you know about {projects[0].name}?", "bold")
-        print(f"\nStart an agent in any folder and ask: {question}")
+        say(f"\nStart an agent in any folder and ask: {question}")
     else:
-        print("\nThere is no history of any project yet; byheart learns as you work.")
-        print("To see what it does: byheart demo")
+        say("\nThere is no history of any project yet; byheart learns as you work.")
+        say("To see what it does: byheart demo")
 
 
 def uninstall(options: Namespace) -> int:
     locations = Locations()
     changes = wiring.plan_uninstall(locations, options.agent)
     if not changes:
-        print("No agent has byheart's hooks.")
-        _print_what_stays(locations)
+        say("No agent has byheart's hooks.")
+        _print_what_stays(locations, options)
         return 0
     for change in changes:
-        print(f"{change.agent.name}: remove {change.edit.what} from {tilde(change.edit.path, locations)}")
+        say(f"{change.agent.name}: remove {change.edit.what} from {tilde(change.edit.path, locations)}")
     if not _goes_ahead(options, "uninstall", otherwise="No settings were changed"):
         return 0
     applied = _apply(changes, wiring.unwire)
     agents = {change.agent for change in applied}
-    print(f"Removed byheart from {count(len(agents), 'agent')}.")
-    _print_what_stays(locations)
+    say(f"Removed byheart from {count(len(agents), 'agent')}.")
+    _print_what_stays(locations, options)
     return 0 if len(applied) == len(changes) else 1
 
 
-def _print_what_stays(locations: Locations) -> None:
-    if not os.path.isdir(locations.home):
-        return
-    print(f"Your memory is kept in {locations.home}. Delete that folder to erase it.")
-    with suppress(ByheartError):
-        library = wiring.library_folder(locations)
-        if os.path.isdir(library):
-            print(f"The manifests that it exported stay in {library}.")
+def _print_what_stays(locations: Locations, options: Namespace) -> None:
+    if os.path.isdir(locations.home):
+        say(f"Your memory is kept in {locations.home}. Delete that folder to erase it.")
+        with suppress(ByheartError):
+            library = wiring.library_folder(locations)
+            if os.path.isdir(library):
+                say(f"The manifests that it exported stay in {library}.")
+    if not options.agent:
+        print(f"To remove the program too: {removal_command(locations)}")  # not wrapped, as it will be copied
 
 
 def _goes_ahead(options: Namespace, command: str, *, otherwise: str) -> bool:
@@ -137,10 +139,10 @@ def _goes_ahead(options: Namespace, command: str, *, otherwise: str) -> bool:
     if options.yes:
         return True
     if not sys.stdin.isatty():
-        print(f"{otherwise}: there is no terminal to ask on. Run byheart {command} --yes to go ahead.")
+        say(f"{otherwise}: there is no terminal to ask on. Run byheart {command} --yes to go ahead.")
         return False
     if not confirm("Go ahead?"):
-        print(f"{otherwise}.")
+        say(f"{otherwise}.")
         return False
     return True
 
@@ -172,9 +174,9 @@ def doctor(options: Namespace) -> int:
     else:
         for check in checks:
             level = styled(check.level.ljust(7), _CHECK_STYLES[check.level])
-            print(f"{level}  {check.subject}: {check.finding}")
+            say(f"{level}  {check.subject}: {check.finding}")
             if check.remedy:
-                print(" " * 9 + check.remedy)
+                say(" " * 9 + check.remedy)
     return 1 if any(check.level == "problem" for check in checks) else 0
 
 
@@ -183,13 +185,13 @@ def demo(options: Namespace) -> None:
         home = os.path.realpath(folder)
         locations = Locations(environ={"HOME": home, "USERPROFILE": home})
         write_history(home)
-        print("This is a made-up history of Claude Code and Codex, in a temp folder. Yours isn't touched.")
+        say("This is a made-up history of Claude Code and Codex, in a temp folder. Yours isn't touched.")
         print_summary(run_import(locations, None))
-        print()
+        say()
         with closing(Index.open(locations)) as index:
             view = index.view(home)
             print_entities(list(view.all_cards()), locations)
-            print(f"\nIn either agent, in any folder, you ask: {styled(QUESTION, 'bold')}")
-            print("Before it answers, the model is handed this:\n")
-            print(answer_like_the_hook(locations, view, QUESTION).text)
-    print("\nTo do this with your own history: byheart setup")
+            say(f"\nIn either agent, in any folder, you ask: {styled(QUESTION, 'bold')}")
+            say("Before it answers, the model is handed this:\n")
+            say(answer_like_the_hook(locations, view, QUESTION).text)
+    say("\nTo do this with your own history: byheart setup")

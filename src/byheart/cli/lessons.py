@@ -6,16 +6,15 @@ from itertools import groupby
 
 from byheart.api import lessons
 from byheart.api.lessons import Taught
-from byheart.cards.lesson_lines import fix_text
+from byheart.cards.lesson_lines import in_brief
 from byheart.cli.options import open_view
-from byheart.cli.output import note, print_json, styled, tilde
+from byheart.cli.output import note, print_json, say, styled, tilde
 from byheart.locations import Locations
-from byheart.model import Choice, Lesson, LessonKind, day
+from byheart.model import Choice, LessonKind
 from byheart.text.plurals import count
-from byheart.text.quoting import as_code, one_line, quoted
+from byheart.text.quoting import one_line, quoted
 
 _HEADINGS = {LessonKind.COMMAND: "Commands", LessonKind.TRAP: "Traps", LessonKind.INSTRUCTION: "Instructions"}
-_CHOSEN = {Choice.PINNED: "pinned", Choice.DISMISSED: "dismissed", Choice.RULE: "made a rule"}
 _INDENT = " " * 12
 
 
@@ -54,9 +53,11 @@ def _choose(options: Namespace, lesson_id: str, choice: Choice) -> None:
     if options.json:
         print_json(lessons.as_json(chosen.taught._replace(lesson=lesson)) | {"file": chosen.file})
     elif chosen.rule:
-        print(f"This is now a soft rule of {one_line(chosen.taught.project.name)}: {chosen.rule}")
+        say(f"This is now a soft rule of {one_line(chosen.taught.project.name)}: {chosen.rule}")
     else:
-        print(f"{_CHOSEN[choice].capitalize()} in {one_line(chosen.taught.project.name)}: {in_brief(lesson)}")
+        say(
+            f"{lessons.CHOSEN[choice].capitalize()} in {one_line(chosen.taught.project.name)}: {in_brief(lesson)}"
+        )
         note(f"To take that back, delete {tilde(chosen.file, locations)}.")
     if chosen.warning:
         note(f"{chosen.warning}. The rule is kept, and byheart rules sync will catch up.")
@@ -68,40 +69,9 @@ def _print_lessons(listed: list[Taught]) -> None:
         same_kind = list(section)
         project, first = same_kind[0]
         heading = f"{_HEADINGS[LessonKind(first.kind)]} of {one_line(project.name)}"
-        print("\n" * bool(position) + styled(heading, "bold"))
+        say("\n" * bool(position) + styled(heading, "bold"))
         for _, lesson in same_kind:
-            print(f"  {lesson.id}  {in_brief(lesson)}")
+            say(f"  {lesson.id}  {in_brief(lesson)}")
             if lesson.error:
-                print(f"{_INDENT}The error: {quoted(lesson.error)}")
-            print(f"{_INDENT}{_evidence(lesson)}")
-
-
-def in_brief(lesson: Lesson) -> str:
-    if lesson.kind == LessonKind.INSTRUCTION:
-        return quoted(lesson.text)
-    if lesson.kind == LessonKind.COMMAND:
-        where = f" in {as_code(lesson.folder)}" if lesson.folder else ""
-        return f"{lesson.purpose}: {as_code(lesson.text)}{where}"
-    return fix_text(lesson.fixes[0]) if lesson.fixes else f"{as_code(lesson.text)} failed"
-
-
-def _evidence(lesson: Lesson) -> str:
-    latest = max(lesson.sightings, key=lambda sighting: sighting.time)
-    last = ", ".join(filter(None, [day(lesson.time), latest.agent, one_line(latest.session_id)[:8]]))
-    if lesson.conversations:
-        facts = [
-            f"{count(lesson.times, 'time')} in {count(lesson.conversations, 'conversation')}, last {last}"
-        ]
-    else:
-        facts = [f"in an agent's own memory, {last}"]
-    if lesson.choice:
-        facts.append(_CHOSEN[Choice(lesson.choice)])
-    if lesson.retired:
-        facts.append(f"retired, as {lesson.retired}")
-    elif lesson.is_told_at_the_start():
-        facts.append("for the start")
-    elif lesson.kind == LessonKind.INSTRUCTION and not lesson.choice and lesson.conversations:
-        facts.append("a guess, which no agent is told")
-    if lesson.in_tool:
-        facts.append("holds in other projects")
-    return "; ".join(facts)
+                say(f"{_INDENT}The error: {quoted(lesson.error)}")
+            say(f"{_INDENT}{lessons.evidence(lesson)}")

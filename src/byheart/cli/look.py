@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from byheart.api.agents import AgentSummary, summaries
-from byheart.api.answering import answer_like_the_hook
-from byheart.api.context import start_context, write_context_files
+from byheart.api.context import prompt_context, start_context, write_context_files
 from byheart.api.entities import facts_as_of, known_to, was_active
 from byheart.api.overview import open_problems
 from byheart.api.results import described, sentence
 from byheart.api.why import DECISIONS, decisions, drops
 from byheart.cli.options import as_of_day, open_view
-from byheart.cli.output import note, print_json, print_problems, print_table, styled, tilde
+from byheart.cli.output import note, print_json, print_problems, print_table, say, styled, tilde
 from byheart.index.details import EntityDetails
 from byheart.index.reader import CardRow
 from byheart.locations import Locations
@@ -96,9 +95,9 @@ def show(options: Namespace) -> None:
             shown["namesakes"] = [_card_json(card, as_of) for card in cards[1:]]
         print_json(shown)
     elif as_of:
-        print("\n\n".join(_facts_as_of_text(card, as_of) for card in cards))
+        say("\n\n".join(_facts_as_of_text(card, as_of) for card in cards))
     else:
-        print("\n\n".join(_card_with_sources(card) for card in cards))
+        say("\n\n".join(_card_with_sources(card) for card in cards))
         for card in cards:
             print_problems(open_problems(reader.locations, card))
 
@@ -137,7 +136,7 @@ def _bulleted(heading: str, items: list[str]) -> str:
 def recognize(options: Namespace) -> None:
     reader, view = open_view(options, options.cwd)
     prompt = sys.stdin.read() if options.prompt == ["-"] else " ".join(options.prompt)
-    answer = answer_like_the_hook(reader.locations, view, prompt)
+    answer = prompt_context(reader.locations, view, prompt)
     if options.json:
         passed_over = [
             {"name": match.card.name, "matched": match.words, "reason": match.reason}
@@ -152,7 +151,7 @@ def recognize(options: Namespace) -> None:
             }
         )
     elif answer.text:
-        print(answer.text)
+        say(answer.text)
     else:
         note("Nothing was recognised, so the hook would stay silent.")
         for match in answer.passed_over:
@@ -170,9 +169,9 @@ def context(options: Namespace) -> None:
         print_json({"l0": text, "l0_tokens": tokens(text), "l1": cards})
     elif written:
         l0_path, *card_paths = written
-        print(f"Wrote l0.md and {count(len(card_paths), 'card')} in {os.path.dirname(l0_path)}")
+        say(f"Wrote l0.md and {count(len(card_paths), 'card')} in {os.path.dirname(l0_path)}")
     elif text:
-        print(text)
+        say(text)
     else:
         note("There is nothing to tell a new conversation in this folder.")
 
@@ -183,10 +182,10 @@ def why(options: Namespace) -> None:
     if options.json:
         print_json(entries)
     elif entries:
-        print("\n\n".join(_explained(entry) for entry in entries))
+        say("\n\n".join(_explained(entry) for entry in entries))
         dropped, traced = drops(reader.locations)
         if dropped:
-            print(f"\nThe look-up was late, or failed, for {dropped} of the last {traced} prompts.")
+            say(f"\nThe look-up was late, or failed, for {dropped} of the last {traced} prompts.")
     else:
         note("The hook has seen no prompt yet. byheart recognize PROMPT shows what it would say to one.")
 

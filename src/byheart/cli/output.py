@@ -4,11 +4,12 @@ Rich is slow to load, so it is imported only to draw a table or on a terminal.
 """
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from byheart.locations import Locations
 from byheart.model import Problem
@@ -27,10 +28,27 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, ensure_ascii=False))
 
 
+def say(text: str = "") -> None:
+    """Print text for a person to read. On a terminal it wraps at words; in a pipe it stays as it is."""
+    print(_fitted(text, sys.stdout))
+
+
 def note(text: str) -> None:
     """Print something that is no part of the result."""
     sys.stdout.flush()
-    print(text, file=sys.stderr)
+    print(_fitted(text, sys.stderr), file=sys.stderr)
+
+
+def _fitted(text: str, stream: TextIO) -> str:
+    if not stream.isatty():
+        return text
+    from byheart.cli.wrapping import wrapped
+
+    try:
+        width = os.get_terminal_size(stream.fileno()).columns
+    except OSError:  # Windows takes NUL for a terminal
+        return text
+    return wrapped(text, width) if width else text
 
 
 def tilde(path: str, locations: Locations) -> str:
@@ -88,7 +106,7 @@ def styled(text: str, style: str) -> str:
 
     console = Console()
     with console.capture() as captured:
-        console.print(Text(text, style=style), end="")
+        console.print(Text(text, style=style), end="", soft_wrap=True)
     return captured.get()
 
 

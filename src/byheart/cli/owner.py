@@ -6,10 +6,10 @@ import subprocess
 import sys
 from argparse import Namespace
 
-from byheart.cli.output import confirm, note, print_json, print_problems, styled, tilde
+from byheart.cli.output import confirm, note, print_json, print_problems, say, styled, tilde
 from byheart.errors import ByheartError
 from byheart.locations import Locations
-from byheart.manage import editing, forget_scope, forgetting, remembering, restoring
+from byheart.manage import editing, forget_scope, forgetting, merging, remembering, restoring
 from byheart.manage.backup import back_up
 from byheart.manage.backup_file import Contents
 from byheart.manage.editing import Correction, Edited
@@ -25,7 +25,12 @@ _MOST_FROM_STDIN = 100_000
 def remember(options: Namespace) -> None:
     locations = Locations()
     text = sys.stdin.read(_MOST_FROM_STDIN) if options.text == ["-"] else " ".join(options.text)
-    fact = NewFact(text, about=options.about, type=options.type, replaces=options.replaces, date=options.date)
+    if options.remove:
+        _remove_fact(options, text)
+        return
+    fact = NewFact(
+        text, options.about, options.type, options.replaces, options.date, everywhere=options.everywhere
+    )
     remembered = remembering.remember(locations, fact, os.getcwd())
     if options.json:
         print_json(remembered._asdict())
@@ -33,18 +38,28 @@ def remember(options: Namespace) -> None:
         _print_remembered(remembered, locations)
 
 
+def _remove_fact(options: Namespace, fact: str) -> None:
+    if options.type or options.replaces or options.date:
+        raise ByheartError("--remove takes only the fact, and --about to say whose it is.")
+    removed = remembering.remove(Locations(), fact, options.about, os.getcwd())
+    if options.json:
+        print_json(removed._asdict())
+        return
+    say(f"Removed fact {removed.id}: {quoted(removed.text)}")
+    if removed.holds_again:
+        say(f"The fact that it replaced holds again: {quoted(removed.holds_again)}")
+
+
 def _print_remembered(remembered: Remembered, locations: Locations) -> None:
     where = f"about {remembered.about}" if remembered.about else "for every conversation"
     if remembered.new_entity:
         where += ", which is new"
-    print(f"Remembered {where}, as fact {remembered.id} in {tilde(remembered.file, locations)}")
+    say(f"Remembered {where}, as fact {remembered.id} in {tilde(remembered.file, locations)}")
     name = shlex.quote(remembered.about)
     if remembered.new_entity:
-        print(
-            f"Your agents know it in every folder, unless you run: byheart edit {name} --visibility private"
-        )
+        say(f"Your agents know it in every folder, unless you run: byheart edit {name} --visibility private")
     if remembered.replaced:
-        print(f"It replaces {quoted(remembered.replaced)}, which stays in history.")
+        say(f"It replaces {quoted(remembered.replaced)}, which stays in history.")
     if remembered.near:
         nearest = remembered.near[0]
         note(f"If you meant {nearest}: byheart edit {shlex.quote(nearest)} --merge {name}")
@@ -63,6 +78,12 @@ def edit(options: Namespace) -> None:
         archived=options.archive,
         muted=options.mute,
     )
+    if options.split is not None:
+        _split(options, name, correction)
+        return
+    if options.dry_run:
+        _preview_merge(options, name, correction)
+        return
     if correction.is_empty():
         _edit_by_hand(locations, name)
         return
@@ -73,14 +94,40 @@ def edit(options: Namespace) -> None:
         _print_edited(edited, locations)
     for warning in edited.warnings:
         note(warning)
+    if options.merge and not options.json:
+        note(
+            f"To undo the merge: byheart edit {shlex.quote(edited.card.name)} --split {shlex.quote(options.merge)}"
+        )
+
+
+def _preview_merge(options: Namespace, name: str, correction: Correction) -> None:
+    if not correction.merge or correction != Correction(merge=correction.merge):
+        raise ByheartError("--dry-run goes with --merge, and with no other change.")
+    plan = merging.preview(Locations(), name, correction.merge, os.getcwd())
+    if options.json:
+        print_json(plan.as_json())
+    else:
+        say("\n".join([*plan.lines(), "This was a dry run: nothing was changed."]))
+
+
+def _split(options: Namespace, name: str, correction: Correction) -> None:
+    if options.dry_run or not correction.is_empty():
+        raise ByheartError("--split goes with no other change. Split first, and then edit either.")
+    split = merging.split(Locations(), name, options.split, os.getcwd())
+    if options.json:
+        print_json(split.whole.details.as_json() | {"card": split.whole.text, "file": split.file})
+    else:
+        say(f"{one_line(split.part)} is no longer a part of {one_line(split.whole.name)}.")
+    for warning in split.warnings:
+        note(warning)
 
 
 def _print_edited(edited: Edited, locations: Locations) -> None:
     visibility = edited.card.level
     if edited.card.muted:
         visibility += ", muted"
-    print(f"{edited.card.text}\n")
-    print(f"Visibility: {visibility}. Saved in {tilde(edited.file, locations)}")
+    say(f"{edited.card.text}\n")
+    say(f"Visibility: {visibility}. Saved in {tilde(edited.file, locations)}")
 
 
 def _edit_by_hand(locations: Locations, name: str) -> None:
@@ -95,7 +142,7 @@ def _edit_by_hand(locations: Locations, name: str) -> None:
     print_problems(editing.take_up_note(locations, path))
     if status:
         raise ByheartError(f"{editor[0]} exited {status}. The note is as it was last saved: {path}")
-    print(f"The note is {tilde(path, locations)}, and it is in effect.")
+    say(f"The note is {tilde(path, locations)}, and it is in effect.")
 
 
 def _editor_command(locations: Locations) -> list[str]:
@@ -116,7 +163,7 @@ def forget(options: Namespace) -> None:
     request = _forget_request(options)
     if options.lift:
         forgetting.lift(locations, request)
-        print("It is off the list. byheart ingest takes in what the agents' files still hold of it.")
+        say("It is off the list. byheart ingest takes in what the agents' files still hold of it.")
         return
     plan = forgetting.preview(locations, request)
     if options.json:
@@ -127,9 +174,9 @@ def forget(options: Namespace) -> None:
     _print_forget_plan(plan)
     if options.yes or _user_insists("This can't be undone. Forget it?"):
         forgetting.forget(locations, request)
-        print("It is forgotten.")
+        say("It is forgotten.")
     else:
-        print("Nothing was forgotten. To go ahead, add --yes.")
+        say("Nothing was forgotten. To go ahead, add --yes.")
 
 
 def _forget_request(options: Namespace) -> ForgetRequest:
@@ -145,19 +192,19 @@ def _forget_request(options: Namespace) -> ForgetRequest:
 
 
 def _print_forget_plan(plan: ForgetPlan) -> None:
-    print(styled(f"Forgetting {one_line(plan.what)}", "bold"))
+    say(styled(f"Forgetting {one_line(plan.what)}", "bold"))
     for line in plan.lines():
-        print(line)
-    print("It can't reach:")
+        say(line)
+    say("It can't reach:")
     for place in plan.out_of_reach:
-        print(f"  - {place}")
+        say(f"  - {place}")
 
 
 def backup(options: Namespace) -> None:
     locations = Locations()
     path = locations.expand(options.file)
     contents = back_up(locations, path)
-    print(f"Wrote and verified {path}: {_size(contents)}. It isn't encrypted, and holds what is private too.")
+    say(f"Wrote and verified {path}: {_size(contents)}. It isn't encrypted, and holds what is private too.")
 
 
 def restore(options: Namespace) -> None:
@@ -165,7 +212,7 @@ def restore(options: Namespace) -> None:
     path = locations.expand(options.file)
     contents = restoring.describe(path)
     date = one_line(contents.created)[:10]
-    print(f"The backup is of {date}, with {_size(contents)}.")
+    say(f"The backup is of {date}, with {_size(contents)}.")
     if restoring.has_a_store(locations) and not options.yes:
         if not _user_insists(f"Move the memory in {locations.home} aside, and restore?"):
             raise ByheartError(
@@ -173,9 +220,9 @@ def restore(options: Namespace) -> None:
             )
     aside = restoring.restore(locations, path)
     if aside:
-        print(f"Restored. The earlier memory is in {aside}; delete that when you are sure.")
+        say(f"Restored. The earlier memory is in {aside}; delete that when you are sure.")
     else:
-        print("Restored. Run byheart setup to wire your agents.")
+        say("Restored. Run byheart setup to wire your agents.")
 
 
 def _size(contents: Contents) -> str:

@@ -18,10 +18,10 @@ def parse(arguments: list[str]) -> Namespace:
         from byheart.cli.completion import complete
 
         complete(build())
+    arguments = arguments or ["status"]
+    if arguments[0] == "help":
+        arguments = [*arguments[1:], "--help"]
     parser = build(GROUPS.intersection(arguments))
-    if not arguments:
-        parser.print_help()
-        parser.exit(2)
     try:
         if arguments[0] in agent_ids():
             return _parse_after_agent(parser, arguments[0], arguments[1:])
@@ -85,4 +85,6 @@ def _explained(error: UsageError) -> str:
         near = get_close_matches(typed, re.findall(r"[\w-]+", choices), n=2, cutoff=0.65)
         if near:
             return f"{typed!r} is unknown here; did you mean {' or '.join(near)}?"
+        if error.command == "byheart":
+            return f"{typed!r} is no command. See byheart --help."
     return f"{' '.join(error.message.split())}. See {error.command} --help."

@@ -1,9 +1,7 @@
 """The commands that go below the card: ``recent``, ``handoff``, ``search`` and ``read``."""
 
 import dataclasses
-import os
 import shlex
-import sys
 from argparse import Namespace
 from typing import Any
 
@@ -15,7 +13,7 @@ from byheart.cards.card import Card
 from byheart.cards.rendering import render_line
 from byheart.cards.thread_lines import thread_brief
 from byheart.cli.options import open_view
-from byheart.cli.output import note, print_json, styled, tilde
+from byheart.cli.output import note, print_json, say, styled, tilde
 from byheart.locations import Locations
 from byheart.model import day
 from byheart.search.transcript import Page, PageMessage
@@ -39,7 +37,7 @@ def recent(options: Namespace) -> None:
     if options.json:
         print_json(rows)
     elif briefs:
-        print("\n\n".join(_under_its_project(project, brief) for project, brief in briefs))
+        say("\n\n".join(_under_its_project(project, brief) for project, brief in briefs))
     elif options.project or options.agent or options.period:
         note("No conversation fits.")
     else:
@@ -64,7 +62,7 @@ def handoff(options: Namespace) -> None:
         listed = [episode_json(episode) for episode in episodes]
         print_json({"project": episodes[0].project, "brief": text, "episodes": listed})
     else:
-        print(text)
+        say(text)
 
 
 def search(options: Namespace) -> None:
@@ -76,7 +74,7 @@ def search(options: Namespace) -> None:
     if options.json:
         print_json([_result_json(found) for found in results])
     elif results:
-        print("\n\n".join(_result_text(found, reader.locations) for found in results))
+        say("\n\n".join(_result_text(found, reader.locations) for found in results))
     else:
         note("Nothing was found.")
 
@@ -108,9 +106,7 @@ def _read_command(session_id: str, option: str) -> str:
 
 
 def _highlight_marks() -> tuple[str, str]:
-    """What goes before and after a word that was searched for."""
-    if not sys.stdout.isatty() or "NO_COLOR" in os.environ:
-        return "**", "**"
+    """What goes before and after a word that was searched for: nothing, except on a terminal."""
     opening, _, closing = styled("\0", "bold yellow").partition("\0")
     return opening, closing
 
@@ -123,12 +119,12 @@ def read(options: Namespace) -> None:
     if options.json:
         print_json(page.as_json())
         return
-    print(styled(_page_heading(page), "bold"))
+    say(styled(_page_heading(page), "bold"))
     for message in page.messages:
         style = "bold yellow" if message.id == options.around else "bold"
-        print("\n" + styled(_message_heading(message), style))
+        say("\n" + styled(_message_heading(message), style))
         for line in message.text.rstrip().split("\n"):
-            print(f"  {line}")
+            say(f"  {line}")
     if page.next_offset is not None:
         note("\nMore: " + _read_command(page.session_id, f"--offset {page.next_offset}"))
     if page.sub_agents:

@@ -6,7 +6,7 @@ import sys
 from argparse import Namespace
 
 from byheart.api.remotes import RemoteStatus, statuses
-from byheart.cli.output import note, print_json, print_table, styled
+from byheart.cli.output import note, print_json, print_table, say, styled
 from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.manage import remotes
@@ -37,13 +37,11 @@ def add(options: Namespace) -> None:
         print_json(_as_json(remote))
     else:
         kind = "library server" if remote.is_server else "git repository"
-        print(
+        say(
             f"{remote.name} is a {remote.level} {kind}."
             f" This machine, as {remote.label}, is set to send it {_what_is_sent(remote)}."
         )
-        print(
-            f"byheart sync {remote.name} --dry-run shows exactly what would leave, and byheart sync does it."
-        )
+        say(f"byheart sync {remote.name} --dry-run shows exactly what would leave, and byheart sync does it.")
     for warning in warnings:
         note(warning)
 
@@ -110,7 +108,7 @@ def _last_sync(remote: RemoteStatus) -> str:
 def remove(options: Namespace) -> None:
     remotes.remove(Locations(), options.name, withdraw=not options.force)
     fate = "still there" if options.force else "withdrawn"
-    print(f"Removed {options.name} and what came from it. What was sent is {fate}.")
+    say(f"Removed {options.name} and what came from it. What was sent is {fate}.")
 
 
 def sync(options: Namespace) -> int:
@@ -130,7 +128,7 @@ def sync(options: Namespace) -> int:
             changes = _changes(
                 sent=result.sent, withdrew=result.withdrawn, received=result.received, dropped=result.removed
             )
-            print(f"{result.remote}: {changes}")
+            say(f"{result.remote}: {changes}")
     return 1 if any(result.error for result in results) else 0
 
 
@@ -156,7 +154,7 @@ def _print_preview(preview: SyncPreview) -> None:
     heading = (
         f"# {preview.remote} would hold {manifests} of this machine's; any other of them would be withdrawn."
     )
-    print(styled(heading, "bold"))
+    say(styled(heading, "bold"))
     for name, data in preview.files.items():
-        print(f"--- # {name}")
+        say(f"--- # {name}")
         print(data.decode(), end="")

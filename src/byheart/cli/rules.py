@@ -9,16 +9,23 @@ from contextlib import AbstractContextManager
 from byheart.api.reader import Reader
 from byheart.api.rules import Suggestions, book_at, lint_rules, select, suggestions
 from byheart.cli.options import as_of_day
-from byheart.cli.output import confirm, note, print_json, print_table, styled
+from byheart.cli.output import confirm, note, print_json, print_table, say, styled
 from byheart.errors import ByheartError
 from byheart.locations import Locations
 from byheart.manage.rules import RuleChanges, changing_rules, sync_with_beads
 from byheart.model import day
-from byheart.privacy.redaction import redact_secrets
-from byheart.rules.book import PERSONAL, PROPOSED, Book, Entry
-from byheart.rules.describing import as_json, lineage
+from byheart.rules.book import Book, Entry
+from byheart.rules.describing import (
+    as_json,
+    limits,
+    lineage,
+    printable,
+    state_and_home,
+    state_of,
+    whole_command,
+)
 from byheart.rules.domains import PREFIX, domain_id
-from byheart.rules.rule import DRAFT, RATIFIED, SECTIONS, Rule
+from byheart.rules.rule import DRAFT, SECTIONS, Rule
 from byheart.text.plurals import count
 from byheart.text.quoting import one_line, quoted
 
@@ -50,7 +57,7 @@ def add(options: Namespace) -> None:
         if options.json:
             print_json(as_json(changes.book, entry))
         else:
-            print(entry.rule.id)
+            say(entry.rule.id)
         if not options.ratify:
             note(f"It is a draft, in {entry.path}. To put it in force: byheart rules ratify {entry.rule.id}")
 
@@ -76,7 +83,7 @@ def retire(options: Namespace) -> None:
 def import_rules(options: Namespace) -> None:
     with _changing() as changes:
         report = changes.import_from(options.file, personal=options.personal)
-        warnings = [_safe(warning) for warning in report.warnings]
+        warnings = [printable(warning) for warning in report.warnings]
         for warning in warnings:
             note(warning)
         if options.json:
@@ -84,12 +91,12 @@ def import_rules(options: Namespace) -> None:
             print_json({"added": added, "known": report.known, "warnings": warnings})
             return
         for entry in report.added:
-            print(
-                f"{entry.rule.id}  {entry.rule.status}  {entry.rule.strength}  {_safe(entry.rule.sentence)}"
+            say(
+                f"{entry.rule.id}  {entry.rule.status}  {entry.rule.strength}  {printable(entry.rule.sentence)}"
             )
         in_force = sum(changes.book.holds(entry) for entry in report.added)
         drafts = count(_count_drafts(report.added), "draft")
-        print(
+        say(
             f"Added {count(len(report.added), 'rule')}: {in_force} in force, {drafts}."
             f" {len(report.known)} were here already."
         )
@@ -103,31 +110,31 @@ def trust(options: Namespace) -> None:
             _print_rule(entry.written or entry.rule, state, sections=["rationale"])
     must_ask = waiting and not options.yes and sys.stdin.isatty()
     if must_ask and not confirm("Put these in force, and let their checks run?"):
-        print("Nothing was trusted.")
+        say("Nothing was trusted.")
         return
     with _changing() as changes:
         changes.trust(waiting)
         if waiting or options.json:
             _print_changed(options, changes.book, "Trusted", [entry.rule.id for entry in waiting])
         else:
-            print("Nothing here is waiting for your trust.")
+            say("Nothing here is waiting for your trust.")
 
 
 def sync(options: Namespace) -> None:
     synced = sync_with_beads(Locations(), os.getcwd())
     for warning in synced.warnings:
-        note(_safe(warning))
+        note(printable(warning))
     if options.json:
         print_json({"adopted": synced.adopted, "created": synced.created, "changed": synced.changed})
     elif not synced.uses_beads:
-        print("This repository doesn't use bd, so there is nothing to sync.")
+        say("This repository doesn't use bd, so there is nothing to sync.")
     elif synced.adopted or synced.created or synced.changed:
-        print(
+        say(
             f"Adopted {count(synced.adopted, 'rule')}."
             f" In bd, created {count(synced.created, 'issue')} and made {count(synced.changed, 'change')}."
         )
     else:
-        print("The rules and bd agree.")
+        say("The rules and bd agree.")
 
 
 def _changing() -> AbstractContextManager[RuleChanges]:
@@ -138,7 +145,7 @@ def _approve_checks(drafts: list[Rule]) -> None:
     """Ratifying a draft lets its checks run, and the draft may have come with a clone."""
     for rule in drafts:
         for command in rule.verify:
-            note(f"{rule.id} runs: {_whole_command(command)}")
+            note(f"{rule.id} runs: {whole_command(command)}")
     has_checks = any(rule.verify for rule in drafts)
     if has_checks and sys.stdin.isatty() and not confirm("Let that run?"):
         raise ByheartError("Nothing was ratified.")
@@ -149,7 +156,7 @@ def _print_changed(options: Namespace, book: Book, what_happened: str, rule_ids:
         # A proposal that was turned down is no longer in the book.
         print_json([as_json(book, book.entries[rule_id]) for rule_id in rule_ids if rule_id in book.entries])
     else:
-        print(f"{what_happened} {', '.join(rule_ids)}.")
+        say(f"{what_happened} {', '.join(rule_ids)}.")
 
 
 # The commands that read rules.
@@ -162,15 +169,17 @@ def show(options: Namespace) -> None:
     if options.json:
         print_json(as_json(book, entry) | {"lineage": [relative.rule.id for relative in relatives]})
         return
-    _print_rule(entry.rule, _state_and_home(book, entry), sections=SECTIONS)
-    print(f"File: {entry.path}")
+    _print_rule(entry.rule, state_and_home(book, entry), sections=SECTIONS)
+    say(f"File: {entry.path}")
     if entry.edited:
         note("Its file was changed after it was ratified; see byheart rules lint.")
     if len(relatives) > 1:
-        print("Lineage, oldest first:")
+        say("Lineage, oldest first:")
         for relative in relatives:
             mark = "*" if relative is entry else " "
-            print(f"  {mark} {relative.rule.id}  {_state(book, relative)}  {_safe(relative.rule.sentence)}")
+            say(
+                f"  {mark} {relative.rule.id}  {state_of(book, relative)}  {printable(relative.rule.sentence)}"
+            )
 
 
 def list_rules(options: Namespace) -> None:
@@ -183,9 +192,7 @@ def list_rules(options: Namespace) -> None:
     elif entries:
         print_table(["ID", "STRENGTH", "DOMAIN", "STATUS", "RULE"], [_row(book, entry) for entry in entries])
     else:
-        note(
-            'No rule fits. To add one: byheart rules add "Never force-push." --domain workflow --hard --ratify'
-        )
+        note('No rule fits. To add one: byheart rules add "Never force-push." --hard --ratify')
 
     waiting = len(book.awaiting_trust())
     if waiting:
@@ -198,7 +205,7 @@ def list_rules(options: Namespace) -> None:
 def _row(book: Book, entry: Entry) -> list[str]:
     rule = entry.rule
     domain = rule.domain.removeprefix(PREFIX)
-    return [rule.id, rule.strength, domain, _state_and_home(book, entry), _safe(rule.sentence)]
+    return [rule.id, rule.strength, domain, state_and_home(book, entry), printable(rule.sentence)]
 
 
 def lint(options: Namespace) -> int:
@@ -207,7 +214,9 @@ def lint(options: Namespace) -> int:
         note(linted.warning)
     findings = [
         finding._replace(
-            place=_safe(finding.place), message=_safe(finding.message), remedy=_safe(finding.remedy)
+            place=printable(finding.place),
+            message=printable(finding.message),
+            remedy=printable(finding.remedy),
         )
         for finding in linted.findings
     ]
@@ -215,15 +224,24 @@ def lint(options: Namespace) -> int:
         print_json([finding._asdict() for finding in findings])
     elif findings:
         for finding in findings:
-            print(f"{finding.place}: {styled(finding.code, 'bold red')}: {finding.message}")
-            print(f"  {finding.remedy}")
-        print(f"{count(len(findings), 'finding')}.")
+            say(f"{finding.place}: {styled(finding.code, 'bold red')}: {finding.message}")
+            say(f"  {finding.remedy}")
+        say(f"{count(len(findings), 'finding')}.")
     else:
-        print("No findings.")
+        say("No findings.")
     return 1 if findings else 0
 
 
 def suggest(options: Namespace) -> None:
+    if options.dismiss is not None:
+        from byheart.manage.suggestions import turn_down  # it loads all that a refresh needs
+
+        sentence = turn_down(Locations(), os.getcwd(), options.dismiss).sentence
+        if options.json:
+            print_json({"id": options.dismiss, "sentence": sentence})
+        else:
+            say(f"This is never suggested again: {quoted(sentence)}")
+        return
     book = _book()
     reader = Reader(book.locations)
     found = suggestions(reader, reader.view(os.getcwd()), book)
@@ -232,7 +250,7 @@ def suggest(options: Namespace) -> None:
     elif found.repeated or found.stale:
         _print_suggestions(found)
     else:
-        print("Nothing that you said here looks like a rule, and no rule looks stale.")
+        say("Nothing that you said here looks like a rule, and no rule looks stale.")
 
 
 def _suggestions_json(found: Suggestions) -> list[dict[str, object]]:
@@ -251,6 +269,7 @@ def _suggestions_json(found: Suggestions) -> list[dict[str, object]]:
         items.append(
             {
                 "kind": "draft",
+                "id": correction.id,
                 "sentence": correction.sentence,
                 "command": correction.command(),
                 "quotes": quotes,
@@ -271,17 +290,17 @@ def _print_suggestions(found: Suggestions) -> None:
             if is_said
             else "An agent noted this"
         )
-        print(f"{sentence}\n  {whence}:")
+        say(f"{sentence}\n  {whence}:")
         for said in correction.quotes[:_SHOWN_QUOTES]:
             origin = (day(said.quote.time), said.episode.agent, said.episode.project)
-            print(f"  {', '.join(part for part in origin if part)}: {quoted(said.quote.text)}")
-        print(f"  To draft it: {correction.command()}")
-        if correction.lesson:
-            print(f"  To turn it down: byheart lessons --dismiss {correction.lesson}")
-        print()
+            say(f"  {', '.join(part for part in origin if part)}: {quoted(said.quote.text)}")
+        say(f"  To draft it: {correction.command()}")
+        dismissing = "lessons" if correction.lesson else "rules suggest"
+        say(f"  To turn it down: byheart {dismissing} --dismiss {correction.id}")
+        say()
     for stale in found.stale:
-        print(styled(f"{stale.rule}: {_safe(stale.sentence)}", "bold"))
-        print(f"  {_safe(stale.reason)}. Supersede or retire it.\n")
+        say(styled(f"{stale.rule}: {printable(stale.sentence)}", "bold"))
+        say(f"  {printable(stale.reason)}. Supersede or retire it.\n")
 
 
 # What both kinds share.
@@ -305,55 +324,21 @@ def _count_drafts(entries: Iterable[Entry]) -> int:
     return sum(entry.rule.status == DRAFT for entry in entries)
 
 
-def _state(book: Book, entry: Entry) -> str:
-    rule = entry.rule
-    if entry.home == PROPOSED:
-        return PROPOSED
-    if not entry.trusted:
-        return "untrusted"
-    if entry.ended_elsewhere:
-        return f"{rule.status} elsewhere"
-    if rule.status == RATIFIED and rule.effective_date:
-        preposition = "since" if book.holds(entry) else "from"
-        return f"{preposition} {rule.effective_date}"
-    if rule.status in (DRAFT, RATIFIED):
-        return rule.status
-    return f"{rule.status} {rule.end_date}".strip()
-
-
-def _state_and_home(book: Book, entry: Entry) -> str:
-    state = _state(book, entry)
-    return f"{state}, personal" if entry.home == PERSONAL else state
-
-
 def _print_rule(rule: Rule, state: str, *, sections: Iterable[str]) -> None:
     """Print a rule with its limits, and with the ``sections`` that are named by their fields."""
-    print(styled(f"{rule.id}: {_safe(rule.sentence)}", "bold"))
+    say(styled(f"{rule.id}: {printable(rule.sentence)}", "bold"))
     facts = [rule.strength, rule.domain, state]
     if rule.owner:
-        facts.append(f"owner {_safe(rule.owner)}")
-    print(f"  {', '.join(facts)}")
+        facts.append(f"owner {printable(rule.owner)}")
+    say(f"  {', '.join(facts)}")
     for field in sections:
         _print_labelled(SECTIONS[field], [getattr(rule, field)])
-    _print_labelled("Paths", rule.paths)
-    for command in rule.verify:
-        print(f"  Runs: {_whole_command(command)}")
-    _print_labelled("Denies command", rule.deny_commands)
-    _print_labelled("Denies path", rule.deny_paths)
+    for label, text in limits(rule):
+        say(f"  {label}: {text}")
     _print_labelled("Review on", [rule.review_date])
 
 
 def _print_labelled(label: str, values: Iterable[str]) -> None:
     for value in values:
         if value:
-            print(f"  {label}: {_safe(value)}")
-
-
-def _safe(text: str) -> str:
-    """Make a rule's text fit to print. A cloned repository's may hold escapes for the terminal."""
-    return one_line(redact_secrets(text))
-
-
-def _whole_command(command: str) -> str:
-    """Like ``_safe``, but escapes are spelled out: nothing of a command may be hidden from the one who approves it."""
-    return redact_secrets(command if command.isprintable() else ascii(command))
+            say(f"  {label}: {printable(value)}")

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from byheart.cli.output import note, print_json, progress_bar
+from byheart.cli.output import note, print_json, progress_bar, say
 from byheart.locations import Locations
 from byheart.manage.semantic import SemanticStatus, encode_archive, install, remove, status
 
@@ -26,11 +26,11 @@ def semantic(options: Namespace) -> None:
 
 def _print_status(current: SemanticStatus) -> None:
     if current.model is None:
-        print("Search goes by words alone. byheart semantic install adds meaning.")
+        say("Search goes by words alone. byheart semantic install adds meaning.")
         return
-    print(
+    say(
         f"Search goes by words and by meaning, with {current.model}."
         f" {current.encoded:,} of {current.messages:,} messages are encoded."
     )
     if current.encoded < current.messages:
-        print("The rest follow in the background, newest first; byheart semantic build does them now.")
+        say("The rest follow in the background, newest first; byheart semantic build does them now.")

@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 from typing import Any
 
-from byheart.cli.output import note, print_json, styled
+from byheart.cli.output import note, print_json, say, styled
 from byheart.locations import Locations
 from byheart.manage.tasks import CurrentTask, TaskStatus
 from byheart.rules.contracts import MET, OPEN, WAIVED
@@ -64,18 +64,18 @@ def _show(task: TaskStatus, options: Namespace) -> None:
     title = f"Task {task.name}" if task.has_id else f"The work on {task.name}"
     if task.done:
         title += " is done"
-    print(
+    say(
         styled(f"{title}: {count(len(task.rules), 'rule')}, {count(len(task.contracts), 'contract')}", "bold")
     )
     for contract in task.contracts:
         state = styled(contract.state.ljust(6), _STYLES[contract.state])
-        print(f"{state}  {contract.rule.id}  {contract.rule.sentence}")
-        print(" " * 8 + one_line(contract.detail))
+        say(f"{state}  {contract.rule.id}  {contract.rule.sentence}")
+        say(" " * 8 + one_line(contract.detail))
     for rule in task.rules:
         if not rule.hard:
-            print(f"soft    {rule.id}  {rule.sentence}")
+            say(f"soft    {rule.id}  {rule.sentence}")
     if task.more_rules:
-        print(f"{task.more_rules} more apply: byheart rules list")
+        say(f"{task.more_rules} more apply: byheart rules list")
 
 
 def _as_json(task: TaskStatus) -> dict[str, object]:

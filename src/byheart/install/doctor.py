@@ -41,6 +41,9 @@ _GENERAL_REMEDY = "If this goes on, run byheart setup; if that doesn't help, rep
 def examine(locations: Locations, only: list[str] | None = None) -> list[Check]:
     """Run every check, for all agents or ``only`` some. The findings hold no secrets."""
     checks: list[Check] = []
+    if locations.switched_off():
+        finding = "BYHEART_OFF is set, so an agent that is started from this shell is told nothing"
+        checks.append(Check("warning", "Hooks", finding, "Unset it, unless that is what you want."))
     checks += _check_memory(locations, only)
     checks += _check_agents(locations, only)
     checks += _check_rules(locations)

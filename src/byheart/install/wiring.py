@@ -20,6 +20,8 @@ from byheart.locations import Locations
 
 # The archive's facts: the agent of each home that setup has wired, and the plugin of each file that it has hooked.
 _WIRED, _HOOKED = "wired", "hooked"
+# An agent's state, as ``byheart status --json`` gives it.
+WIRED, NEEDS_ATTENTION, NOT_WIRED = "wired", "needs attention", "not wired"
 
 
 class AgentHome(NamedTuple):
@@ -84,6 +86,34 @@ def _is_wired(locations: Locations, home: AgentHome, shared: set[str]) -> bool:
     changes = _plan(locations, [home], SettingsFile.has)
     own = [change for change in changes if change.edit.path not in shared]
     return any(change.needed for change in own if not isinstance(change.edit, SkillFile))
+
+
+def wiring_states(locations: Locations) -> dict[Agent, str]:
+    """Tell for each agent on this machine how far setup has wired it. Nothing is run or changed."""
+    states = {}
+    for agent in _agents(locations):
+        homes = _existing_homes([agent], locations)
+        missing = [
+            change
+            for change in _plan(locations, homes, SettingsFile.lacks)
+            if change.needed or change.refusal
+        ]
+        if not any(_is_wired(locations, home, set()) for home in homes):
+            state = NOT_WIRED
+        elif missing or any(_has_a_problem(home) for home in homes):
+            state = NEEDS_ATTENTION
+        else:
+            state = WIRED
+        if homes:
+            states[agent] = state
+    return states
+
+
+def _has_a_problem(home: AgentHome) -> bool:
+    try:
+        return any(check.level == "problem" for check in home.agent.check(home.folder))
+    except ByheartError:
+        return True
 
 
 def create_home(locations: Locations) -> None:
