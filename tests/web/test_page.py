@@ -132,3 +132,59 @@ def test_the_preview_of_forgetting_has_examples(world):
     with serving(world.env) as ui:
         preview = ui.ask("/forget/preview", {"text": "xylophone"}).text
     assert "- Tune the &lt;b&gt;xylophone\n  + Tune the &lt;b&gt;(forgotten)" in preview
+
+
+def alert(answer):
+    return html.unescape(re.search(r'role="alert"[^>]*>(.*?)</p>', answer.text)[1])
+
+
+def test_a_mistake_is_named_beside_its_form_which_keeps_what_was_typed(world):
+    for name in ("tidepool", "osprey"):
+        world.claude(world.project(f"code/{name}")).turn()
+    with serving(world.env) as ui:
+        uids = {name: uid for uid, name in re.findall(r"uid=(\w+)[^>]*>(\w+)", ui.ask("/").text)}
+        edit = {"name": "tidepool", "shown_name": "tidepool", "summary": "My words.", "merge": "ospray"}
+        for answer, cause, typed in (
+            (ui.ask("/", period="Marhc"), "is not a period like", 'value="Marhc"'),
+            (ui.ask("/search", q="retries", project="tidpool"), "Did you mean tidepool?", 'value="retries"'),
+            (ui.ask("/forget/preview", {"text": "ab", "q": "ab"}), "Give a phrase of 4", 'value="ab"'),
+            (ui.ask("/remember", {"about": "?", "text": "A person."}), "A name needs", ">A person.<"),
+            (ui.ask("/edit", edit, uid=uids["tidepool"]), "Did you mean osprey?", ">My words.<"),
+        ):
+            assert answer.status == 400 and cause in alert(answer) and typed in answer.text
+        assert "no folder ~/code/nowhere" in alert(
+            ui.ask("/recognised", {"prompt": "a", "cwd": "~/code/nowhere"})
+        )
+
+        world.run("edit", "tidepool", "--merge", "osprey")
+        assert "osprey has been merged into tidepool" in alert(ui.ask("/edit", edit, uid=uids["osprey"]))
+        world.config("exclude = [")
+        assert "config.toml" in alert(ui.ask("/"))
+
+
+def test_an_empty_memory_is_called_that(world):
+    with serving(world.env) as ui:
+        answers = [
+            ui.ask("/", period="7d"),
+            ui.ask("/search", q="retries"),
+            ui.ask("/recognised", {"prompt": "a"}),
+        ]
+    assert all("The memory is empty" in answer.text for answer in answers)
+
+
+def test_recognition_is_what_the_hook_sends_with_its_rules(world):
+    repo = Repo(world)
+    world.claude(repo.folder).turn(
+        "Pick a database", "We chose postgres because the ledger needs transactions."
+    )
+    repo.add("Keep commits small.")
+    repo.add("Buttons say what they do.", domain="ux")
+    world.ingest()
+    prompt = "why did we choose postgres for the buttons?"
+    world.hook("SessionStart", cwd=repo.folder)
+    sent = repo.ask(prompt)
+    assert "needs transactions" in sent and "Buttons say" in sent
+    with serving(world.env) as ui:
+        shown = ui.ask("/recognised", {"prompt": prompt, "cwd": str(repo.folder)}).text
+    assert html.unescape(re.search(r'(?s)<pre class="code">(.*?)</pre>', shown)[1]) == sent
+    assert repo.run("recognize", prompt) == f"{sent}\n"

@@ -16,10 +16,23 @@ from byheart.search.history import ALWAYS
 from byheart.search.query import Query, parse
 from byheart.search.searching import Filters, Passage
 
+_FOCUS_WIDTH = 300  # characters
+_SHOWN_CHARACTERS = 2000
+_LEAD_LINES = 4
+
 
 class Found(NamedTuple):
     passage: Passage
     excerpt: Excerpt  # the part of it that has the query's words
+
+
+class Focused(NamedTuple):
+    """A message, cut around the part to show."""
+
+    before: str
+    shown: list[Piece]
+    after: str
+    has_hit: bool
 
 
 def filters(
@@ -60,10 +73,27 @@ def find_with_excerpts(
     return [Found(passage, excerpt(passage.text, query.weights, width)) for passage in passages[skip:]]
 
 
-def highlight(texts: list[str], query: str) -> list[list[Piece]]:
-    """Cut each text into pieces, of which those that a search for ``query`` would match are marked."""
+def in_focus(text: str, query: str) -> Focused:
+    """Cut a message into the part to show, which has the query's words near its start, and the rest."""
     wanted = parse(query).weights
-    return [highlighted(text, wanted) for text in texts]
+    place = best_place(text, wanted, _FOCUS_WIDTH) if wanted else None
+    start = _lead_in(text, place) if place else 0
+    end = len(text)
+    if end - start > 2 * _SHOWN_CHARACTERS:
+        end = max(text.rfind("\n", start, start + _SHOWN_CHARACTERS), start + _SHOWN_CHARACTERS * 3 // 4)
+    before, shown, after = text[:start], text[start:end], text[end:]
+    return Focused(before, highlighted(shown, wanted), after, has_hit=place is not None)
+
+
+def _lead_in(text: str, place: int) -> int:
+    """A few lines before a place, or a few sentences if they are long."""
+    if place <= _FOCUS_WIDTH and text.count("\n", 0, place) <= 2 * _LEAD_LINES:
+        return 0
+    earliest = max(place - _FOCUS_WIDTH, 0)
+    lines = text[earliest:place].split("\n")
+    if len(lines) > 1:
+        return place - len("\n".join(lines[1:][-_LEAD_LINES:]))
+    return text.find(" ", earliest, place) + 1 or earliest
 
 
 def recent(reader: Reader, view: View, filters: Filters, limit: int) -> list[Episode]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from byheart.api.reader import Reader
 from byheart.archive import days
 from byheart.index.reader import CardRow, View
-from byheart.locations import Locations
+from byheart.locations import Locations, digest
 from byheart.model import Episode, Problem
 from byheart.pipeline import notices
 from byheart.search.history import ALWAYS
@@ -92,3 +92,17 @@ def open_problems(locations: Locations, card: CardRow | None = None) -> list[Pro
     if not card:
         return problems
     return [problem for problem in problems if problem.path in card.details.sources]
+
+
+def why_unknown(view: View, uid: str) -> str:
+    """Say what has become of an entity that an older page showed."""
+    for whole in view.local_cards():
+        for part in whole.details.merged:
+            if part.id and digest(part.id) == uid:
+                return f"{part.name} has been merged into {whole.name} since that page was shown."
+    return "That is no longer known. It has been forgotten, excluded, renamed or moved since that page was shown."
+
+
+def is_empty(view: View) -> bool:
+    """Whether the memory holds nothing at all."""
+    return not (view.last_message_id() or view.page("1", [], 0, 1))

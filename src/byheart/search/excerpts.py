@@ -59,6 +59,12 @@ def highlighted(text: str, wanted: Collection[str]) -> list[Piece]:
     return Excerpt(text, _marks(hits, 0)).pieces()
 
 
+def best_place(text: str, wanted: Collection[str], width: int) -> int | None:
+    """Where the ``width`` characters begin that have most of the ``wanted`` terms; None if the text has none."""
+    hits = _hits(text, wanted, _scan_start(text, wanted))
+    return _best_hit(hits, width) if hits else None
+
+
 def excerpt(text: str, wanted: Collection[str], width: int) -> Excerpt:
     """The ``width`` characters of ``text`` that have most of the ``wanted`` terms, on one line."""
     line = " ".join(text.split())

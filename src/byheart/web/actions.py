@@ -1,32 +1,57 @@
 """What each form does."""
 
-from typing import NamedTuple
-
 from byheart.errors import ByheartError
-from byheart.manage import editing, forget_scope, forgetting, remembering, rules
+from byheart.manage import (
+    editing,
+    forget_scope,
+    forgetting,
+    lessons,
+    merging,
+    remembering,
+    rules,
+    suggestions,
+)
 from byheart.manage.editing import Correction
 from byheart.manage.forget_scope import ForgetRequest
 from byheart.manage.remembering import NewFact
+from byheart.model import Choice
 from byheart.privacy.visibility import LEVELS, PRIVATE
-from byheart.web.pages import Page, Visit
+from byheart.web.visit import Page, Redirect, Visit
+
+_CHOSEN = {
+    Choice.PINNED: "Pinned. Every conversation in this project is told it.",
+    Choice.DISMISSED: "Dismissed. No agent is told it again.",
+    Choice.RULE: "It is now a soft rule of this project.",
+}
 
 
-class Redirect(NamedTuple):
-    """Where a form leads, and what the page there says of it."""
-
-    message: str
-    path: str
-    uid: str | None = None
-
-
-def edit(visit: Visit) -> Redirect:
+def edit(visit: Visit) -> Page | Redirect:
+    """Save the form. A merge is only shown, and ``merge`` makes it."""
     card = visit.card()
     correction = _correction(visit)
-    if correction.is_empty():
-        return Redirect("Nothing was changed.", "/entity", card.uid)
-    edited = editing.edit(visit.locations, f"uid:{card.uid}", correction)
-    message = " ".join(["Saved. It holds from the next prompt.", *edited.warnings])
-    return Redirect(message, "/entity", edited.card.uid)
+    other = visit.text("merge")
+    if other:
+        merging.preview(visit.locations, f"uid:{card.uid}", other)  # first, so that a mistake saves nothing
+    message = "Nothing was changed."
+    if not correction.is_empty():
+        card, _, warnings = editing.edit(visit.locations, f"uid:{card.uid}", correction)
+        message = " ".join(["Saved. It holds from the next prompt.", *warnings])
+    if other:
+        plan = merging.preview(visit.locations, f"uid:{card.uid}", other)
+        return Page("merge", {"plan": plan, "saved": "" if correction.is_empty() else message})
+    return Redirect(message, "/entity", card.uid)
+
+
+def merge(visit: Visit) -> Redirect:
+    correction = Correction(merge=f"uid:{visit.card('part').uid}")
+    edited = editing.edit(visit.locations, f"uid:{visit.card().uid}", correction)
+    return Redirect("Merged. “Split off” undoes it.", "/entity", edited.card.uid)
+
+
+def split(visit: Visit) -> Redirect:
+    done = merging.split(visit.locations, f"uid:{visit.card().uid}", visit.text("part"))
+    message = " ".join([f"{done.part} is no longer a part of it.", *done.warnings])
+    return Redirect(message, "/entity", done.whole.uid)
 
 
 def _correction(visit: Visit) -> Correction:
@@ -41,7 +66,6 @@ def _correction(visit: Visit) -> Correction:
         aliases=tuple(alias for alias in aliases if alias not in shown_aliases),
         dropped_aliases=tuple(alias for alias in shown_aliases if alias not in aliases),
         rename=_changed_text(visit, "name"),
-        merge=_changed_text(visit, "merge"),
         visibility=visibility,
         archived=_changed_checkbox(visit, "archived"),
         muted=_changed_checkbox(visit, "muted"),
@@ -77,6 +101,27 @@ def remember(visit: Visit) -> Redirect:
     return Redirect("Remembered.", "/entity", uid)
 
 
+def remove_fact(visit: Visit) -> Redirect:
+    uid = visit.card().uid
+    removed = remembering.remove(visit.locations, visit.text("fact"), f"uid:{uid}", cwd="")
+    message = f"Removed: “{removed.text}”"
+    if removed.holds_again:
+        message += " The fact that it replaced holds again."
+    if not visit.reader.view("", PRIVATE, owner=True).with_uids([uid]):  # only that fact told of it
+        return Redirect(message, "/")
+    return Redirect(message, "/entity", uid)
+
+
+def choose_lesson(visit: Visit) -> Redirect:
+    card = visit.card()
+    if visit.text("choice") not in tuple(Choice):
+        raise ByheartError(f"The choice is one of {', '.join(Choice)}.")
+    choice = Choice(visit.text("choice"))
+    chosen = lessons.choose(visit.locations, visit.text("lesson"), choice, f"uid:{card.uid}", cwd="")
+    advice = _of_beads(chosen.warning) if chosen.rule else f"To take that back, delete {chosen.file}."
+    return Redirect(f"{_CHOSEN[choice]} {advice}", "/entity", card.uid)
+
+
 def preview_forgetting(visit: Visit) -> Page:
     return Page("preview", {"plan": forgetting.preview(visit.locations, _forget_request(visit))})
 
@@ -95,15 +140,27 @@ def _forget_request(visit: Visit) -> ForgetRequest:
 
 
 def ratify(visit: Visit) -> Redirect:
-    """Ratify a draft by its id, or a suggestion by its sentence."""
-    folder = visit.project_folder()
+    """Ratify a draft, a suggestion, or any sentence as a soft rule."""
+    folder = visit.rules_folder()
     if visit.text("rule"):
-        beads_failure = rules.ratify_shown_draft(
-            visit.locations, folder, visit.text("rule"), visit.text("hash")
-        )
+        warnings = rules.ratify_shown_draft(visit.locations, folder, visit.text("rule"), visit.text("hash"))
+    elif visit.text("sentence"):
+        warnings = [_of_beads(rules.ratify_suggestion(visit.locations, folder, visit.text("sentence")))]
     else:
-        beads_failure = rules.ratify_suggestion(visit.locations, folder, visit.text("sentence"))
-    message = "It is in force."
-    if beads_failure:
-        message += f" {beads_failure}; byheart rules sync will catch up."
-    return Redirect(message, "/rules", visit.text("uid"))
+        warnings = [_of_beads(suggestions.accept(visit.locations, folder, visit.text("suggestion")))]
+    return Redirect(" ".join(["It is in force.", *warnings]), "/rules", visit.text("uid"))
+
+
+def turn_down(visit: Visit) -> Redirect:
+    """Turn down a draft or a suggestion."""
+    folder = visit.rules_folder()
+    if visit.text("rule"):
+        warnings = rules.turn_down_draft(visit.locations, folder, visit.text("rule"))
+    else:
+        suggestions.turn_down(visit.locations, folder, visit.text("suggestion"))
+        warnings = ["It is never suggested again."]
+    return Redirect(" ".join(["Turned down.", *warnings]), "/rules", visit.text("uid"))
+
+
+def _of_beads(failure: str) -> str:
+    return f"{failure}; byheart rules sync will catch up." if failure else ""

@@ -52,7 +52,7 @@ class Guard:
         token = request.query_params.get("token", "")
         if not hmac.compare_digest(token.encode(), self._token):
             return PlainTextResponse(
-                "Open the address that byheart ui printed. It changes at each launch.", 403
+                "This address is from an earlier launch. Open the one that byheart ui printed last.", 403
             )
         length = request.headers.get("content-length", "")
         if request.method == "POST" and not (length.isdecimal() and int(length) <= MAX_BODY):
