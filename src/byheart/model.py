@@ -497,6 +497,10 @@ class Entity(NamedTuple):
     lessons: tuple[Lesson, ...] = ()  # by kind, and the best of each first
     merged: tuple[MergedPart, ...] = ()
 
+    def own_path(self) -> str:
+        """Its path, unless that came with an entity that was merged into it."""
+        return "" if any(self.path in part.folders for part in self.merged) else self.path
+
     def tops(self) -> list[str]:
         """The folders that stand for the whole of it. Restricting a subfolder leaves the rest as it is."""
         return [folder for folder in self.folders if folder == self.path or folder not in self.subfolders]

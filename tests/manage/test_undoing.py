@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.library import shelve
+
 
 @pytest.fixture
 def two(world):
@@ -99,3 +101,42 @@ def test_archiving_can_always_be_taken_back(world, folder, status):
     for flag, expected in (("--no-archive", status), ("--archive", "archived"), ("--no-archive", status)):
         result = world.run("edit", "tidepool", flag)
         assert (world.json("show", "tidepool")["status"], result.stderr) == (expected, "")
+
+
+@pytest.mark.parametrize(
+    "restriction", ['private = ["~/code/osprey"]', '[isolate]\nclient = ["~/code/osprey"]']
+)
+def test_a_fact_about_a_restricted_part_goes_with_it(world, two, restriction):
+    world.config(restriction)
+    plan = world.run("edit", "tidepool", "--merge", "osprey", "--dry-run").stdout
+    assert "they are private" in plan or "hidden from agents" in plan
+    world.run("edit", "tidepool", "--merge", "osprey")
+    world.run("remember", "A xylophone.", "--about", "osprey")
+    world.run("remember", "Two xylophones.", cwd=world.home / "code/osprey")
+    world.run("remember", "The osprey repo has three xylophones.")
+    assert "team again" in world.run("edit", "tidepool", "--split").stderr
+    assert facts(world) == []
+    assert len(world.json("show", "osprey", "--access", "private")["facts"]) == 3
+
+
+def test_a_note_does_not_take_the_folder_of_its_part(world, two):
+    world.note("heronix", "---\nname: Heronix\nvisibility: private\n---\nA client.")
+    world.run("edit", "Heronix", "--merge", "tidepool")
+    world.run("remember", "It pays late.", "--about", "Heronix")
+    world.run("edit", "Heronix", "--split")
+    assert facts(world) == [] and world.json("show", "Heronix", "--access", "private")["facts"]
+
+
+def test_what_could_not_be_undone_is_refused(world, two):
+    world.note("egretta", "---\nname: Egretta\n---\nA bird.")
+    shelve(world, "clyde", [{"name": "kestrel", "visibility": "private"}])
+    world.run("edit", "tidepool", "--merge", "Egretta")
+    assert "Split it off" in world.run("edit", "tidepool", "--rename", "Egretta", status=1).stderr
+    assert "stays apart" in world.run("edit", "tidepool", "--merge", "kestrel", status=1).stderr
+
+
+def test_a_removed_fact_does_not_stay_as_the_summary(world):
+    world.run("remember", "A wrong thing.", "--about", "Quillon")
+    world.run("edit", "Quillon", "--alias", "QLN")
+    world.run("remember", "--remove", "wrong thing")
+    assert "wrong" not in world.run("show", "Quillon").stdout

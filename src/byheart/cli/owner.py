@@ -124,6 +124,8 @@ def _split(options: Namespace, name: str, correction: Correction) -> None:
 
 def _print_edited(edited: Edited, locations: Locations) -> None:
     visibility = edited.card.level
+    if edited.card.group:
+        visibility += ", isolated"
     if edited.card.muted:
         visibility += ", muted"
     say(f"{edited.card.text}\n")

@@ -406,6 +406,12 @@ class View:
             "id IN (SELECT entity FROM content WHERE key = '') ORDER BY touched DESC, name"
         )
 
+    def is_local(self, card: CardRow) -> bool:
+        """Whether it is among ``local_cards``."""
+        return bool(
+            self.db.execute("SELECT 1 FROM content WHERE key = '' AND entity = ?", (card.id,)).fetchone()
+        )
+
     def active_projects(self) -> "Iterator[CardRow]":
         """The projects that a new conversation may be told of, most recently worked on first."""
         return self._cards_where("active ORDER BY touched DESC")

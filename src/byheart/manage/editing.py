@@ -153,7 +153,7 @@ def _update_stated_fields(note: Note, fields: Fields, card: CardRow) -> None:
 
 def _identifying_fields(card: CardRow, entity: Entity | None) -> Fields:
     """The fields by which a new note says what it is about."""
-    if entity and entity.path:
+    if entity and entity.own_path():
         return {"name": card.name, "path": entity.path}
     fields: Fields = {
         "name": card.name,
@@ -222,6 +222,10 @@ class _FieldMaker:
         if name == self._card.name:
             return None
         self._check_name_is_free(name)
+        if any(name_key(name) == name_key(part.key) for part in self._card.details.merged):
+            raise ByheartError(
+                f"{name} is merged into it by that name. Split it off, and merge the other way round."
+            )
         return name
 
     def _merge_target(self, name: str) -> str:
@@ -257,6 +261,10 @@ def other_to_merge(reader: Reader, view: View, card: CardRow, name: str) -> Card
     other = others[0] if len(others) == 1 else reader.find_one(view, name)
     if other.uid == card.uid:
         raise ByheartError(f"That is {card.name} itself.")
+    if other.level == PRIVATE != card.level and not view.is_local(other):
+        raise ByheartError(
+            f"Only another program's manifest knows {other.name}, and keeps it private, so it stays apart."
+        )
     return other
 
 

@@ -9,7 +9,7 @@ from byheart.errors import ByheartError
 from byheart.index.reader import CardRow
 from byheart.locations import Locations, digest
 from byheart.manage.editing import other_to_merge
-from byheart.model import MergedPart
+from byheart.model import Entity, MergedPart
 from byheart.notes import note_writing
 from byheart.pipeline.refresh import changing
 from byheart.privacy import visibility
@@ -23,6 +23,7 @@ class MergePlan(NamedTuple):
     whole: CardRow
     part: CardRow
     conversations: int  # of the part
+    keeps_description: bool  # one that only a manifest gives yields to what is learned here
 
     @property
     def level(self) -> str:
@@ -37,10 +38,14 @@ class MergePlan(NamedTuple):
             f"{count(self.conversations, 'conversation')} and {count(len(self.part.details.facts), 'fact')}"
         )
         lines = [f"{part}{where} becomes a part of {whole}, with {brought}. Its name stays as an alias."]
-        if self.whole.details.summary:
+        if self.whole.details.summary and self.keeps_description:
             lines.append(f"The description stays that of {whole}: {quoted(self.whole.details.summary)}")
         if self.whole.level != self.part.level:
             lines.append(f"Together they are {self.level}, as the stricter visibility counts.")
+        if self.whole.group != self.part.group:
+            lines.append(
+                "They are isolated differently, so together they are hidden from agents outside that group."
+            )
         return lines
 
     def as_json(self) -> dict[str, object]:
@@ -66,7 +71,7 @@ def preview(locations: Locations, name: str, other: str, cwd: str = "") -> Merge
     whole = reader.find_one(view, name)
     part = other_to_merge(reader, view, whole, other)
     with reader.history(view) as history:
-        return MergePlan(whole, part, sum(1 for _ in history.listed([part.uid])))
+        return MergePlan(whole, part, sum(1 for _ in history.listed([part.uid])), view.is_local(whole))
 
 
 def split(locations: Locations, name: str, other: str, cwd: str = "") -> Split:
@@ -74,7 +79,10 @@ def split(locations: Locations, name: str, other: str, cwd: str = "") -> Split:
     reader = Reader(locations)
     with changing(locations) as refreshed:
         card = reader.find_one(reader.held_view(PRIVATE, cwd), name)
-        part = _part_meant(card, name, other, locations)
+        entity = refreshed.knowledge.entity_with_uid(card.uid)
+        if not (entity and entity.merged):
+            raise ByheartError(f"Nothing was merged into {card.name}.")
+        part = _part_meant(entity, name, other, locations)
         notes = [
             note
             for note, subjects in refreshed.knowledge.notes
@@ -89,17 +97,15 @@ def split(locations: Locations, name: str, other: str, cwd: str = "") -> Split:
     view = reader.view(cwd, PRIVATE, owner=True)
     whole = view.with_uids([card.uid]).get(card.uid) or reader.find(view, card.name)[0]
     warnings = []
-    if card.level == PRIVATE != whole.level:
+    if card.level == PRIVATE != whole.level or (card.group and not whole.group):
         warnings.append(
-            f"{one_line(whole.name)} is {whole.level} again, with the facts that it was given meanwhile."
+            f"{one_line(whole.name)} is {whole.level} again, with the facts that were recorded under its name meanwhile."
         )
     return Split(whole, part.name, notes[0].file, warnings)
 
 
-def _part_meant(card: CardRow, name: str, other: str, locations: Locations) -> MergedPart:
-    parts = list({part.key: part for part in card.details.merged}.values())
-    if not parts:
-        raise ByheartError(f"Nothing was merged into {card.name}.")
+def _part_meant(whole: Entity, name: str, other: str, locations: Locations) -> MergedPart:
+    parts = list({part.key: part for part in whole.merged}.values())
     wanted = other or name
     folder = folders.normal(locations.expand(wanted))
     found = [part for part in parts if part.key == wanted] or [
@@ -112,6 +118,6 @@ def _part_meant(card: CardRow, name: str, other: str, locations: Locations) -> M
         found = parts
     if len(found) != 1:
         raise ByheartError(
-            f"Say which part of {card.name} to split off: {', '.join(part.key for part in parts)}"
+            f"Say which part of {whole.name} to split off: {', '.join(part.key for part in parts)}"
         )
     return found[0]

@@ -5,14 +5,15 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from byheart import folders
 from byheart.api.reader import Reader, nearest
 from byheart.errors import ByheartError
 from byheart.index.reader import CardRow, View
 from byheart.locations import Locations, digest
 from byheart.manage import working_folder
-from byheart.model import Entity, Fact, day
+from byheart.model import Entity, Fact, MergedPart, day
 from byheart.notes import note_writing
-from byheart.notes.note_files import FACTS, MAX_FACT, MAX_NAME
+from byheart.notes.note_files import FACTS, MAX_FACT, MAX_NAME, Note
 from byheart.periods import written_day
 from byheart.pipeline.refresh import changing
 from byheart.privacy import forgotten
@@ -95,9 +96,11 @@ def remember(locations: Locations, new: NewFact, cwd: str) -> Remembered:
 
         entity = refreshed.knowledge.entity_with_uid(card.uid) if card else None
         is_new_entity = bool(name) and not card
+        part = _part_meant(entity, new, view)
+        path = entity.own_path() if entity else ""
         fields = {
-            "about": name,
-            "path": entity.path if entity else "",
+            "about": part.name if part else name,
+            "path": folders.normal(part.key) if part else path,
             "type": _defined_type(new, entity, replaced, is_new_entity=is_new_entity),
             "date": date,
             "by": new.by,
@@ -139,9 +142,38 @@ def remove(locations: Locations, fact: str, about: str, cwd: str) -> Removed:
         successors = [later for later in facts.values() if later.replaces == note.fact.id]
         for later in successors:  # or what this one replaced would hold beside them
             note_writing.write(later.file, {"replaces": note.replaces or None})
+        _drop_copies_of(note.fact.text, note, refreshed.knowledge, locations)
         os.unlink(note.file)
         earlier = None if successors else facts.get(note.replaces)
         return Removed(note.fact.id, note.fact.text, earlier.fact.text if earlier and earlier.fact else "")
+
+
+def _drop_copies_of(text: str, fact: Note, knowledge: Knowledge, locations: Locations) -> None:
+    """The first edit of an entity that a fact has made takes that fact for its summary."""
+    (subjects,) = [subjects for note, subjects in knowledge.notes if note is fact]
+    for note, its_subjects in knowledge.notes:
+        is_a_copy = its_subjects == subjects and note.summary_stated and note.summary == text
+        if is_a_copy and note.file.startswith(locations.notes + os.sep):
+            note_writing.write(note.file, {"summary": None})
+
+
+def _part_meant(whole: Entity | None, new: NewFact, view: View) -> MergedPart | None:
+    """The merged entity that a fact is about, or was learned in. The fact goes with it if it is split off again."""
+    if not (whole and whole.merged):
+        return None
+    names = [new.about] if new.about else [found.words for found in match(view, new.text).matches]
+    keys = set(map(name_key, names)) - {name_key(whole.name)}
+    places = [os.path.abspath(os.path.expanduser(new.about))] if new.about.startswith(_PATH_STARTS) else []
+    if new.by or not new.about:
+        places.append(view.cwd)
+    above = [folder for place in places for folder in folders.lineage(folders.normal(place))]
+    folder = next((folder for folder in above if folder in whole.folders), "")
+    for part in reversed(whole.merged):  # a part's own parts first
+        if part.id and (
+            folder in part.folders or not keys.isdisjoint(map(name_key, (part.name, *part.aliases)))
+        ):
+            return part
+    return None
 
 
 def _same_fact(knowledge: Knowledge, view: View, new: NewFact, card: CardRow | None) -> _KnownFact | None:
