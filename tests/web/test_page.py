@@ -130,7 +130,8 @@ def test_the_preview_of_forgetting_has_examples(world):
     world.claude(world.project("code/app")).turn("Tune the <b>xylophone")
     world.ingest()
     with serving(world.env) as ui:
-        preview = ui.ask("/forget/preview", {"text": "xylophone"}).text
+        (phrase,) = re.findall('name="text" value="(.*?)"', ui.ask("/search", q='"xylophone"').text)
+        preview = ui.ask("/forget/preview", {"text": html.unescape(phrase)}).text
     assert "- Tune the &lt;b&gt;xylophone\n  + Tune the &lt;b&gt;(forgotten)" in preview
 
 
