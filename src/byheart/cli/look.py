@@ -43,6 +43,7 @@ def list_entities(options: Namespace) -> None:
     else:
         note(
             "Nothing is known here yet. Run byheart setup to import your history, or byheart demo to try it."
+            " What is private or isolated shows with --access private."
         )
 
 

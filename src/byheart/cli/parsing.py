@@ -18,7 +18,8 @@ def parse(arguments: list[str]) -> Namespace:
         from byheart.cli.completion import complete
 
         complete(build())
-    arguments = arguments or ["status"]
+    if not arguments or arguments[0].startswith(("--json", "--access")):
+        arguments = ["status", *arguments]
     if arguments[0] == "help":
         arguments = [*arguments[1:], "--help"]
     parser = build(GROUPS.intersection(arguments))
