@@ -31,11 +31,9 @@ def prompt_context(locations: Locations, view: View, prompt: str) -> Answer:
     """What the hook says to a conversation's first prompt, with the rules that its start hasn't told."""
     in_force = inforce.load(locations, repository_at(view.cwd, locations))
     at_the_start = [rule for rule, _ in attaching.ranked(in_force, attaching.Signs(), {})]
-    signs = attaching.Signs(asking_part(prompt))
-    applying = [rule for rule, _ in attaching.ranked(in_force, signs, attaching.domains_of(in_force, signs))]
-    attached = applying[: attaching.MOST_ATTACHED]
+    attached, left_out = attaching.without_a_task(in_force, attaching.Signs(asking_part(prompt)))
     untold = [rule for rule in attached if rule not in at_the_start]
-    rules_section, _ = attaching.section(untold, len(applying) - len(attached), inforce.PROMPT_TOKENS)
+    rules_section, _ = attaching.section(untold, left_out, inforce.PROMPT_TOKENS)
     return answer_like_the_hook(locations, view, prompt, rules_section)
 
 

@@ -85,9 +85,7 @@ class RuleHook:
             left_out = self._attach(task, signs)
             rules = attaching.attached(self._book, task)
         else:
-            ranked = attaching.ranked(self._book, signs, attaching.domains_of(self._book, signs))
-            rules = [rule for rule, _ in ranked[: attaching.MOST_ATTACHED]]
-            left_out = len(ranked) - len(rules)
+            rules, left_out = attaching.without_a_task(self._book, signs)
         untold = [rule for rule in rules if rule.id not in state.rules]
         text, shown = attaching.section(untold, left_out, budget)
         for rule in shown:

@@ -114,6 +114,12 @@ def attach(book: InForce, task: Task, signs: Signs) -> int:
     return len(waiting) - len(new)
 
 
+def without_a_task(book: InForce, signs: Signs) -> tuple[list[CompiledRule], int]:
+    """The rules that a task would be given for these signs, and how many more apply."""
+    applying = [rule for rule, _ in ranked(book, signs, domains_of(book, signs))]
+    return applying[:MOST_ATTACHED], len(applying[MOST_ATTACHED:])
+
+
 def attached(book: InForce, task: Task) -> list[CompiledRule]:
     """The task's rules that are still in force: hard ones first, then the latest."""
     if not task.active:
