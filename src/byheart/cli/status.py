@@ -131,7 +131,7 @@ def _week(week: Week) -> str:
 
 
 def _given(given: Given, singular: str, plural: str) -> str:
-    text = f"{given.times:,} {singular if given.times == 1 else plural}"
+    text = count(given.times, singular, plural)
     return f"{text} ({count(given.tokens, 'token')})" if given.times else text
 
 

@@ -96,11 +96,11 @@ def remember(locations: Locations, new: NewFact, cwd: str) -> Remembered:
 
         entity = refreshed.knowledge.entity_with_uid(card.uid) if card else None
         is_new_entity = bool(name) and not card
-        part = _part_meant(entity, new, view)
-        path = entity.own_path() if entity else ""
+        part = _part_meant(entity, new, view, locations)
+        own_path = entity.own_path() if entity else ""
         fields = {
             "about": part.name if part else name,
-            "path": folders.normal(part.key) if part else path,
+            "path": folders.normal(part.key) if part else own_path,
             "type": _defined_type(new, entity, replaced, is_new_entity=is_new_entity),
             "date": date,
             "by": new.by,
@@ -157,13 +157,13 @@ def _drop_copies_of(text: str, fact: Note, knowledge: Knowledge, locations: Loca
             note_writing.write(note.file, {"summary": None})
 
 
-def _part_meant(whole: Entity | None, new: NewFact, view: View) -> MergedPart | None:
+def _part_meant(whole: Entity | None, new: NewFact, view: View, locations: Locations) -> MergedPart | None:
     """The merged entity that a fact is about, or was learned in. The fact goes with it if it is split off again."""
     if not (whole and whole.merged):
         return None
     names = [new.about] if new.about else [found.words for found in match(view, new.text).matches]
     keys = set(map(name_key, names)) - {name_key(whole.name)}
-    places = [os.path.abspath(os.path.expanduser(new.about))] if new.about.startswith(_PATH_STARTS) else []
+    places = [locations.expand(new.about)] if new.about.startswith(_PATH_STARTS) else []
     if new.by or not new.about:
         places.append(view.cwd)
     above = [folder for place in places for folder in folders.lineage(folders.normal(place))]
