@@ -1,5 +1,6 @@
 """Searching and reading past conversations: hits, the latest ones in brief, a handoff, and their own words."""
 
+from collections.abc import Collection
 from itertools import islice
 from typing import NamedTuple
 
@@ -73,9 +74,13 @@ def find_with_excerpts(
     return [Found(passage, excerpt(passage.text, query.weights, width)) for passage in passages[skip:]]
 
 
-def in_focus(text: str, query: str) -> Focused:
-    """Cut a message into the part to show, which has the query's words near its start, and the rest."""
+def in_focus(texts: dict[int, str], query: str) -> dict[int, Focused]:
+    """Cut each message, by id, into the part to show, which has the query's words near its start, and the rest."""
     wanted = parse(query).weights
+    return {message_id: _focused(text, wanted) for message_id, text in texts.items()}
+
+
+def _focused(text: str, wanted: Collection[str]) -> Focused:
     place = best_place(text, wanted, _FOCUS_WIDTH) if wanted else None
     start = _lead_in(text, place) if place else 0
     end = len(text)

@@ -120,7 +120,7 @@ def conversation(visit: Visit) -> Page:
         offset=visit.number("offset"),
         limit=_MESSAGES,
     )
-    texts = {message.id: conversations.in_focus(message.text, visit.text("q")) for message in page.messages}
+    texts = conversations.in_focus({message.id: message.text for message in page.messages}, visit.text("q"))
     values: dict[str, object] = {
         "conversation": page,
         "texts": texts,
