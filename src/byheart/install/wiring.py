@@ -93,20 +93,18 @@ def wiring_states(locations: Locations) -> dict[Agent, str]:
     states = {}
     for agent in _agents(locations):
         homes = _existing_homes([agent], locations)
-        missing = [
-            change
-            for change in _plan(locations, homes, SettingsFile.lacks)
-            if change.needed or change.refusal
-        ]
-        if not any(_is_wired(locations, home, set()) for home in homes):
-            state = NOT_WIRED
-        elif missing or any(_has_a_problem(home) for home in homes):
-            state = NEEDS_ATTENTION
-        else:
-            state = WIRED
         if homes:
-            states[agent] = state
+            states[agent] = _state_of(locations, homes)
     return states
+
+
+def _state_of(locations: Locations, homes: list[AgentHome]) -> str:
+    if not any(_is_wired(locations, home, set()) for home in homes):
+        return NOT_WIRED
+    is_lacking = any(
+        change.needed or change.refusal for change in _plan(locations, homes, SettingsFile.lacks)
+    )
+    return NEEDS_ATTENTION if is_lacking or any(map(_has_a_problem, homes)) else WIRED
 
 
 def _has_a_problem(home: AgentHome) -> bool:
