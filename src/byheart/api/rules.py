@@ -70,7 +70,8 @@ def select(book: Book, *, as_of: str, everything: bool, hard_only: bool, domain:
 def sorted_rules(book: Book) -> SortedRules:
     in_force = book.in_force()
     awaiting_trust = book.awaiting_trust()
-    rest = [entry for entry in book.entries.values() if entry not in in_force + awaiting_trust]
+    listed = in_force + awaiting_trust
+    rest = [entry for entry in book.entries.values() if entry not in listed]
     drafts = [entry for entry in rest if entry.rule.status == DRAFT]
     others = [entry for entry in rest if entry not in drafts and entry.rule.superseded_by not in book.entries]
     return SortedRules(in_force, awaiting_trust, drafts, others)

@@ -114,13 +114,14 @@ def _with_hook(text: str, hook: Hook, command: str) -> str:
     ours = next((found for found in our_hooks(root.value) if found.event == hook.event), None)
     if ours is None:
         return jsonc.append(text, groups, group)
-    if _lacks_tools(ours, hook, _nodes_of(root, ours)):
-        matcher = _nodes_of(root, ours).group.child("matcher")
+    nodes = _nodes_of(root, ours)
+    if _lacks_tools(ours, hook, nodes):
+        matcher = nodes.group.child("matcher")
         assert matcher is not None
         return _with_hook(jsonc.replace(text, matcher, hook.matcher), hook, command)
     if ours.entry["command"] == command:
         return text
-    return jsonc.replace(text, _nodes_of(root, ours).entry, ours.entry | {"command": command})
+    return jsonc.replace(text, nodes.entry, ours.entry | {"command": command})
 
 
 def _lacks_tools(ours: InstalledHook, hook: Hook, nodes: "_HookNodes") -> bool:
