@@ -119,10 +119,9 @@ class _Likeness:
 
 def _say_the_same(said: _Said, other: _Said) -> bool:
     """For two that share their main words."""
+    # One word in the place of another, as in "run the tests first" and "run the linter first".
     if len(other.terms - said.terms) == len(said.terms - other.terms) == 1:
-        return (
-            False  # one word in the place of another, as in "run the tests first" and "run the linter first"
-        )
+        return False
     # Two sentences may share their subject and little else, unless both sound like instructions.
     if not (_is_nearly(other.terms, said.terms) or (len(said.terms & other.terms) > 1 and other.weight >= 1)):
         return False

@@ -45,10 +45,8 @@ def turn_down(locations: Locations, folder: str, suggestion_id: str) -> Repeated
 def _find(locations: Locations, folder: str, suggestion_id: str) -> Repeated:
     reader = Reader(locations)
     book = book_at(locations, folder)
-    for access in (
-        None,
-        PRIVATE,
-    ):  # the command suggests from what agents may see, and the page from everything
+    # The command suggests from what agents may see, and the page from everything.
+    for access in (None, PRIVATE):
         for suggestion in suggestions(reader, reader.view(folder, access, owner=True), book).repeated:
             if suggestion.id == suggestion_id.strip().lower():
                 return suggestion

@@ -64,7 +64,7 @@ class Cline(Agent):
 
 def _documents_folders(locations: Locations) -> list[str]:
     """The CLI looks in ~/Documents. The editor asks the system, which may answer with OneDrive or another language."""
-    from platformdirs import user_documents_dir  # only setup and doctor need it
+    from platformdirs import user_documents_dir  # the hook doesn't need it
 
     found = [os.path.join(locations.user_home, "Documents"), os.path.normpath(user_documents_dir())]
     if os.path.isdir(os.path.join(locations.user_home, "Cline", "Hooks")):

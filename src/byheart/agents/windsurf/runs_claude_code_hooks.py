@@ -7,9 +7,8 @@ from byheart.locations import Locations
 
 def is_running(payload: dict[str, object], environ: dict[str, str]) -> bool:
     """Whether it is Devin that has called Claude Code's hook."""
-    if payload.get(
-        "transcript_path"
-    ):  # Devin sends none, and a Claude Code that it started inherits its variable
+    # Devin sends no transcript, and a Claude Code that it started inherits its variable.
+    if payload.get("transcript_path"):
         return False
     return "DEVIN_PROJECT_DIR" in environ or payload.get("tool_name") in ("exec", "edit", "write")
 
