@@ -211,6 +211,15 @@ def test_memory_recognises_from_the_store_follows_changes_and_serves_threads(wor
     assert memory.recognize("what is ledger-sync?") == byheart.RecognitionResult("", [], None)
 
 
+def test_details_that_are_fetched_side_by_side_all_arrive(world):
+    world.claude(world.project("code/ledger-sync", "# ledger-sync\n\nReconciles Stripe payouts.")).turn()
+    world.ingest()
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(Memory(home=world.store).recognize, ["what is LedgerSync?"] * 200))
+    (details,) = {each.hydration.result() for each in results}
+    assert "Reconciles Stripe payouts." in details
+
+
 def test_the_folder_or_a_path_decides_between_namesakes(world):
     shop, blog = (
         world.project(f"{each}/api", git=True, remote=f"git@example.com:{each}/api.git")

@@ -202,7 +202,12 @@ class Name:
 
 def connect(path: str) -> "sqlite3.Connection":
     """Open an index file without a lock. That is safe because the file is only ever replaced whole."""
-    return sqlite3.connect(f"{read_only_uri(path)}&immutable=1", uri=True, check_same_thread=False)
+    return connect_for_threads(f"{read_only_uri(path)}&immutable=1")
+
+
+def connect_for_threads(uri: str) -> "sqlite3.Connection":
+    """A connection that threads may read at once. From Python 3.12, a cached statement may be handed to two of them."""
+    return sqlite3.connect(uri, uri=True, check_same_thread=False, cached_statements=0)
 
 
 def stored_value(db: "sqlite3.Connection", key: str) -> "Any":
@@ -242,7 +247,7 @@ class Index:
 
     def let_go_of_the_file(self) -> None:
         """Go on with a copy in memory. Windows can't replace or delete a file that is open."""
-        copy = sqlite3.connect(":memory:", check_same_thread=False)
+        copy = connect_for_threads(":memory:")
         try:
             self.db.backup(copy)
         except sqlite3.Error as error:

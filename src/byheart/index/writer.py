@@ -241,7 +241,7 @@ def entry_of(entity: Entity, agent_names: dict[str, str]) -> tables.Entry:
 
 def in_memory(entries: list[tables.Entry]) -> reader.Index:
     """An index of just these entries, which lasts as long as the object does."""
-    db = sqlite3.connect(":memory:", check_same_thread=False)
+    db = reader.connect_for_threads(":memory:")
     tables.create(db)
     tables.add(db, entries)
     settings = _stored_settings(IndexSettings(access=visibility.PRIVATE))
