@@ -4,6 +4,10 @@ import os
 import sys
 import time
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 if sys.platform == "win32":
     import msvcrt
 
@@ -17,8 +21,13 @@ else:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
+_NOTICEABLE = 1.0  # seconds
+
+
 class Lock:
-    """An exclusive lock on a file that stays empty. As a context manager it waits its turn."""
+    """An exclusive lock on a file. As a context manager it waits its turn."""
+
+    on_long_wait: "Callable[[str], None] | None" = None  # is given the file's path, once in each such wait
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -26,14 +35,19 @@ class Lock:
 
     def acquire(self, timeout: float = float("inf")) -> bool:
         descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
-        deadline = time.monotonic() + timeout
+        started = time.monotonic()
+        announce = Lock.on_long_wait
         try:
             while True:
                 try:
                     _take(descriptor)
                 except (BlockingIOError, PermissionError):
-                    if time.monotonic() >= deadline:
+                    waited = time.monotonic() - started
+                    if waited >= timeout:
                         return False
+                    if announce and waited >= _NOTICEABLE:
+                        announce(self._path)
+                        announce = None
                     time.sleep(0.02)
                 else:
                     self._descriptor = descriptor

@@ -157,7 +157,10 @@ def test_sixteen_processes_create_and_write_one_store(world):
         processes.append(
             subprocess.Popen([BYHEART, "ingest"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
         )
-    assert [(each.communicate()[1], each.returncode) for each in processes] == [(b"", 0)] * 16
+    for process in processes:
+        said = process.communicate()[1].splitlines()
+        assert process.returncode == 0
+        assert all(line.startswith(b"byheart: waiting for another process") for line in said)
     assert world.query("SELECT count(*) FROM message") == [(32,)]
 
 

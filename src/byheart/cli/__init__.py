@@ -12,6 +12,7 @@ from importlib import import_module
 
 from byheart.cli.parsing import parse
 from byheart.errors import ByheartError
+from byheart.locks import Lock
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -20,7 +21,11 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     options = parse(sys.argv[1:] if arguments is None else arguments)
-    sys.exit(_run(options))
+    Lock.on_long_wait = _say_that_we_wait
+    try:
+        sys.exit(_run(options))
+    finally:
+        Lock.on_long_wait = None
 
 
 def _run(options: Namespace) -> int:
@@ -43,6 +48,12 @@ def _run(options: Namespace) -> int:
         _print_error(error, advice=". Check that path, its permissions and the free space.")
         return 1
     return status or 0
+
+
+def _say_that_we_wait(lock_file: str) -> None:
+    from byheart.cli.output import note
+
+    note(f"byheart: waiting for another process, which holds {lock_file}. Press Ctrl-C to stop.")
 
 
 def _print_error(error: Exception, advice: str = "") -> None:
