@@ -42,6 +42,7 @@ class Locations:
         self.versions = os.path.join(self.home, "versions")
         self.cache = os.path.join(self.home, "cache")
         self.index = os.path.join(self.cache, "index.db")
+        self.spare_index = os.path.join(self.cache, "index.spare")
         self.compiled_rules = os.path.join(self.cache, "rules")
         self.passages = os.path.join(self.cache, "passages.db")
         self.word_index = os.path.join(self.cache, "words.db")

@@ -4,6 +4,7 @@ It runs in every hook, so its records are plain classes, and what only some call
 """
 
 import os
+import sys
 
 from byheart import fastjson, folders, git_files
 from byheart.locations import Locations, read_only_uri, stamp
@@ -15,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
     from collections.abc import Iterable, Iterator, Sequence
-    from typing import Any
+    from typing import Any, BinaryIO
 
     from byheart.cards.card import Card
     from byheart.cards.ready_lines import StandingLine, ThreadRow
@@ -200,14 +201,42 @@ class Name:
         return name_key(self.spelling) if self.stemmed else self.key
 
 
-def connect(path: str) -> "sqlite3.Connection":
-    """Open an index file without a lock. That is safe because the file is only ever replaced whole."""
-    return connect_for_threads(f"{read_only_uri(path)}&immutable=1")
+class _Connection(sqlite3.Connection):
+    claim: "BinaryIO | None" = None  # the same file, with a shared lock on it
+
+    def close(self) -> None:
+        super().close()
+        if self.claim:
+            self.claim.close()
 
 
-def connect_for_threads(uri: str) -> "sqlite3.Connection":
+def connect(path: str, tries: int = 3) -> "sqlite3.Connection":
+    """Open an index file. This never waits, as nothing writes to the file while it is the index.
+
+    Once it has been replaced, it is written to again, unless a reader still has a claim on it (``index.spare``).
+    """
+    uri = f"{read_only_uri(path)}&immutable=1"
+    if sys.platform == "win32":  # where an open file can't be replaced at all
+        return connect_for_threads(uri)
+    import fcntl
+
+    try:
+        claim = open(path, "rb", buffering=0)  # noqa: SIM115 - it is closed with the connection
+    except OSError as error:
+        raise sqlite3.OperationalError(error.strerror) from error
+    fcntl.flock(claim, fcntl.LOCK_SH)
+    db = connect_for_threads(uri)
+    db.claim = claim
+    was_replaced_meanwhile = not stamp(path).endswith(f":{os.fstat(claim.fileno()).st_ino}")
+    if was_replaced_meanwhile and tries > 1:
+        db.close()
+        return connect(path, tries - 1)
+    return db
+
+
+def connect_for_threads(uri: str) -> _Connection:
     """A connection that threads may read at once. From Python 3.12, a cached statement may be handed to two of them."""
-    return sqlite3.connect(uri, uri=True, check_same_thread=False, cached_statements=0)
+    return _Connection(uri, uri=True, check_same_thread=False, cached_statements=0)
 
 
 def stored_value(db: "sqlite3.Connection", key: str) -> "Any":

@@ -5,7 +5,6 @@ A changed copy replaces the file whole, so the hook reads it without locks and n
 
 import json
 import os
-import shutil
 import sqlite3
 import weakref
 from collections.abc import Collection, Iterable, Iterator
@@ -16,7 +15,7 @@ from byheart import __version__
 from byheart.cards import composing, start_rows
 from byheart.cards.rendering import render
 from byheart.files import UnreadableFile, entries, read_bytes, replacing
-from byheart.index import reader, tables
+from byheart.index import reader, spare, tables
 from byheart.index.details import EntityDetails
 from byheart.index.reader import IndexSettings, KnownAgents
 from byheart.locations import Locations, conversation_key, digest, stamp
@@ -46,6 +45,7 @@ class IndexUpdate:
         self._locations = locations
         self._stack = stack
         self.changed = False
+        self.keeps_old_file = True  # as the spare
         if _is_usable(locations):
             self.db = stack.enter_context(closing(reader.connect(locations.index)))
         else:
@@ -65,7 +65,7 @@ class IndexUpdate:
                 os.unlink(left_over)  # by a writer that was killed
         temporary = self._stack.enter_context(replacing(self._locations.index))
         if copy:
-            shutil.copyfile(self._locations.index, temporary)
+            spare.copy_index(self._locations, temporary)
         self.db = self._stack.enter_context(closing(sqlite3.connect(temporary)))
         self.db.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
@@ -73,6 +73,7 @@ class IndexUpdate:
         )
         if not copy:
             tables.create(self.db)
+            self.keeps_old_file = False
         self.changed = True
 
     def stored_value(self, key: str) -> Any:
@@ -160,22 +161,29 @@ class IndexUpdate:
     def drop_deleted_terms(self) -> None:
         """Take the terms of deleted entities out of the file. FTS5 only marks them, until it merges its lists."""
         self.writable().execute("INSERT INTO gist (gist) VALUES ('optimize')")
+        self.keeps_old_file = False
 
-    def set_verdicts(self, verdicts: list[Verdict]) -> None:
-        """Make these the conversations that may be seen."""
-        entity_ids = {verdict.entity_id for verdict in verdicts}
-        uids = {entity_id: digest(entity_id) for entity_id in entity_ids if entity_id}
-        wanted = {
-            (conversation, session_id, uids.get(entity_id, ""), level, group, agent, time)
-            for conversation, session_id, entity_id, level, group, agent, time in verdicts
-        }
-        stored = set(self.db.execute("SELECT * FROM verdict"))
-        if wanted != stored:
-            db = self.writable()
-            db.executemany(
-                "DELETE FROM verdict WHERE conversation = ?", ((row[0],) for row in stored - wanted)
-            )
-            db.executemany("INSERT INTO verdict VALUES (?, ?, ?, ?, ?, ?, ?)", wanted - stored)
+    def set_verdicts(self, verdicts: list[Verdict], among: Collection[int] | None = None) -> None:
+        """Make these the conversations that may be seen, of all or ``among`` some."""
+        columns = "(conversation, session_id, uid, level, isolated, agent, time)"
+        self._change_rows("verdict", columns, self._verdict_rows(among), _as_rows(verdicts))
+
+    def has_rulings(self, verdicts: list[Verdict], among: Collection[int]) -> bool:
+        """Whether these conversations keep their projects, and who may see them. ``verdicts`` may have others too."""
+        wanted = {row[:5] for row in _as_rows(verdicts) if row[0] in among}
+        return wanted == {row[:5] for row in self._verdict_rows(among)}
+
+    def _verdict_rows(self, among: Collection[int] | None) -> set[Row]:
+        return set(self.db.execute(f"SELECT * FROM verdict WHERE {is_among('conversation', among)}"))
+
+
+def _as_rows(verdicts: list[Verdict]) -> set[Row]:
+    entity_ids = {verdict.entity_id for verdict in verdicts}
+    uids = {entity_id: digest(entity_id) for entity_id in entity_ids if entity_id}
+    return {
+        (conversation, session_id, uids.get(entity_id, ""), level, group, agent, time)
+        for conversation, session_id, entity_id, level, group, agent, time in verdicts
+    }
 
 
 @contextmanager
@@ -185,6 +193,10 @@ def updating(locations: Locations) -> Iterator[IndexUpdate]:
         update = IndexUpdate(locations, stack)
         yield update
         update.db.commit()
+        if not update.keeps_old_file:
+            spare.discard(locations)
+        elif update.changed:
+            spare.keep_index(locations)
     if update.changed:
         _seal(locations)
 

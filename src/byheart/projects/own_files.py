@@ -16,8 +16,10 @@ class OwnFiles:
         stores = (
             locations.archive,
             locations.index,
+            locations.spare_index,
             locations.word_index,
             locations.passages,
+            locations.carryover,
             locations.withheld,
         )
         self._stores = [folders.normal(store) for store in stores]
