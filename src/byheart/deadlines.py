@@ -20,6 +20,8 @@ PREPARING = 3.0
 # ``Memory.recognize`` gives no details.
 HYDRATION = 3.0
 
+# A folder's file system is taken to be away. With 0 nothing is asked first, which suits the hook: it has its own limit.
+FOLDER = 2.0
 # Waiting for git to tell of a project.
 PROJECT_GIT = 5
 # Waiting for git to tell of a work tree, for the rules.

@@ -6,6 +6,8 @@ On the hook's path, so there is no ``pathlib`` here, and ``fnmatch`` is loaded o
 import os
 import sys
 
+from byheart import deadlines
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -80,7 +82,28 @@ def is_obscured(folder: str) -> bool:
 
 def resolved(folder: str) -> str:
     """The folder with links resolved. One of another system's stays as it is."""
-    return normal(os.path.realpath(folder)) if os.path.isabs(folder) else folder
+    if not os.path.isabs(folder):
+        return folder
+    if answers(folder):
+        return normal(os.path.realpath(folder))
+    from byheart import mounts
+
+    target = normal(mounts.through_silent_link(folder))
+    return folder if target == normal(folder) else resolved(target)
+
+
+def answers(path: str) -> bool:
+    """Whether looking at the path won't hang. Ask before looking at one that comes from the history."""
+    if not deadlines.FOLDER:
+        return True
+    from byheart import mounts
+
+    return mounts.answers(path)
+
+
+def exists(folder: str) -> bool:
+    """Whether it is a folder, on a file system that answers."""
+    return answers(folder) and os.path.isdir(folder)
 
 
 def spellings(folder: str) -> list[str]:
@@ -169,7 +192,7 @@ def _disk_ignores_case(path: str) -> bool:
     """Ask the file system about the nearest part that exists, as for a USB stick or a network share."""
     for outer in lineage(path):
         other = f"{parent(outer)}/{name(outer).swapcase()}"
-        if other != outer and os.path.exists(outer):
+        if other != outer and answers(outer) and os.path.exists(outer):
             return os.path.exists(other) and os.path.samefile(outer, other)
     return False
 

@@ -127,11 +127,13 @@ class Checkout:
 def checkout_at(folder: str) -> Checkout | None:
     """The checkout whose top is exactly ``folder``."""
     git_dir = f"{folder}/.git"
-    if not os.path.exists(git_dir):
+    if not (folders.answers(folder) and os.path.exists(git_dir)):
         return None
     if not os.path.isdir(git_dir):
         target = first_line(git_dir).removeprefix("gitdir:").strip()
         git_dir = os.path.join(folder, target)
+        if not folders.answers(git_dir):
+            return None
     common_dir = first_line(f"{git_dir}/commondir")
     if common_dir:
         return Checkout(folder, git_dir, os.path.join(git_dir, common_dir))

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from byheart import folders
+from byheart import folders, mounts
 from byheart.files import entries
 from byheart.locations import Locations
 
@@ -44,6 +44,8 @@ def folders_near(user_home: str) -> list[str]:
         parents = parents[:listings_left]
         listings_left -= len(parents)
         level = [folder for parent in parents for folder in _possible_projects_in(parent)]
+        mounts.ask(level)
+        level = list(filter(folders.answers, level))
         found += level
     return [folders.normal(folder) for folder in found]
 

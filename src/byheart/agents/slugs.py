@@ -1,6 +1,5 @@
 """Slugs: a folder's path with a dash for every other sign than a letter or a digit. Some agents name folders so."""
 
-import os
 import re
 
 from byheart import folders
@@ -24,9 +23,9 @@ def folder_on_disk(slug: str, *, or_gone: bool = False) -> str:
     deepest_guess = ""
     while candidates:
         folder, rest = candidates.pop()
-        for entry in entries(folder):
+        for entry in entries(folder) if folders.answers(folder) else ():
             name = slug_of(entry.name)
-            if rest == name and os.path.isdir(entry):
+            if rest == name and folders.exists(entry.path):
                 return folders.normal(entry.path)
             if rest.startswith(f"{name}-"):
                 below = rest.removeprefix(f"{name}-")

@@ -6,6 +6,7 @@ A folder of "" has only the personal rules.
 import os
 from typing import NamedTuple
 
+from byheart import folders
 from byheart.api import lessons
 from byheart.api.reader import Reader
 from byheart.errors import ByheartError
@@ -92,7 +93,7 @@ def repositories(locations: Locations, view: View) -> list[CardRow]:
 def rules_folder(locations: Locations, project: CardRow) -> str:
     """The folder whose rules are a project's. Raises ``ByheartError``, as a rule made elsewhere would hold everywhere."""
     name, path = one_line(project.name), project.details.path
-    if path and not os.path.isdir(path):
+    if path and not folders.exists(path):
         raise ByheartError(
             f"The folder of {name}, {path}, is gone. If it has moved, start an agent there, or run byheart rules in it."
         )
@@ -103,7 +104,7 @@ def rules_folder(locations: Locations, project: CardRow) -> str:
 
 def _repository_of(locations: Locations, project: CardRow) -> Repository | None:
     path = project.details.path
-    return repository_at(path, locations) if os.path.isdir(path) else None
+    return repository_at(path, locations) if folders.exists(path) else None
 
 
 def current_contracts(locations: Locations, folder: str) -> TaskContracts | None:
@@ -119,7 +120,7 @@ def contracts_in_all_checkouts(locations: Locations, folder: str) -> list[TaskCo
     """Likewise for each worktree of the folder's repository, leaving out a task that has no contracts."""
     repository = repository_at(folder, locations)
     roots = [repository.root, *repository.other_checkouts()] if repository else []
-    tasks = [current_contracts(locations, root) for root in roots if os.path.isdir(root)]
+    tasks = [current_contracts(locations, root) for root in roots if folders.exists(root)]
     return [task for task in tasks if task and task.contracts]
 
 

@@ -21,6 +21,7 @@ MAX_INPUT_BYTES = 64 * 1024 * 1024
 def main(arguments: list[str]) -> "NoReturn":
     """``arguments`` are the agent's id and, if setup had a ``BYHEART_HOME``, that folder."""
     gc.disable()  # the process is too short for garbage to matter
+    deadlines.FOLDER = 0
     finishing = _thread.allocate_lock()  # whoever takes it ends the process: the reply, or the deadline
     status = 0
     try:

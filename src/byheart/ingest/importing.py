@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
 
-from byheart import folders
+from byheart import folders, mounts
 from byheart.agents.base import Agent
 from byheart.agents.places import folders_near
 from byheart.archive import agent_files, conversations
@@ -35,7 +35,9 @@ def import_history(
 
     @cache
     def known_folders() -> list[str]:
-        return [folder for folder in project_folders(archive, locations) if not gate.excludes_folder(folder)]
+        found = project_folders(archive, locations)
+        mounts.ask(found)
+        return [folder for folder in found if folders.answers(folder) and not gate.excludes_folder(folder)]
 
     homes = {agent.id: agent_homes(agent, locations, archive) for agent in agents}
     problems: list[Problem] = []
@@ -108,6 +110,10 @@ def _earlier_problems(archive: Archive, reported: list[Problem]) -> list[Problem
     earlier = []
     for source in agent_files.sources_with_bad_lines(archive):
         problem = problem_of(source)
-        if problem and source.path not in reported_paths and os.path.exists(source.path):
+        if problem and source.path not in reported_paths and _is_there(source.path):
             earlier.append(problem)
     return earlier
+
+
+def _is_there(path: str) -> bool:
+    return folders.answers(path) and os.path.exists(path)

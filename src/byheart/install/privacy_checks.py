@@ -36,7 +36,9 @@ def _check_globs(locations: Locations) -> Iterator[Check]:
     """A slip in a folder's name protects nothing."""
     for pattern in settings.load(locations, cached=True).boundaries().globs():
         top = folders.top_of(pattern)
-        if "**" in top or not os.path.isabs(top) or os.path.lexists(top) or any(glob.iglob(top)):
+        if "**" in top or not os.path.isabs(top) or not folders.answers(top):
+            continue
+        if os.path.lexists(top) or any(glob.iglob(top)):
             continue
         remedy = "Check its spelling. Keep it if the folder was deleted, or is on a disk that is away."
         yield Check("warning", _SUBJECT, f"config.toml restricts {pattern}, but nothing is there", remedy)

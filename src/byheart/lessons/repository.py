@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
+from byheart import folders
 from byheart.files import UnreadableFile, read_text
 from byheart.lessons import purposes
 from byheart.lessons.command_lines import Segment, is_a_path, segments
@@ -121,7 +122,7 @@ class Repository:
 
     def _exists(self, path: str) -> bool:
         self.looked_at.add(os.path.normpath(path))
-        return os.path.exists(path)
+        return folders.answers(path) and os.path.exists(path)
 
 
 def _use_as_a_script(segment: Segment) -> purposes.Use:

@@ -126,7 +126,7 @@ def _guard(
     doubts = dict.fromkeys(
         left_behind, ("this note was about it before", "give the note's file another name")
     )
-    if note.path and not subjects and not os.path.isdir(note.path):
+    if note.path and not subjects and not folders.exists(note.path):
         namesakes = catalogue.first_called(note.names)
         doubts |= dict.fromkeys(namesakes, ("the note's path is no folder", "correct the path"))
     for entity_id, (cause, fix) in doubts.items():

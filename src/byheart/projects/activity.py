@@ -3,6 +3,7 @@
 import os
 import time
 
+from byheart import folders
 from byheart.model import ACTIVE_DAYS, Conversation, Entity, StoredMemory, day
 from byheart.projects import landmarks
 from byheart.projects.survey import Survey
@@ -26,7 +27,7 @@ def with_activity(
         conversations=sum(not conversation.parent for conversation in conversations),
         last_touched=max(entity.last_touched, latest_work, 0),
         valid_from=entity.valid_from or day(min(beginnings, default=0)),
-        gone=not os.path.isdir(entity.path),
+        gone=folders.answers(entity.path) and not os.path.isdir(entity.path),
     )
 
 

@@ -94,7 +94,7 @@ class Copies:
         for top in self._tops:
             for folder in (top, *sites.repositories_below(top)):
                 self._repository_at(sites.peek(folder).root)
-                if os.path.islink(folder):
+                if folders.answers(folder) and os.path.islink(folder):
                     self._links[folders.resolved(folder)] = folder
 
         # Agents keep a project's transcripts and memory in a folder that is named after its path.
@@ -254,6 +254,8 @@ class Copies:
 
     def _made_at(self, top: str) -> int:
         """When the checkout with this top was made; 0 if there is none."""
+        if not folders.answers(top):
+            return 0
         dot_git = f"{top}/.git"
         made_once = f"{dot_git}/description" if os.path.isdir(dot_git) else dot_git
         working_copy = None if os.path.exists(dot_git) else working_copy_at(top)

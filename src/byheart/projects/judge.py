@@ -66,7 +66,17 @@ class Judge:
             return Finding(UNRESTRICTED, touch)
         originals = self._originals_of(place, was_visited=touch.how == Contact.VISITED)
         at_the_time = [original for original in originals if not original.until or started <= original.until]
-        return self._strictest_of(touch, at_the_time)
+        finding = self._strictest_of(touch, at_the_time)
+        if finding.scope == UNRESTRICTED and self._cant_be_told(place.folder):
+            return Finding(OWNER_ONLY, touch)
+        return finding
+
+    def _cant_be_told(self, path: str) -> bool:
+        """On a mount that doesn't answer, what we have never seen may be a copy of anything."""
+        if folders.answers(path):
+            return False
+        away = [folder for folder in folders.lineage(path) if not folders.answers(folder)]
+        return not any(map(self._sites.was_seen, away))
 
     def _strictest_of(self, touch: Touch, originals: list[Original]) -> Finding:
         scope = UNRESTRICTED if touch.how == Contact.CLONED else self._scope_of(touch.path)

@@ -104,6 +104,8 @@ def _if_current(cached: Any) -> tuple[Lesson, ...] | None:
 
 
 def _state_of(path: str) -> str:
+    if not folders.answers(path):
+        return ""
     return "folder" if os.path.isdir(path) else stamp(path)
 
 

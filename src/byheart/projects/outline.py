@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from byheart.files import entries
+from byheart.folders import answers
 from byheart.model import FROM_ITS_FILES, Entity, Quote
 
 _LANGUAGES = {
@@ -45,7 +46,7 @@ _MOST_ENTRIES = 100  # of a folder
 def outline(project: Entity, may_show: Callable[[str], bool]) -> Quote | None:
     """``may_show`` tells whether a path in its folder may be named on its card."""
     changed = [file for thread in project.threads for file in thread.files]
-    files = changed + _files_on_disk(project.path, may_show)
+    files = changed + (_files_on_disk(project.path, may_show) if answers(project.path) else [])
     languages = Counter(filter(None, map(_language_of, files)))
     folders = Counter(f"{file.partition('/')[0]}/" for file in files if "/" in file and file[0] != ".")
     sources = Counter(file for file in files if "/" not in file and _language_of(file))

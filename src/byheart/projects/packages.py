@@ -42,7 +42,8 @@ class PackageFinder:
         for conversation in the_users:
             for path in chosen.get(conversation.id, ()):
                 work[path].append(conversation)
-        for holder in {path.rpartition("/")[0] for path in work} - {""}:
+        holders = {path.rpartition("/")[0] for path in work} - {""}
+        for holder in holders if self._sites.exists(project.path) else ():
             for entry in entries(f"{project.path}/{holder}")[:_MOST_PACKAGES]:
                 if has_package_file(entry.path):
                     work.setdefault(f"{holder}/{entry.name}", [])

@@ -70,7 +70,7 @@ class Sites:
 
     def exists(self, folder: str) -> bool:
         if folder not in self._exists:
-            self._exists[folder] = self._may_exist(folder) and os.path.isdir(folder)
+            self._exists[folder] = self._may_exist(folder) and folders.exists(folder)
         return self._exists[folder]
 
     def was_seen(self, folder: str) -> bool:
@@ -111,6 +111,8 @@ class Sites:
             return []
         if not folders.has_wildcards(top) or self.exists(top):
             return [top]
+        if not folders.answers(top):
+            return []
         return [folders.normal(match) for match in islice(glob.iglob(top), _MOST_FOLDERS)]
 
     def repositories_below(self, top: str) -> list[str]:
@@ -119,6 +121,8 @@ class Sites:
             found = []
             waiting = [top] if self.exists(top) else []
             for folder in islice(waiting, _MOST_FOLDERS):
+                if not self.exists(folder):
+                    continue
                 if is_checkout(folder):
                     found.append(folder)
                 elif folder.count("/") - top.count("/") < _MOST_LEVELS:
@@ -216,14 +220,20 @@ class Sites:
 
 
 def _subfolders(folder: str) -> list[str]:
-    names = [entry.name for entry in entries(folder) if entry.is_dir()]
+    names = [entry.name for entry in entries(folder) if _is_a_folder(entry)]
     return [f"{folder}/{name}" for name in names if not name.startswith(".") and name not in landmarks.PARTS]
+
+
+def _is_a_folder(entry: os.DirEntry[str]) -> bool:
+    return folders.exists(entry.path) if entry.is_symlink() else entry.is_dir()
 
 
 def is_checkout(folder: str) -> bool:
     """Whether the folder is the top of a checkout, under any version control system that we know."""
+    if not folders.answers(folder):
+        return False
     return os.path.exists(f"{folder}/.git") or working_copy_at(folder) is not None
 
 
 def has_package_file(folder: str) -> bool:
-    return any(os.path.exists(f"{folder}/{name}") for name in PACKAGE_FILES)
+    return folders.answers(folder) and any(os.path.exists(f"{folder}/{name}") for name in PACKAGE_FILES)

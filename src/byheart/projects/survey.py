@@ -82,8 +82,14 @@ class Surveys:
             self._current[folder] = self._up_to_date(folder)
         return self._current[folder]
 
-    def of_package(self, folder: str, cache: ParseCache) -> Survey:
+    def files_read_in(self, folder: str) -> tuple[str, ...]:
+        """The files that its survey was made from; none if this refresh hasn't asked for that."""
+        return self._current[folder].files if folder in self._current else ()
+
+    def of_package(self, folder: str, cache: Memo) -> Survey:
         """What a package's files say of it. It isn't kept in the archive, which knows only folders that were visited."""
+        if not folders.answers(folder):
+            return Survey()
         files = _files_to_consult(_names_in(folder))
         key = digest(f"{folder} {[stamp(f'{folder}/{name}') for name in files]}")
         stored = cache.get(

@@ -51,7 +51,9 @@ class Traces:
         self._logs: dict[str, set[str]] = {}
 
     def has_a_container(self, top: str) -> bool:
-        return any(os.path.exists(f"{top}/{name}") for name in _CONTAINER_SETTINGS)
+        return self._sites.exists(top) and any(
+            os.path.exists(f"{top}/{name}") for name in _CONTAINER_SETTINGS
+        )
 
     def shared(self, lost: Copy, other: Copy) -> Shared:
         """Raises ``DamagedDigest``."""

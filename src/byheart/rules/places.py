@@ -70,4 +70,4 @@ def repository_at(folder: str, locations: Locations) -> Repository | None:
 def real(path: str) -> str:
     """The path with links resolved; empty if it isn't absolute."""
     path = folders.normal(folders.from_git_bash(path) if os.name == "nt" else path)
-    return folders.normal(os.path.realpath(path)) if path else ""
+    return folders.normal(os.path.realpath(path)) if path and folders.answers(path) else path

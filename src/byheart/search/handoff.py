@@ -1,7 +1,6 @@
 """Choosing the thread and the episodes that someone who takes over a project has to know of."""
 
 import json
-import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -69,7 +68,7 @@ def handoff(
 def _place_of(view: View, episode: Episode, project: CardRow | None, thread: ThreadRow | None) -> list[Part]:
     """For someone who isn't in the project: the checkout that the work is open in, else the project's folder."""
     folder = (project.details.path if project else "") or episode.folder
-    if project and thread and thread.is_open and os.path.isdir(thread.folder):
+    if project and thread and thread.is_open and folders.exists(thread.folder):
         checkouts = [top for top in view.folders_of(project.id) if folders.inside(thread.folder, top)]
         folder = max(checkouts, key=len, default=folder)
     return [Part(folder[:300])] if folder else []

@@ -1,8 +1,8 @@
 """What each page shows. A function takes the visit, and gives a template with its values."""
 
-import os
 from typing import Any, NamedTuple
 
+from byheart import folders
 from byheart.api import conversations, lessons, overview, threads, why
 from byheart.api.context import prompt_context
 from byheart.api.conversations import Focused
@@ -147,7 +147,7 @@ def recognised(visit: Visit) -> Page:
     cwd = visit.text("cwd")
     folder = visit.locations.expand(cwd) if cwd else ""
     agents_view = visit.reader.view(folder)
-    if folder and not (os.path.isdir(folder) or agents_view.here):
+    if folder and not (folders.exists(folder) or agents_view.here):
         mistake = f"There is no folder {cwd}. Give its whole path, as in ~/code/app."
         return Page("recognised", {"answer": None, "mistake": mistake})
     answer = prompt_context(visit.locations, agents_view, visit.text("prompt"))

@@ -58,7 +58,9 @@ class Trail:
         relative = [source.path for source in sources if not self._absolute(source.path)]
         for folder in self._named_folders:
             paths = [folders.normal(f"{folder}/{path}") for path in relative]
-            touches += [Touch(Contact.SHOWN, path) for path in paths if os.path.isfile(path)]
+            touches += [
+                Touch(Contact.SHOWN, path) for path in paths if _answers(path) and os.path.isfile(path)
+            ]
         return touches
 
     def _paths_in(self, kind: str, text: str, label: str) -> list[Touch]:
@@ -81,13 +83,13 @@ class Trail:
     def _of_call(self, contact: Contact, named: list[WrittenPath]) -> list[Touch]:
         touches = self._touches(contact, named)
         other_folders = [
-            touch.path for touch in touches if touch.path not in self._folders and os.path.isdir(touch.path)
+            touch.path for touch in touches if touch.path not in self._folders and folders.exists(touch.path)
         ]
         self._named_folders = list(dict.fromkeys(other_folders + self._named_folders))[:_MOST_NAMED_FOLDERS]
         # Some agents' shells stay where a command left them.
         entered = [path for path in named if path.is_entered]
         for touch in self._touches(contact, entered[-1:]):
-            if os.path.isdir(touch.path):
+            if folders.exists(touch.path):
                 self.enter(touch.path)
         return touches
 
@@ -119,8 +121,10 @@ class Trail:
         if unknown_start:  # it is most often the project's folder
             rest = named.path[unknown_start.end() :]
             guesses = [folders.normal(start + rest) for start in (*self._folders, self._user_home)]
-            return [path for path in guesses if os.path.lexists(path)]
+            return [path for path in guesses if not _answers(path) or os.path.lexists(path)]
         candidates = [folders.normal(f"{start}/{named.path}") for start in self._starts_of(named)]
+        if not all(map(_answers, candidates)):
+            return candidates
         if _is_surely_a_path(named):  # it may have been deleted since
             return [path for path in candidates if os.path.lexists(path)] or candidates
         # "secrets" in "kubectl get secrets" is no folder, even where there is one.
@@ -144,6 +148,11 @@ class Trail:
         return folders.normal(path)
 
 
+def _answers(path: str) -> bool:
+    """Going by its folder, which is asked about once for all the words that may be names in it."""
+    return folders.answers(folders.parent(path))
+
+
 def _is_surely_a_path(named: WrittenPath) -> bool:
     if (
         named.how
@@ -165,7 +174,7 @@ def _matches_of(path: str, matching: Matching) -> Iterator[str]:
     wildcards = sum(map(folders.has_wildcards, pattern.split("/")))
     if matching == Matching.NOTHING or not 0 < wildcards <= _MOST_WILDCARDS:
         return
-    if not os.path.isabs(pattern) or pattern.startswith("/*"):
+    if not os.path.isabs(pattern) or pattern.startswith("/*") or not folders.answers(pattern):
         return
     for match in islice(glob.iglob(pattern), _MOST_MATCHES):
         if matching == Matching.ANYTHING or not os.path.isdir(match):
