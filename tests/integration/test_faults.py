@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.support.rules import Repo
-from tests.support.world import BYHEART, CHECKOUT
+from tests.support.world import BYHEART, CHECKOUT, PATIENCE
 
 pytestmark = pytest.mark.integration
 COMMANDS = {
@@ -112,3 +112,33 @@ def test_a_full_disk(world, prepared, name):
         assert succeeded or (result.stderr.count("\n") == 1 and "space" in result.stderr), result.stderr
         assert state(world) in ([after] if succeeded else [before, after])
     assert outcomes == {False, True}
+
+
+_ON_A_DEAD_MOUNT = """
+import ctypes, os, subprocess, sys
+device = os.open("/dev/fuse", os.O_RDWR)  # which nobody ever reads
+options = f"fd={device},rootmode=40000,user_id=0,group_id=0".encode()
+if ctypes.CDLL(None).mount(b"away", b"nas", b"fuse", 0, options):
+    sys.exit(77)
+for command in ("ingest", "doctor", "edit old-site --mute", "backup memory.zip"):
+    subprocess.run([sys.argv[1], *command.split()])
+"""
+
+
+def test_a_mount_that_never_answers(world):
+    if not os.access("/dev/fuse", os.W_OK):
+        pytest.skip("there is no /dev/fuse here")
+    world.claude(world.project("nas/old-site", git=True)).turn()
+    world.ingest()
+    world.claude(world.project("code/ledger-sync")).turn("Round per line", "It rounds per line now.")
+    world.lower_deadlines(FOLDER=0.5)
+    command = ["unshare", "--map-root-user", "--mount", sys.executable, "-c", _ON_A_DEAD_MOUNT, BYHEART]
+    result = subprocess.run(
+        command, capture_output=True, text=True, check=False, timeout=PATIENCE, cwd=world.home
+    )
+    if result.returncode:
+        pytest.skip(f"can't mount with FUSE here: {result.stderr}")
+    assert "nas: it doesn't answer" in result.stdout
+    assert (world.home / "memory.zip").exists()
+    assert "rounds per line" in world.ask("What is ledger-sync?")
+    assert world.ask("What is old-site?") == ""

@@ -360,7 +360,7 @@ def test_the_replay_knows_only_the_past(school):
 def test_a_damaged_cache_is_made_again(school):
     school.got_past("tally --all", NO_FLAG, "tally --every")
     before = school.lessons("trap")
-    for name in ("observed.db", "lessons.json"):
+    for name in ("observed.db", "carryover.db"):
         (school.world.store / "cache" / name).write_bytes(b"rubbish" * 1000)
     assert school.lessons("trap") == before
 

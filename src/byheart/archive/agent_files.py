@@ -41,17 +41,17 @@ def read_all_again(archive: Archive) -> None:
     archive.db.execute("DELETE FROM source WHERE path != '' OR skipped_under = ''")
 
 
-def settled_stamps(archive: Archive, exclusions: str) -> dict[str, str]:
-    """By key, the stamp of each file that needn't be read again while it keeps that stamp."""
-    query = "SELECT key, stamp FROM source WHERE error = '' AND skipped_under IN ('', ?)"
-    return dict(archive.db.execute(query, (exclusions,)))
+def settled_stamps(
+    archive: Archive, keys: list[str], exclusions: str, readers: Iterable[str]
+) -> dict[str, str]:
+    """By key, the stamp of each of these files that needn't be read again while it keeps that stamp.
 
-
-def read_by_others(archive: Archive, versions: Iterable[str]) -> set[str]:
-    """The keys of the files that none of these versions of a reader has read, but for those kept out as a whole."""
-    query = """SELECT key FROM source WHERE read_by NOT IN (SELECT value FROM json_each(?))
-               AND (path != '' OR skipped_under = '')"""
-    return {key for (key,) in archive.db.execute(query, (json.dumps(list(versions)),))}
+    One of these versions of a reader must have read it, unless it was kept out as a whole.
+    """
+    query = """SELECT key, stamp FROM source WHERE key IN (SELECT value FROM json_each(?))
+               AND error = '' AND skipped_under IN ('', ?)
+               AND (read_by IN (SELECT value FROM json_each(?)) OR (path = '' AND skipped_under != ''))"""
+    return dict(archive.db.execute(query, (json.dumps(keys), exclusions, json.dumps(list(readers)))))
 
 
 def sources_with_bad_lines(archive: Archive) -> list[Source]:

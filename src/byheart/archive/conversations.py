@@ -58,15 +58,21 @@ class PastPrompt(NamedTuple):
 # Conversations.
 
 
-def load(archive: Archive) -> list[Conversation]:
-    """Every conversation, oldest first, without its words."""
+def load(archive: Archive, among: Collection[int] | None = None) -> list[Conversation]:
+    """Every conversation, or those ``among`` these ids, oldest first and without its words."""
     places: dict[int, list[Place]] = {}
-    visits = archive.db.execute("SELECT conversation_id, folder, branch, remote FROM visit ORDER BY id")
-    for conversation_id, folder, branch, remote in visits:
+    query = f"SELECT conversation_id, folder, branch, remote FROM visit WHERE {is_among('conversation_id', among)}"
+    for conversation_id, folder, branch, remote in archive.db.execute(f"{query} ORDER BY id"):
         places.setdefault(conversation_id, []).append(Place(folder, branch, remote))
-    rows = archive.db.execute(f"{_SELECT_CONVERSATIONS} ORDER BY ended, agent, session_id")
+    query = f"{_SELECT_CONVERSATIONS} WHERE {is_among('id', among)}"
+    rows = archive.db.execute(f"{query} ORDER BY ended, agent, session_id")
     ends = future.assumed_ends(archive)
     return [future.ending_by(_conversation(row, places), ends.get(row[0])) for row in rows]
+
+
+def is_among(column: str, ids: Collection[int] | None) -> str:
+    """In SQL, whether the column has one of the ids. With None, every row passes."""
+    return "1" if ids is None else f"{column} IN ({','.join(map(str, ids))})"
 
 
 def find(archive: Archive, conversation_id: int) -> Conversation | None:
@@ -84,14 +90,16 @@ def _conversation(row: tuple[Any, ...], places: dict[int, list[Place]]) -> Conve
     return Conversation._make((*row, places.get(conversation_id, [])))
 
 
-def newest_first(archive: Archive, since: int = 0, until: int = _END_OF_TIME) -> Iterator[Listed]:
+def newest_first(
+    archive: Archive, since: int = 0, until: int = _END_OF_TIME, among: Collection[int] | None = None
+) -> Iterator[Listed]:
     """The conversations that the user had, with a message in that span."""
     rows = archive.db.execute(
         f"""SELECT id, agent, session_id,
                   min(iif(episode.time > 1, episode.time, ended), {future.LATEST_END}) AS latest, episode.time > 0,
                   continued_by, {_ONE_OFF}
            FROM conversation JOIN episode ON conversation_id = id
-           WHERE parent = '' AND spoken AND NOT automated AND {days.IN_SPAN}
+           WHERE parent = '' AND spoken AND NOT automated AND {days.IN_SPAN} AND {is_among("id", among)}
            ORDER BY latest DESC, continued_by != 0, ended DESC, id DESC""",
         days.parameters(since, until),
     )
@@ -116,6 +124,11 @@ def sub_agents(archive: Archive, agent: str, session_id: str) -> list[Conversati
     """The conversations of a conversation's sub-agents."""
     query = "SELECT id, session_id FROM conversation WHERE agent = ? AND parent = ? ORDER BY id"
     return [ConversationIds._make(row) for row in archive.db.execute(query, (agent, session_id))]
+
+
+def last_id(archive: Archive) -> int:
+    (last,) = archive.db.execute("SELECT coalesce(max(id), 0) FROM conversation").fetchone()
+    return int(last)
 
 
 def visited_folders(archive: Archive) -> list[str]:
@@ -234,16 +247,18 @@ class OutdatedDigest(NamedTuple):
     is_fork: bool
 
 
-def outdated_digests(archive: Archive, version: int) -> list[OutdatedDigest]:
+def outdated_digests(
+    archive: Archive, version: int, among: Collection[int] | None = None
+) -> list[OutdatedDigest]:
     """The conversations that have changed since their digests were made, or have none of this version."""
     rows = archive.db.execute(
-        """SELECT c.id,
+        f"""SELECT c.id,
                   coalesce((SELECT folder FROM visit WHERE conversation_id = c.id ORDER BY id), ''),
                   CASE WHEN version = :version THEN digest ELSE '' END,
                   CASE WHEN version = :version THEN last_message_id ELSE 0 END,
                   driver, forked_from != '' AND parent = ''
            FROM conversation c LEFT JOIN episode ON conversation_id = c.id
-           WHERE current IS NOT 1 OR version != :version""",
+           WHERE (current IS NOT 1 OR version != :version) AND {is_among("c.id", among)}""",
         {"version": version},
     )
     return [OutdatedDigest._make(row) for row in rows]

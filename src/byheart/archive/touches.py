@@ -4,7 +4,8 @@ The messages name most of them. A path is stored here once it has mattered to a 
 when a link to it has gone, or the message has been shortened or has expired.
 """
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Collection, Iterable, Iterator
 
 from byheart.archive.store import Archive
 from byheart.model import Contact, Touch
@@ -15,12 +16,12 @@ def add(archive: Archive, conversation_id: int, touches: Iterable[Touch]) -> Non
     archive.db.executemany("INSERT OR IGNORE INTO touch (conversation_id, path, how) VALUES (?, ?, ?)", rows)
 
 
-def load(archive: Archive) -> dict[int, list[Touch]]:
+def load(archive: Archive, conversation_ids: Collection[int]) -> dict[int, list[Touch]]:
     """By conversation id, in the order in which they were found."""
+    query = """SELECT conversation_id, path, how FROM touch
+               WHERE conversation_id IN (SELECT value FROM json_each(?)) ORDER BY id"""
     touches: dict[int, list[Touch]] = {}
-    for conversation_id, path, how in archive.db.execute(
-        "SELECT conversation_id, path, how FROM touch ORDER BY id"
-    ):
+    for conversation_id, path, how in archive.db.execute(query, (json.dumps(list(conversation_ids)),)):
         touches.setdefault(conversation_id, []).append(Touch(Contact(how), path))
     return touches
 

@@ -26,7 +26,7 @@ else:
     import _sqlite3 as sqlite3  # the package around it would import datetime, for adapters we don't use
 
 # Raise this when the index's tables change, or what is put in them. It is then made again.
-FORMAT = 10
+FORMAT = 11
 
 DatabaseError = sqlite3.DatabaseError
 

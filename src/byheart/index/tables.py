@@ -63,6 +63,7 @@ CREATE TABLE verdict (
     isolated TEXT NOT NULL, agent TEXT NOT NULL, time INTEGER NOT NULL
 );
 CREATE INDEX verdict_uid ON verdict (uid, time, agent);
+CREATE INDEX verdict_time ON verdict (agent, time) WHERE agent != '';
 -- A monorepo's packages: where each is, and its conversations. Their verdicts name the whole project.
 CREATE TABLE package (path TEXT NOT NULL, uid TEXT NOT NULL, project TEXT NOT NULL, PRIMARY KEY (path, uid)) WITHOUT ROWID;
 CREATE INDEX package_uid ON package (uid);

@@ -12,6 +12,7 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import Any, NamedTuple
 
 from byheart import __version__
+from byheart.archive.conversations import is_among
 from byheart.cards import composing, start_rows
 from byheart.cards.rendering import render
 from byheart.files import UnreadableFile, entries, read_bytes, replacing
@@ -33,6 +34,12 @@ class KeyedEntity(NamedTuple):
     entity: Entity
     key: str  # of its rows in the library
     expires: str  # the day on which its status may change by itself; empty if none
+
+
+class Packages(NamedTuple):
+    entities: list[Entity]  # masked
+    places: set[Row]  # of the table "package"
+    work: set[Row]  # of the table "package_work"
 
 
 class IndexUpdate:
@@ -113,6 +120,11 @@ class IndexUpdate:
         wanted = (KeyedEntity(entity, LOCAL_KEY, "") for entity in entities)
         self._set_entities([LOCAL_KEY], wanted, agent_names)
 
+    def replace_local_entities(self, entities: Iterable[Entity], agent_names: dict[str, str]) -> None:
+        """Like ``set_local_entities``, but the others stay."""
+        wanted = (KeyedEntity(entity, LOCAL_KEY, "") for entity in entities)
+        self._set_entities([LOCAL_KEY], wanted, agent_names, may_go=())
+
     def set_library_entities(
         self, keys: Collection[str], entities: Iterable[KeyedEntity], agent_names: dict[str, str]
     ) -> None:
@@ -121,22 +133,36 @@ class IndexUpdate:
             self._set_entities(keys, entities, agent_names)
 
     def set_packages(
-        self, entities: Iterable[Entity], places: set[Row], work: set[Row], agent_names: dict[str, str]
+        self, packages: Packages, agent_names: dict[str, str], projects: list[str] | None = None
     ) -> None:
-        """Make these the packages, with the rows of the tables "package" and "package_work". They are masked already."""
-        wanted = (KeyedEntity(entity, reader.PACKAGES_KEY, "") for entity in entities)
-        self._set_entities([reader.PACKAGES_KEY], wanted, agent_names)
-        for table, rows in (("package", places), ("package_work", work)):
-            if rows != set(self.db.execute(f"SELECT * FROM {table}")):
-                db = self.writable()
-                db.execute(f"DELETE FROM {table}")
-                for row in rows:
-                    db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+        """Make these the packages of the ``projects`` with these uids; by default, of all."""
+        own = "?1 = 'null' OR project IN (SELECT value FROM json_each(?1))"
+        listed = (json.dumps(projects),)
+        places = set(self.db.execute(f"SELECT * FROM package WHERE {own}", listed))
+        query = f"SELECT * FROM package_work WHERE uid IN (SELECT uid FROM package WHERE {own})"
+        work = set(self.db.execute(query, listed))
+        wanted = (KeyedEntity(entity, reader.PACKAGES_KEY, "") for entity in packages.entities)
+        may_go = None if projects is None else {uid for _, uid, _ in places}
+        self._set_entities([reader.PACKAGES_KEY], wanted, agent_names, may_go)
+        self._change_rows("package", "(path, uid, project)", places, packages.places)
+        self._change_rows("package_work", "(uid, conversation)", work, packages.work)
+
+    def _change_rows(self, table: str, columns: str, stored: set[Row], wanted: set[Row]) -> None:
+        if stored == wanted:
+            return
+        db = self.writable()
+        values = f"({', '.join('?' for _ in columns.split())})"
+        db.executemany(f"DELETE FROM {table} WHERE {columns} = {values}", stored - wanted)
+        db.executemany(f"INSERT INTO {table} VALUES {values}", sorted(wanted - stored))
 
     def _set_entities(
-        self, keys: Iterable[str], wanted: Iterable[KeyedEntity], agent_names: dict[str, str]
+        self,
+        keys: Iterable[str],
+        wanted: Iterable[KeyedEntity],
+        agent_names: dict[str, str],
+        may_go: Collection[str] | None = None,
     ) -> None:
-        """Only what differs is touched."""
+        """Only what differs is touched. Those that aren't wanted go, or with ``may_go`` only those of these uids."""
         query = "SELECT entity, uid, digest FROM content WHERE key IN (SELECT value FROM json_each(?))"
         rows = self.db.execute(query, (json.dumps(list(keys)),))
         stored = {uid: (entity_id, content) for entity_id, uid, content in rows}
@@ -153,7 +179,7 @@ class IndexUpdate:
             if len(new) == _BATCH:
                 tables.add(self.writable(), new)
                 new = []
-        stale += [entity_id for entity_id, _ in stored.values()]
+        stale += [entity_id for uid, (entity_id, _) in stored.items() if may_go is None or uid in may_go]
         if new or stale:
             tables.add(self.writable(), new)
             tables.remove(self.db, stale)
@@ -208,7 +234,8 @@ def _seal(locations: Locations) -> None:
         file.write(stamp(locations.index).encode())
 
 
-def _is_sealed(locations: Locations) -> bool:
+def is_sealed(locations: Locations) -> bool:
+    """Whether the index is as we wrote it, and no hook has found fault with it."""
     try:
         return read_bytes(locations.index_seal) == stamp(locations.index).encode()
     except UnreadableFile:
@@ -221,7 +248,7 @@ def _is_usable(locations: Locations) -> bool:
         with closing(reader.connect(locations.index)) as db:
             if reader.Index(db).release != __version__:
                 return False
-            return _is_sealed(locations) or db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+            return is_sealed(locations) or db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
     except (sqlite3.Error, ValueError, TypeError, KeyError):
         return False
 

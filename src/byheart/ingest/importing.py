@@ -13,7 +13,14 @@ from byheart.archive import agent_files, conversations
 from byheart.archive.store import Archive
 from byheart.ingest import hearsay
 from byheart.ingest.agent_memory import import_memories
-from byheart.ingest.changes import Progress, Transcript, changed_files, is_plugins_fault, problem_of
+from byheart.ingest.changes import (
+    Progress,
+    Transcript,
+    changed_files,
+    is_plugins_fault,
+    problem_of,
+    touched_since,
+)
 from byheart.ingest.gate import ImportGate
 from byheart.locations import Locations
 from byheart.model import Problem
@@ -29,9 +36,17 @@ class Imported(NamedTuple):
 
 
 def import_history(
-    archive: Archive, locations: Locations, gate: ImportGate, agents: list[Agent], progress: Progress | None
+    archive: Archive,
+    locations: Locations,
+    gate: ImportGate,
+    agents: list[Agent],
+    progress: Progress | None,
+    since: int = 0,
 ) -> Imported:
-    """Store what is new in the agents' transcripts and memory files. The messages are committed."""
+    """Store what is new in the agents' transcripts and memory files. The messages are committed.
+
+    With ``since``, a time in nanoseconds, only the files that have been touched since then are looked into.
+    """
 
     @cache
     def known_folders() -> list[str]:
@@ -44,11 +59,11 @@ def import_history(
     transcripts = []
     for agent in agents:
         with _reporting_plugin_failure(agent, gate.forgotten, problems):
+            paths = [path for home in homes[agent.id] for path in agent.transcripts(home)]
+            if homes[agent.id] or not since:  # this looks into every project
+                paths += agent.project_transcripts(locations, known_folders)
             transcripts += [
-                Transcript(agent, path) for home in homes[agent.id] for path in agent.transcripts(home)
-            ]
-            transcripts += [
-                Transcript(agent, path) for path in agent.project_transcripts(locations, known_folders)
+                Transcript(agent, path) for path in (touched_since(paths, since) if since else paths)
             ]
 
     hearsay.reconsider(archive, gate)
@@ -72,7 +87,7 @@ def import_history(
         conversations=grown_conversations,
         messages=new_messages,
         problems=problems,
-        earlier_problems=_earlier_problems(archive, problems),
+        earlier_problems=[] if since else _earlier_problems(archive, problems),
     )
 
 

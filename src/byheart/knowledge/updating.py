@@ -11,9 +11,12 @@ from byheart.knowledge.episode_builder import VERSION, EpisodeBuilder, OnlyRecal
 from byheart.model import Driver
 
 
-def update(archive: Archive, only_recalls: OnlyRecalls) -> set[int]:
-    """Bring every conversation's digest up to date, and return the ids of those that weren't."""
-    outdated = conversations.outdated_digests(archive, VERSION)
+def update(archive: Archive, only_recalls: OnlyRecalls, among: set[int] | None = None) -> set[int]:
+    """Bring every conversation's digest up to date, and return the ids of those that weren't.
+
+    A caller that knows which conversations have changed gives them as ``among``.
+    """
+    outdated = conversations.outdated_digests(archive, VERSION, among)
     if not outdated:
         return set()
     settled = {one.conversation_id: one.last_message_id for one in outdated}
@@ -21,7 +24,7 @@ def update(archive: Archive, only_recalls: OnlyRecalls) -> set[int]:
     seen_anew = boilerplate.learn(settled) | continuations.restore_approved_plans(archive, settled)
     if seen_anew:
         conversations.start_digests_anew(archive, seen_anew)
-        outdated = conversations.outdated_digests(archive, VERSION)
+        outdated = conversations.outdated_digests(archive, VERSION, seen_anew.union(settled))
     for one in outdated:
         conversations.save_episode(archive, _updated(archive, one, only_recalls, boilerplate))
     changed = [one.conversation_id for one in outdated]

@@ -1,36 +1,29 @@
 """Writing our agents' manifests. They hold only what was learned here, and what was committed to them."""
 
 import os
+import re
 from contextlib import AbstractContextManager, nullcontext
-from itertools import islice
 from typing import Any, NamedTuple
 
 from byheart.errors import ByheartError
-from byheart.files import UnreadableFile, write_atomic
-from byheart.library.export_rows import cut, entity_row, fact_rows, fit, session_row
+from byheart.files import UnreadableFile, read_bytes, write_atomic
+from byheart.library.agent_rows import AgentRows, Subject
+from byheart.library.contents import Contents, Written
+from byheart.library.export_rows import cut, fit
 from byheart.library.folder import BESIDE_PREFIX, LibraryFolder
 from byheart.library.rewriting import load_manifest
-from byheart.library.rows import Rows, committed_rows, date_of, most_rows, rows_of
+from byheart.library.rows import Rows, committed_rows, date_of, rows_of
 from byheart.library.withholding import Withholding
+from byheart.locations import digest, stamp
+from byheart.manifest.reading import MAX_BYTES
 from byheart.manifest.records import SPEC_VERSION, content_hash, now, plain
-from byheart.manifest.rows import ENTITIES, NOTES, SESSIONS, WORKSTREAMS
+from byheart.manifest.rows import ENTITIES, FAMILIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.manifest.writing import library_lock, serialised
 from byheart.model import Entity
 from byheart.privacy.visibility import TEAM
 from byheart.search.history import History
 
 _MOST_IN_A_ROLE = 500  # characters
-
-
-class Written(NamedTuple):
-    """How the export of one manifest went."""
-
-    agent: str
-    path: str
-    changed: bool = False
-    entities: int = 0
-    sessions: int = 0
-    error: str = ""
 
 
 class _Destination(NamedTuple):
@@ -47,11 +40,8 @@ class Exporter:
         self._history = history
         self._privacy = history.privacy
         self._roles = roles
-        masker = history.view.privacy_rules().masker()
-        shared = [entity for entity in local if self._privacy.audience.sees(entity.visibility, entity.group)]
-        self._entities = sorted(
-            map(masker.entity, shared), key=lambda entity: (-entity.last_touched, entity.name)
-        )
+        self._rows = AgentRows(history, local)
+        self._contents: dict[str, Contents] = {}  # of the manifest that was last made for each agent
 
     def to_library(self, only: list[str] | None, *, existing_only: bool = False) -> list[Written]:
         """Write the manifests of the agents in ``only``.
@@ -97,24 +87,25 @@ class Exporter:
     # What is in a manifest.
 
     def _manifest(self, agent: str) -> dict[str, Any]:
-        privacy = self._privacy
-        entities = [entity for entity in self._entities if _is_known_to(agent, entity)]
-        entity_rows = (privacy.mask_row(row) for row in map(entity_row, entities) if privacy.admits(row))
-        worked = (
-            conversation for conversation in self._history.listed(agents=[agent]) if conversation.worked
+        sessions = self._rows.sessions(agent, self._rows.session_row)
+        entities = self._rows.entities(agent, self._rows.entity_row)
+        self._contents[agent] = Contents(
+            path="",
+            stamp="",
+            sessions=_by_date(sessions),
+            entities=[(digest(entity_id), date) for entity_id, date in _by_date(entities)],
+            is_patchable=True,
         )
-        session_rows = (privacy.mask_row(session_row(episode)) for episode in self._history.episodes(worked))
-        note_rows = sorted(fact_rows(entities), key=date_of, reverse=True)
-        role = cut(privacy.mask(self._roles[agent]), _MOST_IN_A_ROLE)
+        role = cut(self._privacy.mask(self._roles[agent]), _MOST_IN_A_ROLE)
         return {
             "spec_version": SPEC_VERSION,
             "agent": {"id": agent, "type": "code-assistant", "role_narrative": role or None},
             "last_updated": now(),
             "capabilities": [self._library.capability()],
-            SESSIONS: list(islice(session_rows, most_rows(SESSIONS))),
-            ENTITIES: list(islice(entity_rows, most_rows(ENTITIES))),
+            SESSIONS: list(sessions.values()),
+            ENTITIES: list(entities.values()),
             WORKSTREAMS: [],
-            NOTES: note_rows[: most_rows(NOTES)],
+            NOTES: self._rows.notes(agent),
             "visibility_policy": {"default": TEAM},
         }
 
@@ -161,7 +152,16 @@ class Exporter:
         with saving_withheld:
             if changed:
                 write_atomic(path, fitted.data, 0o600)
-        return _written(agent, path, fitted.manifest, changed=changed)
+        has_all_rows = all(
+            len(fitted.manifest.get(family, ())) == len(manifest[family]) for family in FAMILIES
+        )
+        # A file that we leave as it is may have been laid out anew by another program.
+        is_as_we_write = changed or _without_its_time(read_bytes(path, MAX_BYTES)) == _without_its_time(
+            fitted.data
+        )
+        is_patchable = has_all_rows and is_as_we_write and not any(committed.values())
+        contents = self._contents[agent]._replace(path=path, stamp=stamp(path), is_patchable=is_patchable)
+        return _written(agent, path, fitted.manifest, changed=changed)._replace(contents=contents)
 
     def _withhold(self, manifest_id: str, rows: Rows, existing: dict[str, Any]) -> Withholding:
         """Bring the committed ones among ``rows`` in line with what is hidden now."""
@@ -207,10 +207,14 @@ class Exporter:
         return _written(manifest_id, path, rows, changed=changed)
 
 
-def _is_known_to(agent: str, entity: Entity) -> bool:
-    if entity.agents:
-        return agent in entity.agents
-    return bool(entity.summary or entity.noted)  # what only the owner's notes tell of, every agent here knows
+def _by_date(rows: dict[Subject, dict[str, Any]]) -> list[tuple[Subject, str]]:
+    """What each row is about, with its date, in the order that they get in the file."""
+    dated = [(subject, date_of(row)) for subject, row in rows.items()]
+    return sorted(dated, key=lambda pair: pair[1], reverse=True)
+
+
+def _without_its_time(data: bytes) -> bytes:
+    return re.sub(rb"(?m)^last_updated: .*", b"", data, count=1)
 
 
 def _written(agent: str, path: str, rows: Rows, *, changed: bool) -> Written:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # a reader doesn't load the writer
 _FOLDER_KEY = "shelf"
 _REPOSITORIES_KEY = "joined"
 _CLAIMED_KEY = "claimed"
+_CLAIMANTS_KEY = "claimants"
 
 
 class StoredRow(NamedTuple):
@@ -72,6 +73,11 @@ def load_join_state(update: "IndexUpdate") -> JoinState:
 def store_join_state(update: "IndexUpdate", state: JoinState) -> None:
     update.store_value(_REPOSITORIES_KEY, state.repositories)
     update.store_value(_CLAIMED_KEY, sorted(state.claimed))
+
+
+def store_claimants(update: "IndexUpdate", entity_ids: dict[str, str]) -> bool:
+    """Note which of our entities gets the rows of each key, and return whether that is a change."""
+    return update.store_value(_CLAIMANTS_KEY, digest(repr(sorted(entity_ids.items()))))
 
 
 def has_current_library(index: Index, locations: Locations) -> bool:

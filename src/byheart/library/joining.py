@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from byheart.index import library_rows
 from byheart.index.library_rows import Row
+from byheart.index.reader import PRIVACY_KEY
 from byheart.index.writer import LOCAL_KEY, IndexUpdate, KeyedEntity
-from byheart.library.index_records import JoinState, load_join_state, store_join_state
+from byheart.library.index_records import JoinState, load_join_state, store_claimants, store_join_state
 from byheart.library.sync_fields import BY_NAME, BY_REPOSITORY, repository_id
 from byheart.model import ACTIVE_DAYS, Entity, day
 from byheart.privacy.filter import PrivacyRules
@@ -55,6 +56,7 @@ def join_library(
     claims = _claims(update.db, local, repositories, has_rows=has_rows)
     state = JoinState(repositories, set(claims))
     store_join_state(update, state)
+    store_claimants(update, _ids_by_key(claims) if has_rows else {})
 
     rules = rules._replace(hidden_names=_hidden_names(update.db, local, claims, rules.lowest_level))
     if update.set_privacy_rules(rules):
@@ -73,7 +75,28 @@ def join_library(
     )
 
 
+def join_again(update: IndexUpdate, local: list[Entity], renewed: list[Entity]) -> list[Entity] | None:
+    """Join some entities again, whose names and levels are as they were, to a library that is as it was.
+
+    They come back masked. The result is None if rows would now go to a namesake.
+    """
+    rules = PrivacyRules.from_stored(update.stored_value(PRIVACY_KEY))
+    masker = rules.masker()
+    if update.db.execute("SELECT 1 FROM manifest_row").fetchone() is None:
+        return [masker.entity(entity) for entity in renewed]
+    claims = _claims(update.db, local, load_join_state(update).repositories, has_rows=True)
+    if store_claimants(update, _ids_by_key(claims)):
+        return None
+    renewed_ids = {entity.id for entity in renewed}
+    own_claims = {key: entity for key, entity in claims.items() if entity.id in renewed_ids}
+    return _EntityMaker(update, rules, masker).learned_here(renewed, own_claims)
+
+
 # Which rows are about which entity.
+
+
+def _ids_by_key(claims: Claims) -> dict[str, str]:
+    return {key: entity.id for key, entity in claims.items()}
 
 
 def _repositories_by_name(db: sqlite3.Connection) -> dict[str, str]:

@@ -7,7 +7,7 @@ from byheart.api.reader import Reader
 from byheart.errors import ByheartError
 from byheart.library.commit import commit
 from byheart.library.commit_request import Commit
-from byheart.library.export import Written
+from byheart.library.contents import Written
 from byheart.locations import Locations
 from byheart.manage import working_folder
 from byheart.model import Problem
@@ -45,7 +45,7 @@ def export(
                 f"--out takes one agent's manifest. Add --agent {' or --agent '.join(agents)}."
             )
         with exporting.team_history(workspace) as history:
-            exporter = exporting.make_exporter(workspace, knowledge, history)
+            exporter = exporting.make_exporter(workspace, knowledge.entities, history)
             if out == AS_TEXT:
                 return Exported(agents, [], problems, exporter.text(agents[0]))
             return Exported(agents, [exporter.to_file(agents[0], locations.expand(out))], problems)

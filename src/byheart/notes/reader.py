@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
+from byheart import folders
 from byheart.locations import Locations, digest
 from byheart.model import Fact, Problem, Quote
 from byheart.notes import note_files, overlay
@@ -37,6 +38,8 @@ class NoteReader:
 
     def overlay_notes(self, folder: str) -> list[Note]:
         """Read the note on each project of a brain folder, with its log."""
+        if not folders.answers(folder):
+            return self._last_notes_of(folder)
         if not os.path.isdir(folder):
             advice = f"this overlay is gone; remove it from {self._locations.config}"
             self._problems.append(Problem(redaction.redact(folder, self._forgotten), advice))
@@ -44,11 +47,22 @@ class NoteReader:
         for project in overlay.projects(folder):
             parse = partial(overlay.read_project, project, self._locations, self._forgotten)
             notes.append(self._note([project.overview, *project.logs], parse))
+        self._cache.put(digest(folder), [self._keys[note] for note in notes])
+        return notes
+
+    def _last_notes_of(self, folder: str) -> list[Note]:
+        """What a brain folder said when it last answered. A note there may be all that keeps a project private."""
+        notes = []
+        for key in self._cache.get(digest(folder), list):
+            stored, _ = self._cache.get(key, lambda: (None, []))
+            if stored:
+                notes.append(_as_note(stored))
+                self._keys[notes[-1]] = key
         return notes
 
     def shared_log(self, folder: str, names: list[str]) -> dict[str, list[Quote]]:
         """Read a brain folder's own log. See ``overlay.mentions``."""
-        logs = overlay.log_files(folder)
+        logs = overlay.log_files(folder) if folders.answers(folder) else []
         if not logs:
             return {}
         key = _key(logs) + digest(repr(names))

@@ -1,11 +1,12 @@
 """Bringing the index of passages up to date. The caller holds the write lock."""
 
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 from zlib import crc32
 
 from byheart.archive import caches, conversations
+from byheart.archive.conversations import is_among
 from byheart.archive.store import Archive
 from byheart.files import delete_database
 from byheart.knowledge.boilerplate import Boilerplate
@@ -34,8 +35,17 @@ class _Unusable(sqlite3.DatabaseError):
 
 def update(locations: Locations, sources: Sources) -> None:
     """Enter what is new, making the index again if it is unusable."""
+    if not update_some(locations, sources, None):
+        _update(locations, sources, None)
+
+
+def update_some(locations: Locations, sources: Sources, conversation_ids: Collection[int] | None) -> bool:
+    """Bring only these conversations up to date, which include all that have grown. With None, everything is.
+
+    Returns False if the index was unusable, and has been deleted.
+    """
     try:
-        _update(locations, sources)
+        _update(locations, sources, conversation_ids)
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorname", "")
         if not (
@@ -44,12 +54,13 @@ def update(locations: Locations, sources: Sources) -> None:
         ):
             raise
         delete_database(locations.passages)
-        _update(locations, sources)
+        return False
+    return True
 
 
-def _update(locations: Locations, sources: Sources) -> None:
+def _update(locations: Locations, sources: Sources, among: Collection[int] | None) -> None:
     with caches.writing(locations, locations.passages, SCHEMA) as db:
-        _Update(db, sources).run()
+        _Update(db, sources).run(among)
 
 
 class _Update:
@@ -62,15 +73,18 @@ class _Update:
         self._rows: list[tuple[float | str, ...]] = []
         self._postings: list[tuple[int, str]] = []
 
-    def run(self) -> None:
+    def run(self, among: Collection[int] | None) -> None:
         last_message = self._last_message()
-        self._update_conversations(last_message)
-        self._update_documents()
+        if among and not last_message:  # it has just been made
+            raise _Unusable
+        self._update_conversations(last_message, among)
+        if among is None:
+            self._update_documents()
         self._flush()
         latest = self._archive.db.execute("SELECT id, key FROM message ORDER BY id DESC LIMIT 1").fetchone()
         if latest and latest[0] != last_message:
             self._db.execute("UPDATE state SET last_message = ?, last_key = ?", latest)
-        if self._last_ids:
+        if self._last_ids and among is None:
             self._check_removed()
 
     def _last_message(self) -> int:
@@ -89,16 +103,17 @@ class _Update:
         if entered - left > left + _MOST_REMOVED:
             raise _Unusable
 
-    def _update_conversations(self, last_message: int) -> None:
-        robots = {
-            row[0] for row in self._archive.db.execute("SELECT conversation_id FROM episode WHERE automated")
-        }
+    def _update_conversations(self, last_message: int, among: Collection[int] | None) -> None:
+        query = (
+            f"SELECT conversation_id FROM episode WHERE automated AND {is_among('conversation_id', among)}"
+        )
+        robots = {conversation for (conversation,) in self._archive.db.execute(query)}
         wanted = {
             verdict.conversation_id: _uid_of(verdict.entity_id)
             for verdict in self._sources.verdicts
             if verdict.conversation_id not in robots
         }
-        stored = dict(self._db.execute("SELECT id, uid FROM conversation"))
+        stored = dict(self._db.execute(f"SELECT id, uid FROM conversation WHERE {is_among('id', among)}"))
         moved = {conversation for conversation, uid in stored.items() if wanted.get(conversation) != uid}
         for conversation in moved:
             self._db.execute("DELETE FROM conversation WHERE id = ?", (conversation,))

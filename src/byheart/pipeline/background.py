@@ -15,31 +15,31 @@ from byheart.detached import enter_detached
 from byheart.files import entries, read_utf8
 from byheart.locations import Locations
 from byheart.locks import Lock
-from byheart.pipeline import exporting
+from byheart.pipeline import automatic_sync, turn
 from byheart.rules.journal import SYNC_WANTED
 
 _KEEP_STATE_SECONDS = 60 * 86_400
 
 
 def main(locations: Locations) -> None:
+    sync_is_due = False
     lock = Lock(locations.refresh_lock)
     while os.path.exists(locations.refresh_request) and lock.acquire(timeout=0):
         try:
             if os.path.exists(locations.refresh_request):
                 os.unlink(locations.refresh_request)
                 with _logging_failure(locations, "refresh"):
-                    _refresh_and_export(locations)
-                    _delete_old_conversation_states(locations)
+                    sync_is_due = _refresh(locations)
                 _sync_beads(locations)
         finally:
             lock.release()
     # Without the lock: these may take long, and refreshes must go on.
-    if os.path.exists(locations.remotes):
-        with _logging_failure(locations, "sync"):
-            _sync_remotes(locations)
     if os.path.isdir(locations.model):
         with _logging_failure(locations, "search by meaning"):
             _make_vectors(locations)
+    if sync_is_due:
+        with _logging_failure(locations, "sync"):
+            automatic_sync.run(locations)
 
 
 @contextmanager
@@ -51,13 +51,14 @@ def _logging_failure(locations: Locations, origin: str) -> Iterator[None]:
         log.failure(locations, origin, error)
 
 
-def _refresh_and_export(locations: Locations) -> None:
-    from byheart.pipeline.refresh import refreshing
-
-    with refreshing(locations) as refreshed:
-        for manifest in exporting.export(refreshed.workspace, refreshed.knowledge):
-            if manifest.error:
-                log.failure(locations, "export", manifest.error)
+def _refresh(locations: Locations) -> bool:
+    """Returns whether a sync has to follow."""
+    with turn.refreshing(locations) as updated:
+        if updated.whole_because:
+            _delete_old_conversation_states(locations)
+        with _logging_failure(locations, "sync"):
+            return automatic_sync.is_due(locations)
+    return False
 
 
 def _delete_old_conversation_states(locations: Locations) -> None:
@@ -85,12 +86,6 @@ def _sync_checkout(locations: Locations, request: str) -> None:
     os.unlink(request)
     with changing(locations, repository_at(root, locations)) as editor:
         write_through(editor)
-
-
-def _sync_remotes(locations: Locations) -> None:
-    from byheart.pipeline.syncing import sync
-
-    sync(locations, [], automatic=True)
 
 
 def _make_vectors(locations: Locations) -> None:

@@ -2,14 +2,13 @@
 
 from byheart.locations import Locations
 from byheart.model import Entity, Lesson, LessonKind
-from byheart.projects.entities import Knowledge
 from byheart.rules.offering import Offers
 
 DENIED = "a rule denies it"
 
 
-def withheld(locations: Locations, knowledge: Knowledge) -> Knowledge:
-    return knowledge._replace(entities=[_checked(locations, entity) for entity in knowledge.entities])
+def withheld(locations: Locations, entities: list[Entity]) -> list[Entity]:
+    return [_checked(locations, entity) for entity in entities]
 
 
 def _checked(locations: Locations, entity: Entity) -> Entity:

@@ -1,4 +1,4 @@
-"""The refresh, which brings everything up to date. ``run_steps`` lists what it does."""
+"""The whole refresh, which brings everything up to date. ``run_steps`` and ``derive`` list what it does."""
 
 import os
 import sqlite3
@@ -7,25 +7,31 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from functools import partial
 from typing import NamedTuple
 
-from byheart.agents.base import Agent
-from byheart.archive import future, rereading, store
+from byheart import mounts
+from byheart.archive import carryover, conversations, store
 from byheart.errors import ByheartError
-from byheart.files import delete_database, entries
+from byheart.files import entries
 from byheart.ingest.gate import ImportGate
-from byheart.ingest.importing import Imported, agent_homes, import_history
+from byheart.ingest.importing import Imported
 from byheart.knowledge import updating
 from byheart.knowledge.digests import DamagedDigest
 from byheart.locations import Locations
 from byheart.model import Problem
 from byheart.passages import indexer
-from byheart.pipeline import denied_lessons, exporting, notices, publishing, purging, standing_context
+from byheart.pipeline import (
+    denied_lessons,
+    exporting,
+    notices,
+    publishing,
+    remotes_due,
+    seal,
+    standing_context,
+)
+from byheart.pipeline.importing import TakenIn, sources_of, take_in
 from byheart.pipeline.publishing import Published
-from byheart.pipeline.retention import Retention
 from byheart.pipeline.workspace import Workspace, load_workspace
-from byheart.projects import touch_scan
-from byheart.projects.entities import EntityBuilder, Knowledge
-from byheart.projects.landmarks import Landmarks
-from byheart.projects.sites import Sites
+from byheart.privacy.redaction import redact
+from byheart.projects.entities import Knowledge, learn
 from byheart.search import recall_policy, word_indexer
 
 # Called with what is being done, how much of it is done, and how much there is.
@@ -55,24 +61,27 @@ def run_steps(
     workspace: Workspace, agents: list[str] | None = None, progress: Progress | None = None
 ) -> Refreshed:
     """Import from ``agents`` (by default, from all), and make everything that is derived from the archive."""
+    new_seal = seal.broken(workspace)
+    if agents is not None:
+        new_seal = new_seal._replace(read_until=0)
+    taken_in = take_in(workspace, agents, _labelled(progress, "Importing"))
+    refreshed = derive(workspace, taken_in, set(), progress)
+    seal.leave(workspace, new_seal)
+    return refreshed
+
+
+def derive(
+    workspace: Workspace, taken_in: TakenIn, digested_ids: set[int], progress: Progress | None = None
+) -> Refreshed:
+    """Make everything from the archive. ``digested_ids`` are the conversations whose digests have just been made anew."""
     locations, archive = workspace.locations, workspace.archive
-    retention = Retention(workspace)
-    if purging.is_due(workspace):
-        purging.purge(workspace)
-    gate = _import_gate(workspace)
-    last_message = archive.last_message_id()
-    imported = import_history(
-        archive, locations, gate, _chosen(workspace, agents), _labelled(progress, "Importing")
-    )
-    _follow_changed_rows(workspace)
-    future.update(archive, last_message)
-    expired = retention.apply()
-    with _words_on_a_second_core(locations, 0 if expired else imported.messages):
-        changed_ids = updating.update(archive, recall_policy.only_recalls)
-        knowledge = _build_knowledge(workspace, gate, changed_ids)
-        knowledge = denied_lessons.withheld(locations, knowledge)
+    mounts.ask(conversations.visited_folders(archive))
+    with _words_on_a_second_core(locations, 0 if taken_in.expired else taken_in.imported.messages):
+        changed_ids = digested_ids | updating.update(archive, recall_policy.only_recalls)
+        knowledge = _learn(workspace, taken_in.gate, changed_ids)
+        knowledge = knowledge._replace(entities=denied_lessons.withheld(locations, knowledge.entities))
         # The index says who may see each episode, so it is published before the episodes are committed.
-        published = publishing.publish_index(workspace, knowledge, after_erasing=expired)
+        published = publishing.publish_index(workspace, knowledge, after_erasing=taken_in.expired)
         archive.commit()
         sources = indexer.Sources(
             archive, knowledge.verdicts, knowledge.documents, recall_policy.only_recalls
@@ -80,10 +89,10 @@ def run_steps(
         indexer.update(locations, sources)
     standing_context.write_for_agents_without_hooks(workspace, published.roles)
     word_indexer.update(locations, archive, _labelled(progress, "Indexing"))
-    if exporting.may_show_too_much(workspace, published):
+    if exporting.may_show_too_much(workspace, published.privacy_version):
         exporting.withdraw(workspace, knowledge)
-    report = _report(workspace, imported, knowledge, published)
-    report.problems.extend(retention.problems())
+    report = _report(workspace, taken_in.imported, knowledge, published)
+    report.problems.extend(taken_in.retention.problems() + _silent_folders(workspace))
     notices.save(locations, report.problems)
     return Refreshed(workspace, knowledge, list(published.roles), report)
 
@@ -124,28 +133,6 @@ def changing(locations: Locations) -> Iterator[Refreshed]:
             _discard_prepared_episodes(locations)
 
 
-def _import_gate(workspace: Workspace) -> ImportGate:
-    locations, archive = workspace.locations, workspace.archive
-    homes = [home for agent in workspace.agents for home in agent_homes(agent, locations, archive)]
-    landmarks = Landmarks(locations, homes, list(archive.facts("home")))
-    sites = Sites(archive, landmarks, workspace.forgotten)
-    return ImportGate(locations, archive, workspace.settings.boundaries(), workspace.forgotten, sites)
-
-
-def _follow_changed_rows(workspace: Workspace) -> None:
-    """A better reader may have changed old messages, which the steps that go on from the last one wouldn't see."""
-    if rereading.rows_have_changed(workspace.archive):
-        delete_database(workspace.locations.word_index)
-        delete_database(workspace.locations.passages)
-        delete_database(workspace.locations.observed)
-        touch_scan.start_anew(workspace.archive)
-        rereading.settle(workspace.archive)
-
-
-def _chosen(workspace: Workspace, agent_ids: list[str] | None) -> list[Agent]:
-    return [agent for agent in workspace.agents if agent_ids is None or agent.id in agent_ids]
-
-
 def _labelled(progress: Progress | None, label: str) -> Callable[[int, int], None] | None:
     return partial(progress, label) if progress else None
 
@@ -159,21 +146,15 @@ def _words_on_a_second_core(locations: Locations, committed_messages: int) -> Ab
     return indexing_helper.running(locations)
 
 
-def _build_knowledge(workspace: Workspace, gate: ImportGate, changed_ids: set[int]) -> Knowledge:
-    builder = EntityBuilder(
-        workspace.archive,
-        workspace.locations,
-        workspace.settings,
-        workspace.forgotten,
-        gate.sites,
-        gate.excludes_place,
-    )
-    instruction_files = {agent.id: agent.instruction_files for agent in workspace.agents}
-    try:
-        return builder.build(workspace.agent_names(), changed_ids, instruction_files)
-    except DamagedDigest:
-        changed_ids = updating.rebuild(workspace.archive, recall_policy.only_recalls)
-        return builder.build(workspace.agent_names(), changed_ids, instruction_files)
+def _learn(workspace: Workspace, gate: ImportGate, changed_ids: set[int]) -> Knowledge:
+    with carryover.opened(workspace.locations) as carried:
+        carried.keep_only(exporting.CONTENTS)
+        carried.keep_only(remotes_due.SETTLED)
+        try:
+            return learn(sources_of(workspace, gate, carried, changed_ids))
+        except DamagedDigest:
+            changed_ids = updating.rebuild(workspace.archive, recall_policy.only_recalls)
+            return learn(sources_of(workspace, gate, carried, changed_ids))
 
 
 def _report(workspace: Workspace, imported: Imported, knowledge: Knowledge, published: Published) -> Report:
@@ -184,6 +165,12 @@ def _report(workspace: Workspace, imported: Imported, knowledge: Knowledge, publ
         problems=imported.problems + knowledge.problems + workspace.broken_plugins + published.problems,
         earlier_problems=imported.earlier_problems + published.earlier_problems,
     )
+
+
+def _silent_folders(workspace: Workspace) -> list[Problem]:
+    reason = "it doesn't answer, so the projects in it are described as they were last seen"
+    remedy = "Reconnect or unmount it. Everything else goes on meanwhile."
+    return [Problem(redact(path, workspace.forgotten), reason, False, remedy) for path in mounts.silent()]
 
 
 def _discard_prepared_episodes(locations: Locations) -> None:

@@ -1,14 +1,17 @@
 """Syncing with the remotes. No lock that an import needs is held while the network is used."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
-from byheart.archive import store
+from byheart.archive import carryover, store
 from byheart.errors import ByheartError
 from byheart.locations import Locations, digest
 from byheart.locks import Lock
-from byheart.pipeline import exporting
+from byheart.model import Entity
+from byheart.pipeline import exporting, remotes_due, turn
 from byheart.pipeline.refresh import refreshing, run_steps
-from byheart.pipeline.workspace import load_workspace
+from byheart.pipeline.workspace import Workspace, load_workspace
 from byheart.privacy import forgotten
 from byheart.privacy.redaction import redact_secrets
 from byheart.sync import remotes
@@ -40,6 +43,9 @@ class Parcel(NamedTuple):
     manifests: dict[str, bytes]  # by file name
     warnings: list[str]  # for the owner
 
+    def digest(self) -> str:
+        return digest(repr((self.machine, self.manifests)))
+
 
 def chosen(locations: Locations, names: list[str]) -> list[Remote]:
     """The remotes of these names, or all if there are no names. Raises ``ByheartError``."""
@@ -53,10 +59,14 @@ def chosen(locations: Locations, names: list[str]) -> list[Remote]:
 
 def outgoing(locations: Locations, targets: list[Remote], agents: list[str] | None = None) -> list[Parcel]:
     """Import from ``agents`` (by default, from all), and make what each remote is to be sent."""
+    with refreshing(locations, agents) as refreshed:
+        return parcels_for(refreshed.workspace, refreshed.knowledge.entities, targets)
+
+
+def parcels_for(workspace: Workspace, entities: list[Entity], targets: list[Remote]) -> list[Parcel]:
     parcels = []
-    with refreshing(locations, agents) as refreshed, exporting.team_history(refreshed.workspace) as history:
-        machine = remotes.machine_id(locations)
-        entities = refreshed.knowledge.entities
+    with exporting.team_history(workspace) as history:
+        machine = remotes.machine_id(workspace.locations)
         for remote in targets:
             manifests = Outgoing(remote, machine, history, entities, history.view.agents.roles).manifests()
             warnings = [
@@ -68,21 +78,43 @@ def outgoing(locations: Locations, targets: list[Remote], agents: list[str] | No
     return parcels
 
 
-def sync(locations: Locations, names: list[str], *, automatic: bool = False) -> list[Synced]:
-    """Sync with the named remotes, or with all. One remote's failure is recorded, and the others go on.
+def sync(locations: Locations, names: list[str]) -> list[Synced]:
+    """Sync with the named remotes, or with all. One remote's failure is recorded, and the others go on."""
+    with _only_sync(locations):
+        targets = chosen(locations, names)
+        if not targets:
+            return []
+        return [_sync_one(locations, parcel, may_ask=True) for parcel in outgoing(locations, targets)]
 
-    An ``automatic`` sync follows a refresh, takes only the remotes that are set to it, and asks nothing.
+
+def sync_automatically(locations: Locations, fetch_after: float) -> None:
+    """Sync the remotes that are set to that, and ask the user nothing.
+
+    One that has all that we would send is left alone, unless its last sync is ``fetch_after`` seconds old.
     """
+    with _only_sync(locations):
+        targets = remotes_due.automatic_remotes(locations)
+        with turn.refreshing(locations, agents=[]) as updated:
+            parcels = parcels_for(updated.workspace, updated.entities, targets)
+            with carryover.opened(locations) as carried:
+                for remote in targets:
+                    remotes_due.settle(carried, remote)
+        for parcel in parcels:
+            if Inbox(locations, parcel.remote.name).state().is_current(parcel.digest(), fetch_after):
+                continue
+            if _sync_one(locations, parcel, may_ask=False).error:
+                with Lock(locations.write_lock), carryover.opened(locations) as carried:
+                    remotes_due.unsettle(carried, parcel.remote)
+
+
+@contextmanager
+def _only_sync(locations: Locations) -> Iterator[None]:
     locations.create()
     lock = Lock(locations.sync_lock)
     if not lock.acquire(_WAIT_SECONDS):
         raise ByheartError("Another sync is still running. Try again later.")
     try:
-        targets = [remote for remote in chosen(locations, names) if remote.automatic or not automatic]
-        if not targets:
-            return []
-        parcels = outgoing(locations, targets, agents=[] if automatic else None)
-        return [_sync_one(locations, parcel, may_ask=not automatic) for parcel in parcels]
+        yield
     finally:
         lock.release()
 
@@ -90,7 +122,7 @@ def sync(locations: Locations, names: list[str], *, automatic: bool = False) -> 
 def _sync_one(locations: Locations, parcel: Parcel, *, may_ask: bool) -> Synced:
     remote = parcel.remote
     inbox = Inbox(locations, remote.name)
-    sending = digest(repr((parcel.machine, parcel.manifests)))
+    sending = parcel.digest()
     try:
         held = inbox.held(sending, forgotten.load(locations.forgotten))
         exchange = exchange_with(locations, remote, parcel.manifests, parcel.machine, held, may_ask=may_ask)

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from byheart import folders, settings
+from byheart import folders, mounts, settings
 from byheart.agents import registry
 from byheart.agents.base import Agent
 from byheart.archive.store import Archive
@@ -32,6 +32,7 @@ class Workspace(NamedTuple):
 
 def load_workspace(locations: Locations, archive: Archive) -> Workspace:
     """Read the settings and what is forgotten. Call it under the write lock, as the wait for that may be long."""
+    mounts.start_anew()
     gone = forgotten.load(locations.forgotten)
     home = folders.normal(locations.user_home)
     earlier_homes = _note_current(archive, "home", home)

@@ -5,7 +5,7 @@ Reading every digest would slow down a refresh that finds nothing new.
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from byheart.archive.store import Archive
 from byheart.knowledge.digests import load_digest
 from byheart.locations import digest
 from byheart.model import Conversation, Kind
-from byheart.parse_cache import ParseCache
+from byheart.parse_cache import Memo
 
 _BATCH = 100  # conversations, whose answers are worked out again when one of them changes
 
@@ -38,8 +38,14 @@ class Changes:
     """Answers questions about changed files. What a sub-agent changed counts for its parent."""
 
     def __init__(
-        self, archive: Archive, cache: ParseCache, conversations: list[Conversation], user_home: str
+        self,
+        archive: Archive,
+        cache: Memo,
+        conversations: list[Conversation],
+        changed_ids: Collection[int],
+        user_home: str,
     ) -> None:
+        self._changed_ids = changed_ids
         self._user_home = user_home
         self._archive = archive
         self._cache = cache
@@ -49,19 +55,22 @@ class Changes:
                 self._sub_agents[conversation.agent, conversation.parent].append(conversation)
 
     def choose(
-        self, question: str, conversations: Iterable[Conversation], chooser: Chooser
+        self, question: str, conversations: Iterable[Conversation], chooser: Chooser, memo: Memo | None = None
     ) -> dict[int, list[str]]:
         """The folders that ``chooser`` picks, by conversation id. Raises ``DamagedDigest``.
 
-        ``question`` has to change whenever it would pick others for the same conversation.
+        ``question`` has to change whenever it would pick others for the same conversation. An answer about one
+        project is kept in that project's ``memo``.
         """
+        memo = memo or self._cache
         batches: dict[int, list[Conversation]] = defaultdict(list)
         for conversation in conversations:
             batches[conversation.id // _BATCH].append(conversation)
         chosen: dict[int, list[str]] = {}
         for batch in batches.values():
             key = digest(f"{question} {self.state_of(batch)}")
-            chosen.update(self._cache.get(key, partial(self._answers, batch, chooser)))
+            is_outdated = any(member.id in self._changed_ids for one in batch for member in self._family(one))
+            chosen.update(memo.get(key, partial(self._answers, batch, chooser), anew=is_outdated))
         return chosen
 
     def remembered(self, question: str, answer: Callable[[], Sequence[int]]) -> Sequence[int]:

@@ -30,6 +30,7 @@ class Project(NamedTuple):
     checkouts: tuple[str, ...]  # its clones, worktrees and parts
     subfolders: tuple[str, ...]  # the parts among those that are only folders in another
     visited: tuple[str, ...]  # the recorded folders that lead to it
+    branches: tuple[str, ...]  # that were recorded there
 
 
 def find_projects(
@@ -161,6 +162,7 @@ def _project_of(group: list[Root], marks: Landmarks) -> Project | None:
         checkouts=tuple(dict.fromkeys(checkouts)),
         subfolders=tuple(root.folder for root in group if _is_plain_subfolder(root, group)),
         visited=tuple(visited),
+        branches=tuple(sorted({branch for root in group for branch in root.branches})),
     )
 
 

@@ -1,16 +1,18 @@
 """Finding the projects in the archive, and sorting the conversations and the agents' memories into them."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from byheart.archive import agent_files
 from byheart.archive.store import Archive
+from byheart.locations import digest
 from byheart.model import Conversation, Entity, Place, StoredMemory
 from byheart.privacy.forgotten import Forgotten
 from byheart.projects import grouping, landmarks
+from byheart.projects.arrangement import Arrangement, ReachesFurther
 from byheart.projects.changes import Changes
 from byheart.projects.grouping import Project
-from byheart.projects.placing import Placer
+from byheart.projects.placing import Placer, begun_in
 from byheart.projects.sites import Sites, has_package_file
 from byheart.projects.survey import Surveys
 from byheart.projects.traces import Traces
@@ -30,9 +32,11 @@ class EntityRecords:
         # The ids of the entities that are no projects, unless the owner says something of them.
         self.chat_folders: set[str] = set()
         self.starting_points: set[str] = set()  # all that began there was work on other projects
+        self.merges: list[tuple[str, str]] = []  # those that were made, in order
 
     def merge(self, part_id: str, whole_id: str) -> None:
         """Give one entity's records to another."""
+        self.merges.append((part_id, whole_id))
         self.conversations[whole_id].extend(self.conversations.pop(part_id, []))
         self.memories[whole_id].extend(self.memories.pop(part_id, []))
 
@@ -49,7 +53,7 @@ class ProjectFinder:
 
     def find(
         self, all_conversations: list[Conversation], is_excluded: Callable[[Place], bool]
-    ) -> tuple[list[Entity], EntityRecords]:
+    ) -> tuple[list[Entity], EntityRecords, Arrangement]:
         """An entity for each project, with its names and folders only, and the records of each.
 
         What was imported before its folder was excluded stays in the archive, and is left out here.
@@ -62,13 +66,14 @@ class ProjectFinder:
         places = [place for place in places if place not in excluded]
         included = [one for one in all_conversations if excluded.isdisjoint(one.places)]
 
-        placer = Placer(self._sites, {place.folder for place in places})
+        visited = {place.folder for place in places}
+        placer = Placer(self._sites, visited)
         changed = placer.changed_projects(included, self._changes)
         worked_in = {one: folder for one, folder in changed.items() if not is_excluded(Place(folder))}
+        worked_in = dict(sorted(worked_in.items()))
         places += map(Place, worked_in.values())
 
-        traces = Traces(included, self._changes, self._sites, self._forgotten)
-        projects = grouping.find_projects(places, self._sites, self._forgotten, self._first_commit_of, traces)
+        projects = self._group(places, included)
         root_of_folder = {folder: project.root for project in projects for folder in project.visited}
 
         records = EntityRecords(all_conversations, memories)
@@ -85,7 +90,72 @@ class ProjectFinder:
         records.chat_folders = {project.root for project in projects if self._is_a_chats(project)}
         found = in_use | left
         entities = [_entity_of(project, self._surveys) for project in projects if project.root in found]
-        return _without_borrowed_aliases(entities), records
+        arrangement = Arrangement(
+            root_of_folder=root_of_folder,
+            shapes={project.root: self._shape_of(project) for project in projects},
+            in_use=sorted(in_use),
+            visited=sorted(visited),
+            memory_folders=[
+                one.folder for one in memories if one.folder and Place(one.folder) not in excluded
+            ],
+            misleading_starts=sorted(placer.starts_that_may_mislead()),
+            worked_in=list(worked_in.items()),
+        )
+        return _without_borrowed_aliases(entities), records, arrangement
+
+    def confirm_placing(self, known: Arrangement, changed: list[Conversation]) -> None:
+        """Raise ``ReachesFurther`` unless these conversations keep to known folders, and worked where they had."""
+        visited = set(known.visited)
+        for conversation in changed:
+            if not visited.issuperset(place.folder for place in conversation.places):
+                raise ReachesFurther("a conversation was in a new folder")
+            if conversation.places and not self._sites.exists(conversation.first_folder):
+                raise ReachesFurther("work in a folder that is gone may show whose copy that was")
+            has_no_project = [
+                place for place in conversation.places if place.folder not in known.root_of_folder
+            ]
+            if self._group(has_no_project, []):
+                raise ReachesFurther("a folder has become a project")
+        placer = Placer(self._sites, visited)
+        worked_in = dict(known.worked_in)
+        for conversation in begun_in(set(known.misleading_starts), changed):
+            if placer.changed_project(conversation, self._changes) != worked_in.get(conversation.id, ""):
+                raise ReachesFurther("a conversation has worked in another project")
+
+    def find_again(
+        self, known: Arrangement, roots: Collection[str], conversations: list[Conversation]
+    ) -> EntityRecords:
+        """Sort some conversations as ``find`` did. They include all that were in the projects of ``roots``.
+
+        Raises ``ReachesFurther`` if one of those projects is no longer what it was.
+        """
+        worked_in = dict(known.worked_in)
+        places = list(map(Place, known.memory_folders))
+        for conversation in conversations:
+            places += conversation.places
+        places += map(Place, worked_in.values())
+        own_places = [place for place in places if known.root_of_folder.get(place.folder) in roots]
+        shapes = {project.root: self._shape_of(project) for project in self._group(own_places, conversations)}
+        if shapes != {root: known.shapes[root] for root in roots}:
+            raise ReachesFurther("a project has other folders, names, remotes or branches")
+
+        records = EntityRecords(conversations, [])
+        for conversation, root in _with_roots(conversations, known.root_of_folder, worked_in):
+            records.conversations[root].append(conversation)
+        remembered = {known.root_of_folder.get(folder) for folder in known.memory_folders}
+        for root in roots:
+            is_in_use = root in remembered or any(one.spoken for one in records.conversations[root])
+            if is_in_use != (root in known.in_use):
+                raise ReachesFurther("a folder has come into use")
+        return records
+
+    def _group(self, places: list[Place], conversations: list[Conversation]) -> list[Project]:
+        traces = Traces(conversations, self._changes, self._sites, self._forgotten)
+        return grouping.find_projects(places, self._sites, self._forgotten, self._first_commit_of, traces)
+
+    def _shape_of(self, project: Project) -> str:
+        sites = [self._sites.peek(folder) for folder in project.visited]
+        return digest(repr((project, sites, _entity_of(project, self._surveys), self._is_a_chats(project))))
 
     def _first_commit_of(self, root: str) -> str:
         return self._surveys.of(root).first_commit

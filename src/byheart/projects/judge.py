@@ -30,13 +30,19 @@ class Judge:
         if self.boundaries.restricts_anything():
             self.copies.save(self._archive)
 
-    def notice(self, places: Iterable[Place]) -> None:
-        """Learn of the restricted repositories among these places, before their copies are asked about."""
+    def notice(self, places: Iterable[Place]) -> list[Place]:
+        """Learn of the restricted repositories among these places, before their copies are asked about.
+
+        Returns the places that are restricted.
+        """
         if not self.boundaries.restricts_anything():
-            return
+            return []
+        noticed = []
         for place in places:
             if self._scope_of(place.folder) != UNRESTRICTED and not folders.is_obscured(place.folder):
                 self.copies.notice(place)
+                noticed.append(place)
+        return noticed
 
     def of_place(self, place: Place, started: int = 0) -> Finding:
         """Judge the work of a conversation that was at this place, and started at that time."""

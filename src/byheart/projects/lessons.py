@@ -11,7 +11,7 @@ from byheart.lessons import store
 from byheart.lessons.store import Observations
 from byheart.locations import digest, stamp
 from byheart.model import Conversation, Entity, Lesson, Quote, Remembered, StoredMemory
-from byheart.parse_cache import ParseCache
+from byheart.parse_cache import Memo
 from byheart.text.prose import opening, prose
 
 TYPE_CHECKING = False
@@ -29,7 +29,7 @@ class ProjectLessons:
     def __init__(
         self,
         observations: Observations,
-        cache: ParseCache,
+        cache: Memo,
         changed_ids: Collection[int],
         files: "InstructionFiles",
     ) -> None:

@@ -12,7 +12,7 @@ from byheart.privacy.visibility import PRIVATE
 class OwnFiles:
     """The notes, each as restricted as what it is about, and the stores that have everything."""
 
-    def __init__(self, locations: Locations, notes: list[PlacedNote], entities: list[Entity]) -> None:
+    def __init__(self, locations: Locations, restricted_notes: dict[str, Scope]) -> None:
         stores = (
             locations.archive,
             locations.index,
@@ -24,14 +24,7 @@ class OwnFiles:
         )
         self._stores = [folders.normal(store) for store in stores]
         self._notes_folder = folders.normal(locations.notes)
-        self._restricted_notes: dict[str, Scope] = {}
-        by_id = {entity.id: entity for entity in entities}
-        for note, subjects in notes:
-            placing = placing_of([by_id[subject] for subject in subjects], note.visibility)
-            if placing.level == PRIVATE:
-                self._restricted_notes[folders.normal(note.file)] = OWNER_ONLY
-            elif placing.group:
-                self._restricted_notes[folders.normal(note.file)] = UNRESTRICTED._replace(group=placing.group)
+        self._restricted_notes = restricted_notes
 
     def has_restricted_notes(self) -> bool:
         return bool(self._restricted_notes)
@@ -51,3 +44,16 @@ class OwnFiles:
         if any(folders.inside(path, store) for store in self._stores):
             return OWNER_ONLY
         return self._restricted_notes.get(path, UNRESTRICTED)
+
+
+def restricted_notes(notes: list[PlacedNote], entities: list[Entity]) -> dict[str, Scope]:
+    """Who may see each note that not everyone may, by its file."""
+    scopes = {}
+    by_id = {entity.id: entity for entity in entities}
+    for note, subjects in notes:
+        placing = placing_of([by_id[subject] for subject in subjects], note.visibility)
+        if placing.level == PRIVATE:
+            scopes[folders.normal(note.file)] = OWNER_ONLY
+        elif placing.group:
+            scopes[folders.normal(note.file)] = UNRESTRICTED._replace(group=placing.group)
+    return scopes

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from byheart import folders
 from byheart.files import entries
 from byheart.model import Conversation, Entity
+from byheart.parse_cache import Memo
 from byheart.projects.changes import Changes, Work
 from byheart.projects.sites import Sites, has_package_file
 
@@ -33,11 +34,13 @@ class PackageFinder:
         self._sites = sites
         self._changes = changes
 
-    def find(self, project: Entity, conversations: list[Conversation]) -> dict[str, list[Conversation]]:
+    def find(
+        self, project: Entity, conversations: list[Conversation], memo: Memo
+    ) -> dict[str, list[Conversation]]:
         """Each package's conversations, by its path in the project. Raises ``DamagedDigest``."""
         the_users = [one for one in conversations if one.places and not one.parent]
         question = f"packages {project.tops()}"
-        chosen = self._changes.choose(question, the_users, partial(self._worked_on, project.tops()))
+        chosen = self._changes.choose(question, the_users, partial(self._worked_on, project.tops()), memo)
         work: dict[str, list[Conversation]] = defaultdict(list)
         for conversation in the_users:
             for path in chosen.get(conversation.id, ()):

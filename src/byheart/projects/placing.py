@@ -1,6 +1,7 @@
 """Finding the repository that a conversation worked on, when it began above that, or in no project."""
 
 from collections import Counter
+from collections.abc import Collection
 
 from byheart import folders
 from byheart.locations import digest
@@ -16,18 +17,26 @@ class Placer:
         self._marks = sites.landmarks
         self._visited = visited
 
+    def starts_that_may_mislead(self) -> set[str]:
+        """The visited folders that are in no repository, and those that have one below them."""
+        sites = self._visited_sites()
+        tops = {site.root for site in sites.values() if site.repository}
+        above_one = {outer for top in tops for outer in folders.lineage(folders.parent(top))}
+        return {folder for folder, site in sites.items() if not site.repository or site.root in above_one}
+
     def changed_projects(self, conversations: list[Conversation], changes: Changes) -> dict[int, str]:
         """By conversation id, the folder that got most of its changes, if that isn't where it began."""
-        sites = {folder: self._sites.peek(folder) for folder in sorted(self._visited)}
-        starts = _starts_that_may_mislead(sites)
-        doubtful = [
-            conversation
-            for conversation in conversations
-            if conversation.places and not conversation.parent and conversation.places[0].folder in starts
-        ]
-        question = f"placing {digest(repr(sites))}"
+        doubtful = begun_in(self.starts_that_may_mislead(), conversations)
+        question = f"placing {digest(repr(self._visited_sites()))}"
         chosen = changes.choose(question, doubtful, self._most_changed)
         return {conversation_id: picked[0] for conversation_id, picked in chosen.items()}
+
+    def changed_project(self, conversation: Conversation, changes: Changes) -> str:
+        """Likewise for one that began where that may mislead. It is empty if there is no such folder."""
+        return "".join(self._most_changed(conversation, changes.work_of([conversation])))
+
+    def _visited_sites(self) -> dict[str, Site]:
+        return {folder: self._sites.peek(folder) for folder in sorted(self._visited)}
 
     def _most_changed(self, conversation: Conversation, work: Work) -> list[str]:
         start = conversation.places[0].folder
@@ -75,8 +84,6 @@ class Placer:
         return ""
 
 
-def _starts_that_may_mislead(sites: dict[str, Site]) -> set[str]:
-    """The folders that are in no repository, and those that have one below them."""
-    tops = {site.root for site in sites.values() if site.repository}
-    above_one = {outer for top in tops for outer in folders.lineage(folders.parent(top))}
-    return {folder for folder, site in sites.items() if not site.repository or site.root in above_one}
+def begun_in(starts: Collection[str], conversations: list[Conversation]) -> list[Conversation]:
+    """The user's own conversations that began in one of these folders."""
+    return [one for one in conversations if one.places and not one.parent and one.first_folder in starts]

@@ -10,7 +10,7 @@ from byheart.archive.store import Archive
 from byheart.knowledge import statements
 from byheart.knowledge.digests import Digest, load_digest
 from byheart.model import Conversation, Entity, Episode, Kind, Quote, Remembered, StoredMemory
-from byheart.parse_cache import ParseCache
+from byheart.parse_cache import Memo
 from byheart.projects import descriptions, metadata
 from byheart.projects.descriptions import Candidate, Standing
 from byheart.projects.survey import Survey, standing_of
@@ -28,7 +28,7 @@ _LASTING_TOPICS = ("feedback", "user")
 
 
 class Profiler:
-    def __init__(self, archive: Archive, agent_names: dict[str, str], parsed: ParseCache) -> None:
+    def __init__(self, archive: Archive, agent_names: dict[str, str], parsed: Memo) -> None:
         self.parsed = parsed
         self._archive = archive
         self._agent_names = agent_names
@@ -209,15 +209,15 @@ def _repeats(quote: Quote, summary: Quote) -> bool:
     return bool(summary.text) and summary.text in quote.text and len(quote.text) < len(summary.text) + 20
 
 
-def _readme_summary(text: str, parsed: ParseCache) -> str:
+def _readme_summary(text: str, parsed: Memo) -> str:
     return str(parsed.get(f"readme {locations.digest(text)}", lambda: metadata.from_readme(text).summary))
 
 
-def _instructions_summary(text: str, parsed: ParseCache) -> str:
+def _instructions_summary(text: str, parsed: Memo) -> str:
     return str(parsed.get(f"instructions {locations.digest(text)}", lambda: metadata.from_instructions(text)))
 
 
-def _readme_quote(digest: Digest, agent_name: str, parsed: ParseCache) -> Quote | None:
+def _readme_quote(digest: Digest, agent_name: str, parsed: Memo) -> Quote | None:
     if not digest.readme:
         return None
     summary = _readme_summary(digest.readme.text, parsed)

@@ -30,8 +30,9 @@ from byheart.privacy.verdicts import (
     verdict_of,
 )
 from byheart.projects import touch_scan
+from byheart.projects.arrangement import ReachesFurther
 from byheart.projects.judge import Judge
-from byheart.projects.own_files import OwnFiles
+from byheart.projects.own_files import OwnFiles, restricted_notes
 from byheart.projects.sites import Sites
 from byheart.settings import Settings
 
@@ -53,8 +54,20 @@ class Spread(NamedTuple):
     finding: Finding
 
 
+class Grounds(NamedTuple):
+    """What the rulings went by, beside the settings and the conversations themselves."""
+
+    hidden: list[RestrictedProject]  # the entities that are private or isolated, by their main folders
+    folders: list[RestrictedProject]  # all folders of those
+    places: list[Place]  # the recorded ones that are restricted
+    notes: dict[str, Scope]  # the restricted ones, by file
+    memory_files: list[str]
+    memory_sessions: list[Session]  # that a memory names as its writer
+    scan_version: str = ""  # empty if there was nothing to rule on
+
+
 class Restrictions:
-    """The decisions of one refresh. ``decide`` makes them."""
+    """The decisions of one refresh. ``decide`` makes them, or ``decide_again`` some of them."""
 
     def __init__(self, settings: Settings, sites: Sites, archive: Archive, locations: Locations) -> None:
         self._sites = sites
@@ -68,6 +81,7 @@ class Restrictions:
         self._writers: dict[str, list[Ruling]] = defaultdict(list)  # by the file that they changed
         self._kept_out = KeptOut(archive)
         self.spread: list[Spread] = []
+        self.grounds = Grounds([], [], [], {}, [], [])
 
     def decide(
         self,
@@ -77,20 +91,51 @@ class Restrictions:
         memories: list[StoredMemory],
     ) -> list[Entity]:
         """Rule on the conversations, and return the entities with their levels and groups."""
-        places = {place for conversation in conversations for place in conversation.places}
-        self._add_projects([entity for entity in entities if entity.visibility == visibility.PRIVATE], places)
+        places = sorted({place for conversation in conversations for place in conversation.places})
+        self._restrict(_folders_of([one for one in entities if one.visibility == visibility.PRIVATE]), places)
         entities = [self._restricted(entity) for entity in entities]
         hidden = [entity for entity in entities if entity.visibility == visibility.PRIVATE or entity.group]
         self._judge.remember_copies()  # for the next judge
-        self._add_projects(hidden, places)
-        # An entity that only a note makes may be private, and has no folder.
-        self._hides_something = self.boundaries.restricts_anything() or bool(hidden)
-        own_files = OwnFiles(self._locations, notes, entities)
-        if self._hides_something or self._kept_out or own_files.has_restricted_notes():
-            self._scan(hidden, own_files, memories)
-            self._rule_on(conversations, own_files)
-        self._judge.remember_copies()
+        noticed = self._restrict(_folders_of(hidden), places)
+        self.grounds = Grounds(
+            hidden=sorted(
+                RestrictedProject(entity.path, entity.visibility, entity.group) for entity in hidden
+            ),
+            folders=_folders_of(hidden),
+            places=noticed,
+            notes=restricted_notes(notes, entities),
+            memory_files=sorted({folders.normal(memory.file) for memory in memories}),
+            memory_sessions=sorted({(one.agent, one.session_id) for one in memories if one.session_id}),
+        )
+        self.grounds = self.grounds._replace(scan_version=self._scan())
+        self._rule_on(conversations)
         return entities
+
+    def resume(self, grounds: Grounds, changed: list[Conversation]) -> None:
+        """Go on from an earlier ``decide``, and search the new messages. Raises ``ReachesFurther``."""
+        places = {place for conversation in changed for place in conversation.places}
+        if self._restrict(grounds.folders, sorted(places.union(grounds.places))) != grounds.places:
+            raise ReachesFurther("a conversation was at a new place that is restricted")
+        self.grounds = grounds
+        before = self._memories_written_by(changed)
+        if self._scan() != grounds.scan_version:
+            raise ReachesFurther("other folders are restricted")
+        if self._memories_written_by(changed) != before:
+            raise ReachesFurther("a conversation has written to an agent's memory")
+
+    def decide_again(
+        self, entities: list[Entity], conversations: list[Conversation], first_new_id: int
+    ) -> None:
+        """After ``resume``, rule on some conversations, which come with all their relatives.
+
+        Raises ``ReachesFurther`` if an entity would now get another level, or a memory may.
+        """
+        if any(self._restricted(entity) != entity for entity in entities):
+            raise ReachesFurther("a project has become restricted")
+        self._rule_on(conversations)
+        for one in conversations:
+            if one.id >= first_new_id and (one.agent, one.session_id) in self.grounds.memory_sessions:
+                raise ReachesFurther("a memory's conversation has turned up")
 
     def ruling_on(self, conversation: Conversation) -> Ruling:
         return self._rulings.get(conversation.id, OPEN)
@@ -137,16 +182,11 @@ class Restrictions:
 
     # Entities.
 
-    def _add_projects(self, hidden: list[Entity], places: set[Place]) -> None:
-        """Restrict all folders of these entities as they are restricted themselves."""
-        projects = {
-            folder: RestrictedProject(folder, entity.visibility, entity.group)
-            for entity in hidden
-            for folder in entity.folders
-        }
-        self.boundaries = self.boundaries._replace(projects=tuple(sorted(projects.values())))
+    def _restrict(self, projects: list[RestrictedProject], places: list[Place]) -> list[Place]:
+        """Restrict these folders too. Returns those of the places that are then restricted."""
+        self.boundaries = self.boundaries._replace(projects=tuple(projects))
         self._judge = Judge(self.boundaries, self._sites, self._archive)
-        self._judge.notice(sorted(places))
+        return self._judge.notice(places)
 
     def _restricted(self, entity: Entity) -> Entity:
         """Give an entity its level and group. What ``config.toml`` restricts stays so, whatever a note says."""
@@ -169,27 +209,46 @@ class Restrictions:
 
     # Conversations.
 
-    def _scan(self, hidden: list[Entity], own_files: OwnFiles, memories: list[StoredMemory]) -> None:
+    def _scan(self) -> str:
+        """Search the messages that haven't been. Returns what that goes by; empty if nothing calls for it."""
+        grounds = self.grounds
+        # An entity that only a note makes may be private, and has no folder.
+        self._hides_something = self.boundaries.restricts_anything() or bool(grounds.hidden)
+        if not (self._hides_something or self._kept_out or grounds.notes):
+            return ""
+        own_files = OwnFiles(self._locations, grounds.notes)
         # A project's further worktrees are found as its copies, so they are no reason to search again.
         settings_only = self.boundaries._replace(projects=())
-        roots = sorted((entity.path, entity.visibility, entity.group) for entity in hidden)
+        roots = list(map(tuple, grounds.hidden))
         copies = self._judge.copies.fingerprint() if self.boundaries.restricts_anything() else []
-        memory_files = {folders.normal(memory.file) for memory in memories}
+        memory_files = set(grounds.memory_files)
 
         def is_watched(touch: Touch) -> bool:
             writes_a_memory = touch.how == Contact.EDITED and touch.path in memory_files
             return writes_a_memory or own_files.may_matter(touch.path)
 
+        version = digest(repr((settings_only, roots, copies, own_files.notes_elsewhere())))
         touch_scan.update(
             self._archive,
             self._judge,
-            restrictions_version=digest(repr((settings_only, roots, copies, own_files.notes_elsewhere()))),
+            restrictions_version=version,
             is_watched=is_watched,
             user_home=self._locations.user_home,
         )
+        return version
 
-    def _rule_on(self, conversations: list[Conversation], own_files: OwnFiles) -> None:
-        touched = touches.load(self._archive)
+    def _memories_written_by(self, conversations: list[Conversation]) -> set[tuple[int, Touch]]:
+        memory_files = set(self.grounds.memory_files)
+        touched = touches.load(self._archive, [conversation.id for conversation in conversations])
+        return {
+            (writer, touch) for writer in touched for touch in touched[writer] if touch.path in memory_files
+        }
+
+    def _rule_on(self, conversations: list[Conversation]) -> None:
+        if not self.grounds.scan_version:
+            return
+        own_files = OwnFiles(self._locations, self.grounds.notes)
+        touched = touches.load(self._archive, [conversation.id for conversation in conversations])
         findings = {}
         for conversation in conversations:
             found = self._findings(conversation, touched.get(conversation.id, []), own_files)
@@ -203,6 +262,7 @@ class Restrictions:
             for touch in touched.get(conversation.id, ()):
                 if touch.how == Contact.EDITED:
                     self._writers[touch.path].append(ruling)
+        self._judge.remember_copies()
 
     def _findings(
         self, conversation: Conversation, touched: list[Touch], own_files: OwnFiles
@@ -236,6 +296,16 @@ class Restrictions:
         if not mark.cause:
             return "a forgotten project"
         return next((glob for glob in self.boundaries.globs() if digest(glob) == mark.cause), "")
+
+
+def _folders_of(hidden: list[Entity]) -> list[RestrictedProject]:
+    """All folders of these entities, each as restricted as its entity."""
+    projects = {
+        folder: RestrictedProject(folder, entity.visibility, entity.group)
+        for entity in hidden
+        for folder in entity.folders
+    }
+    return sorted(projects.values())
 
 
 def may_show_on(entity: Entity, scope: Scope | None) -> bool:

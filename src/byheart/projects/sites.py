@@ -3,6 +3,7 @@
 import glob
 import json
 import os
+import time
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from byheart.working_copies import WorkingCopy, working_copy_at
 # How far a restricted folder is searched for repositories.
 _MOST_LEVELS = 8
 _MOST_FOLDERS = 1000
+_CLOCK_TICK = 20_000_000  # nanoseconds, by which the time of a file may lag
 
 
 class Site(NamedTuple):
@@ -41,6 +43,7 @@ class Sites:
 
     def __init__(self, archive: Archive, marks: Landmarks, forgotten: Forgotten) -> None:
         self.landmarks = marks
+        self.first_look = time.time_ns() - _CLOCK_TICK  # by the times of files, no later than this
         self._archive = archive
         self._forgotten = forgotten
         self._stored = archive.fact_texts(SITES)  # in JSON, which is decoded only once a folder has gone

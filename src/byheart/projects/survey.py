@@ -14,7 +14,7 @@ from byheart.files import UnreadableFile, entries, read_document, read_text
 from byheart.git_files import Checkout
 from byheart.locations import digest, stamp
 from byheart.model import Quote
-from byheart.parse_cache import ParseCache
+from byheart.parse_cache import Memo
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 from byheart.privacy.verdicts import Boundaries

@@ -18,7 +18,7 @@ from byheart.knowledge.threads import Part
 from byheart.knowledge.work import MOST_FILES, Work
 from byheart.locations import digest, stamp
 from byheart.model import Conversation, Entity, LeftKind, State, Thread
-from byheart.parse_cache import ParseCache
+from byheart.parse_cache import Memo
 from byheart.privacy.forgotten import Forgotten
 from byheart.projects import git
 from byheart.projects.quoting import CommitFilter
@@ -96,7 +96,7 @@ class ThreadFinder:
 class MainThreads:
     """The threads that go into the index. They are kept until a conversation or the repository changes."""
 
-    def __init__(self, finder: ThreadFinder, cache: ParseCache, changed_ids: Collection[int]) -> None:
+    def __init__(self, finder: ThreadFinder, cache: Memo, changed_ids: Collection[int]) -> None:
         self._finder = finder
         self._cache = cache
         self._changed_ids = changed_ids

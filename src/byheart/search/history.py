@@ -113,10 +113,29 @@ class History:
         span: tuple[int, int] = ALWAYS,
     ) -> Iterator[Listed]:
         """The user's conversations, newest first. An empty filter lets all through."""
-        since, until = span
+        return self._visible(conversations.newest_first(self.archive, *span), projects, agents)
+
+    def latest_of(self, agent: str, expected: int) -> Iterator[Listed]:
+        """Like ``listed`` for one agent, for a caller that wants about ``expected``. Older ones are sorted only on need."""
+        return self._visible(self._newest_first(agent, expected), (), [agent])
+
+    def _newest_first(self, agent: str, expected: int) -> Iterator[Listed]:
+        own = "FROM verdict WHERE agent = ?1 AND agent != ''"
+        query = f"""SELECT conversation {own}
+                    AND time >= coalesce((SELECT time {own} ORDER BY time DESC LIMIT 1 OFFSET ?2), 0)"""
+        latest = {conversation for (conversation,) in self.view.db.execute(query, (agent, expected))}
+        yield from conversations.newest_first(self.archive, among=latest)
+        older = {
+            conversation for (conversation,) in self.view.db.execute(f"SELECT conversation {own}", (agent,))
+        }
+        yield from conversations.newest_first(self.archive, among=older - latest)
+
+    def _visible(
+        self, newest_first: Iterator[Listed], projects: Collection[str], agents: Collection[str]
+    ) -> Iterator[Listed]:
         in_projects = self.view.conversations_of(projects)
         listed = set()
-        for conversation in conversations.newest_first(self.archive, since, until):
+        for conversation in newest_first:
             if agents and conversation.agent not in agents:
                 continue
             uid = self._owner_of(conversation.id, conversation.session_id)

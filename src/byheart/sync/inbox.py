@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import time
+from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
@@ -31,6 +33,12 @@ class SyncState(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sent: str = ""  # the digest of all that we had to send
     synced: str = ""  # when a sync last succeeded
     failure: str = ""  # of the last one, if it failed
+
+    def is_current(self, sending: str, seconds: float) -> bool:
+        """Whether the last sync sent what has this digest, less than so many seconds ago."""
+        if self.failure or self.sent != sending:
+            return False
+        return abs(time.time() - datetime.fromisoformat(self.synced).timestamp()) < seconds
 
 
 class Taken(NamedTuple):

@@ -39,12 +39,15 @@ class Outgoing:
         self._roles = roles
         self._audience = Audience(remote.level)
 
-        leaving = [entity for entity in local if self._leaves(entity)]
+        leaving = [entity for entity in local if remote.is_sent(entity)]
         leaving_ids = {entity.id for entity in leaving}
         staying = [entity for entity in local if entity.id not in leaving_ids]
         masker = history.view.privacy_rules().masker()
+        # By days, so that a turn doesn't reorder them and make a change of that.
         self._entities = sorted(
-            map(masker.entity, leaving), key=lambda entity: (-entity.last_touched, entity.name)
+            map(masker.entity, leaving),
+            key=lambda entity: (day(entity.last_touched), entity.name, entity.id),
+            reverse=True,
         )
         # From the remotes as they are before masking.
         self._repository_ids = {entity.id: repository_id(entity.remote) for entity in leaving}
@@ -59,13 +62,6 @@ class Outgoing:
             user_home=history.view.settings.user_home,
             allows_paths=remote.conversations,
         )
-
-    def _leaves(self, entity: Entity) -> bool:
-        if not self._audience.sees(entity.visibility, entity.group):
-            return False
-        if not (entity.agents or entity.summary or entity.folders):
-            return False
-        return self._remote.everything or any(project.covers(entity) for project in self._remote.projects)
 
     def manifests(self) -> dict[str, bytes]:
         """One for each agent, by its id.
@@ -139,7 +135,7 @@ class Outgoing:
         uids = {digest(entity.id) for entity in self._entities}
         if self._remote.everything:
             uids.add("")  # the conversations that belong to no entity
-        for conversation in self._history.listed(agents=[agent]):
+        for conversation in self._history.latest_of(agent, 2 * most_rows(SESSIONS)):
             if not conversation.worked:
                 continue
             origin = self._history.origin(conversation.id)

@@ -13,7 +13,7 @@ from byheart.errors import ByheartError
 from byheart.files import UnreadableFile, read_utf8, write_atomic
 from byheart.locations import Locations
 from byheart.model import Entity
-from byheart.privacy.visibility import PUBLIC, TEAM
+from byheart.privacy.visibility import PUBLIC, TEAM, Audience
 from byheart.text.spelling import name_key
 
 NAME = r"[a-z0-9][a-z0-9_-]{0,39}"
@@ -61,6 +61,13 @@ class Remote(msgspec.Struct, frozen=True):
     conversations: bool = False
     automatic: bool = False
     token: str = ""  # it has one if it is a server
+
+    def is_sent(self, entity: Entity) -> bool:
+        if not Audience(self.level).sees(entity.visibility, entity.group):
+            return False
+        if not (entity.agents or entity.summary or entity.folders):
+            return False
+        return self.everything or any(project.covers(entity) for project in self.projects)
 
 
 class _RemotesFile(msgspec.Struct):
