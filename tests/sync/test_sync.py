@@ -1,5 +1,6 @@
 import http.server
 import json
+import os
 import shutil
 import threading
 
@@ -394,6 +395,7 @@ def test_automatic_sync_and_its_failure_only_in_doctor(world, bare, owner):
     assert owner.json("remote", "list")[0]["synced"]
     assert names_there(world, bare) == ["ledger-sync", "moonshot-plan"]
     bare.rename(world.folder / "offline")
+    os.utime(world.locations.last_sync, (0, 0))
     world.hook("Stop", settle=False)
     world.settle()
     assert owner.json("remote", "list")[0]["error"]
