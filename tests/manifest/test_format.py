@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 import byheart.manifest as l5
 from byheart.manifest import Agent, Entity, Manifest, Note, Session, VisibilityPolicy, Workstream
+from byheart.manifest.limits import SCHEMA_FILE
 from byheart.manifest.schema import json_schema
-from byheart.manifest.validation import SCHEMA_FILE
 
 HINT = "~/.claude/skills/deploy"
 SKILL = {

@@ -17,9 +17,9 @@ from byheart.library import listings, lookup
 from byheart.library.export_rows import session_row
 from byheart.library.listings import Item, Listing, Page
 from byheart.library.lookup import as_match, on_topic
-from byheart.manifest.records import SPEC_VERSION, now
+from byheart.manifest.limits import most_items
 from byheart.manifest.rows import ENTITIES, SESSIONS
-from byheart.manifest.validation import most_items
+from byheart.manifest.values import SPEC_VERSION, now
 from byheart.text.spelling import name_key
 
 _RECENT_DAYS = 14

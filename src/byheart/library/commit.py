@@ -23,9 +23,10 @@ from byheart.library.rewriting import keep_version, load_manifest
 from byheart.library.rows import Rows, as_committed, committed_rows, identity, most_rows, rows_of
 from byheart.library.withholding import Withholding
 from byheart.manifest.reading import MAX_BYTES
-from byheart.manifest.records import SPEC_VERSION, content_hash, now, plain
+from byheart.manifest.records import content_hash
 from byheart.manifest.rows import ENTITIES, FAMILIES, SESSIONS, WORKSTREAMS, readable_rows
 from byheart.manifest.validation import succession_cycle
+from byheart.manifest.values import SPEC_VERSION, now, plain
 from byheart.manifest.writing import MAX_SHARED_BYTES, library_lock, serialised
 from byheart.model import Entity
 from byheart.privacy.filter import PrivacyFilter, PrivacyRules

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from byheart.library.rows import LABELS, Rows, date_of, field_order, identity, most_in_list, most_rows
-from byheart.manifest.records import SPEC_VERSION, now, plain
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, NOTES, SESSIONS, WORKSTREAMS
 from byheart.manifest.validation import validate_manifest
+from byheart.manifest.values import SPEC_VERSION, now, plain
 from byheart.manifest.writing import MAX_SHARED_BYTES
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact, redact_json

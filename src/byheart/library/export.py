@@ -16,8 +16,9 @@ from byheart.library.rows import Rows, committed_rows, date_of, rows_of
 from byheart.library.withholding import Withholding
 from byheart.locations import digest, stamp
 from byheart.manifest.reading import MAX_BYTES
-from byheart.manifest.records import SPEC_VERSION, content_hash, now, plain
+from byheart.manifest.records import content_hash
 from byheart.manifest.rows import ENTITIES, FAMILIES, NOTES, SESSIONS, WORKSTREAMS
+from byheart.manifest.values import SPEC_VERSION, now, plain
 from byheart.manifest.writing import library_lock, serialised
 from byheart.model import Entity
 from byheart.privacy.visibility import TEAM

@@ -15,8 +15,8 @@ from byheart.library.rows import (
     identity,
     most_rows,
 )
-from byheart.manifest.records import plain
 from byheart.manifest.rows import ENTITIES, FAMILIES
+from byheart.manifest.values import plain
 from byheart.manifest.writing import MAX_SHARED_BYTES, serialised
 from byheart.model import Entity, Episode, day
 from byheart.privacy.visibility import TEAM

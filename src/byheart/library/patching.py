@@ -12,8 +12,8 @@ from byheart.library.agent_rows import AgentRows, Row
 from byheart.library.contents import Changed, Contents, Written
 from byheart.library.rows import date_of
 from byheart.locations import digest, stamp
-from byheart.manifest.records import now, plain
 from byheart.manifest.rows import ENTITIES, SESSIONS
+from byheart.manifest.values import now, plain
 from byheart.manifest.writing import MAX_SHARED_BYTES, serialised
 
 _ROW_START = "\n- "

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from byheart.library import sync_fields
 from byheart.library.rows import most_rows, stated_agent
 from byheart.library.sync_fields import BY_REPOSITORY, MACHINE, REPOSITORY
-from byheart.manifest.records import SPEC_VERSION
 from byheart.manifest.rows import ENTITIES, FAMILIES, TEXT, TEXTS, readable_rows
+from byheart.manifest.values import SPEC_VERSION
 from byheart.model import day, subjects_of
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from byheart.library.sync_fields import REPOSITORY
+from byheart.manifest.limits import most_items, schema
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, NOTES, SESSIONS, WORKSTREAMS
-from byheart.manifest.validation import most_items, schema
 from byheart.privacy.forgotten import NAME, REMOTE, Forgotten
 from byheart.text.spelling import name_key
 

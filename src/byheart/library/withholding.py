@@ -18,8 +18,8 @@ from byheart.library.folder import LibraryFolder
 from byheart.library.rewriting import load_manifest
 from byheart.library.rows import Rows, as_committed
 from byheart.manifest.reading import MAX_BYTES
-from byheart.manifest.records import SPEC_VERSION, now, plain
 from byheart.manifest.rows import COMMITTED, readable_rows
+from byheart.manifest.values import SPEC_VERSION, now, plain
 from byheart.manifest.writing import serialised
 from byheart.privacy.filter import PrivacyFilter
 from byheart.privacy.visibility import PRIVATE

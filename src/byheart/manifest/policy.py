@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
-from byheart.manifest.records import Entity, VisibilityPolicy, plain
+from byheart.manifest.records import Entity, VisibilityPolicy
+from byheart.manifest.values import plain
 from byheart.privacy import visibility
 
 Row = TypeVar("Row", bound=Entity | Mapping[str, Any])

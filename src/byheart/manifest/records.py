@@ -3,12 +3,10 @@
 Fields are in the order in which they are written. Making a record checks nothing; ``validate_manifest`` does.
 """
 
-import datetime
 import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields
-from enum import Enum
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from byheart.manifest.constraints import (
@@ -23,8 +21,7 @@ from byheart.manifest.constraints import (
     length,
 )
 from byheart.manifest.skills import SkillRef
-
-SPEC_VERSION = "0.1"
+from byheart.manifest.values import SPEC_VERSION, Writable, now, plain
 
 AgentType = Literal[
     "code-assistant", "note-capture", "local-swarm", "customer-support", "research-assistant",
@@ -35,7 +32,7 @@ Origin = Literal["committed"]
 
 
 @dataclass
-class Record:
+class Record(Writable):
     # The format allows keys that it doesn't define. They are kept here, and written last.
     extra: dict[str, Any] = field(default_factory=dict, kw_only=True, repr=False)
     _parts: ClassVar[dict[str, type["Record"]]] = {}
@@ -71,22 +68,6 @@ class Record:
         own = {member.name: getattr(self, member.name) for member in fields(self)[1:]}
         written: dict[str, Any] = plain(own | {k: v for k, v in self.extra.items() if k not in own})
         return written
-
-
-def plain(value: Any) -> Any:
-    """``value`` in JSON's types, without the keys whose value is None or an empty list."""
-    if isinstance(value, Enum):
-        return plain(value.value)
-    if isinstance(value, str):
-        return value
-    if isinstance(value, Record):
-        return value.to_dict()
-    if isinstance(value, Mapping):
-        pairs = ((key, plain(item)) for key, item in value.items())
-        return {key: item for key, item in pairs if item is not None and item != []}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value if item is not None]
-    return value.isoformat() if isinstance(value, datetime.date) else value
 
 
 @dataclass
@@ -156,10 +137,6 @@ class VisibilityPolicy(Record):
 
     def to_dict(self) -> dict[str, Any]:
         return {"default": "public"} | super().to_dict()
-
-
-def now() -> str:
-    return datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
 
 
 @dataclass(kw_only=True)

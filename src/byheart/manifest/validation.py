@@ -1,17 +1,15 @@
 """Checking a manifest against the schema."""
 
 import datetime
-import json
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from byheart.manifest.limits import schema
 from byheart.manifest.records import Record
 
-SCHEMA_FILE = os.path.join(os.path.dirname(__file__), "l5.schema.json")
 _DATE_TIME = re.compile(
     r"(\d{4}-\d\d-\d\d)[Tt](?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60)(?:\.\d+)?(?:[Zz]|[+-](?:[01]\d|2[0-3]):[0-5]\d)",
     re.ASCII,
@@ -47,21 +45,6 @@ def validate_manifest(data: object) -> ValidationResult:
     except RecursionError:
         errors = [ValidationError("type", "", "it is nested too deeply")]
     return ValidationResult(errors)
-
-
-@cache
-def schema() -> dict[str, Any]:
-    with open(SCHEMA_FILE, encoding="utf-8") as file:
-        loaded: dict[str, Any] = json.load(file)
-    return loaded
-
-
-def most_items(field: str, record: str = "") -> int | None:
-    """The limit of a list in a manifest, or in one of its records."""
-    most: int | None = (
-        (schema()["$defs"][record] if record else schema())["properties"].get(field, {}).get("maxItems")
-    )
-    return most
 
 
 @cache

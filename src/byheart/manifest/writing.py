@@ -3,20 +3,23 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from byheart import deadlines
 from byheart.errors import ByheartError
 from byheart.files import write_atomic
 from byheart.locks import Lock
-from byheart.manifest.records import Manifest, plain
+from byheart.manifest.values import plain
+
+if TYPE_CHECKING:
+    from byheart.manifest.records import Manifest
 
 SUFFIX = ".l5.yaml"
 MAX_SHARED_BYTES = 4 * 1024 * 1024  # other programs skip a larger file
 _LOCK_FILE = ".bourdon-agents.lock"  # the name is part of the format
 
 
-def write_l5(manifest: Manifest, path: str | os.PathLike[str]) -> None:
+def write_l5(manifest: "Manifest", path: str | os.PathLike[str]) -> None:
     """Like ``write_l5_dict``."""
     write_l5_dict(manifest.to_dict(), path)
 

@@ -15,7 +15,7 @@ from byheart.library.rows import is_forgotten, rows_of
 from byheart.library.sync_fields import MACHINE
 from byheart.locations import Locations, digest
 from byheart.manifest import reading
-from byheart.manifest.records import now
+from byheart.manifest.values import now
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 from byheart.sync.exchange import Exchange, Held

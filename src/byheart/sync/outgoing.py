@@ -14,8 +14,8 @@ from byheart.library.index_records import library_of
 from byheart.library.rows import Rows, date_of, most_rows
 from byheart.library.sync_fields import REPOSITORY, TIME, repository_id
 from byheart.locations import digest
-from byheart.manifest.records import SPEC_VERSION
 from byheart.manifest.rows import COMMITTED, ENTITIES, FAMILIES, NOTES, SESSIONS
+from byheart.manifest.values import SPEC_VERSION
 from byheart.model import FROM_ITS_FILES, Entity, Episode, day, subjects_of
 from byheart.privacy.visibility import TEAM, Audience
 from byheart.search.history import History

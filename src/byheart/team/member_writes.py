@@ -10,9 +10,9 @@ from byheart.library.commit_request import NEEDS_A_TYPE, Commit, Refused, checke
 from byheart.library.remote_manifests import vet
 from byheart.library.rows import Rows, rows_of
 from byheart.manifest import reading
-from byheart.manifest.records import now
 from byheart.manifest.rows import FAMILIES, readable_rows
 from byheart.manifest.validation import validate_manifest
+from byheart.manifest.values import now
 from byheart.privacy.forgotten import NOTHING_FORGOTTEN
 from byheart.privacy.visibility import PRIVATE, TEAM
 from byheart.team import members

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from byheart.errors import ByheartError
-from byheart.manifest.records import now
+from byheart.manifest.values import now
 from byheart.privacy.redaction import redact_secrets
 from byheart.sync.remotes import NAME
 from byheart.team.database import Database, Session
