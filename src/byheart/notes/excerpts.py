@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+from byheart import folders
 from byheart.model import Document, Entity, Fact, Pin, Quote, noon
 from byheart.notes.catalogue import PlacedNote
 from byheart.notes.note_files import Note
 from byheart.privacy import visibility
-from byheart.privacy.verdicts import OWNER_ONLY, Boundaries
+from byheart.privacy.verdicts import OWNER_ONLY, Boundaries, Scope
 from byheart.privacy.visibility import strictest_stated
 from byheart.text.spelling import name_key
 
@@ -114,3 +115,16 @@ def _fact_text(note: Note, fact: Fact) -> str:
     if fact.replaced_on:
         text += f" (no longer so since {fact.replaced_on})"
     return text
+
+
+def restricted_notes(notes: list[PlacedNote], entities: list[Entity]) -> dict[str, Scope]:
+    """Who may see each note that not everyone may, by its file."""
+    scopes = {}
+    by_id = {entity.id: entity for entity in entities}
+    for note, subjects in notes:
+        placing = placing_of([by_id[subject] for subject in subjects], note.visibility)
+        if placing.level == visibility.PRIVATE:
+            scopes[folders.normal(note.file)] = OWNER_ONLY
+        elif placing.group:
+            scopes[folders.normal(note.file)] = Scope(visibility.TEAM, placing.group)
+    return scopes

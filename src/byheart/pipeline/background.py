@@ -5,6 +5,7 @@ that file again after letting go of the lock, so a request that arrives meanwhil
 Each job imports its own code, as most runs need only the refresh.
 """
 
+import gc
 import os
 import time
 from collections.abc import Iterator
@@ -96,4 +97,6 @@ def _make_vectors(locations: Locations) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # a refresh makes many records and no cycles
     main(enter_detached())
+    gc.freeze()  # or leaving would take a tenth of a turn's time

@@ -5,6 +5,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from byheart.archive.conversations import load as load_conversations
@@ -79,7 +80,10 @@ def learn(sources: Sources) -> Knowledge:
     entities = _without_false_projects(noted, records, settings.boundaries())
 
     restrictions = Restrictions(settings, sources.sites, archive, locations)
-    entities = restrictions.decide(entities, noted.notes, records.all_conversations, records.all_memories)
+    restricted_notes = partial(excerpts.restricted_notes, noted.notes)
+    entities = restrictions.decide(
+        entities, restricted_notes, records.all_conversations, records.all_memories
+    )
 
     materials = [
         Material(entity, _shown_memories(entity, records, restrictions), made_in(entity, noted.choices))

@@ -2,11 +2,7 @@
 
 from byheart import folders
 from byheart.locations import Locations
-from byheart.model import Entity
-from byheart.notes.catalogue import PlacedNote
-from byheart.notes.excerpts import placing_of
 from byheart.privacy.verdicts import OWNER_ONLY, UNRESTRICTED, Scope
-from byheart.privacy.visibility import PRIVATE
 
 
 class OwnFiles:
@@ -44,16 +40,3 @@ class OwnFiles:
         if any(folders.inside(path, store) for store in self._stores):
             return OWNER_ONLY
         return self._restricted_notes.get(path, UNRESTRICTED)
-
-
-def restricted_notes(notes: list[PlacedNote], entities: list[Entity]) -> dict[str, Scope]:
-    """Who may see each note that not everyone may, by its file."""
-    scopes = {}
-    by_id = {entity.id: entity for entity in entities}
-    for note, subjects in notes:
-        placing = placing_of([by_id[subject] for subject in subjects], note.visibility)
-        if placing.level == PRIVATE:
-            scopes[folders.normal(note.file)] = OWNER_ONLY
-        elif placing.group:
-            scopes[folders.normal(note.file)] = UNRESTRICTED._replace(group=placing.group)
-    return scopes

@@ -5,7 +5,7 @@ It comes before anything is derived from them. Cards, search, manifests and the 
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from byheart import folders
@@ -14,7 +14,6 @@ from byheart.archive.kept_out import KeptOut
 from byheart.archive.store import Archive
 from byheart.locations import Locations, digest
 from byheart.model import Contact, Conversation, Entity, Place, StoredMemory, Touch, Verdict
-from byheart.notes.catalogue import PlacedNote
 from byheart.privacy import visibility
 from byheart.privacy.verdicts import (
     OPEN,
@@ -32,7 +31,7 @@ from byheart.privacy.verdicts import (
 from byheart.projects import touch_scan
 from byheart.projects.arrangement import ReachesFurther
 from byheart.projects.judge import Judge
-from byheart.projects.own_files import OwnFiles, restricted_notes
+from byheart.projects.own_files import OwnFiles
 from byheart.projects.sites import Sites
 from byheart.settings import Settings
 
@@ -86,11 +85,14 @@ class Restrictions:
     def decide(
         self,
         entities: list[Entity],
-        notes: list[PlacedNote],
+        restricted_notes: Callable[[list[Entity]], dict[str, Scope]],
         conversations: list[Conversation],
         memories: list[StoredMemory],
     ) -> list[Entity]:
-        """Rule on the conversations, and return the entities with their levels and groups."""
+        """Rule on the conversations, and return the entities with their levels and groups.
+
+        Given those, ``restricted_notes`` tells who may see each note that not everyone may.
+        """
         places = sorted({place for conversation in conversations for place in conversation.places})
         self._restrict(_folders_of([one for one in entities if one.visibility == visibility.PRIVATE]), places)
         entities = [self._restricted(entity) for entity in entities]
@@ -103,7 +105,7 @@ class Restrictions:
             ),
             folders=_folders_of(hidden),
             places=noticed,
-            notes=restricted_notes(notes, entities),
+            notes=restricted_notes(entities),
             memory_files=sorted({folders.normal(memory.file) for memory in memories}),
             memory_sessions=sorted({(one.agent, one.session_id) for one in memories if one.session_id}),
         )
