@@ -132,3 +132,15 @@ def test_a_cache_that_is_lost_or_damaged_is_made_again(world, live, name, conten
     live.turn("Round VAT per line", "VAT is rounded per line now.")
     after_a_turn(world)
     assert_equals_a_rebuild(world)
+
+
+def test_a_fork_gets_what_its_origin_said_even_if_that_is_imported_later(world, live):
+    folder = world.home / "code/tollgate"
+    origin = world.codex(folder, days_ago=1).turn()
+    world.codex(folder, forked_from_id=origin.id).turn("Go on", "It is done.")
+    after_a_turn(world)
+    origin.user("Charge lorries by their axles").edit(folder / "axles.py").assistant(
+        "Lorries are charged by axle now."
+    )
+    assert after_a_turn(world) == ""
+    assert_equals_a_rebuild(world)

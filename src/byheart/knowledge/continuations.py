@@ -30,6 +30,16 @@ def restore_approved_plans(archive: Archive, changed: Collection[int]) -> set[in
     return {conversation_id for (conversation_id,) in rows.fetchall()}
 
 
+def forks_that_inherit_more(archive: Archive, after: dict[int, int]) -> set[int]:
+    """The forks whose origin has got messages from before they began, after its message in ``after``."""
+    query = """SELECT fork.id FROM json_each(?) grown JOIN conversation origin ON origin.id = grown.key
+               JOIN conversation fork INDEXED BY fork
+                 ON fork.agent = origin.agent AND fork.forked_from = origin.session_id AND fork.forked_from != ''
+               WHERE EXISTS (SELECT 1 FROM message WHERE conversation_id = origin.id AND id > grown.value
+                             AND time BETWEEN 1 AND fork.started - 1)"""
+    return {fork_id for (fork_id,) in archive.db.execute(query, (json.dumps(after),))}
+
+
 class _Relative(NamedTuple):
     id: int
     session_id: str

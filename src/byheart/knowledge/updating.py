@@ -22,6 +22,7 @@ def update(archive: Archive, only_recalls: OnlyRecalls, among: set[int] | None =
     settled = {one.conversation_id: one.last_message_id for one in outdated}
     boilerplate = Boilerplate(archive)
     seen_anew = boilerplate.learn(settled) | continuations.restore_approved_plans(archive, settled)
+    seen_anew |= continuations.forks_that_inherit_more(archive, settled)
     if seen_anew:
         conversations.start_digests_anew(archive, seen_anew)
         outdated = conversations.outdated_digests(archive, VERSION, seen_anew.union(settled))
