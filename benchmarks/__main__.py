@@ -4,6 +4,7 @@ import sys
 
 from benchmarks import (
     histories,
+    hooks,
     importing,
     lessons,
     library,
@@ -21,6 +22,7 @@ BENCHMARKS = {
     "import": importing.run,
     "import-large": importing.run_large,
     "passwords": passwords.run,
+    "hooks": hooks.run,
     "recognition": recognition.run,
     "library": library.run,
     "recall": recall.run,

@@ -3,11 +3,13 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -79,31 +81,39 @@ class Bench:
     def env(self, home: Path) -> dict[str, str]:
         return {"HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
 
-    def run(self, home: Path, *command: object, stdin: str = "") -> Cost:
+    def run(self, home: Path, *command: object, stdin: str = "", **variables: str) -> Cost:
         measured = [self.python, "-IS", "-c", _MEASURE, *map(str, command)]
+        env = self.env(home) | variables
         result = subprocess.run(
-            measured, input=stdin, env=self.env(home), cwd=home, capture_output=True, text=True, check=False
+            measured, input=stdin, env=env, cwd=home, capture_output=True, text=True, check=False
         )
         if result.returncode:
             sys.exit(f"{command} failed: {result.stderr}")
         seconds, peak = result.stderr.split()[-2:]
         return Cost(float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e3), result.stdout)
 
+    def baseline(self, home: Path) -> Cost:
+        """A Python that does nothing, started just as the hook is."""
+        return self.run(home, "/bin/sh", "-c", f"{shlex.quote(self.python)} -IS -c pass || exit 0")
+
     def hook(self, home: Path, prompt: str, cwd: Path | None = None) -> Cost:
-        """The installed prompt hook, through a shell as the agent runs it, in a new conversation."""
+        """The installed prompt hook."""
+        return self.hook_at("UserPromptSubmit", home, cwd or home, prompt=prompt)
+
+    def hook_at(self, event: str, home: Path, cwd: Path, **fields: object) -> Cost:
+        """An installed hook, through a shell as Claude Code runs it, in a new conversation."""
         hooks = json.loads((home / ".claude/settings.json").read_text())["hooks"]
+        session_id = str(uuid.uuid4())
         payload = {
-            "hook_event_name": "UserPromptSubmit",
-            "session_id": os.urandom(8).hex(),
-            "cwd": str(cwd or home),
-            "prompt": prompt,
+            "hook_event_name": event,
+            "session_id": session_id,
+            "transcript_path": str(home / ".claude/projects/new" / f"{session_id}.jsonl"),
+            "cwd": str(cwd),
+            **fields,
         }
+        command = hooks[event][0]["hooks"][0]["command"]
         return self.run(
-            home,
-            "/bin/sh",
-            "-c",
-            hooks["UserPromptSubmit"][0]["hooks"][0]["command"],
-            stdin=json.dumps(payload),
+            home, "/bin/sh", "-c", command, stdin=json.dumps(payload), CLAUDE_CODE_ENTRYPOINT="cli"
         )
 
     def report(
