@@ -15,7 +15,6 @@ from byheart.agents.dialect import (
     Dialect,
     HookEvent,
 )
-from byheart.cards import frame
 from byheart.locations import Locations
 
 TYPE_CHECKING = False
@@ -127,6 +126,7 @@ class Handler:
     def _on_start(self, event: HookEvent, rule_hook: "RuleHook") -> Reply | None:
         """Give a conversation or a sub-agent L0."""
         from byheart.api import trace
+        from byheart.cards import frame
         from byheart.cards.start import room_for_rules
         from byheart.hook.starting import start_sections
         from byheart.index.reader import DatabaseError, Index, StaleIndex
@@ -156,6 +156,7 @@ class Handler:
 
     def _on_prompt(self, event: HookEvent) -> Reply | None:
         from byheart.api.answering import Conversation
+        from byheart.cards import frame
         from byheart.hook.prompting import PromptHook, notices_for
         from byheart.index.reader import DatabaseError, Index, StaleIndex
         from byheart.text.wrappers import typed_part
@@ -242,4 +243,6 @@ def _may_have_rules(locations: Locations, cwd: str) -> bool:
 
 
 def _only_rules(rules: str) -> str:
+    from byheart.cards import frame
+
     return frame.framed([rules]) if rules else ""

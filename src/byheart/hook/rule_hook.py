@@ -7,11 +7,9 @@ import time
 
 from byheart import log
 from byheart.agents.dialect import Dialect, HookEvent
-from byheart.cards import frame
 from byheart.locations import Locations
 from byheart.rules import inforce
 from byheart.rules.places import real, repository_at
-from byheart.text.wrappers import asking_part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,7 +57,7 @@ class RuleHook:
             return ended
         try:
             self._note_turn(state, prompt)
-            new = self._new_rules(state, budget, asking_part(prompt or ""))
+            new = self._new_rules(state, budget, prompt or "")
         except OSError as error:
             # The task's state can't be written, which is no reason to say nothing at all.
             log.failure(self._locations, "hook", error)
@@ -78,8 +76,9 @@ class RuleHook:
 
     def _new_rules(self, state: "ConversationState", budget: int, prompt: str) -> str:
         from byheart.rules import attaching
+        from byheart.text.wrappers import asking_part
 
-        signs = attaching.Signs(prompt)
+        signs = attaching.Signs(asking_part(prompt))
         task = self._task()
         if task:
             left_out = self._attach(task, signs)
@@ -122,7 +121,7 @@ class RuleHook:
             actions.change(file, folder)
         reason = guard.refusal(actions) or self._follow_task(actions)
         if reason:
-            return frame.order(reason)
+            return _framed(reason)
         if (run := self._own_run()) and (task := self._task()):
             run.begin(task)
         return ""
@@ -189,7 +188,7 @@ class RuleHook:
         if not unchecked:
             return ""
         state.send_back(turn_start)
-        return frame.order(_order_to_verify(unchecked))
+        return _framed(_order_to_verify(unchecked))
 
     def _start_of_turn_to_check(self, state: "ConversationState", task: "Task") -> float:
         """When the turn began, if its changes have to be checked; else 0."""
@@ -261,6 +260,12 @@ class _BeadsCall:
             self._verb == "update" and "--status closed " in self._line
         )
         return is_closing and (task_id in self._arguments or not self.task_id)
+
+
+def _framed(order: str) -> str:
+    from byheart.cards import frame
+
+    return frame.order(order)
 
 
 def _tool_folder(event: HookEvent) -> str:

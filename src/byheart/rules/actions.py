@@ -1,11 +1,12 @@
-"""What a tool call would do: the programs that it runs, once unwrapped, and the files that it changes."""
+"""What a tool call would do: the programs that it runs, once unwrapped, and the files that it changes.
+
+The hook loads this before every tool, so the code for patches and braces is imported only when there are some.
+"""
 
 import os
 from itertools import dropwhile, pairwise, takewhile
 
 from byheart import folders
-from byheart.agents.formats.apply_patch import patched_files
-from byheart.rules import globs
 from byheart.text import shell
 
 _KEYWORDS = frozenset("if then else elif do while until ! { } coproc".split())
@@ -75,6 +76,10 @@ class Actions:
             self.changes.append((absolute, removes))
 
     def patch(self, text: str, folder: str) -> None:
+        if not text.strip():
+            return
+        from byheart.agents.formats.apply_patch import patched_files
+
         for path in patched_files(text):
             self.change(path, folder)
 
@@ -295,8 +300,12 @@ def _with_braces_expanded(words: list[str]) -> list[str]:
     """ "{a,b}" as two words. One with a space was quoted, and is a script or a message."""
     expanded = []
     for word in words:
-        is_a_list = "{" in word and "," in word and " " not in word and len(word) < _LONGEST_LIST
-        expanded += globs.alternatives(word) if is_a_list else [word]
+        if "{" in word and "," in word and " " not in word and len(word) < _LONGEST_LIST:
+            from byheart.rules import globs
+
+            expanded += globs.alternatives(word)
+        else:
+            expanded.append(word)
     return expanded
 
 

@@ -1,8 +1,11 @@
-"""Whether a tool call is refused. This is a guardrail against forgetting, and no sandbox."""
+"""Whether a tool call is refused. This is a guardrail against forgetting, and no sandbox.
+
+Most calls meet no rule, so the code that compares them with one is imported only when they do.
+"""
 
 from byheart import folders, log
 from byheart.locations import Locations
-from byheart.rules import globs, inforce, patterns
+from byheart.rules import inforce
 from byheart.rules.actions import Actions, Run
 from byheart.rules.inforce import CompiledRule, InForce
 from byheart.rules.places import real, repository_at
@@ -63,8 +66,8 @@ class Guard:
                 if not rule.hard:
                     continue
                 for pattern in rule.deny_commands:
-                    if pattern[0] == run.program and patterns.is_denied(pattern, run, line):
-                        return _by(rule, f"the command `{patterns.spelled(pattern)}`")
+                    if pattern[0] == run.program and (reason := _pattern_refusal(rule, pattern, run, line)):
+                        return reason
         return ""
 
     def _with_outer(self, book: InForce) -> list[InForce]:
@@ -118,6 +121,8 @@ class Guard:
         self, rule: CompiledRule, glob: str, path: str, inside: str | None, removes: bool
     ) -> bool:
         """``inside`` is the path from the top of the rule's repository, if it lies there."""
+        from byheart.rules import globs
+
         from_root = path.lstrip("/")
         if glob.startswith("~/"):
             return globs.matches(real(self._locations.user_home) + glob[1:], from_root)
@@ -126,6 +131,14 @@ class Guard:
         if globs.matches(glob, inside) or (removes and globs.lies_below(glob, inside)):
             return True
         return glob.startswith("/") and globs.matches(glob, from_root)
+
+
+def _pattern_refusal(rule: CompiledRule, pattern: list[str], run: Run, line: list[Run]) -> str:
+    from byheart.rules import patterns
+
+    if not patterns.is_denied(pattern, run, line):
+        return ""
+    return _by(rule, f"the command `{patterns.spelled(pattern)}`")
 
 
 def _by(rule: CompiledRule, what: str) -> str:

@@ -3,7 +3,6 @@
 import os
 
 from byheart import folders
-from byheart.git_branch import branch_in
 from byheart.git_files import Checkout, checkout_at
 from byheart.locations import Locations, digest
 
@@ -28,6 +27,8 @@ class Repository:
 
     def branch(self) -> str:
         """The branch that is being worked on, also during a rebase; "HEAD" if there is none."""
+        from byheart.git_branch import branch_in  # most hooks never ask
+
         return branch_in(self._checkout) or self._checkout.branch_being_rebased() or "HEAD"
 
     def branched_from(self, branch: str) -> str:
