@@ -1,6 +1,6 @@
 """Reading what git keeps in a checkout's ``.git``, without running git.
 
-Every hook loads this, so it imports nothing that the hook doesn't have already.
+Most hooks load this, so it imports nothing that the hook doesn't have already.
 """
 
 import os

@@ -6,7 +6,7 @@ It runs in every hook, so its records are plain classes, and what only some call
 import os
 import sys
 
-from byheart import fastjson, folders, git_files
+from byheart import fastjson, folders
 from byheart.locations import Locations, read_only_uri, stamp
 from byheart.privacy import visibility
 from byheart.privacy.visibility import Audience
@@ -564,8 +564,10 @@ class View:
             project = self._project_above(spelling)
             if project:
                 return project
+        from byheart.git_files import linked_git_dir
+
         # A worktree made a moment ago isn't in the index yet, but names its repository.
-        git_dir = git_files.linked_git_dir(cwd)
+        git_dir = linked_git_dir(cwd)
         if git_dir:
             return self._project_above(git_dir)
         from byheart.working_copies import main_folder_of

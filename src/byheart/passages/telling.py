@@ -3,11 +3,15 @@
 import os
 import time
 
-from byheart.cards.card import ITEM, PLAIN, Line, Part, Source
+from byheart.cards.card import ITEM, PLAIN, Card, Line, Part, Source
+from byheart.cards.rendering import render
 from byheart.passages import kinds
 from byheart.passages.reading import Passage, Passages
 from byheart.text.budget import clip
 
+_TITLE = "Evidence from earlier work, newest first. The later overrules the earlier; check what matters in the code:"
+_READ_ON = "The byheart tool read_conversation reads on, and search_federation finds more."
+_ARCHIVE = Source("the archive")
 _SPEAKERS = {
     kinds.SAID: "User",
     kinds.ASKED: "User",
@@ -47,13 +51,20 @@ def short_id(session_id: str) -> str:
     return session_id[:18] if session_id[14] == "7" else session_id[:8]
 
 
-def lines_of(passages: Passages, chosen: list[Passage]) -> list[Line]:
+def text_of(passages: Passages, chosen: list[Passage]) -> str:
+    """What the model is told of the chosen passages."""
+    lines = _lines_of(passages, chosen)
+    return render(Card([Line(PLAIN, _TITLE, (), _ARCHIVE), *lines, Line(PLAIN, _READ_ON, (), _ARCHIVE)]))
+
+
+def _lines_of(passages: Passages, chosen: list[Passage]) -> list[Line]:
     """The passages in their order, each run from one source and day under a heading."""
     lines = []
     last_heading = ""
+    projects = passages.view.with_uids({passage.source.uid for passage in chosen if passage.source.uid})
     for passage in chosen:
         source, view = passage.source, passages.view
-        project = view.with_uids([source.uid]).get(source.uid) if source.uid else None
+        project = projects.get(source.uid)
         heading = [day_of(passage.fit.time)]
         if project and not view.is_here(project):
             heading.append(f"in {project.name}")

@@ -2,7 +2,7 @@
 
 from byheart.index.reader import CardRow, View
 from byheart.recognition.prompt import Prompt
-from byheart.text import gist, grammar
+from byheart.text import grammar
 from byheart.text.word_frequency import WORDS
 
 
@@ -69,7 +69,12 @@ class _Candidate:
 
 def guess(view: View, prompt: Prompt) -> Guess | None:
     """The one entity that clearly fits, if the prompt describes something of the user's own."""
-    keys = [key for key in gist.words(_description(prompt)) if _says_something(key)]
+    description = _description(prompt)
+    if not description:
+        return None
+    from byheart.text import gist  # few prompts describe anything
+
+    keys = [key for key in gist.words(description) if _says_something(key)]
     words_by_term = {gist.term(key): key for key in keys[:_MOST_TERMS]}
     if not words_by_term:
         return None

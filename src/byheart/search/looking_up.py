@@ -1,8 +1,6 @@
 """The look-up that every prompt gets. The evidence decides whether anything is said, and phrasing only adds weight."""
 
-from byheart.cards.card import PLAIN, Card, Line, Source
-from byheart.cards.rendering import render
-from byheart.passages import choosing, kinds, telling
+from byheart.passages import kinds
 from byheart.passages.confidence import confidence
 from byheart.passages.cues import Cues
 from byheart.passages.ranking import Fit, Ranking, Scope
@@ -28,10 +26,6 @@ _END = 1000  # characters at each end of a prompt: more than is looked up, and f
 _LEAST_WARNING = 1
 _NEARLY_ALL = 0.9
 _IN_THE_PERIOD = 2.0  # is added to a passage's score
-
-_TITLE = "Evidence from earlier work, newest first. The later overrules the earlier; check what matters in the code:"
-_READ_ON = "The byheart tool read_conversation reads on, and search_federation finds more."
-_ARCHIVE = Source("the archive")
 
 
 class LookUp:
@@ -69,17 +63,18 @@ class LookUp:
             fits = [fit for fit in fits if fit.warning >= _LEAST_WARNING or fit.coverage >= _NEARLY_ALL]
             if not fits or _is_routine(ranking, self.prompt):
                 return None
-        budget = ANSWER_TOKENS if wants_answer else WARNING_TOKENS
-        chosen = choosing.choose(self._passages, fits, ranking.fits, budget, self._question.told)
+        return self._told(fits, ranking.fits, ANSWER_TOKENS if wants_answer else WARNING_TOKENS)
+
+    def _told(self, fits: list[Fit], all_fits: list[Fit], budget: int) -> Recalled:
+        from byheart.passages import choosing, telling  # most prompts find nothing to tell
+
+        chosen = choosing.choose(self._passages, fits, all_fits, budget, self._question.told)
         if not chosen:
             return Recalled("", "nothing, as the conversation has it already", searched=True)
-        lines = telling.lines_of(self._passages, chosen)
-        card = Card([Line(PLAIN, _TITLE, (), _ARCHIVE), *lines, Line(PLAIN, _READ_ON, (), _ARCHIVE)])
+        text = telling.text_of(self._passages, chosen)
         outcome = counted(len(chosen), "passage")
         about = self._question.subjects[0].uid if self.named else ""
-        return Recalled(
-            render(card), outcome, searched=True, about=about, keys=list(map(choosing.key_of, chosen))
-        )
+        return Recalled(text, outcome, searched=True, about=about, keys=list(map(choosing.key_of, chosen)))
 
     def _best_ranking(self) -> Ranking | None:
         cues = self.cues(self.prompt)
