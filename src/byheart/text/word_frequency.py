@@ -67,27 +67,32 @@ class _Table(dict[str, Word]):
 
     def _value_of(self, key: str) -> int:
         bucket, fingerprint = _place(key)
-        offsets = self._read(_OFFSET_SIZE * bucket, 2 * _OFFSET_SIZE)
-        start = int.from_bytes(offsets[:_OFFSET_SIZE])
-        end = int.from_bytes(offsets[_OFFSET_SIZE:])
-        entries = self._read(start, end - start)
+        entries = self._entries_of(bucket)
         at = entries.find(fingerprint)
         while at > 0 and at % _ENTRY_SIZE:  # the same bytes, but not at the start of an entry
             at = entries.find(fingerprint, at + 1)
         return entries[at + _FINGERPRINT_SIZE] if at >= 0 else 0
 
-    def _read(self, offset: int, length: int) -> bytes:
+    def _entries_of(self, bucket: int) -> bytes:
+        in_directory = _OFFSET_SIZE * bucket
         if not hasattr(os, "pread"):  # Windows, where seeking would need a lock
             if not self._whole_file:
                 with open(TABLE, "rb") as file:
                     self._whole_file = file.read()
-            return self._whole_file[offset : offset + length]
+            start, end = _span(self._whole_file[in_directory : in_directory + 2 * _OFFSET_SIZE])
+            return self._whole_file[start:end]
         # Not kept open: a detached process closes all descriptors, and another file would get this one's number.
         descriptor = os.open(TABLE, os.O_RDONLY)
         try:
-            return os.pread(descriptor, length, offset)
+            start, end = _span(os.pread(descriptor, 2 * _OFFSET_SIZE, in_directory))
+            return os.pread(descriptor, end - start, start)
         finally:
             os.close(descriptor)
+
+
+def _span(offsets: bytes) -> tuple[int, int]:
+    """Where a bucket's entries begin and end, from its offset and the next one's."""
+    return int.from_bytes(offsets[:_OFFSET_SIZE]), int.from_bytes(offsets[_OFFSET_SIZE:])
 
 
 # By a word's key, or by the keys of a phrase's words with a space between them.
