@@ -1,6 +1,7 @@
 """Finding the passages that fit a prompt's cues, and measuring how well. It reads only the index of passages."""
 
 from math import log
+from operator import mul
 
 from byheart.passages import kinds
 from byheart.passages.cues import Cue, Cues
@@ -105,17 +106,18 @@ class _Evidence:
         if cue.is_unspaced and not self.own.ids:  # it may be an everyday word, or the halves of two
             self.weight *= _UNKNOWN_UNSPACED
 
-    def credit(self, passage: str) -> float:
-        if passage in self.own.ids:
-            return 1
-        credit = _IN_CONTEXT if passage in self.around[0].ids else 0
-        if len(self.around) > 1 and passage in self.around[1].ids:  # its turn changed the file
-            credit = _IN_PARTS
-        if self.parts:
-            credit = max(
-                credit, _IN_PARTS * sum(passage in part.ids for part in self.parts) / len(self.parts)
-            )
-        return credit
+    def credits(self, passages: set[str]) -> dict[str, float]:
+        """How far each of these passages has the cue, from 0 to 1. Most have nothing of it, and are left out."""
+        credits = dict.fromkeys(passages & self.around[0].ids, _IN_CONTEXT)
+        if len(self.around) > 1:  # its turn changed the file
+            credits |= dict.fromkeys(passages & self.around[1].ids, _IN_PARTS)
+        parts_found: dict[str, int] = {}
+        for part in self.parts:
+            for passage in passages & part.ids:
+                parts_found[passage] = parts_found.get(passage, 0) + 1
+        for passage, count in parts_found.items():
+            credits[passage] = max(credits.get(passage, 0), _IN_PARTS * count / len(self.parts))
+        return credits | dict.fromkeys(passages & self.own.ids, 1)
 
 
 class Ranking:
@@ -164,11 +166,12 @@ class Ranking:
     def _fits(self, candidates: list[str]) -> list[Fit]:
         query = f"{SELECT_FITS} WHERE id IN ({','.join(candidates)})"
         fits = self._admitted([Fit(row) for row in self._db.execute(query)])
+        passages = set(candidates)
+        credits_by_cue = [one.credits(passages) for one in self._evidence]
         for fit in fits:
             passage = str(fit.id)
-            fit.credits = [one.credit(passage) for one in self._evidence]
-            weighed = list(zip(fit.credits, self.weights, strict=True))
-            fit.evidence = sum([credit * weight for credit, weight in weighed])
+            fit.credits = [credits.get(passage, 0) for credits in credits_by_cue]
+            fit.evidence = sum(map(mul, fit.credits, self.weights))
             fit.coverage = fit.evidence / self.total
             fit.error = self._errors.get(passage, 0)
         _score(fits)
