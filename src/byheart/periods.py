@@ -1,9 +1,14 @@
-"""Days and spans of days, as people write them on the command line and in their files."""
+"""Days and spans of days, as people write them on the command line and in their files.
+
+The hook loads this for a prompt that may name a time, so it does without ``typing``.
+"""
 
 import re
-from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
-from typing import NamedTuple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 FORMS = "2026, 2026-Q1, 2026-03, 2026-03-14, 7d, yesterday, last week, March, or two of them as A..B"
 MONTHS = "january february march april may june july august september october november december".split()
@@ -13,11 +18,21 @@ _DAYS_IN = {"d": 1, "w": 7}
 _LEAST_YEAR = 1000  # a smaller number is a day or a month
 
 
-class Period(NamedTuple):
+class Period:
     """A span of days. Both the first and the last count."""
 
-    first: date = date.min
-    last: date = date.max
+    def __init__(self, first: date = date.min, last: date = date.max) -> None:
+        self.first = first
+        self.last = last
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Period) and (self.first, self.last) == (other.first, other.last)
+
+    def __hash__(self) -> int:
+        return hash((self.first, self.last))
+
+    def __repr__(self) -> str:
+        return f"Period({self.first}, {self.last})"
 
     def milliseconds(self) -> tuple[int, int]:
         """From its first instant up to, and without, the one after its last; in local time.
@@ -52,7 +67,7 @@ def months(year: int, first: int, last: int) -> Period:
     return Period(start, date(year, last + 1, 1) - timedelta(1))
 
 
-def parse(text: str, in_words: Callable[[str], Period | None] = lambda text: None) -> Period:
+def parse(text: str, in_words: "Callable[[str], Period | None]" = lambda text: None) -> Period:
     """Read a period in one of the ``FORMS``. Raises ``ValueError``, which lists them.
 
     ``in_words`` reads those such as "last week".
@@ -66,7 +81,7 @@ def parse(text: str, in_words: Callable[[str], Period | None] = lambda text: Non
     return period
 
 
-def _parse_range(text: str, in_words: Callable[[str], Period | None]) -> Period:
+def _parse_range(text: str, in_words: "Callable[[str], Period | None]") -> Period:
     def single(part: str) -> Period:
         return in_words(part) or _parse_single(part)
 

@@ -135,7 +135,8 @@ def test_filters_and_dates(world, ledger):
     ],
 )  # fmt: skip
 def test_times_in_a_question(words, first, last):
-    assert [*map(str, dates.find(f"What broke {words}?", date(2026, 5, 13))[0][0])] == [first, last]
+    periods, _ = dates.find(f"What broke {words}?", date(2026, 5, 13))
+    assert (str(periods[0].first), str(periods[0].last)) == (first, last)
     assert dates.find("We may march on port 2024 by 2026-13-45", date(2026, 5, 13))[0] == []
 
 

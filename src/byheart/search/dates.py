@@ -67,6 +67,12 @@ def find(text: str, today: date) -> tuple[list[Period], str]:
     return periods, rest
 
 
+def spans_in(text: str) -> list[tuple[int, int]]:
+    """The times that ``text`` may mean today, in milliseconds, the latest first."""
+    periods, _ = find(text, date.today())
+    return [period.milliseconds() for period in periods]
+
+
 def read_period(text: str) -> Period:
     """Read a period that was given as such, in any form that a question may name it. Raises ``ValueError``."""
     return parse(text, _latest_meant)

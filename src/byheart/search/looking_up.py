@@ -131,9 +131,13 @@ def _look_up(passages: Passages, question: Question, prompt: str) -> Recalled | 
     look = LookUp(passages, question, prompt)
     spans: list[tuple[int, int]] = []
     if recall_policy.may_name_a_time(look.prompt):
-        from byheart.search import period_recall  # it needs ``re`` and ``datetime``
+        from byheart.search import dates  # it needs ``re`` and ``datetime``
 
-        spans, rest = period_recall.spans_in(look.prompt)
-        if spans and period_recall.only_asks_what_was_done(look.cues(rest), question):
-            return period_recall.work_of(passages, question, look.projects, spans)
+        spans = dates.spans_in(look.prompt)
+        if spans:
+            from byheart.search import period_recall
+
+            rest = look.cues(dates.without_times(look.prompt))
+            if period_recall.only_asks_what_was_done(rest, question):
+                return period_recall.work_of(passages, question, look.projects, spans)
     return look.recall(spans) if question.need != recall_policy.HANDOFF else None

@@ -1,7 +1,6 @@
 """Answering "what did I do in March?" with that time's main pieces of work."""
 
 from collections import defaultdict
-from datetime import date
 
 from byheart.cards.card import ITEM, PLAIN, Card, Line, Part, Source
 from byheart.cards.rendering import render
@@ -10,7 +9,7 @@ from byheart.passages import kinds, telling
 from byheart.passages.cues import Cues
 from byheart.passages.ranking import SELECT_FITS, Fit, Scope
 from byheart.passages.reading import Passages
-from byheart.search import dates, recall_policy
+from byheart.search import recall_policy
 from byheart.search.recall_policy import Question, Recalled, counted
 from byheart.text import words
 from byheart.text.budget import clip, tokens
@@ -32,12 +31,6 @@ _ASKING = _ORDERS | _DOING | words.terms_of(" ".join(recall_policy.ASKING_WORDS 
 _ARCHIVE = Source("the archive")
 
 Span = tuple[int, int]
-
-
-def spans_in(prompt: str) -> tuple[list[Span], str]:
-    """The times that a prompt may mean, the latest first, and the prompt without them."""
-    periods, _ = dates.find(prompt[:2000], date.today())
-    return [period.milliseconds() for period in periods], dates.without_times(prompt[:2000])
 
 
 def only_asks_what_was_done(rest: Cues, question: Question) -> bool:
