@@ -5,7 +5,7 @@ takes no longer as other projects grow.
 """
 
 # Raise this when the tables, the terms or the passages change. The index is then made again.
-FORMAT = 1
+FORMAT = 2
 
 PROJECT_SHIFT = 32
 CONTEXT_MARK = "~"  # ends a term that is around a passage, and not in it
@@ -28,6 +28,7 @@ CREATE TABLE passage (
     standing REAL NOT NULL, warning REAL NOT NULL, checksum INTEGER NOT NULL
 );
 CREATE INDEX passage_message ON passage (conversation, message);
+CREATE INDEX passage_time ON passage (time);
 -- A removed passage stays in these lists, and is known by its missing row.
 CREATE VIRTUAL TABLE posting USING fts5 (
     terms, content = '', tokenize = "ascii tokenchars '+#{CONTEXT_MARK}'", detail = none, columnsize = 0

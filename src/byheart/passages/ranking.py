@@ -13,9 +13,7 @@ if TYPE_CHECKING:
     import sqlite3
     from collections.abc import Callable
 
-SELECT_FITS = (
-    "SELECT id, conversation, message, document, start, end, kind, time, standing, warning FROM passage"
-)
+FIT_COLUMNS = "id, conversation, message, document, start, end, kind, time, standing, warning"
 
 _IN_CONTEXT = 0.55  # what a word counts for when it is around a passage, and not in it
 _IN_PARTS = 0.7  # when only its parts are there
@@ -164,7 +162,7 @@ class Ranking:
         return candidates
 
     def _fits(self, candidates: list[str]) -> list[Fit]:
-        query = f"{SELECT_FITS} WHERE id IN ({','.join(candidates)})"
+        query = f"SELECT {FIT_COLUMNS} FROM passage WHERE id IN ({','.join(candidates)})"
         fits = self._admitted([Fit(row) for row in self._db.execute(query)])
         passages = set(candidates)
         credits_by_cue = [one.credits(passages) for one in self._evidence]

@@ -44,7 +44,7 @@ class Passages:
         self._archive: sqlite3.Connection | None = None
         self._horizon = view.last_message_id()
         self._asking_session = ""
-        self._held_since = 0
+        self.held_since = 0
         self._sources: dict[int, Source | None] = {}
 
     def close(self) -> None:
@@ -71,10 +71,10 @@ class Passages:
     def leave_out(self, session_id: str, since: int) -> None:
         """A conversation holds its own words and its sub-agents', back to where it was last compacted."""
         self._asking_session = session_id
-        self._held_since = since
+        self.held_since = since
 
     def _is_held(self, fit: Fit, session_ids: list[str]) -> bool:
-        return self._asking_session in session_ids and fit.time >= self._held_since
+        return self._asking_session in session_ids and fit.time >= self.held_since
 
     def visible(self, fits: list[Fit]) -> list[Fit]:
         """Those that may be seen and are neither muted nor left out, as far as the hot index tells."""

@@ -7,7 +7,7 @@ from byheart.cards.rendering import render
 from byheart.index.reader import CardRow
 from byheart.passages import kinds, telling
 from byheart.passages.cues import Cues
-from byheart.passages.ranking import SELECT_FITS, Fit, Scope
+from byheart.passages.ranking import FIT_COLUMNS, Fit, Scope
 from byheart.passages.reading import Passages
 from byheart.search import recall_policy
 from byheart.search.recall_policy import Question, Recalled, counted
@@ -23,6 +23,9 @@ _SHORTEST_REQUEST = 40  # characters; a shorter one is like "commit and push"
 _COMMON_ZIPF = 4.5
 _MOST_UNSPACED_WORDS = 4
 _REQUESTS = (kinds.SAID, kinds.ASKED)
+_IS_A_HEADLINE = (
+    f"(kind IN {(kinds.PLAN, kinds.COMMIT, kinds.CLOSING, *_REQUESTS)} AND standing >= 1)"  # in SQL
+)
 _ORDERS = words.terms_of("summarise summarize summary recap list show overview rundown")
 _DOING = words.terms_of(
     "main big ship shipped change build fix finish accomplish give busy stuff around day week weekend month"
@@ -31,6 +34,15 @@ _ASKING = _ORDERS | _DOING | words.terms_of(" ".join(recall_policy.ASKING_WORDS 
 _ARCHIVE = Source("the archive")
 
 Span = tuple[int, int]
+
+
+class _Conversation:
+    """What a conversation has of one time."""
+
+    def __init__(self, first: Fit) -> None:
+        self.first = first
+        self.size = 0  # in passages
+        self.has_a_headline = False
 
 
 def only_asks_what_was_done(rest: Cues, question: Question) -> bool:
@@ -59,12 +71,12 @@ def work_of(
     agents = recall_policy.agents_named(question.prompt, list(passages.view.agents.names))
     for where, scopes in choices:
         for span in spans:
-            conversations = [fits for scope in scopes for fits in _conversations_in(passages, scope, span)]
-            conversations = [
-                fits for fits in conversations if not agents or _agent_of(passages, fits[0]) in agents
-            ]
+            conversations = [one for scope in scopes for one in _conversations_in(passages, scope, span)]
+            if agents:
+                conversations = [one for one in conversations if _agent_of(passages, one.first) in agents]
             if conversations:
-                return _told(passages, sorted(conversations, key=len, reverse=True), where)
+                conversations.sort(key=lambda one: -one.size)
+                return _told(passages, conversations, span, where)
     return None
 
 
@@ -73,29 +85,50 @@ def _agent_of(passages: Passages, fit: Fit) -> str:
     return source.agent if source else ""
 
 
-def _conversations_in(passages: Passages, scope: Scope, span: Span) -> list[list[Fit]]:
-    """Each conversation's passages of that time."""
-    query = f"{SELECT_FITS} WHERE id BETWEEN ? AND ? AND time >= ? AND time < ? AND conversation ORDER BY id"
-    fits = list(map(Fit, passages.db.execute(query, (scope.first, scope.last, *span))))
+def _conversations_in(passages: Passages, scope: Scope, span: Span) -> list[_Conversation]:
+    """The conversations that have a headline of that time. SQLite counts their passages, of which there are many."""
+    # Beside min(id), the other columns are that passage's. What the asking conversation still holds is in a group
+    # of its own, so that a group's first passage tells whether all of it is visible.
+    query = f"""SELECT {FIT_COLUMNS}, min(id), count(*), total({_IS_A_HEADLINE}) FROM passage
+                WHERE time >= ? AND time < ? AND +id BETWEEN ? AND ? AND conversation
+                GROUP BY +conversation, time >= ? ORDER BY id"""
+    groups = {}
+    for row in passages.db.execute(query, (*span, scope.first, scope.last, passages.held_since)):
+        groups[Fit(row[:-3])] = row[-2:]
+    by_id: dict[int, _Conversation] = {}
+    for first in passages.visible(list(groups)):
+        size, headlines = groups[first]
+        conversation = by_id.setdefault(first.conversation, _Conversation(first))
+        conversation.size += size
+        conversation.has_a_headline |= headlines > 0
+    return [conversation for conversation in by_id.values() if conversation.has_a_headline]
+
+
+def _possible_headlines(
+    passages: Passages, conversations: list[_Conversation], span: Span
+) -> dict[int, list[Fit]]:
+    """Each conversation's passages of that time that can stand for its work, in order."""
+    ids = ",".join([str(one.first.conversation) for one in conversations])
+    query = f"""SELECT {FIT_COLUMNS} FROM passage
+                WHERE conversation IN ({ids}) AND +time >= ? AND +time < ? AND {_IS_A_HEADLINE} ORDER BY id"""
     by_conversation = defaultdict(list)
-    for fit in passages.visible(fits):
+    for fit in passages.visible(list(map(Fit, passages.db.execute(query, span)))):
         by_conversation[fit.conversation].append(fit)
-    return [found for found in by_conversation.values() if any(map(_is_a_headline, found))]
+    return by_conversation
 
 
-def _is_a_headline(fit: Fit) -> bool:
-    return fit.kind in (kinds.PLAN, kinds.COMMIT, kinds.CLOSING, *_REQUESTS) and fit.standing >= 1
-
-
-def _told(passages: Passages, conversations: list[list[Fit]], where: str) -> Recalled | None:
+def _told(passages: Passages, conversations: list[_Conversation], span: Span, where: str) -> Recalled | None:
     shown = conversations[:_MOST_CONVERSATIONS]
+    candidates = _possible_headlines(passages, shown, span)
     room = _TOKENS
     told: set[str] = set()
     lines = []
-    for done, fits in enumerate(reversed(shown)):  # the small ones leave room for the large
-        headlines = _headlines(passages, fits, room // (len(shown) - done) - _TOKENS_OF_A_LABEL, told)
+    for done, conversation in enumerate(reversed(shown)):  # the small ones leave room for the large
+        first = conversation.first
+        share = room // (len(shown) - done) - _TOKENS_OF_A_LABEL
+        headlines = _headlines(passages, candidates[first.conversation], share, told)
         if headlines:
-            lines.append((fits[0].time, _line(passages, fits[0], headlines)))
+            lines.append((first.time, _line(passages, first, headlines)))
             room -= _TOKENS_OF_A_LABEL + sum(tokens(headline) + 2 for headline in headlines)
     if not lines:
         return None
@@ -107,9 +140,8 @@ def _told(passages: Passages, conversations: list[list[Fit]], where: str) -> Rec
     return Recalled(render(card), f"the work of {counted(len(lines), 'conversation')}", searched=True)
 
 
-def _headlines(passages: Passages, fits: list[Fit], room: int, told: set[str]) -> list[str]:
+def _headlines(passages: Passages, candidates: list[Fit], room: int, told: set[str]) -> list[str]:
     """How it began, then its plans and commits, then its other requests, then its answers."""
-    candidates = [fit for fit in fits if _is_a_headline(fit)]
     requests = [
         fit for fit in candidates if fit.kind in _REQUESTS and fit.end - fit.start >= _SHORTEST_REQUEST
     ]
