@@ -237,7 +237,7 @@ def recall_on_need(locations: Locations, view: View, question: Question) -> Reca
     if found or not question.needs_search():
         return found
     if question.need == recall_policy.HANDOFF:
-        return _recall_by_words(locations, view, question)
+        return _hand_over(locations, view, question)
     from byheart.search.recall import open_nonblocking
 
     with open_nonblocking(locations, view) as recaller:
@@ -310,6 +310,16 @@ def _look_up(locations: Locations, view: View, question: Question) -> Recalled |
         return look_up(passages, question)
     finally:
         passages.close()
+
+
+def _hand_over(locations: Locations, view: View, question: Question) -> Recalled:
+    """A handoff searches nothing, so it does without the word index and its code."""
+    from byheart.archive import store
+    from byheart.search import handoff
+    from byheart.search.history import History
+
+    with store.open_nonblocking(locations) as archive:
+        return handoff.recall(History(view, archive, unasked=True), question)
 
 
 def _recall_by_words(locations: Locations, view: View, question: Question) -> Recalled:

@@ -16,6 +16,7 @@ from byheart.index.reader import CardRow, View
 from byheart.knowledge.filler import without_filler
 from byheart.model import Episode, Quote, Thread
 from byheart.search.history import History
+from byheart.search.recall_policy import Question, Recalled, agents_named
 
 _SHORTLY_BEFORE = 30 * 86_400_000
 _LOOKED_BACK = 12  # conversations
@@ -27,6 +28,23 @@ class Handoff(NamedTuple):
 
     text: str
     episodes: list[Episode]  # the work to take up first; never empty
+
+
+def recall(history: History, question: Question) -> Recalled:
+    """Answer a prompt that asks to carry on."""
+    view = history.view
+    project = question.subjects[0] if question.subjects else view.here
+    if question.thread:
+        project = view.cards([question.thread.entity])[question.thread.entity]
+    agents = agents_named(question.prompt, list(view.agents.names))
+    if not (project or agents):
+        return Recalled("", "nothing: no project to hand over")
+    found = handoff(history, project, agents, question.thread)
+    if project and agents and not found:
+        found = handoff(history, project)
+    if not found:
+        return Recalled("", "nothing: no earlier work")
+    return Recalled(found.text, "where work stopped", about=project.uid if project else "")
 
 
 def handoff(

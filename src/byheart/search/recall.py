@@ -14,7 +14,7 @@ from byheart.cards.rendering import cost, render, render_line
 from byheart.index.reader import View
 from byheart.locations import Locations
 from byheart.model import Episode, Kind, day
-from byheart.search import dates, handoff, postings, recall_policy
+from byheart.search import dates, postings, recall_policy
 from byheart.search.excerpts import excerpt
 from byheart.search.history import ALWAYS, History
 from byheart.search.query import Query
@@ -57,7 +57,9 @@ class Recaller:
     def recall(self, question: Question) -> Recalled:
         """What the question needs; episodes, if it needs no search."""
         if question.need == recall_policy.HANDOFF:
-            return self._handoff(question)
+            from byheart.search import handoff  # the hook seldom needs it together with a search
+
+            return handoff.recall(self._history, question)
         if question.needs_search():
             return self.passages(question)
         return self.episodes(question)
@@ -112,21 +114,6 @@ class Recaller:
         if not chosen:
             return Recalled(NOTHING_FOUND, "no passage cleared the bar, so the tool was named", searched=True)
         return self._told_passages(chosen, query, question)
-
-    def _handoff(self, question: Question) -> Recalled:
-        view = self._history.view
-        project = question.subjects[0] if question.subjects else view.here
-        if question.thread:
-            project = view.cards([question.thread.entity])[question.thread.entity]
-        agents = self._agents_named(question)
-        if not (project or agents):
-            return Recalled("", "nothing: no project to hand over")
-        found = handoff.handoff(self._history, project, agents, question.thread)
-        if project and agents and not found:
-            found = handoff.handoff(self._history, project)
-        if not found:
-            return Recalled("", "nothing: no earlier work")
-        return Recalled(found.text, "where work stopped", about=project.uid if project else "")
 
     def _without_a_topic(self, question: Question, query: Query, uids: list[str]) -> Recalled:
         """Answer a question such as "what did we decide, and why?" or "what did we do last week?"."""
