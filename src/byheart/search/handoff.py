@@ -176,18 +176,15 @@ def _latest_work(history: History, uids: list[str], agents: Sequence[str]) -> tu
     """The newest conversation that is more than an aside, if one was shortly before; else the newest."""
     worked = (conversation for conversation in history.listed(uids, agents) if conversation.worked)
     latest = list(islice(worked, _LOOKED_BACK))
-    recent = []
+    newest = None
     for conversation in [one for one in latest if not one.one_off] or latest:
         episode = history.episode(conversation.id)
-        if episode:
-            recent.append((conversation, episode))
-    if not recent:
-        return None
-    newest, _ = recent[0]
-    for conversation, episode in recent:
-        if conversation.time > newest.time - _SHORTLY_BEFORE and not _is_an_aside(episode):
+        if not episode:
+            continue
+        newest = newest or (conversation, episode)
+        if conversation.time > newest[0].time - _SHORTLY_BEFORE and not _is_an_aside(episode):
             return conversation, episode
-    return recent[0]
+    return newest
 
 
 def _near(history: History, latest: Listed, project: CardRow | None) -> Iterator[Listed]:

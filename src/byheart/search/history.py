@@ -138,8 +138,9 @@ class History:
         for conversation in newest_first:
             if agents and conversation.agent not in agents:
                 continue
-            uid = self._owner_of(conversation.id, conversation.session_id)
-            if uid is None or (projects and conversation.id not in in_projects):
+            if projects and conversation.id not in in_projects:
+                continue
+            if self._owner_of(conversation.id, conversation.session_id) is None:
                 continue
             listed.add(conversation.id)
             if conversation.continued_by not in listed:  # its copy stands for it, if that may be seen
