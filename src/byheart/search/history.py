@@ -1,7 +1,7 @@
 """The archive as one audience may see it: which conversations, and which words of their messages."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from byheart.archive import conversations
@@ -44,6 +44,7 @@ class History:
         self.horizon = view.last_message_id()
         self._projects: dict[str, CardRow | None] = {"": None}
         self._origins: dict[int, Origin | None] = {}
+        self._sorted: dict[tuple[tuple[int, int], frozenset[str]], list[Listed]] = {}  # by span and projects
 
     # Conversations.
 
@@ -113,11 +114,15 @@ class History:
         span: tuple[int, int] = ALWAYS,
     ) -> Iterator[Listed]:
         """The user's conversations, newest first. An empty filter lets all through."""
-        return self._visible(conversations.newest_first(self.archive, *span), projects, agents)
+        key = (span, frozenset(projects))
+        if key not in self._sorted:
+            among = self.view.conversations_of(projects) if projects else None
+            self._sorted[key] = list(conversations.newest_first(self.archive, *span, among))
+        return self._visible(self._sorted[key], agents)
 
     def latest_of(self, agent: str, expected: int) -> Iterator[Listed]:
         """Like ``listed`` for one agent, for a caller that wants about ``expected``. Older ones are sorted only on need."""
-        return self._visible(self._newest_first(agent, expected), (), [agent])
+        return self._visible(self._newest_first(agent, expected), [agent])
 
     def _newest_first(self, agent: str, expected: int) -> Iterator[Listed]:
         own = "FROM verdict WHERE agent = ?1 AND agent != ''"
@@ -130,15 +135,10 @@ class History:
         }
         yield from conversations.newest_first(self.archive, among=older - latest)
 
-    def _visible(
-        self, newest_first: Iterator[Listed], projects: Collection[str], agents: Collection[str]
-    ) -> Iterator[Listed]:
-        in_projects = self.view.conversations_of(projects)
+    def _visible(self, newest_first: Iterable[Listed], agents: Collection[str]) -> Iterator[Listed]:
         listed = set()
         for conversation in newest_first:
             if agents and conversation.agent not in agents:
-                continue
-            if projects and conversation.id not in in_projects:
                 continue
             if self._owner_of(conversation.id, conversation.session_id) is None:
                 continue
