@@ -8,7 +8,6 @@ from typing import NamedTuple
 from byheart.archive import conversations, future
 from byheart.archive.conversations import StoredMessage
 from byheart.model import Kind
-from byheart.passages.drafting import turns_of
 from byheart.passages.reading import Passages
 from byheart.search import documents, passage_boost
 from byheart.search.history import ALWAYS, TOOL_KINDS, History, Origin
@@ -193,6 +192,8 @@ class Search:
 
     def _work_on_a_file(self, index: Postings, filters: Filters) -> Iterator[Passage]:
         """For a file without a query: how each turn that changed it ended, newest first; then other calls that name it."""
+        from byheart.passages.drafting import turns_of  # slow to load, and the hook never asks for a file
+
         history = self._history
         scope = self._scope(index, filters)
         path = _comparable(filters.file).removeprefix("./")
