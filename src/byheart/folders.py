@@ -106,6 +106,12 @@ def exists(folder: str) -> bool:
     return answers(folder) and os.path.isdir(folder)
 
 
+def real(path: str) -> str:
+    """The path with links resolved; empty if it isn't absolute."""
+    path = normal(from_git_bash(path) if os.name == "nt" else path)
+    return normal(os.path.realpath(path)) if path and answers(path) else path
+
+
 def spellings(folder: str) -> list[str]:
     """The folder as given and, if it differs, with links resolved."""
     real = resolved(folder)

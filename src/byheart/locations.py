@@ -67,6 +67,10 @@ class Locations:
     def switched_off(self) -> bool:
         return self.environ.get("BYHEART_OFF", "").strip().lower() not in ("", "0", "false", "no")
 
+    def may_have_rules_in_force(self) -> bool:
+        """A rule holds only if it is personal, or the owner has trusted it. Either leaves a folder here."""
+        return os.path.isdir(self.rules) or os.path.isdir(self.repositories)
+
     def expand(self, path: str) -> str:
         if path == "~" or path.startswith(("~/", "~\\")):
             path = self.user_home + path[1:]

@@ -5,7 +5,7 @@ The hook loads this at every call. The table of tools is here, and not in a modu
 
 import os
 
-from byheart import fastjson
+from byheart import fastjson, folders
 from byheart.locations import Locations
 
 # The kinds of tool that byheart cares about.
@@ -105,6 +105,10 @@ class HookEvent:
         self.output = ""
         self.failed: bool | None = None
 
+    def real_tool_folder(self) -> str:
+        """Where the tool runs, with links resolved."""
+        return folders.real(self.tool_folder) or folders.real(f"{self.cwd}/{self.tool_folder}")
+
     def transcript_size(self) -> int:
         return os.path.getsize(self.transcript) if os.path.isfile(self.transcript) else 0
 
@@ -192,10 +196,10 @@ class Dialect:
             command = " ".join(map(shell_quoted, command))
 
         if tool in self.shell_tools and isinstance(command, str):
-            folders = _texts_of(arguments, FOLDER_KEYS)
+            stated = _texts_of(arguments, FOLDER_KEYS)
             event.command = command
             event.is_powershell = self.is_powershell(tool)
-            event.tool_folder = folders[0] if folders else ""
+            event.tool_folder = stated[0] if stated else ""
         elif tool in self.edit_tools:
             event.patch = "\n".join(text_of(arguments, key) for key in _PATCH_KEYS)
             event.files = _texts_of(arguments, _FILE_KEYS)

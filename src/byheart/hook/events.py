@@ -84,17 +84,41 @@ class Handler:
         if event.kind == PROMPT:
             return self._on_prompt(event)
         if event.kind == AFTER_TOOL:
-            if event.command and _may_have_rules(self._locations, event.cwd):
+            may_be_a_check = event.command and self._locations.may_have_rules_in_force()
+            if may_be_a_check and _may_have_rules(self._locations, event.cwd):
                 self._load_rules(event).note_own_check(self._dialect)
             return self._after_tool(event)
-        rule_hook = self._load_rules(event)
         if event.kind == BEFORE_TOOL:
-            reason = rule_hook.refusal()
-            return self._dialect.deny(event, reason) if reason else None
+            return self._before_tool(event)
+        rule_hook = self._load_rules(event)
         if event.kind == STOP:
             reason = rule_hook.reason_to_go_on(self._open_state(event).state)
             return self._dialect.send_back(event, reason) if reason else None
         return self._on_start(event, rule_hook)
+
+    def _before_tool(self, event: HookEvent) -> Reply | None:
+        """Refuse what a rule denies, or what is the owner's alone. Without rules, their code isn't loaded."""
+        from byheart.rules.actions import Actions
+        from byheart.rules.owners import OwnersGuard
+
+        folder = event.real_tool_folder()
+        actions = Actions(self._locations.user_home)
+        if event.is_powershell:
+            actions.windows_shell(event.command, folder)
+        else:
+            actions.shell(event.command, folder)
+        actions.patch(event.patch, folder)
+        for file in event.files:
+            actions.change(file, folder)
+        if self._locations.may_have_rules_in_force():
+            reason = self._load_rules(event).refusal(actions)
+        else:
+            reason = OwnersGuard(self._locations).refusal(actions)
+        if not reason:
+            return None
+        from byheart.cards import frame
+
+        return self._dialect.deny(event, frame.order(reason))
 
     def _after_tool(self, event: HookEvent) -> Reply | None:
         """Give the fix for a failure that has come before. Most commands succeed, and load nothing more."""

@@ -7,9 +7,10 @@ import time
 
 from byheart import log
 from byheart.agents.dialect import Dialect, HookEvent
+from byheart.folders import real
 from byheart.locations import Locations
 from byheart.rules import inforce
-from byheart.rules.places import real, repository_at
+from byheart.rules.places import repository_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -103,28 +104,15 @@ class RuleHook:
 
     # Before a tool.
 
-    def refusal(self) -> str:
-        """Why the tool may not run, in our frame; empty if it may."""
-        from byheart.rules.actions import Actions
+    def refusal(self, actions: "Actions") -> str:
+        """Why the tool may not run; empty if it may."""
         from byheart.rules.denial import Guard
 
-        event = self._event
-        folder = _tool_folder(event)
-        actions = Actions(self._locations.user_home)
         guard = Guard(self._locations, self._book, in_hook=True)
-        if event.is_powershell:
-            actions.windows_shell(event.command, folder)
-        else:
-            actions.shell(event.command, folder)
-        actions.patch(event.patch, folder)
-        for file in event.files:
-            actions.change(file, folder)
         reason = guard.refusal(actions) or self._follow_task(actions)
-        if reason:
-            return _framed(reason)
-        if (run := self._own_run()) and (task := self._task()):
+        if not reason and (run := self._own_run()) and (task := self._task()):
             run.begin(task)
-        return ""
+        return reason
 
     def _follow_task(self, actions: "Actions") -> str:
         """Learn of the task from a call that is allowed. Returns a reason if it would close the task too soon."""
@@ -164,7 +152,7 @@ class RuleHook:
             return None
         from byheart.rules.own_checks import run_in
 
-        return run_in(self._event.command, _tool_folder(self._event), self._book)
+        return run_in(self._event.command, self._event.real_tool_folder(), self._book)
 
     # At a stop.
 
@@ -188,7 +176,7 @@ class RuleHook:
         if not unchecked:
             return ""
         state.send_back(turn_start)
-        return _framed(_order_to_verify(unchecked))
+        return _order_to_verify(unchecked)
 
     def _start_of_turn_to_check(self, state: "ConversationState", task: "Task") -> float:
         """When the turn began, if its changes have to be checked; else 0."""
@@ -262,16 +250,6 @@ class _BeadsCall:
         return is_closing and (task_id in self._arguments or not self.task_id)
 
 
-def _framed(order: str) -> str:
-    from byheart.cards import frame
-
-    return frame.order(order)
-
-
-def _tool_folder(event: HookEvent) -> str:
-    return real(event.tool_folder) or real(f"{event.cwd}/{event.tool_folder}")
-
-
 def _is_task_id(word: str) -> bool:
     return word.replace("-", "").replace(".", "").isalnum() and not word.startswith("-") and len(word) < 40
 
@@ -294,10 +272,11 @@ def _refusal_to_close(task: "Task", unmet: "list[Contract]") -> str:
 
 
 def _order_to_verify(rules: "list[CompiledRule]") -> str:
+    from byheart.cards import frame
     from byheart.text.quoting import one_line
 
     lines = ["Files changed, and the checks of the user's hard rules haven't passed since."]
     for rule in rules[:_MOST_LISTED]:
         lines.append(f"- {rule.sentence[:300]} Its check: {one_line('; '.join(rule.verify))[:300]}")
     lines.append("Run `byheart task verify`, and fix what fails. If you can't, say so and stop.")
-    return "\n".join(lines)
+    return frame.order("\n".join(lines))

@@ -1,5 +1,5 @@
 """Ratified decisions, and holding agents to them.
 
-``places``, ``inforce``, ``globs``, ``shell``, ``actions``, ``patterns``, ``denial``, ``journal`` and ``attaching`` run in
-every hook, and import next to nothing.
+``places``, ``inforce``, ``globs``, ``shell``, ``actions``, ``patterns``, ``owners``, ``denial``, ``journal`` and
+``attaching`` run in the hook, and import next to nothing.
 """

@@ -1,8 +1,11 @@
 """Whether a lesson may offer a command. It never offers one that the hook would then refuse."""
 
+from byheart.folders import real
 from byheart.locations import Locations
-from byheart.rules import inforce
-from byheart.rules.places import real, repository_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.rules.inforce import InForce
 
 
 class Offers:
@@ -12,10 +15,15 @@ class Offers:
         self._locations = locations
         self._folder = folder
         self._in_hook = in_hook
-        self._book: inforce.InForce | None = None
+        self._book: InForce | None = None
 
     def allows(self, command: str) -> bool:
+        if not self._locations.may_have_rules_in_force():
+            return True
         if self._book is None:
+            from byheart.rules import inforce
+            from byheart.rules.places import repository_at
+
             repository = repository_at(self._folder, self._locations)
             self._book = inforce.load(self._locations, repository, in_hook=self._in_hook)
         if not self._book.denies_anything():

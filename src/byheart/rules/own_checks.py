@@ -1,8 +1,8 @@
 """A rule's check that the agent has run by itself. If that passed, nobody needs to run it again."""
 
+from byheart.folders import real
 from byheart.locations import digest
 from byheart.rules.inforce import CompiledRule, InForce
-from byheart.rules.places import real
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@
 import os
 
 from byheart import folders
+from byheart.folders import real
 from byheart.git_files import Checkout, checkout_at
 from byheart.locations import Locations, digest
 
@@ -66,9 +67,3 @@ def repository_at(folder: str, locations: Locations) -> Repository | None:
         if checkout and root not in homes:
             return Repository(checkout, locations)
     return None
-
-
-def real(path: str) -> str:
-    """The path with links resolved; empty if it isn't absolute."""
-    path = folders.normal(folders.from_git_bash(path) if os.name == "nt" else path)
-    return folders.normal(os.path.realpath(path)) if path and folders.answers(path) else path
