@@ -75,7 +75,7 @@ class _Places:
                    AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)"""
         listed, oldest = db.execute(query, (self._phrase, scope.first, scope.last, _MOST_PLACES)).fetchone()
         self.ids = set(listed.split(",")) if listed else set()
-        self._rest = (scope.first, oldest)
+        self._oldest = oldest
         self.is_whole = len(self.ids) < _MOST_PLACES
         self.count = float(len(self.ids))
         if not self.is_whole and scope.first:
@@ -83,10 +83,16 @@ class _Places:
 
     def complete_for(self, candidates: list[str]) -> None:
         """If the list was cut short, add the candidates in the rest. SQLite runs through that faster than it seeks."""
-        if not self.is_whole:
-            query = f"""SELECT rowid FROM posting WHERE posting MATCH ? AND rowid BETWEEN ? AND ?
-                        AND +rowid IN ({",".join(candidates)})"""
-            self.ids.update(str(row[0]) for row in self._db.execute(query, (self._phrase, *self._rest)))
+        if self.is_whole:
+            return
+        older = [passage for passage in map(int, candidates) if passage < self._oldest]
+        if not older:
+            return
+        query = f"""SELECT rowid FROM posting WHERE posting MATCH ? AND rowid BETWEEN ? AND ?
+                    AND +rowid IN ({",".join(map(str, older))})"""
+        self.ids.update(
+            str(row[0]) for row in self._db.execute(query, (self._phrase, min(older), max(older)))
+        )
 
 
 class _Evidence:
