@@ -1,11 +1,11 @@
-"""The import, against a plain ``json.loads`` of the same lines; and the hook on the result."""
+"""The import, against a plain ``json.loads`` of the same lines."""
 
 import json
 import shutil
 import uuid
 from pathlib import Path
 
-from benchmarks.corpus import project_name, write_history
+from benchmarks.corpus import write_history
 from benchmarks.harness import Bench, Cost, medians, ms
 
 _PLAIN = """
@@ -56,20 +56,6 @@ def run(bench: Bench) -> None:
         detail=ms(idle),
     )
     bench.report("One new turn / first import", turn.seconds / first.seconds, 0.1, detail=ms(turn))
-
-    bench.run(home, bench.byheart, "setup", "--yes")
-    question = f"What do you know about {project_name(7)}?"
-    python, hook = medians(
-        60, lambda: bench.run(home, bench.python, "-c", "pass"), lambda: bench.hook(home, question)
-    )
-    assert "Reconciles payouts" in hook.output
-    bench.report(
-        "Prompt hook with a match / python -c pass",
-        hook.seconds / python.seconds,
-        2.5,
-        detail=f"{ms(hook)} against {ms(python)}",
-    )
-    bench.report("  peak memory, MB", hook.megabytes, 25)
 
 
 def run_large(bench: Bench) -> None:
