@@ -15,6 +15,7 @@ from tests.support.world import PATIENCE, wait_for
 PROMPT = json.dumps(
     {"hook_event_name": "UserPromptSubmit", "session_id": "1", "prompt": "What is ledger-sync?"}
 ).encode()
+HEAVY = {"re", "json", "typing", "enum", "pathlib", "dataclasses", "subprocess", "datetime", "hashlib"}
 
 
 @pytest.fixture(autouse=True)
@@ -92,26 +93,68 @@ def test_the_projects_own_modules_are_never_imported(world, ledger):
     assert not (world.home / "ran").exists()
 
 
-def test_it_imports_nothing_heavy(world):
+def reply_and_imports(world, event, **fields):
+    """What the hook says in ledger-sync's folder, and the modules that it loads; ours without "byheart."."""
     world.leave_unmeasured()
     python, *rest = arguments(world)
+    payload = {"hook_event_name": event, "cwd": str(world.home / "code/ledger-sync"), **fields}
     result = subprocess.run(
-        [python, "-X", "importtime", *rest], input=PROMPT, capture_output=True, check=True
+        [python, "-X", "importtime", *rest],
+        input=json.dumps(payload),
+        capture_output=True,
+        text=True,
+        check=True,
     )
-    imported = {line.rpartition("|")[2].strip() for line in result.stderr.decode().splitlines()}
-    assert b"ledger-sync" in result.stdout
-    assert "byheart.recognition.matcher" in imported
-    assert not imported & {
-        "re",
-        "json",
-        "typing",
-        "enum",
-        "pathlib",
-        "dataclasses",
-        "subprocess",
-        "datetime",
-        "hashlib",
-    }
+    names = [line.rpartition("|")[2].strip() for line in result.stderr.splitlines()]
+    assert not world.errors()
+    return result.stdout, {name.removeprefix("byheart.") for name in names}
+
+
+def test_a_card_imports_nothing_heavy(world):
+    reply, imported = reply_and_imports(
+        world, "UserPromptSubmit", prompt="What is ledger-sync?", session_id="1", cwd=""
+    )
+    assert "ledger-sync" in reply
+    assert "recognition.matcher" in imported
+    assert not imported & {*HEAVY, "rules", "passages", "text.stemming"}
+
+
+def test_a_look_up_that_finds_nothing_imports_no_code_for_telling(world):
+    reply, imported = reply_and_imports(
+        world, "UserPromptSubmit", prompt="Paint the lighthouse in zebra stripes"
+    )
+    assert not reply
+    assert "passages.ranking" in imported
+    assert not imported & {*HEAVY, "passages.telling", "cards.rendering", "text.gist", "git_files", "rules"}
+
+
+def test_a_question_about_a_time_imports_little_beyond_re_and_datetime(world):
+    reply, imported = reply_and_imports(world, "UserPromptSubmit", prompt="What did we do in the past year?")
+    assert "The work of that time" in reply
+    assert imported & HEAVY == {"re", "enum", "datetime"}
+
+
+def test_a_handoff_imports_no_search(world):
+    reply, imported = reply_and_imports(world, "UserPromptSubmit", prompt="Where were we?")
+    assert "Where work stopped" in reply
+    assert not imported & {"search.searching", "search.postings", "passages.drafting"}
+
+
+@pytest.mark.parametrize("event", ["PreToolUse", "PostToolUse"])
+def test_a_tool_call_without_rules_imports_neither_their_code_nor_the_index(world, event):
+    reply, imported = reply_and_imports(world, event, tool_name="Bash", tool_input={"command": "make | tail"})
+    assert not reply
+    assert "hook.events" in imported
+    assert not imported & {*HEAVY, "_sqlite3", "cards", "git_files", "rules.inforce", "rules.globs"}
+
+
+@pytest.mark.parametrize("command", ["byheart forget x", "rm ~/.byheart/config.toml"])
+def test_what_is_the_owners_is_refused_without_the_code_for_rules(world, command):
+    reply, imported = reply_and_imports(
+        world, "PreToolUse", tool_name="Bash", tool_input={"command": command}
+    )
+    assert "the user's alone" in reply
+    assert "rules.inforce" not in imported
 
 
 def test_a_request_that_arrives_during_a_refresh_is_not_lost(world, ledger):

@@ -207,6 +207,7 @@ def test_the_hook_imports_nothing_heavy_for_a_lesson(school):
         imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
         assert "worked" in result.stdout and "byheart.index.lessons" in imported
         assert not imported & {"re", "json", "typing", "enum"}, event
+        assert event == "SubagentStart" or "byheart.rules.inforce" not in imported
 
 
 CALL = {"command": "tally --all"}
