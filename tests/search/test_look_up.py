@@ -109,6 +109,14 @@ def test_a_conversations_own_words_count_only_after_compaction(world, app):
     assert "printer" in asked(world, app, prompt, session_id=talk.id)
 
 
+def test_a_conversations_own_work_is_of_a_time_only_after_compaction(world, app):
+    talk = world.claude(app).turn("Move the label printer to the second network, please", "It has moved.")
+    world.ingest()
+    assert "printer" not in asked(world, app, "what did we do in the past year?", session_id=talk.id)
+    world.hook("SessionStart", source="compact", cwd=app, session_id=talk.id)
+    assert "printer" in asked(world, app, "What did we do in the past year?", session_id=talk.id)
+
+
 def test_the_last_word_comes_first_and_a_near_copy_counts_once(world, app):
     for days_ago in (7, 6):
         world.claude(app, days_ago=days_ago).turn(
