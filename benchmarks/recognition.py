@@ -35,7 +35,7 @@ def run(bench: Bench) -> None:
     long_prompt, huge_prompt = paste(100_000), paste(10_000_000)
     python, few, many, pasted = medians(
         100,
-        lambda: bench.run(small, bench.python, "-c", "pass"),
+        lambda: bench.baseline(small),
         lambda: bench.hook(small, QUESTION),
         lambda: bench.hook(large, QUESTION),
         lambda: bench.hook(large, long_prompt),
@@ -44,7 +44,7 @@ def run(bench: Bench) -> None:
     assert all(ANSWER in cost.output for cost in (few, many, pasted, huge))
     detail = f"{ms(many)} against {ms(python)}"
     bench.report(
-        "Hook at 100,000 entities / python -c pass", many.seconds / python.seconds, 2.5, detail=detail
+        "Hook at 100,000 entities / python -IS -c pass", many.seconds / python.seconds, 2.9, detail=detail
     )
     bench.report("Hook at 100,000 entities / at 100", many.seconds / few.seconds, 1.2)
     bench.report("Hook with a 100 KB paste / without", pasted.seconds / many.seconds, 3, detail=ms(pasted))

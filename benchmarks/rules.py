@@ -1,6 +1,5 @@
 """The hooks in a repository with 500 rules."""
 
-import json
 import subprocess
 
 from benchmarks.harness import Bench, medians, ms
@@ -23,23 +22,13 @@ def run(bench: Bench) -> None:
     home = home_with(bench, 500)
     subprocess.run(["git", "init", "-q", home / "app"], env=bench.env(home), check=True)
     bench.run(home, bench.python, "-c", _ADD)
-    command = json.loads((home / ".claude/settings.json").read_text())["hooks"]["PreToolUse"][0]["hooks"][0][
-        "command"
-    ]
 
     def before(tool: str, **arguments: str):
-        payload = {
-            "hook_event_name": "PreToolUse",
-            "session_id": "s",
-            "cwd": str(home / "app"),
-            "tool_name": tool,
-            "tool_input": arguments,
-        }
-        return lambda: bench.run(home, "/bin/sh", "-c", command, stdin=json.dumps(payload))
+        return lambda: bench.hook_at("PreToolUse", home, home / "app", tool_name=tool, tool_input=arguments)
 
     python, allowed, denied, edit, prompt = medians(
         80,
-        lambda: bench.run(home, bench.python, "-c", "pass"),
+        lambda: bench.baseline(home),
         before("Bash", command="cd src && make test | tail -5; git status"),
         before("Bash", command="cd src && git verb499 origin -f"),
         before("Edit", file_path=str(home / "app/src/ledger/payouts.py")),
@@ -53,8 +42,8 @@ def run(bench: Bench) -> None:
         ("a prompt", prompt),
     ):
         bench.report(
-            f"Hook with 500 rules, {what} / python -c pass",
+            f"Hook with 500 rules, {what} / python -IS -c pass",
             cost.seconds / python.seconds,
-            2.5,
+            2.9,
             detail=ms(cost),
         )
