@@ -15,12 +15,14 @@ from benchmarks import (
     searching,
     team,
     tokens,
+    turns,
 )
 from benchmarks.harness import Bench
 
 BENCHMARKS = {
     "import": importing.run,
     "import-large": importing.run_large,
+    "turns": turns.run,
     "passwords": passwords.run,
     "hooks": hooks.run,
     "recognition": recognition.run,
