@@ -14,7 +14,9 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _SHARED = (
     "agents/formats",
     "ingest/recorder.py",
+    "ingest/redactor.py",
     "ingest/lines.py",
+    "ingest/line_events.py",
     "ingest/joined_records.py",
     "privacy/kept_errors.py",
     "text/error_lines.py",

@@ -1,4 +1,4 @@
-"""Turning a reader's events into rows in the archive. Every word passes the redactor here."""
+"""Turning a reader's events into rows in the archive. Messages come redacted, and names are redacted here."""
 
 import json
 from typing import TYPE_CHECKING
@@ -6,27 +6,13 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from byheart import folders
-from byheart.archive.message_writer import CALL_KINDS, MessageWriter
+from byheart.archive.message_writer import MessageWriter
 from byheart.ingest.gate import ImportGate
-from byheart.locations import hashed
-from byheart.model import (
-    Attached,
-    Contact,
-    Driven,
-    Event,
-    Kind,
-    Message,
-    Opened,
-    Place,
-    Title,
-    ToolResult,
-    Touch,
-    Undone,
-)
-from byheart.privacy.redaction import OUTPUT_HEAD, OUTPUT_TAIL, redact, redact_output
+from byheart.ingest.redactor import Prepared, RedactedMessage, RedactedResult, Redactor, key_of
+from byheart.model import Attached, Contact, Driven, Event, Kind, Opened, Place, Title, Touch, Undone
+from byheart.privacy.redaction import redact
 from byheart.privacy.verdicts import UNRESTRICTED, Finding
 from byheart.projects.touch_scan import with_links_resolved
-from byheart.text.wrappers import is_from_another_agent, split_prompt
 
 if TYPE_CHECKING:
     from byheart.privacy.paths.trail import Trail
@@ -52,6 +38,10 @@ class RecorderState(msgspec.Struct, frozen=True):
 _AT_THE_START = RecorderState(Opened(""), conversation=0, time=0, repeats=())
 
 
+def redactor_for(gate: ImportGate) -> Redactor:
+    return Redactor(gate.forgotten, bool(gate.excluded_globs), gate.judge.boundaries.restricts_anything())
+
+
 class Recorder:
     """Stores the events of one transcript, but for those that the gate keeps out."""
 
@@ -63,6 +53,7 @@ class Recorder:
         self._writer = writer
         self._gate = gate
         self._forgotten = gate.forgotten
+        self._redactor = redactor_for(gate)
         self._opened = state.opened
         self._conversation_id = state.conversation
         self._repeats_time = state.time
@@ -85,15 +76,18 @@ class Recorder:
         return self.kept_something_out and not self._watches_edits
 
     def record(self, event: Event) -> None:
+        for prepared in self._redactor.prepare(event):
+            self.record_prepared(prepared)
+
+    def record_prepared(self, event: Prepared) -> None:
         if isinstance(event, Opened):
             self._begin(event)
         elif self._muted:
-            if self._watches_edits and isinstance(event, Message):
-                self._gate.keep_out_files_changed_by(event.kind, event.text)
-        elif isinstance(event, Message):
-            for message in _by_speaker(event):
-                self._record_message(message)
-        elif isinstance(event, ToolResult):
+            if self._watches_edits and isinstance(event, RedactedMessage):
+                self._gate.keep_out_files_changed_by(event.kind, event.raw_text)
+        elif isinstance(event, RedactedMessage):
+            self._record_message(event)
+        elif isinstance(event, RedactedResult):
             self._record_result(event)
         elif isinstance(event, Place):
             self._record_place(event)
@@ -150,13 +144,6 @@ class Recorder:
         self._mute_for_exclusion()
         self._gate.keep_out(self._agent, self._opened.session_id, self._latest_time, finding)
 
-    def _has_to_follow(self, text: str, *, may_be_cut: bool) -> bool:
-        """Whether a text's paths are needed now. The refresh finds the rest of them in the archive."""
-        if self._gate.excluded_globs:
-            return True
-        is_cut = may_be_cut and len(text) > OUTPUT_HEAD + OUTPUT_TAIL
-        return is_cut and self._gate.judge.boundaries.restricts_anything()
-
     def _follow(self, touched: list[Touch]) -> None:
         """Stop at an excluded path, and store those that are restricted in another way."""
         for touch in touched:
@@ -192,23 +179,17 @@ class Recorder:
             self._record_driver(self._early_driver)
         return self._conversation_id
 
-    def _record_message(self, message: Message) -> None:
+    def _record_message(self, message: RedactedMessage) -> None:
         self._latest_time = message.time or self._latest_time
-        if self._has_to_follow(message.text, may_be_cut=message.kind is Kind.TOOL):
-            self._follow(self._trail.of_message(message.kind, message.text, message.label))
+        if message.has_to_be_followed:
+            self._follow(self._trail.of_message(message.kind, message.raw_text, message.raw_label))
         if self._muted:
             return
-        if message.kind is Kind.TOOL:
-            text = redact_output(message.text, self._forgotten)
-        else:
-            text = redact(message.text, self._forgotten)
-        if not text.strip() and message.kind not in _MAY_BE_BLANK:
+        if not message.text.strip() and message.kind not in _MAY_BE_BLANK:
             return
-        label = message.label
-        if not (label.isalpha() and len(label) < 16):  # most are tools' names, which can hide no secret
-            label = redact(label, self._forgotten)
-        key = self._key_of(message)
-        self._writer.add(self._stored_conversation(), key, message.kind, message.time, text, label)
+        key = message.key if message.has_id else self._key_without_id(message)
+        conversation_id = self._stored_conversation()
+        self._writer.add(conversation_id, key, message.kind, message.time, message.text, message.label)
 
     def _record_attachment(self, attached: Attached) -> None:
         """No message may name it, so it is stored even if nothing is restricted yet."""
@@ -217,13 +198,13 @@ class Recorder:
         if not self._muted:
             self._store(touched)
 
-    def _record_result(self, result: ToolResult) -> None:
-        if self._has_to_follow(result.output, may_be_cut=True):
-            self._follow(self._trail.of_output(result.output))
-        if self._conversation_id and result.call_id and not self._muted:
-            output = redact_output(result.output, self._forgotten)
-            key = _key(result.call_id)
-            self._writer.add_result(self._conversation_id, key, result.ok, result.exit_code, output)
+    def _record_result(self, result: RedactedResult) -> None:
+        if result.output_to_follow is not None:
+            self._follow(self._trail.of_output(result.output_to_follow))
+        if self._conversation_id and result.key is not None and not self._muted:
+            self._writer.add_result(
+                self._conversation_id, result.key, result.ok, result.exit_code, result.output
+            )
 
     def _record_place(self, place: Place) -> None:
         folder = folders.normal(place.folder)
@@ -267,37 +248,11 @@ class Recorder:
     def _redact(self, text: str) -> str:
         return redact(text, self._forgotten)
 
-    def _key_of(self, message: Message) -> int:
-        """A number that is the same whenever the same record is read again."""
-        if not message.id:
-            return self._key_without_id(message)
-        if message.kind in CALL_KINDS:
-            return _key(message.id)  # its id is all that its result has to find it by
-        return _key(f"{message.id}\0{message.text}")
-
-    def _key_without_id(self, message: Message) -> int:
+    def _key_without_id(self, message: RedactedMessage) -> int:
         """Equal words at one instant are told apart by counting them."""
         if message.time != self._repeats_time or len(self._repeats) > _MAX_REPEATS_TRACKED:
             self._repeats_time = message.time
             self._repeats = {}
-        key = _key(f"{message.time}\0{message.kind}\0{message.text}")
-        count = self._repeats.get(key, 0) + 1
-        self._repeats[key] = count
-        return key if count == 1 else _key(f"{key}\0{count}")
-
-
-def _by_speaker(message: Message) -> tuple[Message, ...]:
-    """Take what a program or another agent wrote out of a prompt. Wrappers drive any agent, so it is done here."""
-    if message.kind is not Kind.USER:
-        return (message,)
-    added, typed = split_prompt(message.text)
-    if not added:
-        return (message,)
-    if is_from_another_agent(added):
-        return (message._replace(kind=Kind.DELEGATION),)
-    return message._replace(kind=Kind.NOTICE, text=added, label=""), message._replace(text=typed)
-
-
-def _key(identity: str) -> int:
-    """A hash that fits SQLite's integers."""
-    return int.from_bytes(hashed(identity, 8), signed=True)
+        count = self._repeats.get(message.key, 0) + 1
+        self._repeats[message.key] = count
+        return message.key if count == 1 else key_of(f"{message.key}\0{count}")

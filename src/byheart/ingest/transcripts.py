@@ -5,21 +5,25 @@ at any moment is simply continued by the next.
 """
 
 import os
+from functools import partial
 
 import msgspec
 
-from byheart.agents.reading import BadLine, Checkpoint, Reader, UnknownFormat
+from byheart import second_core
+from byheart.agents.base import Agent
+from byheart.agents.reading import BadLine, Checkpoint, UnknownFormat
 from byheart.agents.registry import checked, is_plugin
 from byheart.archive import agent_files, records, rereading
 from byheart.archive.agent_files import Source
 from byheart.archive.message_writer import MessageWriter
 from byheart.archive.store import Archive
 from byheart.files import UnreadableFile
-from byheart.ingest import hearsay, joined_records
+from byheart.ingest import hearsay
 from byheart.ingest.changes import ChangedFile, Progress, is_plugins_fault, problem_of
 from byheart.ingest.gate import ImportGate
+from byheart.ingest.line_events import LineEvents, WholeFile, read_ahead
 from byheart.ingest.lines import TranscriptFile
-from byheart.ingest.recorder import Recorder, RecorderState
+from byheart.ingest.recorder import Recorder, RecorderState, redactor_for
 from byheart.locations import Locations
 from byheart.model import Message, Problem
 from byheart.privacy.redaction import redact, redact_state
@@ -27,6 +31,7 @@ from byheart.privacy.redaction import redact, redact_state
 # How much input is read between commits. This bounds memory, and the work that a kill can undo.
 BATCH_BYTES = 16 * 1024 * 1024
 _EVENT_BYTES = 200  # what an event counts as, beside its text, where there are no lines to measure
+_BYTES_FOR_A_CHARACTER = 8  # of a job's size: most of a transcript is only skipped
 
 
 class TranscriptImport:
@@ -38,6 +43,7 @@ class TranscriptImport:
         self._archive = archive
         self._locations = locations
         self._gate = gate
+        self._redactor = redactor_for(gate)
         self._exclusions = gate.exclusions_version
         self._progress = progress
         self._total_bytes = 0
@@ -52,8 +58,9 @@ class TranscriptImport:
     def run(self, changed_files: list[ChangedFile]) -> None:
         """Store and commit what is new in these transcripts."""
         self._total_bytes = sum(changed.size for changed in changed_files)
-        for changed in changed_files:
-            source = self._import_or_read_again(changed)
+        contents = second_core.results(partial(read_ahead, self._redactor), map(self._job, changed_files))
+        for changed, content in zip(changed_files, contents, strict=True):
+            source = self._import_or_read_again(changed, content)
             agent_files.save_source(self._archive, source)
             problem = problem_of(source)
             if problem:
@@ -64,11 +71,24 @@ class TranscriptImport:
             self._report_progress()
         self._commit()
 
-    def _import_or_read_again(self, changed: ChangedFile) -> Source:
+    def _job(self, changed: ChangedFile) -> tuple[tuple[Agent, str] | None, int]:
+        """A file that can be read ahead of its turn, or None; and the size of that job."""
+        if changed.size > BATCH_BYTES or is_plugin(changed.agent.id):
+            return None, 0
+        stored = agent_files.load_source(self._archive, changed.key)
+        if stored and self._goes_on(changed, stored):
+            return None, 0
+        return (changed.agent, changed.path), changed.size // _BYTES_FOR_A_CHARACTER
+
+    def _goes_on(self, changed: ChangedFile, stored: Source) -> bool:
+        """Whether what was read of a file before still holds."""
+        return stored.read_by == changed.reader_version and stored.skipped_under in ("", self._exclusions)
+
+    def _import_or_read_again(self, changed: ChangedFile, content: WholeFile | None) -> Source:
         """Import a file. If it is read from its start, what it gives is fitted to what the archive has."""
         stored = agent_files.load_source(self._archive, changed.key)
         self._has_another_reader = stored is not None and stored.read_by != changed.reader_version
-        if stored and not self._has_another_reader and stored.skipped_under in ("", self._exclusions):
+        if stored and self._goes_on(changed, stored):
             self.writer.begin_file(from_start=False)
             return self._import_file(changed, stored._replace(path=self._redact(changed.path)))
 
@@ -76,7 +96,10 @@ class TranscriptImport:
         self.writer.flush()
         last_old_id = self._archive.last_message_id()
         self.writer.begin_file(from_start=True)
-        source = self._import_file(changed, self._unread(changed))
+        if content:
+            source = self._record_whole_file(changed, content)
+        else:
+            source = self._import_file(changed, self._unread(changed))
         if self.writer.keys_read:
             self.writer.flush()
             for conversation_id, keys in self.writer.keys_read.items():
@@ -165,39 +188,55 @@ class TranscriptImport:
         assert reader
         recorder = Recorder(changed.agent.id, self.writer, self._gate, recorder_state)
         from_plugin = is_plugin(changed.agent.id)
-        position = source.position
-        bad_lines = source.bad_lines
-        for line, size in file.lines(position):
-            if line is None:
-                bad_lines += 1
-            elif not _record_line(line, reader, recorder, from_plugin):
-                joined = joined_records.split(line)
-                if joined.may_go_on and not line.endswith(b"\n") and not file.compressed:
-                    break  # it is still being written
-                were_read = [_record_line(record, reader, recorder, from_plugin) for record in joined.records]
-                if joined.has_damage or not all(were_read):
-                    bad_lines += 1
+        lines = LineEvents(file, source.position, reader, self._redactor, from_plugin=from_plugin)
+
+        def reached(stamp: str) -> Source:
+            moved = source._replace(
+                position=lines.position,
+                checksum=file.checksum(lines.position),
+                bad_lines=source.bad_lines + lines.bad_lines,
+                stamp=stamp,
+            )
+            return self._with_state(moved, reader.save(), recorder)
+
+        counted = source.position
+        for events in lines:
+            for event in events:
+                recorder.record_prepared(event)
             if recorder.has_no_use_for_more() and not from_plugin:
                 break  # a built-in agent's file is one conversation
-            position += size
-            self._uncommitted_bytes += size
+            self._uncommitted_bytes += lines.position - counted
+            counted = lines.position
             if self._uncommitted_bytes >= BATCH_BYTES:
-                reached = source._replace(position=position, bad_lines=bad_lines, stamp="")
-                self._commit_midway(self._with_state(reached, file, reader, recorder))
-                self._report_progress(min(position, changed.size))
-        reached = source._replace(position=position, bad_lines=bad_lines, stamp=changed.stamp)
-        return self._with_state(reached, file, reader, recorder)
+                self._commit_midway(reached(stamp=""))
+                self._report_progress(min(lines.position, changed.size))
+        return reached(changed.stamp)
 
-    def _with_state(self, source: Source, file: TranscriptFile, reader: Reader, recorder: Recorder) -> Source:
+    def _record_whole_file(self, changed: ChangedFile, content: WholeFile) -> Source:
+        recorder = Recorder(changed.agent.id, self.writer, self._gate)
+        for events in content.lines:
+            for event in events:
+                recorder.record_prepared(event)
+            if recorder.has_no_use_for_more():
+                break
+        self._uncommitted_bytes += content.position
+        reached = self._unread(changed)._replace(
+            position=content.position,
+            checksum=content.checksum,
+            bad_lines=content.bad_lines,
+            stamp=changed.stamp,
+        )
+        return self._with_state(reached, content.reader_state, recorder)
+
+    def _with_state(self, source: Source, reader_state: str, recorder: Recorder) -> Source:
         """Add what a later import needs in order to go on from the source's position."""
         skipped_under = self._exclusions if recorder.met_exclusion else source.skipped_under
         if recorder.kept_something_out:  # its path and its state would name what is to stay out
             return Source(
                 source.key, path="", stamp=source.stamp, skipped_under=skipped_under, read_by=source.read_by
             )
-        state = f"{recorder.state().to_stored()}\n{reader.save()}"
+        state = f"{recorder.state().to_stored()}\n{reader_state}"
         return source._replace(
-            checksum=file.checksum(source.position),
             state=redact_state(state, self._gate.forgotten),
             skipped_under=skipped_under,
             error="",
@@ -228,13 +267,3 @@ class TranscriptImport:
 
     def _redact(self, text: str) -> str:
         return redact(text, self._gate.forgotten)
-
-
-def _record_line(line: bytes, reader: Reader, recorder: Recorder, from_plugin: bool) -> bool:
-    """Record a line's events. Returns False if it isn't a record."""
-    try:
-        for event in reader.read(line):
-            recorder.record(checked(event) if from_plugin else event)
-    except BadLine:
-        return False
-    return True
