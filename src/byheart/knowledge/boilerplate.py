@@ -5,7 +5,7 @@ The archive's messages stay whole, because this is a guess, and one that changes
 
 import json
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from byheart.archive.store import Archive
 from byheart.locations import hashed
@@ -57,6 +57,16 @@ def holds_a_patch(prompt: str) -> bool:
 class Boilerplate:
     def __init__(self, archive: Archive) -> None:
         self._db = archive.db
+        self._all_repeated: frozenset[int] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A helper process can't see this transaction, so it is sent what has been learned."""
+        if self._all_repeated is None:
+            query = "SELECT fingerprint FROM sentence GROUP BY fingerprint HAVING count(DISTINCT time) >= ?"
+            self._all_repeated = frozenset(
+                fingerprint for (fingerprint,) in self._db.execute(query, (REPEATS,))
+            )
+        return _Learned, (self._all_repeated,)
 
     def learn(self, after: dict[int, int]) -> set[int]:
         """Count the prompts after each conversation's message in ``after``.
@@ -71,17 +81,18 @@ class Boilerplate:
                 moment = time or -conversation_id
                 rows += [(found.fingerprint, conversation_id, moment) for found in _sentences(text.strip())]
         rows = [row for row in rows if row[0]]
-        fingerprints = json.dumps(list({row[0] for row in rows}))
+        fingerprints = list({row[0] for row in rows})
+        self._all_repeated = None
         before = self._repeated_among(fingerprints)
         self._db.executemany("INSERT OR IGNORE INTO sentence VALUES (?, ?, ?)", rows)
         newly = self._repeated_among(fingerprints) - before
         query = "SELECT conversation_id FROM sentence WHERE fingerprint IN (SELECT value FROM json_each(?))"
         return {conversation_id for (conversation_id,) in self._db.execute(query, (json.dumps(list(newly)),))}
 
-    def _repeated_among(self, fingerprints: str) -> set[int]:
+    def _repeated_among(self, fingerprints: list[int]) -> set[int]:
         query = """SELECT value FROM json_each(:fingerprints) WHERE :repeats = (
                        SELECT count(*) FROM (SELECT DISTINCT time FROM sentence WHERE fingerprint = value LIMIT :repeats))"""
-        rows = self._db.execute(query, {"fingerprints": fingerprints, "repeats": REPEATS})
+        rows = self._db.execute(query, {"fingerprints": json.dumps(fingerprints), "repeats": REPEATS})
         return {fingerprint for (fingerprint,) in rows}
 
     def split(self, prompt: str) -> Prompt:
@@ -89,7 +100,7 @@ class Boilerplate:
         sentences = [sentence for sentence in _sentences(prompt) if sentence.fingerprint]
         if not sentences:
             return Prompt(prompt, 0)
-        repeated = self._repeated_among(json.dumps([sentence.fingerprint for sentence in sentences]))
+        repeated = self._repeated_among([sentence.fingerprint for sentence in sentences])
         is_own = [sentence.fingerprint not in repeated for sentence in sentences]
         if not any(is_own):
             # A few words, such as "fix it", may still be the user's.
@@ -109,6 +120,16 @@ class Boilerplate:
             end = len(prompt)
         own = prompt[start:end].strip()
         return Prompt(own, len(prompt) - len(own), is_followed_by_data)
+
+
+class _Learned(Boilerplate):
+    """Splits prompts without the archive."""
+
+    def __init__(self, repeated: frozenset[int]) -> None:
+        self._all_repeated: frozenset[int] = repeated
+
+    def _repeated_among(self, fingerprints: list[int]) -> set[int]:
+        return set(self._all_repeated.intersection(fingerprints))
 
 
 def _repeated_run(sentences: list[Sentence], repeated: set[int]) -> int:

@@ -1,14 +1,28 @@
 """Bringing the digests up to date, with all that depends on more than one conversation."""
 
-from byheart import folders
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from byheart import folders, second_core
 from byheart.archive import conversations
-from byheart.archive.conversations import EpisodeRow, OutdatedDigest
+from byheart.archive.conversations import EpisodeRow, OutdatedDigest, StoredMessage
 from byheart.archive.store import Archive
-from byheart.knowledge import continuations, robots
+from byheart.knowledge import continuations, loading, robots
 from byheart.knowledge.boilerplate import Boilerplate, opening_of
 from byheart.knowledge.digests import DamagedDigest, Digest
 from byheart.knowledge.episode_builder import VERSION, EpisodeBuilder, OnlyRecalls, begins_a_turn
 from byheart.model import Driver
+
+
+class _Job(NamedTuple):
+    """A digest, and the messages that are to be added to it."""
+
+    outdated: OutdatedDigest
+    digest: Digest
+    settled_id: int
+    inherited: Iterable[StoredMessage]  # by a fork, from its origin
+    messages: Iterable[StoredMessage]
 
 
 def update(archive: Archive, only_recalls: OnlyRecalls, among: set[int] | None = None) -> set[int]:
@@ -26,8 +40,9 @@ def update(archive: Archive, only_recalls: OnlyRecalls, among: set[int] | None =
     if seen_anew:
         conversations.start_digests_anew(archive, seen_anew)
         outdated = conversations.outdated_digests(archive, VERSION, seen_anew.union(settled))
-    for one in outdated:
-        conversations.save_episode(archive, _updated(archive, one, only_recalls, boilerplate))
+    jobs = (_job(archive, one) for one in outdated)
+    for episode in second_core.results(partial(_updated, only_recalls, boilerplate), jobs):
+        conversations.save_episode(archive, episode)
     changed = [one.conversation_id for one in outdated]
     robots.mark(archive, changed)
     continuations.mark(archive, changed)
@@ -40,27 +55,34 @@ def rebuild(archive: Archive, only_recalls: OnlyRecalls) -> set[int]:
     return update(archive, only_recalls)
 
 
-def _updated(
-    archive: Archive, outdated: OutdatedDigest, only_recalls: OnlyRecalls, boilerplate: Boilerplate
-) -> EpisodeRow:
+def _job(archive: Archive, outdated: OutdatedDigest) -> tuple[_Job, int]:
     try:
         digest = Digest.from_stored(outdated.digest)
         settled_id = outdated.last_message_id
     except DamagedDigest:  # or there is none yet
         digest = Digest()
         settled_id = 0
+    inherited: Iterable[StoredMessage] = ()
+    size = 0
+    if not settled_id and outdated.is_fork:
+        inherited, size = loading.load(conversations.messages_before_fork(archive, outdated.conversation_id))
+    messages, own_size = loading.load(conversations.messages(archive, outdated.conversation_id, settled_id))
+    return _Job(outdated, digest, settled_id, inherited, messages), size + own_size
+
+
+def _updated(only_recalls: OnlyRecalls, boilerplate: Boilerplate, job: _Job) -> Iterator[EpisodeRow]:
+    outdated, digest, settled_id, inherited, messages = job
     builder = EpisodeBuilder(
         digest, folders.normal(outdated.folder), outdated.driver, only_recalls, boilerplate
     )
-    if not settled_id and outdated.is_fork:
-        for message in conversations.messages_before_fork(archive, outdated.conversation_id):
-            builder.add(message)
-    for message in conversations.messages(archive, outdated.conversation_id, after=settled_id):
+    for message in inherited:
+        builder.add(message)
+    for message in messages:
         builder.add(message)
         if begins_a_turn(message):
             settled_id = message.id - 1
     builder.finish()
-    return EpisodeRow(
+    yield EpisodeRow(
         conversation_id=outdated.conversation_id,
         version=VERSION,
         last_message_id=settled_id,
