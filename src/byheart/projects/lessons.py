@@ -76,6 +76,7 @@ class ProjectLessons:
         from byheart.lessons.repository import Repository
 
         tops = project.tops()
+        self._observations.prepare(conversations)
         witnesses = [gathering.witness(one, self._observations.of(one), tops) for one in conversations]
         # One that shows nothing doesn't make the others older.
         witnesses = [witness for witness in witnesses if any(witness.observed)]
