@@ -11,6 +11,7 @@ from byheart.knowledge.boilerplate import Boilerplate
 from byheart.knowledge.episode_builder import begins_a_turn
 from byheart.model import Kind, Label
 from byheart.passages import cutting, kinds
+from byheart.passages.layout import CONTEXT_MARK
 from byheart.passages.standing import says_something, standing_of, warning_of
 from byheart.text import error_lines, words
 
@@ -46,15 +47,47 @@ class Draft(NamedTuple):
     start: int
     end: int
     time: int
-    own: set[str]
-    context: set[str]
+    own_count: int  # of its terms
+    context_count: int
+    terms: str  # of both kinds, as the index takes them
     standing: float
     warning: float
+
+
+class Undrafted(NamedTuple):
+    """A conversation's messages after the one with the id ``settled``, and the topic that they go on with."""
+
+    conversation: int
+    is_sub_agent: bool
+    settled: int
+    topic: str
+    messages: Iterable[StoredMessage]
+
+
+class DraftedTurn(NamedTuple):
+    """A turn's passages. ``settled`` and ``topic`` are what it takes to draft that turn again."""
+
+    conversation: int
+    settled: int
+    topic: str
+    drafts: list[Draft]
 
 
 class _Failure(NamedTuple):
     line: str
     terms: set[str]  # and marks
+
+
+def drafted_turns(
+    boilerplate: Boilerplate, only_recalls: Callable[[str], bool], undrafted: Undrafted
+) -> Iterator[DraftedTurn]:
+    """A job for ``second_core``. The first turn is empty and tells where it began, so there is always one."""
+    conversation, is_sub_agent, settled, topic, messages = undrafted
+    yield DraftedTurn(conversation, settled, topic, [])
+    drafter = Drafter(set(topic.split()), boilerplate, only_recalls, is_sub_agent=is_sub_agent)
+    for turn in turns_of(messages):
+        topic = " ".join(sorted(drafter.topic))
+        yield DraftedTurn(conversation, turn[0].id - 1, topic, list(drafter.drafts(turn)))
 
 
 def turns_of(messages: Iterable[StoredMessage]) -> Iterator[list[StoredMessage]]:
@@ -231,11 +264,17 @@ def _cut(
                 piece.start,
                 piece.end,
                 message.time,
-                own,
-                around,
+                len(own),
+                len(around),
+                _as_indexed(own, around),
                 standing,
                 warning_of(kind, said),
             )
+
+
+def _as_indexed(own: set[str], context: set[str]) -> str:
+    marked = f"{CONTEXT_MARK} ".join(context) + CONTEXT_MARK if context else ""
+    return f"{' '.join(own)} {marked}"
 
 
 def _closing_of(turn: list[StoredMessage]) -> StoredMessage | None:

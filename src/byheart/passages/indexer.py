@@ -1,20 +1,24 @@
 """Bringing the index of passages up to date. The caller holds the write lock."""
 
 import sqlite3
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 from zlib import crc32
 
+from byheart import second_core
 from byheart.archive import caches, conversations
 from byheart.archive.conversations import is_among
 from byheart.archive.store import Archive
 from byheart.files import delete_database
+from byheart.knowledge import loading
 from byheart.knowledge.boilerplate import Boilerplate
 from byheart.locations import Locations, digest
 from byheart.model import Document, Verdict
 from byheart.passages import drafting, kinds
-from byheart.passages.drafting import Draft, Drafter
-from byheart.passages.layout import CONTEXT_MARK, FORMAT, PROJECT_SHIFT, SCHEMA
+from byheart.passages.drafting import Draft, DraftedTurn, Undrafted
+from byheart.passages.layout import FORMAT, PROJECT_SHIFT, SCHEMA
 
 _BATCH = 20_000  # passages
 _MOST_REMOVED = 10_000  # beyond those that are left, before the index is made again without them
@@ -120,24 +124,32 @@ class _Update:
             self._db.execute("DELETE FROM passage WHERE conversation = ?", (conversation,))
         query = "SELECT DISTINCT +conversation_id FROM message WHERE id > ?"
         grown = {conversation for (conversation,) in self._archive.db.execute(query, (last_message,))}
-        for conversation, uid in wanted.items():
-            if conversation in grown or conversation in moved or conversation not in stored:
-                self._update_conversation(conversation, uid)
+        due = [one for one in wanted if one in grown or one in moved or one not in stored]
+        self._draft_conversations({conversation: wanted[conversation] for conversation in due})
 
-    def _update_conversation(self, conversation: int, uid: str) -> None:
+    def _draft_conversations(self, uids: dict[int, str]) -> None:
+        """Bring these conversations' passages up to date. Each comes with the uid of its project."""
+        work = partial(drafting.drafted_turns, self._boilerplate, self._sources.only_recalls)
+        drafted = second_core.results(work, map(self._undrafted, uids))
+        for conversation, turns in groupby(drafted, lambda turn: turn.conversation):
+            self._enter_turns(conversation, uids[conversation], turns)
+
+    def _undrafted(self, conversation: int) -> tuple[Undrafted, int]:
         query = "SELECT settled, topic FROM conversation WHERE id = ?"
         settled, topic = self._db.execute(query, (conversation,)).fetchone() or (0, "")
-        query = "SELECT checksum, id FROM passage WHERE conversation = ? AND message > ?"
-        unconfirmed = dict(self._db.execute(query, (conversation, settled)))
         (parent,) = self._archive.db.execute(
             "SELECT parent FROM conversation WHERE id = ?", (conversation,)
         ).fetchone()
-        drafter = Drafter(
-            set(topic.split()), self._boilerplate, self._sources.only_recalls, is_sub_agent=bool(parent)
-        )
-        for turn in drafting.turns_of(conversations.messages(self._archive, conversation, after=settled)):
-            settled, topic = turn[0].id - 1, " ".join(sorted(drafter.topic))
-            self._enter(drafter.drafts(turn), uid, conversation, "", unconfirmed)
+        messages, size = loading.load(conversations.messages(self._archive, conversation, after=settled))
+        return Undrafted(conversation, bool(parent), settled, topic, messages), size
+
+    def _enter_turns(self, conversation: int, uid: str, turns: Iterator[DraftedTurn]) -> None:
+        _, settled, topic, _ = next(turns)
+        query = "SELECT checksum, id FROM passage WHERE conversation = ? AND message > ?"
+        unconfirmed = dict(self._db.execute(query, (conversation, settled)))
+        for turn in turns:
+            settled, topic = turn.settled, turn.topic
+            self._enter(turn.drafts, uid, conversation, "", unconfirmed)
         self._db.executemany("DELETE FROM passage WHERE id = ?", [(stale,) for stale in unconfirmed.values()])
         self._db.execute("REPLACE INTO conversation VALUES (?, ?, ?, ?)", (conversation, uid, settled, topic))
 
@@ -169,13 +181,12 @@ class _Update:
                 draft.standing,
                 draft.warning,
             )
-            checksum = crc32(repr((place, len(draft.own), len(draft.context))).encode())
+            checksum = crc32(repr((place, draft.own_count, draft.context_count)).encode())
             if unconfirmed.pop(checksum, None):
                 continue
             passage_id = self._next_id(uid)
-            context = f"{CONTEXT_MARK} ".join(draft.context) + CONTEXT_MARK if draft.context else ""
             self._rows.append((passage_id, conversation, *place, checksum))
-            self._postings.append((passage_id, f"{' '.join(draft.own)} {context}"))
+            self._postings.append((passage_id, draft.terms))
         if len(self._rows) >= _BATCH:
             self._flush()
 
