@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from functools import partial
 from typing import NamedTuple
 
-from byheart import mounts
+from byheart import mounts, second_core
 from byheart.archive import carryover, conversations, store
 from byheart.errors import ByheartError
 from byheart.files import entries
@@ -57,6 +57,7 @@ class Refreshed(NamedTuple):
     report: Report
 
 
+@second_core.allowed()
 def run_steps(
     workspace: Workspace, agents: list[str] | None = None, progress: Progress | None = None
 ) -> Refreshed:
@@ -76,8 +77,8 @@ def derive(
     """Make everything from the archive. ``digested_ids`` are the conversations whose digests have just been made anew."""
     locations, archive = workspace.locations, workspace.archive
     mounts.ask(conversations.visited_folders(archive))
+    changed_ids = digested_ids | updating.update(archive, recall_policy.only_recalls)
     with _words_on_a_second_core(locations, 0 if taken_in.expired else taken_in.imported.messages):
-        changed_ids = digested_ids | updating.update(archive, recall_policy.only_recalls)
         knowledge = _learn(workspace, taken_in.gate, changed_ids)
         knowledge = knowledge._replace(entities=denied_lessons.withheld(locations, knowledge.entities))
         # The index says who may see each episode, so it is published before the episodes are committed.

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
-from byheart import log
+from byheart import log, second_core
 from byheart.archive import carryover, conversations, store
 from byheart.archive.writes import Writes
 from byheart.index import writer
@@ -50,7 +50,7 @@ class Updated(NamedTuple):
 @contextmanager
 def refreshing(locations: Locations, agents: list[str] | None = None) -> Iterator[Updated]:
     """Import from ``agents`` (by default, from all), and bring the index and our manifests up to date."""
-    with store.writing(locations) as archive:
+    with store.writing(locations) as archive, second_core.allowed():
         workspace = load_workspace(locations, archive)
         found = seal.read(locations)
         new_seal = seal.broken(workspace)
