@@ -49,10 +49,11 @@ class _Relative(NamedTuple):
 
 
 # A conversation with its origin, its forks, and those that have a copy of its first prompt.
+# The plus keeps SQLite from going through all of the agent's conversations for each one.
 _RELATIVES = f"""
     SELECT c.id, c.session_id, c.forked_from, c.started, c.ended
     FROM conversation c JOIN episode e ON e.conversation_id = c.id
-    WHERE c.parent = '' AND e.spoken AND NOT e.automated AND c.agent = :agent AND c.id IN (
+    WHERE c.parent = '' AND e.spoken AND NOT e.automated AND +c.agent = :agent AND c.id IN (
         SELECT :id
         UNION SELECT id FROM conversation WHERE agent = :agent AND session_id = :origin
         UNION SELECT id FROM conversation WHERE agent = :agent AND forked_from = :session AND forked_from != ''
