@@ -15,17 +15,16 @@ _LINKS = (
     (r"\[([^\[\]\n]{0,300})\](?:\([^)\n]{0,2000}\)|\[[^\]\n]{0,100}\])", r"\1"),  # a link
     (r"\[\[(?:[^\]|\n]{1,200}\|)?([^\]\n]{1,200})\]\]", r"\1"),  # a wiki's link
 )
-_OTHER_MARKUP = (
-    (r"(?i)</?(?:a|b|i|p|br|em|hr|h[1-6]|div|img|sub|sup|span|code|center|strong|source|picture|details|summary)\b[^<>]{0,2000}>", ""),
-    (r"\*\*|`|(?<!\w)__(?=\w[^_]{0,200} )|(?<=[\w.!])__(?= )", ""),  # bold and code
-    (r"(?<![\w*])([*_])(\S(?:[^*_\n]{0,200}\S)?)\1(?![\w*])", r"\2"),  # italics
-)  # fmt: skip
+_TAG = r"(?i)</?(?:a|b|i|p|br|em|hr|h[1-6]|div|img|sub|sup|span|code|center|strong|source|picture|details|summary)\b[^<>]{0,2000}>"
+_BOLD_OR_CODE = r"\*\*|`|(?<!\w)__(?=\w[^_]{0,200} )|(?<=[\w.!])__(?= )"
+# This and the end of a sentence begin with their mark and then look back, which is far quicker to search for.
+_ITALICS = r"([*_])(?<![\w*].)(\S(?:[^*_\n]{0,200}\S)?)\1(?![\w*])"
 _UNDERLINE = r"={3,}|-{3,}|\*{3,}"
 _HEADING = r"#{1,6}\s|.{0,200}<h[1-6]\b[^>]*>"
 # A table's row, a reStructuredText directive or field, a link's definition, or the label of an alert.
 _NOT_PROSE = r"\||\.\. |:\w+:|\[[^\]]+\]: |> ?\[!"
 _ITEM = r"(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?(.*)"
-_SENTENCE_END = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])"
+_SENTENCE_END = r"([.!?。！？])(?:(?<=[。！？])|(?<!e\.g\.)(?<!i\.e\.)\s+)"
 
 
 def prose(text: str) -> str:
@@ -47,13 +46,22 @@ def joined(paragraphs: list[str]) -> str:
 def plain(line: str) -> str:
     """Take the markup out of a line, and collapse its white space."""
     line = without_links(line)
-    for pattern, replacement in _OTHER_MARKUP:
-        line = re.sub(pattern, replacement, line)
+    if "<" in line:
+        line = re.sub(_TAG, "", line)
+    line = _without_bold_or_code(line)
+    if "*" in line or "_" in line:
+        line = re.sub(_ITALICS, r"\2", line)
     if "&" in line:
         import html  # slow to load, and seldom needed
 
         line = html.unescape(line)
     return " ".join(line.split())
+
+
+def _without_bold_or_code(line: str) -> str:
+    if "__" in line:
+        return re.sub(_BOLD_OR_CODE, "", line)
+    return line.replace("**", "").replace("`", "")
 
 
 def without_links(line: str) -> str:
@@ -66,7 +74,11 @@ def without_links(line: str) -> str:
 
 def sentences(text: str) -> list[str]:
     """Split plain text into its sentences."""
-    return [sentence for sentence in re.split(_SENTENCE_END, text) if sentence]
+    parts = re.split(_SENTENCE_END, text)  # each sentence and then its mark, and last the rest
+    found = list(map(str.__add__, parts[::2], parts[1::2]))
+    if parts[-1]:
+        found.append(parts[-1])
+    return found
 
 
 def opening(text: str, limit: int = 300) -> str:
