@@ -293,7 +293,7 @@ def _terms_of_files(turn: list[StoredMessage]) -> set[str]:
     for message in turn:
         if message.kind == Kind.EDIT and message.ok != 0:
             paths += message.text.split("\n")
-        elif message.kind == Kind.COMMAND:
+        elif message.kind == Kind.COMMAND and ("rm " in message.text or "mv " in message.text):
             paths += [
                 word.strip("'\"")
                 for found in _MOVES_FILES.findall(message.text[:1000])

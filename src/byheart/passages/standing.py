@@ -21,34 +21,29 @@ _STATUS = -2.0  # as in "Committed; all tests pass"
 _SHARE_OF_STATUS = 0.4
 _OF_STATUS = words.ROUTINE | words.terms_of("success successfully clean green complete typecheck")
 _SHORTEST_NARRATION = 50  # characters
-_ANNOUNCES = re.compile(
-    r"(?i)(?:now|next|first|then|let me|let's|i['’]ll|i will)\b[^.!\n]*(?:\.\S[^.!\n]*)*[.:]?\s*"
-)
+_ANNOUNCES = r"(?i)(?:now|next|first|then|let me|let's|i['’]ll|i will)\b[^.!\n]*(?:\.\S[^.!\n]*)*[.:]?\s*"
 _WARNING_OF_KIND = {kinds.OBJECTION: 1.5, kinds.SAID: 0.5, kinds.NOTE: 0.5}
 _RULES_OUT = 1.0
 
-_NEGATES = re.compile(
-    r"(?i)n['’]t\b|\b(?:not|never|dont|cannot|only|must|always|revert\w*|instead|no longer|(?:switch|renam|replac|chang)\w* (?:\S+ ){0,3}?(?:to|from|with))\b|ない|禁止|않|말고|금지"
-)
-_GIVES_A_REASON = re.compile(
-    r"because|since |so that|[Tt]he (?:issue|problem|bug|reason|fix)|instead|caus|due to|otherwise|→|原因|ため|ので|때문"
-)
+# These two are for a text in lower case. Apart, and minding case, they are searched twice as quickly.
+_NEGATING_WORD = r"\b(?:not|never|dont|cannot|only|must|always|revert\w*|instead|no longer|(?:switch|renam|replac|chang)\w* (?:\S+ ){0,3}?(?:to|from|with))\b"
+_NEGATING_ENDING = r"n['’]t\b|ない|禁止|않|말고|금지"
+_SIGNS_OF_A_REASON = "caus|since |so that|instead|due to|otherwise|→|原因|ため|ので|때문".split("|")
+_NAMES_THE_TROUBLE = r"he (?<=[Tt]he )(?:issue|problem|bug|reason|fix)"
 
 
 def says_something(narration: str) -> bool:
     """Whether it does more than announce the next step."""
     if len(narration) < _SHORTEST_NARRATION:
         return False
-    return (
-        len(narration) > 300 or not _ANNOUNCES.fullmatch(narration) or bool(_GIVES_A_REASON.search(narration))
-    )
+    return len(narration) > 300 or not re.fullmatch(_ANNOUNCES, narration) or _gives_a_reason(narration)
 
 
 def standing_of(kind: int, text: str, terms: set[str], *, is_opening: bool) -> float:
     standing = _OF_KIND.get(kind, 0)
     if is_opening:
         standing += _OPENING
-    if _GIVES_A_REASON.search(text):
+    if _gives_a_reason(text):
         standing += _EXPLAINS
     if len(terms & _OF_STATUS) >= _SHARE_OF_STATUS * len(terms):
         standing += _STATUS
@@ -59,4 +54,10 @@ def standing_of(kind: int, text: str, terms: set[str], *, is_opening: bool) -> f
 
 def warning_of(kind: int, text: str) -> float:
     """How far a passage rules something out, or overrules it. An order is warned by such a one."""
-    return _WARNING_OF_KIND.get(kind, 0) + (_RULES_OUT if _NEGATES.search(text) else 0)
+    lowered = text.lower()
+    negates = re.search(_NEGATING_WORD, lowered) or re.search(_NEGATING_ENDING, lowered)
+    return _WARNING_OF_KIND.get(kind, 0) + (_RULES_OUT if negates else 0)
+
+
+def _gives_a_reason(text: str) -> bool:
+    return any(sign in text for sign in _SIGNS_OF_A_REASON) or bool(re.search(_NAMES_THE_TROUBLE, text))
