@@ -18,9 +18,10 @@ _OPENING_WORDS = 5
 _MOST_SENTENCES = 60  # at each end of a prompt
 _MOST_CHARACTERS = 12_000  # likewise
 
-_SENTENCE = r"(?:[^\n.!?:。]|[.!?:](?=\S))+[.!?:。]*"
+_SENTENCE = r"(?:[^\n.!?:。]++|[.!?:](?=\S))++[.!?:。]*"
 # What a template leaves open: numbers, hashes, paths and quoted names.
 _BLANKS = r"[!-~]{0,200}[\d/\\][!-~]*|`[^`\n]{0,200}`"
+_SIGN_OF_A_BLANK = r"[\d/\\]|`[^`\n]{0,200}`"  # which is quicker to look for
 _CLOSING_MARKS = r"(?:\s*(?:</[\w-]+>|[-=*_]{3,}(?=\n)))*"
 _OPENING_MARKS = r"(?:(?:<[\w-]+>|[-=*_]{3,40})\s{0,9}){1,3}$"
 _DATA = r"\s*(?:diff --git |commit [0-9a-f]{7}|--- |```|[<{\[])"
@@ -46,7 +47,7 @@ def assigns_a_role(prompt: str) -> bool:
 
 def opening_of(prompt: str) -> int:
     """A fingerprint of a prompt's first words, without what a script would fill in."""
-    fixed_words = [word for word in prompt.split() if not re.search(_BLANKS, word)]
+    fixed_words = [word for word in prompt.split() if not re.search(_SIGN_OF_A_BLANK, word)]
     return int.from_bytes(hashed(" ".join(fixed_words[:_OPENING_WORDS]), 6))
 
 
@@ -183,7 +184,9 @@ def _sentences(prompt: str) -> list[Sentence]:
 
 
 def _fingerprint(sentence: str) -> int:
-    fixed_words = [word for word in sentence[:400].split() if word.isalpha() or not re.search(_BLANKS, word)]
+    fixed_words = [
+        word for word in sentence[:400].split() if word.isalpha() or not re.search(_SIGN_OF_A_BLANK, word)
+    ]
     fixed = "".join(fixed_words)
     if len(fixed) < _LEAST_LETTERS:
         return 0

@@ -15,7 +15,7 @@ _FIRST_SENTENCES = 8
 _MOST_LEFT = 4
 _LAST_LINES = 8  # in which a sentence without a label may say that something is left
 
-_LABELS = r"""(?ix)
+_LABEL_WORDS = r"""
     (?:(?:suggested|recommended|possible)\ )?next(?:\ steps?|\ up)? | still\ (?:to\ do|open|missing|needed|left)
   | remaining(?:\ (?:work|items?|tasks?|issues?|steps?|gaps?))? | to[ -]?dos? | follow[ -]?ups?(?:\ \w+)? | outstanding(?:\ \w+)?
   | not\ (?:yet\ )?(?:done|implemented|covered|verified|tested)(?:\ yet)? | open\ (?:items?|questions?|points?|issues?)
@@ -23,6 +23,8 @@ _LABELS = r"""(?ix)
   | nächste\ schritte? | noch\ (?:offen|zu\ tun) | (?:próximos?|siguientes?)\ pas+os? | pendientes? | pendências
   | prochaines?\ étapes? | reste\ à\ faire | prossimi\ passi | следующи[ей]\ шаги? | осталось(?:\ сделать)?
   | 次のステップ | 残タスク | 残作業 | 残課題 | 未対応 | 下一步 | 后续(?:工作|步骤)? | 待办(?:事项)? | 다음\ 단계 | 남은\ (?:작업|일)"""
+_LABELS = rf"(?ix){_LABEL_WORDS}"
+_LABEL_ALONE = rf"(?ix)\W*+(?:{_LABEL_WORDS})\W*"
 _SAYS_SO = r"""(?ix)
     \bstill\ (?:to\ (?:do|be)|unimplemented|outstanding)\b | \bleft\ (?:to\ do|for\ later|as\ a\ to-?do)\b
   | \bremains?\ (?:to\ be|open|unfinished|unimplemented|unresolved)\b | \bthe\ next\ step\ (?:is|would\ be)\b
@@ -34,6 +36,10 @@ _MAY_SAY_SO = r"""(?ix)
     \bstill\ (?:needs?|ha(?:s|ve)\ to|fails?|failing|missing|broken|pending)\b | \bwhat(?:\ remains|(?:'s|\ is)\ left)\ is\b
   | ^(?:you|we)(?:['’]ll|\ will)\ (?:also\ )?need\ to\b | \bfehlt\ noch\b | \bmuss\ noch\b | \b(?:todavía|aún|ainda)\ falta\b
   | (?:\bnot|n['’]t)\ \w+(?:ed|et)(?:\ up)?\ yet\W*$ | \bосталось\b | まだ.{1,30}ていません | 还需要 | 아직.{1,30}않았 | 남아\ 있"""
+# Whatever those two find has one of these, in lower case. They are far quicker to look for.
+_HINTS = (
+    "still|left|remain|next step|yet|need|noch|falta|pendiente|reste|осталось|次の|残|未|まだ|还需要|아직|남아"
+).split("|")
 _GAVE_UP = r"(?i)\W*(?:sorry, |unfortunately,? )?i (?:couldn['’]t|could not|was(?: un|n['’]t )able to) (?!find|see|reproduce)"
 _NOTHING = r"(?i)\W*(?:none|nothing|no|n/a|0)\b|なし|无|없"
 _ITEM = r"\s*(?:[-*+•]|\d{1,2}[.)])\s+(.*)"
@@ -114,8 +120,8 @@ def _left(answer: str, after_changes: bool) -> list[str]:
     for position, line in enumerate(lines):
         item = re.match(_ITEM, line)
         text = plain(item[1] if item else line.lstrip("#"))
-        announces = text.endswith((":", "：")) and re.search(_SAYS_SO, text)
-        if announces or re.fullmatch(_LABELS, re.sub(r"^\W+|\W+$", "", text[:60])):
+        announces = text.endswith((":", "：")) and _has_a_hint(text) and re.search(_SAYS_SO, text)
+        if announces or re.fullmatch(_LABEL_ALONE, text[:60]):
             in_list = is_first_below = True
             continue
         in_list = in_list and not line.startswith("#") and bool(item or is_first_below or line[0] == " ")
@@ -136,5 +142,12 @@ def _says_something_is_left(sentence: str, after_changes: bool) -> bool:
     label, _, rest = sentence.replace("：", ": ").partition(": ")
     if rest and re.fullmatch(_LABELS, label[:60].strip()):
         return not re.match(_NOTHING, rest)
+    if not _has_a_hint(sentence):
+        return False
     says_so = re.search(_SAYS_SO, sentence) or (after_changes and re.search(_MAY_SAY_SO, sentence))
     return bool(says_so) and not re.match(_NOTHING, sentence)
+
+
+def _has_a_hint(text: str) -> bool:
+    lowered = text.lower()
+    return any(hint in lowered for hint in _HINTS)

@@ -11,7 +11,8 @@ _HINTS = (
     "deci|chose|go with|going with|went with|stick|settled|opted|agreed|instead|rather than|let's|lets |'ll use"
     "|will use|switch|from now on|going forward|picked|'ll keep|will keep|should use|because"
 ).split("|")
-_DECIDED = r"""(?ix)
+# The next two are for a sentence in lower case: a pattern that ignores case is half as quick.
+_DECIDED = r"""(?x)
     \b(?: (?:we|i)(?:'ve|\ have)?\ (?:decided|chose|chosen|picked|agreed|opted|settled\ on|went\ with|switched\ to)
         | (?:let'?s|we(?:'ll|\ will|\ should|'re)|i(?:'ll|\ will|'m))\ (?:go(?:ing)?\ with|stick(?:ing)?\ (?:with|to)|switch(?:ing)?\ to)
         | (?:let'?s|we(?:'ll|\ will|\ should))\ (?:use|keep|drop|store|move|adopt|not)
@@ -19,7 +20,7 @@ _DECIDED = r"""(?ix)
   | ^(?: decision\b | (?:decided|agreed|chose|picked|opted|settled\ on|going\ with|go\ with|went\ with|switched\ to)\b.{8} )
   | ^(?:i(?:'ll|\ will)?\ |we\ )?(?:us(?:e|ed|ing)|keep|kept|stored?)\b.*\b(?:instead\ of|rather\ than|because)\b
 """
-_USER_CORRECTS = r"""(?ix)
+_USER_CORRECTS = r"""(?x)
     ^(?: no[,.!:;]\s+(?!thanks|thank\ you)\S | nope\b.{5} | actually\b | wrong\b | that'?s\ (?:wrong|not|incorrect)
        | not\ (?:that|like\ that|what) | (?:please\ )?(?:stop|never|always)\ \w+ | i\ (?:said|told\ you|meant)\b )
   | \b(?:use|run|prefer)\ [^,;]{1,40},?\ (?:not|never)\ \S | ^\S+,\ not\ \S+$
@@ -44,7 +45,7 @@ def decisions(text: str) -> list[str]:
     return [
         _with_reason(sentences, position)
         for position, sentence in enumerate(sentences)
-        if not sentence.endswith("?") and re.search(_DECIDED, sentence.replace("’", "'"))
+        if not sentence.endswith("?") and re.search(_DECIDED, sentence.lower().replace("’", "'"))
     ]
 
 
@@ -75,7 +76,7 @@ def users_corrections(prompt: str, *, opening: bool) -> list[str]:
         is_first = position == 0
         forbids = is_first and not opening and re.match(_USER_FORBIDS, sentence)
         refuses = is_first and len(sentences) > 1 and sentence.lower() in ("no.", "no!")
-        if forbids or refuses or re.search(_USER_CORRECTS, sentence):
+        if forbids or refuses or re.search(_USER_CORRECTS, sentence.lower()):
             found.append(_with_reason(sentences, position))
     return found
 

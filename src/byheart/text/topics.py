@@ -36,6 +36,8 @@ def terms_of_branch(branch: str) -> set[str]:
 
 def _is_a_number(term: str) -> bool:
     """Or a commit's hash."""
+    if term.isalpha():
+        return False
     digits = sum(map(str.isdigit, term))
     return 2 * digits >= len(term) or (
         digits > 0 and len(term) >= _SHORTEST_HASH and not term.strip("0123456789abcdef")
