@@ -29,7 +29,7 @@ _ABOUT_THE_CODE = r"""(?x) (?:^|\s)(?:---\ )?FAIL(?:ED)?\b(?!:|$|.*\[setup\ fail
   | \b(?:Syntax|Indentation|Name|Key|Index|Attribute|Type|Reference|JSONDecode)Error\b | ^[>\ ]*\d[\d\ ]*[|│] | ^(?:\|\ |-->\ ) | \bCONFLICT\b | could\ not\ compile"""
 _MISSING_DEPENDENCY = r"(?i)cannot find (?:module|package)|no module named|missing go\.sum|failed to resolve import|error (?:MSB|NETSDK|NU)\d"
 _LOOKS_LIKE_AN_ERROR = (
-    r"(?i)\b(?:cannot|must|required?|deprecated|ignored|bug|abort\w*|reject\w*|timed out|already)\b"
+    r"\b(?:cannot|must|required?|deprecated|ignored|bug|abort\w*|reject\w*|timed out|already)\b"
 )
 # The agent's own program, or a person, kept it from running.
 _NOT_RUN = r"(?i)<tool_use_error>|\[byheart\]|user (?:doesn't want|rejected|denied)|interrupted by user|hook (?:error|blocked)|blocked by .{0,30}hook"
@@ -74,9 +74,9 @@ class Call:
     def key_lines(self) -> list[KeyLine]:
         """The lines of a failure that name its cause, the likeliest first."""
         lines = failure_signs.lines_of(self._output)
-        candidates = [line for line in lines if _may_name_a_cause(line)]
-        ranked = sorted(filter(_looks_like_an_error, candidates), key=_rank)
+        ranked = sorted(filter(_may_name_a_cause, filter(_looks_like_an_error, lines)), key=_rank)
         if not ranked and len(lines) <= _SHORT_OUTPUT:
+            candidates = [line for line in lines if _may_name_a_cause(line)]
             ranked = [
                 line for line in candidates[-2:] if len(failure_signs.fixed_words(line)) >= _LEAST_WORDS
             ]
@@ -120,7 +120,7 @@ class Call:
             "unknown",
         }
         for line in failure_signs.lines_of(self._output)[:3]:
-            if re.search(_MISUSE, line) and failure_signs.pieces(line)[0] in speakers:
+            if not speakers.isdisjoint(failure_signs.pieces(line)[:1]) and re.search(_MISUSE, line):
                 return True
         return False
 
@@ -143,7 +143,7 @@ def _may_name_a_cause(line: str) -> bool:
 
 
 def _looks_like_an_error(line: str) -> bool:
-    prose = " ".join(word for word in line.split() if "/" not in word)
+    prose = " ".join(word for word in line.lower().split() if "/" not in word)
     return failure_signs.may_report_an_error(prose) or bool(re.search(_LOOKS_LIKE_AN_ERROR, prose))
 
 

@@ -18,6 +18,8 @@ _MOST_PATHS = 2  # in a row
 _MOST_PIECES = 40
 _KEYWORDS = frozenset("do then else ! { } time".split())
 _WRAPPERS = frozenset("env sudo nice nohup timeout command exec stdbuf".split())
+_VERB = re.compile(r"[a-z][a-z:-]*")
+_FILE_NAME = re.compile(r"\w\.[a-z]{1,5}$|^\.+$")
 _ASSIGNMENT = r"\w+="
 _SETTINGS = r"\w+=[\w ,=.-]+.?"  # as in "platform=iOS Simulator,name=iPhone 16"
 _WORKTREE = r"(?i)(?:^|/)\.git/|worktrees?/"  # is the project's top by another name
@@ -63,11 +65,11 @@ class Segment(NamedTuple):
     @property
     def verbs(self) -> tuple[str, ...]:
         """Its subcommand and the one below that, if it seems to have any."""
-        return tuple(takewhile(lambda word: re.fullmatch(r"[a-z][a-z:-]*", word), self.arguments[:2]))
+        return tuple(takewhile(_VERB.fullmatch, self.arguments[:2]))
 
     @property
     def verb(self) -> str:
-        return self.verbs[0] if self.verbs else ""
+        return self.arguments[0] if self.arguments and _VERB.fullmatch(self.arguments[0]) else ""
 
     def is_a_viewer(self) -> bool:
         return self.program in _LOOKING or not self.program
@@ -109,14 +111,14 @@ def segments(line: str, top: str) -> list[Segment]:
 
 def program_of(word: str) -> str:
     name = word.strip("\"'").replace("\\", "/").rpartition("/")[2].lower()
-    return re.sub(r"\.(?:exe|bat|cmd)$", "", name)
+    return name[:-4] if name.endswith((".exe", ".bat", ".cmd")) else name
 
 
 def is_a_path(word: str) -> bool:
     bare = word.strip("\"'")
-    return (
-        not bare.startswith("-") and " " not in bare and bool(re.search(r"[/\\]|\w\.[a-z]{1,5}$|^\.+$", bare))
-    )
+    if bare.startswith("-") or " " in bare:
+        return False
+    return "/" in bare or "\\" in bare or ("." in bare and bool(_FILE_NAME.search(bare)))
 
 
 def _relative(top: re.Match[str]) -> str:
@@ -171,8 +173,10 @@ def _program_position(spelled: list[str]) -> int:
 
 def _shown(word: str) -> str:
     """A message or a script is left out, but how it was passed may be the very trap."""
-    quoted = re.match(r"""(?s)([\w.-]*=)?(["'])(.*)""", word)
     is_long = len(word) > _LONGEST_WORD or "\n" in word
+    if not is_long and " " not in word:
+        return word
+    quoted = re.match(r"""(?s)([\w.-]*=)?(["'])(.*)""", word)
     if not quoted:
         # It is cut only after a variable's name or the first folder of a list: part of a hidden name wouldn't be masked.
         assignment = re.match(rf"{_ASSIGNMENT}(?:[^:\s]{{1,{_LONGEST_WORD}}}:)?", word)

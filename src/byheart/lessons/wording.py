@@ -1,6 +1,7 @@
 """The signs in a sentence's wording that it is meant to last, or is about one task. They add weight, and none decides alone."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from byheart.text.word_frequency import WORDS
@@ -9,7 +10,7 @@ from byheart.text.words import ROUTINE, terms_of
 
 class Cue(NamedTuple):
     weight: float
-    pattern: str
+    pattern: str  # its letters are in lower case
 
 
 # It says that it holds from now on, or every time.
@@ -71,11 +72,22 @@ _CUES = (
 
 
 def has(cue: Cue, sentence: str) -> bool:
-    return bool(re.search(cue.pattern, sentence.replace("’", "'")))
+    return bool(_for_lower_case(cue.pattern).search(_lowered(sentence)))
 
 
 def weight_of(sentence: str) -> float:
-    return sum(cue.weight for cue in _CUES if has(cue, sentence))
+    lowered = _lowered(sentence)
+    return sum(cue.weight for cue in _CUES if _for_lower_case(cue.pattern).search(lowered))
+
+
+def _lowered(sentence: str) -> str:
+    return sentence.lower().replace("’", "'")
+
+
+@cache
+def _for_lower_case(pattern: str) -> re.Pattern[str]:
+    """A cue's pattern without its flag for ignoring case, which halves the speed of a search."""
+    return re.compile(pattern.removeprefix("(?i)").replace("(?ix)", "(?x)", 1))
 
 
 def signs_of_a_rule(sentence: str) -> int:
