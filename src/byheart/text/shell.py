@@ -5,6 +5,8 @@ MAX_DEPTH = 20
 TOP = "\0top"
 _MOST_ITEMS = 64
 _ENDS_A_WORD = frozenset(" \t\r\n;&|()<>")
+_NOT_PLAIN = _ENDS_A_WORD | frozenset("'\"\\$`")
+_NOT_PLAIN_IN_QUOTES = frozenset('"\\$`')
 _ESCAPES = {"n": "\n", "t": "\t"}
 # Longest first.
 _REDIRECTIONS = ("&>>", "<<<", "<<-", "&>", "<<", ">>", ">|", ">&", "<&", "<(", ">(", "<", ">")
@@ -230,8 +232,19 @@ class _Parser:
             elif char in "$`":
                 pieces.append(self._expansion(char, level))
             else:
-                pieces.append(char)
+                pieces.append(self._plain_run(_NOT_PLAIN))
         return "".join(pieces)
+
+    def _plain_run(self, stops: frozenset[str]) -> str:
+        """The character that was just read, and those after it up to one of ``stops``."""
+        text = self._text
+        start = self._at - 1
+        end = self._at
+        length = len(text)
+        while end < length and text[end] not in stops:
+            end += 1
+        self._at = end
+        return text[start:end]
 
     def _escaped(self) -> str:
         char = self._text[self._at : self._at + 1]
@@ -265,7 +278,7 @@ class _Parser:
             elif char in "$`":
                 pieces.append(self._expansion(char, level))
             else:
-                pieces.append(char)
+                pieces.append(self._plain_run(_NOT_PLAIN_IN_QUOTES))
         return "".join(pieces)
 
     def _expansion(self, sign: str, level: int) -> str:
