@@ -4,6 +4,7 @@ The helper works under the importer's write lock, so it never outlives the impor
 any reason, the importer does afterwards.
 """
 
+import gc
 import os
 import subprocess
 import sys
@@ -52,6 +53,7 @@ def _index_words(locations: Locations) -> None:
         if importer_is_waiting.is_set() and total - done > word_indexer.MANY:
             sys.exit()
 
+    gc.set_threshold(50_000)  # it makes many records and no cycles
     threading.Thread(target=watch_importer, daemon=True).start()
     with store.open_nonblocking(locations) as archive:
         word_indexer.update(locations, archive, after_a_batch)

@@ -54,13 +54,24 @@ class _TermsOfWord(dict[bytes, tuple[str, ...]]):
         return found
 
 
+class _Stems(dict[str, str]):
+    """Identifiers are many, but they are made of few words."""
+
+    def __missing__(self, key: str) -> str:
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        found = self[key] = stem(key)
+        return found
+
+
 _TERMS_OF_WORD = _TermsOfWord()
+_STEMS = _Stems()
 
 
 def analyse(word: str) -> Analysis:
     """The terms of one of ``words``."""
-    if word.isascii() and word.isalpha() and (word[1:].islower() or word.isupper()):
-        return [stem(word.lower()[:_LONGEST_TERM])], []
+    if word.isascii() and word.replace("_", "").replace("-", "").isalnum():
+        return _analyse_identifier(word)
     wholes: list[str] = []
     parts: list[str] = []
     for keys, unspaced in _compounds(word):
@@ -73,6 +84,18 @@ def analyse(word: str) -> Analysis:
             wholes.append(stem("".join(keys)[:_LONGEST_TERM]))
             parts += _parts_of_identifier(keys)
     return wholes, parts
+
+
+def _analyse_identifier(word: str) -> Analysis:
+    """Most words have only ASCII letters and digits, with perhaps "_" or "-" between them. They are one compound."""
+    keys = []
+    for piece in word.replace("-", " ").replace("_", " ").split():
+        if piece.isdigit() or (piece.isalpha() and (piece[1:].islower() or piece.isupper())):
+            keys.append(piece.lower())
+        else:
+            keys += [token.key for token in tokenize(piece)]
+    whole = _STEMS["".join(keys)[:_LONGEST_TERM]]
+    return [whole], _parts_of_identifier(keys) if len(keys) > 1 else []
 
 
 def _stem_in_any_script(key: str) -> str:
@@ -112,8 +135,8 @@ def _compounds(word: str) -> "Iterator[tuple[list[str], bool]]":
 
 def _parts_of_identifier(keys: list[str]) -> list[str]:
     if sum(map(str.isdigit, keys)) >= _NUMBERS_IN_A_HASH:  # whose short pieces mean nothing
-        return [stem(key) for key in keys if 3 < len(key) < _LONGEST_TERM]
-    return [stem(key[:_LONGEST_TERM]) for key in keys]
+        return [_STEMS[key] for key in keys if 3 < len(key) < _LONGEST_TERM]
+    return [_STEMS[key[:_LONGEST_TERM]] for key in keys]
 
 
 def _without_signs(key: str) -> str:
