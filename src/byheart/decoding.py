@@ -3,6 +3,7 @@
 The hook must never get here: the library takes longer to load than a prompt takes to answer.
 """
 
+from contextlib import suppress
 from typing import NamedTuple
 
 
@@ -29,7 +30,12 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes, candidates: Candidates = WESTERN) -> Decoded | None:
     """Decode ``data``, and drop its byte order mark. None if it fits none of the candidates."""
-    import charset_normalizer  # here, as a refresh that finds nothing new decodes nothing
+    # The library would take valid UTF-8 too, but is slow to load. A zero may be half of a character in UTF-16.
+    if b"\0" not in data:
+        with suppress(UnicodeDecodeError):
+            return Decoded(data.decode().removeprefix("\ufeff"), "utf_8")
+
+    import charset_normalizer
 
     match = charset_normalizer.from_bytes(
         data,
