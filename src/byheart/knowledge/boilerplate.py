@@ -91,6 +91,8 @@ class Boilerplate:
         return {conversation_id for (conversation_id,) in self._db.execute(query, (json.dumps(list(newly)),))}
 
     def _repeated_among(self, fingerprints: list[int]) -> set[int]:
+        if self._all_repeated is not None:
+            return set(self._all_repeated.intersection(fingerprints))
         query = """SELECT value FROM json_each(:fingerprints) WHERE :repeats = (
                        SELECT count(*) FROM (SELECT DISTINCT time FROM sentence WHERE fingerprint = value LIMIT :repeats))"""
         rows = self._db.execute(query, {"fingerprints": json.dumps(fingerprints), "repeats": REPEATS})
@@ -127,10 +129,7 @@ class _Learned(Boilerplate):
     """Splits prompts without the archive."""
 
     def __init__(self, repeated: frozenset[int]) -> None:
-        self._all_repeated: frozenset[int] = repeated
-
-    def _repeated_among(self, fingerprints: list[int]) -> set[int]:
-        return set(self._all_repeated.intersection(fingerprints))
+        self._all_repeated = repeated
 
 
 def _repeated_run(sentences: list[Sentence], repeated: set[int]) -> int:
