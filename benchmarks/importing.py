@@ -3,6 +3,7 @@
 import json
 import shutil
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks.corpus import write_history
@@ -22,6 +23,10 @@ def first_import(bench: Bench, home: Path) -> Cost:
     return bench.run(home, bench.byheart, "ingest")
 
 
+def size_of(paths: Iterable[Path]) -> int:
+    return sum(path.stat().st_size for path in paths if path.is_file())
+
+
 def run(bench: Bench) -> None:
     home = bench.home("history")
     files = write_history(home, 200)
@@ -31,6 +36,10 @@ def run(bench: Bench) -> None:
     detail = f"{ms(first)} against {ms(plain)}. {first.output.strip()}"
     bench.report("First import of 200 MB / json.loads", first.seconds / plain.seconds, 4, detail=detail)
     bench.report("  peak memory, MB", first.megabytes, 300)
+    stored = size_of((home / ".byheart").rglob("*"))
+    bench.report(
+        "  ~/.byheart / the history's size", stored / size_of(files), 0.2, detail=f"{stored / 1e6:.0f} MB"
+    )
 
     transcript = max(
         (path for path in files if ".claude" in path.parts), key=lambda path: path.stat().st_size
