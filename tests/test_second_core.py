@@ -4,6 +4,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from itertools import cycle
 
 import pytest
 
@@ -29,7 +30,7 @@ def submitted(monkeypatch):
 
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     monkeypatch.setattr(second_core, "_BATCHES_BEFORE_HELP", 1)
-    monkeypatch.setattr(helper_process.HelperProcess, "has_room", lambda helper: True)
+    monkeypatch.setattr(helper_process.HelperProcess, "has_room", lambda helper, most: True)
     monkeypatch.setattr(helper_process.HelperProcess, "submit", noting)
     return batches
 
@@ -40,8 +41,8 @@ def split(jobs):
 
 
 def test_results_keep_their_order_whoever_makes_them(submitted, monkeypatch):
-    turns = iter([True, False, False, True] * 10)
-    monkeypatch.setattr(helper_process.HelperProcess, "has_room", lambda helper: next(turns))
+    turns = cycle([True, True, False, False, True])
+    monkeypatch.setattr(helper_process.HelperProcess, "has_room", lambda helper, most: next(turns))
     sizes = [BATCH, 0, BATCH, BATCH, second_core.LARGEST_JOB + 1, BATCH, BATCH, 1] * 3
     jobs = [(f"a{number} b{number}", size) for number, size in enumerate(sizes)]
     assert split(jobs) == " ".join(job for job, _ in jobs).split()

@@ -14,8 +14,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import IO, Any
 
-_MOST_BATCHES = 3  # that it has at once, so that it needn't wait for the next
-
 Work = Callable[[Any], Iterable[Any]]
 
 
@@ -37,17 +35,20 @@ class HelperProcess:
         self._sender = ThreadPoolExecutor(1)
         self._receiver = ThreadPoolExecutor(1)
         self._has_failed = False
-        self._latest: deque[Future[list[Any] | None]] = deque(maxlen=_MOST_BATCHES)
+        self._unanswered: deque[Future[list[Any] | None]] = deque()
         self._started = self.submit(first_work, [])
 
-    def has_room(self) -> bool:
-        return self._started.done() and not self._has_failed and self._latest[0].done()
+    def has_room(self, most: int) -> bool:
+        """Whether it is at work, and has fewer than ``most`` batches to do."""
+        while self._unanswered and self._unanswered[0].done():
+            self._unanswered.popleft()
+        return self._started.done() and not self._has_failed and len(self._unanswered) < most
 
     def submit(self, work: Work, jobs: list[Any]) -> Future[list[Any] | None]:
         """The future has the results of all the jobs, or None if the helper has failed."""
         self._sender.submit(_send, self._requests, pickle.dumps((work, jobs)))
         reply = self._receiver.submit(self._receive)
-        self._latest.append(reply)
+        self._unanswered.append(reply)
         return reply
 
     def close(self) -> None:
