@@ -27,6 +27,15 @@ memory = byheart.Memory()
 for prompt in sys.stdin:
     print(ascii([entity["name"] for entity in memory.recognize(prompt).matched_entities]), flush=True)
 """
+SHARE_A_JOB = """
+import time
+from byheart.helper_process import HelperProcess
+helper = HelperProcess(str.splitlines)
+lines = helper.submit(str.splitlines, ["a\\r\\n\\x1a\\n" * 100_000]).result()
+helper.submit(time.sleep, [3600])
+helper.close()
+print(lines == ["a", "\\x1a"] * 100_000)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -199,3 +208,8 @@ def test_doctor_runs_a_hook_in_its_agents_shell(world, shell, is_piped):
     assert failure(released).isprintable() and failure(released)
     world.locations.environ["CLAUDE_CODE_GIT_BASH_PATH"] = shutil.which("bash")
     assert (failure(released) == "") == (shell == GIT_BASH)
+
+
+def test_the_helper_answers_and_can_be_ended_in_the_middle_of_a_job(windows):
+    with windows.start("-") as python:
+        assert python.communicate(SHARE_A_JOB)[0].strip() == "True"
