@@ -20,7 +20,7 @@ from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.redaction import redact
 from byheart.projects import activity
 from byheart.projects.changes import Changes
-from byheart.projects.lessons import ProjectLessons
+from byheart.projects.lessons import ProjectLessons, witnesses_among
 from byheart.projects.outline import outline
 from byheart.projects.packages import Package, PackageFinder
 from byheart.projects.profile import Profiler
@@ -95,11 +95,24 @@ class Describer:
         self._package_finder = PackageFinder(sources.sites, changes)
         self._thread_finder = ThreadFinder(sources.archive, sources.forgotten)
 
+    def prepare(self, entities: list[Entity], own: dict[str, list[Conversation]]) -> None:
+        """Read the changed conversations of all these for lessons at once, which keeps a second core busy."""
+        witnesses = []
+        for entity in entities:
+            conversations = own.get(entity.id, [])
+            if entity.folders and any(one.id in self._sources.changed_ids for one in conversations):
+                visible = self._visible(entity, conversations)
+                witnesses += witnesses_among(_somebodys_work(visible) + _robots(visible))
+        self._observations.prepare(witnesses)
+
+    def _visible(self, entity: Entity, conversations: list[Conversation]) -> list[Conversation]:
+        return [one for one in conversations if may_show_on(entity, self._restrictions.ruling_on(one).scope)]
+
     def describe(self, material: Material, own: list[Conversation]) -> Described:
         """``own`` are all the entity's conversations, whoever may see them. Raises ``DamagedDigest``."""
         sources = self._sources
         entity = material.entity
-        visible = [one for one in own if may_show_on(entity, self._restrictions.ruling_on(one).scope)]
+        visible = self._visible(entity, own)
         hidden = [one for one in own if not may_show_on(entity, self._restrictions.ruling_on(one).scope)]
         allowed = CommitFilter.beside(entity.path, self._restrictions.boundaries, hidden)
         shown = _somebodys_work(visible)

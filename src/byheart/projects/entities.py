@@ -90,6 +90,7 @@ def learn(sources: Sources) -> Knowledge:
         for entity in entities
     ]
     with describing(sources, restrictions, changes, entities) as describer:
+        describer.prepare(entities, records.conversations)
         described = [
             describer.describe(one, records.conversations.get(one.entity.id, [])) for one in materials
         ]

@@ -46,8 +46,7 @@ class ProjectLessons:
         choices: dict[str, str],
     ) -> tuple[Lesson, ...]:
         """The conversations come newest first. They and the memories may all show on the project's card."""
-        members = [one for one in conversations if not one.automated][:LATEST_CONVERSATIONS]
-        members += [one for one in conversations if one.automated][:_LATEST_ROBOTS]
+        members = witnesses_among(conversations)
         wishes = [memory for memory in memories if memory.topic == "feedback"][:_MOST_MEMORIES]
         if not (project.folders and (members or wishes)):
             return ()
@@ -91,6 +90,13 @@ class ProjectLessons:
         return json.loads(
             json.dumps([{path: _state_of(path) for path in sorted(repository.looked_at)}, lessons])
         )
+
+
+def witnesses_among(conversations: list[Conversation]) -> list[Conversation]:
+    """Those of a project's conversations that its lessons are gathered from. They come newest first."""
+    people = [one for one in conversations if not one.automated]
+    robots = [one for one in conversations if one.automated]
+    return people[:LATEST_CONVERSATIONS] + robots[:_LATEST_ROBOTS]
 
 
 def _if_current(cached: Any) -> tuple[Lesson, ...] | None:
