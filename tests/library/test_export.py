@@ -52,6 +52,7 @@ def test_a_manifest_is_written_only_when_it_changes(world, ledger):
     assert (path.stat().st_mtime_ns, before.st_mode & 0o777) == (before.st_mtime_ns, 0o600)
     world.config('[roles]\ncodex = "Tester."')
     assert [each["changed"] for each in world.json("export")] == [False, True]
+    assert list(world.json("export")[0]) == ["agent", "path", "changed", "entities", "sessions", "error"]
     assert on_shelf(world, "codex")["agent"]["role_narrative"] == "Tester."
 
 

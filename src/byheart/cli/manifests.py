@@ -21,7 +21,7 @@ def export(options: Namespace) -> int:
     _print_text(exported)
     print_problems(exported.problems)
     if options.json:
-        print_json([written._asdict() for written in exported.written])
+        print_json([written.as_json() for written in exported.written])
     for written in exported.written:
         if written.error:
             note(f"byheart: {written.error}")

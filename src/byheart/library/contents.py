@@ -24,6 +24,9 @@ class Written(NamedTuple):
     error: str = ""
     contents: Contents | None = None
 
+    def as_json(self) -> dict[str, object]:
+        return {field: value for field, value in self._asdict().items() if field != "contents"}
+
 
 class Changed(NamedTuple):
     """What a turn has changed."""
