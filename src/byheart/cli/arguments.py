@@ -474,7 +474,7 @@ def _add_remote(commands: _Commands) -> None:
         action="store_true",
         help="for your own machines: conversations in brief, facts and paths too",
     )
-    add.add_argument("--auto", action="store_true", help="sync in the background after each turn")
+    add.add_argument("--auto", action="store_true", help="sync in the background after a turn that has news")
     add.add_argument("--token", metavar="TOKEN", help="for a library server; - asks for it")
     add.add_argument(
         "--as", dest="label", metavar="LABEL", help="this machine on others' cards (default: user-host)"
