@@ -116,6 +116,14 @@ class Checkout:
         paths.append(f"{self.git_dir}/HEAD")
         return paths
 
+    def origin_files(self) -> list[str]:
+        """Paths of which one changes when the branches of ``origin`` are fetched, or pushed to."""
+        return [
+            f"{self.common_dir}/refs/remotes/origin",
+            f"{self.common_dir}/FETCH_HEAD",
+            f"{self.common_dir}/reftable",
+        ]
+
     def _worktree_git_dirs(self) -> list[str]:
         folder = f"{self.common_dir}/worktrees"
         try:

@@ -144,3 +144,100 @@ def test_a_fork_gets_what_its_origin_said_even_if_that_is_imported_later(world, 
     )
     assert after_a_turn(world) == ""
     assert_equals_a_rebuild(world)
+
+
+def test_a_project_that_is_moved_into_a_private_folder_is_hidden_at_once(world, live):
+    world.config('private = ["~/personal"]')
+    moonshot = world.project("code/moonshot", "Rockets.")
+    world.claude(moonshot).turn()
+    for _ in range(2):
+        after_a_turn(world)
+    moonshot.symlink_to(moonshot.rename(world.project("personal") / "moonshot"))
+    after_a_turn(world)
+    assert "moonshot" not in str(on_shelf(world, "claude-code"))
+
+
+def test_a_whole_refresh_that_took_over_does_not_put_off_the_hourly_one(world, live):
+    before = seal.read(world.locations).whole_at
+    live.branch = "fix-rounding"
+    live.turn()
+    assert "branches" in after_a_turn(world)
+    assert seal.read(world.locations).whole_at == before
+
+
+def test_a_transcript_that_could_not_be_read_is_tried_at_the_next_turn(world, live, monkeypatch):
+    def fail(_):
+        raise OSError(5, "Input/output error")
+
+    live.turn("Round VAT per line", "VAT is rounded per line now.")
+    with monkeypatch.context() as patch:
+        patch.setattr(seal, "_COARSEST_FILE_TIME", -(10**9))  # as if the next turn came much later
+        patch.setattr(transcripts, "TranscriptFile", fail)
+        after_a_turn(world)
+    after_a_turn(world)
+    assert "rounded per line" in world.ask("What is ledger-sync?")
+
+
+def test_an_editors_files_in_a_brain_folder_are_no_change_but_its_notes_are(world, live):
+    world.write("brain/PROJECTS/tollgate/OVERVIEW.md", "It collects tolls.")
+    world.run("ingest", "--overlay", world.home / "brain")
+    world.write("brain/.obsidian/workspace.json", "{}")
+    assert after_a_turn(world) == ""
+    world.write("brain/PROJECTS/tollgate/OVERVIEW.md", "It guards the bridge.")
+    after_a_turn(world)
+    assert "guards the bridge" in world.ask("What is tollgate?")
+
+
+def test_a_conversation_that_began_in_a_removed_worktree_stays_cheap(world, live):
+    worktree = world.home / "trees/rounding"
+    world.git(live.cwd, "worktree", "add", "--detach", worktree)
+    moved = world.claude(worktree).turn()
+    after_a_turn(world)
+    world.git(live.cwd, "worktree", "remove", worktree)
+    moved.cwd = live.cwd
+    for _ in range(2):
+        moved.turn()
+        reason = after_a_turn(world)
+    assert reason == ""
+    assert_equals_a_rebuild(world)
+
+
+def test_a_clock_that_is_fast_stays_cheap(world, live):
+    live.time += timedelta(days=3)
+    live.turn("Round VAT per line", "VAT is rounded per line now.")
+    assert after_a_turn(world) == ""
+    assert_equals_a_rebuild(world)
+
+
+def test_agents_that_see_different_homes_take_turns_cheaply(world, live):
+    other = Locations(environ=world.env | {"CLAUDE_CONFIG_DIR": str(world.project("other-claude"))})
+    reasons = []
+    for locations in (other, world.locations) * 2:
+        with turn.refreshing(locations) as updated:
+            reasons.append(updated.whole_because)
+    assert reasons[0] and reasons[2:] == ["", ""]
+
+
+@pytest.mark.parametrize("how", ["push", "fetch"])
+def test_work_that_lands_at_origin_is_seen_to(world, live, how):
+    folder = world.home / "code/tollgate"
+    world.git(world.folder, "clone", "--bare", folder, "origin.git")
+    world.git(folder, "remote", "add", "origin", world.folder / "origin.git")
+    world.git(folder, "fetch")
+    world.git(folder, "switch", "--create", "axles")
+    work = world.claude(folder, branch="axles").user("Charge lorries by their axles")
+    work.edit(world.write(folder / "axles.py", "AXLES = 2")).command(
+        'git commit -am "Charge lorries by their axles"'
+    )
+    work.assistant("Lorries are charged by their axles now.")
+    world.commit(folder, "Charge lorries by their axles")
+    for _ in range(2):
+        after_a_turn(world)
+    assert "Open work" in world.run("show", "tollgate").stdout
+    if how == "push":
+        world.git(folder, "push", "origin", "axles:main")
+    else:
+        world.git(world.folder / "origin.git", "fetch", folder, "axles:main")
+        world.git(folder, "fetch")
+    assert after_a_turn(world) == ""
+    assert "Open work" not in world.run("show", "tollgate").stdout

@@ -1,5 +1,6 @@
 """What is kept of an entity while other projects are worked on: enough for its row in a manifest, and to notice a change."""
 
+import os
 import time
 from typing import NamedTuple
 
@@ -54,6 +55,7 @@ def _paths_to_watch(folder: str, sites: Sites, surveys: Surveys) -> list[str]:
     if checkout and checkout.folder == folder:
         # Git replaces most of its files by renaming, which shows in their folder. It appends to its log.
         in_git = dict.fromkeys((checkout.common_dir, checkout.git_dir, f"{checkout.git_dir}/logs/HEAD"))
+        in_git |= dict.fromkeys(filter(os.path.exists, checkout.origin_files()))
         paths += [folders.normal(path).removeprefix(f"{folder}/") for path in in_git]
     return paths
 

@@ -139,7 +139,9 @@ def _with_real_work(conversations: Iterable[Conversation]) -> list[Conversation]
 
 def _history_stamp(folder: str) -> str:
     checkout = checkout_at(folder) if folder else None
-    return f"{git.history_stamp(checkout)} {stamp(f'{checkout.common_dir}/FETCH_HEAD')}" if checkout else ""
+    if not checkout:
+        return ""
+    return " ".join([git.history_stamp(checkout), *map(stamp, checkout.origin_files())])
 
 
 def _add_delegated(works: list[Work], delegated: Work) -> None:
