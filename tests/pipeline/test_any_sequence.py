@@ -207,6 +207,7 @@ class Remotes:
                 if remotes_due.is_settled(carried, parcel.remote):
                     assert parcel.manifests == self.sent[parcel.remote.name]
                 self.sent[parcel.remote.name] = parcel.manifests
+                remotes_due.note_parcel(carried, parcel.remote)
                 remotes_due.settle(carried, parcel.remote)
 
 

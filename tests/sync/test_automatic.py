@@ -105,3 +105,13 @@ def test_quick_turns_go_in_one_push(world, bare, live, monkeypatch):
     assert len(waits) == 1 and 0 < waits[0] <= 1000
     assert int(world.git(bare, "rev-list", "--count", "main")) == commits + 1
     assert all(words in pushed(world, bare) for words in ("rounded per line", "lorries are", "trailers are"))
+
+
+def test_a_sync_that_was_cut_short_is_tried_again(world, bare, live, exchanges, monkeypatch):
+    connect(world, bare, "--all", "--conversations")
+    live.turn("Round VAT per line", "VAT is rounded per line now.")
+    with monkeypatch.context() as patch:
+        patch.setattr(syncing, "exchange_with", lambda *_, **__: 1 / 0)
+        world.hook("Stop")
+    world.hook("Stop")
+    assert "rounded per line" in pushed(world, bare)

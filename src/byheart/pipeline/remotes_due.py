@@ -1,6 +1,6 @@
 """Telling whether an automatic remote has anything to be sent, without making its manifests.
 
-A remote is *settled* from when its manifests are made until something that it is sent changes.
+A remote is *settled* from when it has our manifests until something that it is sent changes.
 """
 
 import os
@@ -29,11 +29,18 @@ def automatic_remotes(locations: Locations) -> "list[Remote]":
 
 
 def is_settled(carryover: Carryover, remote: "Remote") -> bool:
-    return carryover.has(SETTLED, repr(remote))
+    return carryover.get(SETTLED, repr(remote), bool) is True
+
+
+def note_parcel(carryover: Carryover, remote: "Remote") -> None:
+    """Call it when the remote's manifests have been made."""
+    carryover.put(SETTLED, repr(remote), False)
 
 
 def settle(carryover: Carryover, remote: "Remote") -> None:
-    carryover.put(SETTLED, repr(remote), True)
+    """Call it when the remote has those manifests. It does nothing if something has changed meanwhile."""
+    if carryover.has(SETTLED, repr(remote)):
+        carryover.put(SETTLED, repr(remote), True)
 
 
 def unsettle(carryover: Carryover, remote: "Remote") -> None:

@@ -98,13 +98,12 @@ def sync_automatically(locations: Locations, fetch_after: float) -> None:
             parcels = parcels_for(updated.workspace, updated.entities, targets)
             with carryover.opened(locations) as carried:
                 for remote in targets:
-                    remotes_due.settle(carried, remote)
+                    remotes_due.note_parcel(carried, remote)
         for parcel in parcels:
-            if Inbox(locations, parcel.remote.name).state().is_current(parcel.digest(), fetch_after):
-                continue
-            if _sync_one(locations, parcel, may_ask=False).error:
+            is_current = Inbox(locations, parcel.remote.name).state().is_current(parcel.digest(), fetch_after)
+            if is_current or not _sync_one(locations, parcel, may_ask=False).error:
                 with Lock(locations.write_lock), carryover.opened(locations) as carried:
-                    remotes_due.unsettle(carried, parcel.remote)
+                    remotes_due.settle(carried, parcel.remote)
 
 
 @contextmanager
