@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from byheart import deadlines, decoding
+from byheart import deadlines, decoding, folders
 from byheart.errors import ByheartError
 
 MAX_TEXT_BYTES = 1024 * 1024
@@ -94,7 +94,7 @@ def find_files(folder: str, suffixes: tuple[str, ...], depth: int = 8) -> Iterat
             continue
         if entry.name.lower().endswith(suffixes):
             yield entry.path
-        elif depth and os.path.isdir(entry):
+        elif depth and is_folder(entry):
             yield from find_files(entry.path, suffixes, depth - 1)
 
 
@@ -111,6 +111,22 @@ def all_files(*tops: str) -> Iterator[str]:
             subfolders[:] = sorted(name for name in subfolders if name != ".git")
             for name in sorted(names):
                 yield os.path.join(folder, name)
+
+
+def matching(pattern: str) -> Iterator[str]:
+    """The paths that a glob with slashes stands for. No mount is entered that doesn't answer."""
+    import glob  # slow, and rarely needed
+
+    above, _, name = pattern.rpartition("/")
+    for folder in matching(above) if folders.has_wildcards(above) else [above]:
+        path = f"{folder}/{name}"
+        if folders.answers(folder if folders.has_wildcards(name) else path):
+            yield from map(folders.normal, glob.iglob(f"{glob.escape(folder)}/{name}"))
+
+
+def is_folder(entry: os.DirEntry[str]) -> bool:
+    """Or a link to one. That may lead to a mount that doesn't answer."""
+    return folders.exists(entry.path) if entry.is_symlink() else entry.is_dir()
 
 
 def entries(folder: str) -> list[os.DirEntry[str]]:

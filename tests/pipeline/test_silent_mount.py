@@ -1,6 +1,10 @@
 """A folder on a mount that doesn't answer stops nothing. ``tests/integration/test_faults.py`` has a real mount."""
 
+import shutil
+
 import pytest
+
+pytestmark = pytest.mark.integration
 
 # Every call of the file system that reaches the mount hangs for good, whichever link leads there.
 HANGING = """
@@ -61,12 +65,14 @@ def site(world):
 
 
 @pytest.mark.parametrize(
-    "config", ["", 'private = ["~/personal", "~/nas/*/drafts"]\nexclude = ["~/nas/secret"]']
+    "config", ["", 'private = ["~/personal", "~/nas/*/drafts", "~/*/drafts"]\nexclude = ["~/nas/secret"]']
 )
 def test_other_work_goes_on_and_doctor_tells(world, site, config):
     world.config(config)
     work = world.claude(world.project("code/ledger-sync", git=True)).turn()
+    (world.home / "code/ledger-sync/CLAUDE.md").symlink_to(site / "README.md")
     world.run("setup", "--yes")
+    (world.store / "notes/attachments").symlink_to(site)
     take_away(world)
 
     work.user("Round per line").command(f"cat {site}/README.md {site}/*.css", "Text").assistant(
@@ -79,6 +85,7 @@ def test_other_work_goes_on_and_doctor_tells(world, site, config):
     assert "former website" in card and "gone" not in card
     assert f"{world.home}/nas: it doesn't answer" in world.spawn("doctor", status=None).stdout
     world.spawn("edit", "old-site", "--visibility", "private")
+    (world.store / "notes/attachments").unlink()  # a backup has to have all notes
     world.spawn("backup", "memory.zip")
     assert not world.errors()
 
@@ -98,7 +105,11 @@ def test_a_folder_that_is_restricted_through_a_link_stays_so(world, site):
 def test_work_in_a_folder_that_was_never_seen_is_private_until_it_answers(world):
     diary = world.project("personal/diary", git=True)
     world.config('private = ["~/personal"]')
+    world.claude(world.project("nas")).turn("Tidy the share", "It is tidy.")
+    world.ingest()
     world.git(world.home, "clone", diary, "nas/notebook")
+    reading = world.claude(world.project("code/ledger-sync")).user("What did I note on zebras?")
+    reading.command(f"cat {world.home}/nas/notebook/may.md", "Dear diary").assistant("That zebras are shy.")
     world.claude(world.home / "nas/notebook").turn("Add the entry on zebras", "The entry on zebras is in.")
     world.claude(world.project("nas/old-site")).turn(
         "Add the page on giraffes", "The page on giraffes is in."
@@ -120,3 +131,16 @@ def test_a_brain_folder_that_is_away_still_keeps_its_projects_private(world):
     for _ in range(2):
         world.spawn("ingest")
         assert "moonshot" not in world.spawn("list", "--access", "team").stdout
+    shutil.rmtree(world.store / "cache")
+    assert "what it keeps private isn't known" in world.spawn("ingest", status=1).stderr
+
+
+def test_a_repository_that_is_private_through_a_link_on_the_mount_stays_so(world):
+    moonshot = world.project("code/moonshot", git=True)
+    (world.project("nas/client") / "moonshot").symlink_to(moonshot)
+    world.config('private = ["~/nas/client"]')
+    world.claude(moonshot).turn()
+    world.ingest()
+    take_away(world)
+    world.spawn("ingest")
+    assert "moonshot" not in world.spawn("list", "--access", "team").stdout

@@ -3,13 +3,13 @@
 Agents run doctor too, so no conversation is quoted.
 """
 
-import glob
 import os
 from collections.abc import Iterator
 
 from byheart import folders, settings
 from byheart.agents.base import Check
 from byheart.api.reader import Reader
+from byheart.files import matching
 from byheart.locations import Locations
 from byheart.manage import working_folder
 from byheart.model import day
@@ -38,7 +38,7 @@ def _check_globs(locations: Locations) -> Iterator[Check]:
         top = folders.top_of(pattern)
         if "**" in top or not os.path.isabs(top) or not folders.answers(top):
             continue
-        if os.path.lexists(top) or any(glob.iglob(top)):
+        if os.path.lexists(top) or any(matching(top)):
             continue
         remedy = "Check its spelling. Keep it if the folder was deleted, or is on a disk that is away."
         yield Check("warning", _SUBJECT, f"config.toml restricts {pattern}, but nothing is there", remedy)

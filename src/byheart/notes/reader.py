@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from byheart import folders
+from byheart.errors import ByheartError
 from byheart.locations import Locations, digest
 from byheart.model import Fact, Problem, Quote
 from byheart.notes import note_files, overlay
@@ -53,7 +54,13 @@ class NoteReader:
     def _last_notes_of(self, folder: str) -> list[Note]:
         """What a brain folder said when it last answered. A note there may be all that keeps a project private."""
         notes = []
-        for key in self._cache.get(digest(folder), list):
+        keys = self._cache.get(digest(folder), lambda: None)
+        if keys is None:
+            raise ByheartError(
+                f"The brain folder {folder} doesn't answer, so what it keeps private isn't known. "
+                f"Reconnect it, or remove it from {self._locations.config}."
+            )
+        for key in keys:
             stored, _ = self._cache.get(key, lambda: (None, []))
             if stored:
                 notes.append(_as_note(stored))

@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from byheart import folders
+from byheart import folders, mounts
 from byheart.agents.slugs import slug_of
 from byheart.archive.store import Archive
 from byheart.git_files import Checkout
@@ -25,6 +25,8 @@ from byheart.working_copies import working_copy_at
 
 # The topic of the archive's facts. Their keys are the digests of the restricted repositories' folders.
 COPIES = "copies"
+# Their keys are the digests of globs.
+LINKS = "links"
 
 _MOST_CLONES_IN_A_ROW = 5
 _COMMON_BRANCHES = ("", "main", "master", "trunk", "develop", "dev")
@@ -88,20 +90,33 @@ class Copies:
         self._stored = archive.fact_texts(COPIES)
         self._repositories = {key: Repository.from_stored(text) for key, text in self._stored.items()}
         self._find_remembered()
-        self._tops = [top for glob in globs for top in sites.folders_matching(glob)]
+        self._tops_by_glob = {glob: sites.folders_matching(glob) for glob in globs}
+        self._tops = [top for tops in self._tops_by_glob.values() for top in tops]
         # The links that lead from a restricted folder to a repository, by its real folder.
         self._links: dict[str, str] = {}
-        for top in self._tops:
-            for folder in (top, *sites.repositories_below(top)):
-                self._repository_at(sites.peek(folder).root)
-                if folders.answers(folder) and os.path.islink(folder):
-                    self._links[folders.resolved(folder)] = folder
+        self._stored_links = archive.facts(LINKS)
+        self._linked: dict[str, list[str]] = {}  # likewise the digests of the real folders, by each glob
+        for glob in globs:
+            self._look_below(glob)
 
         # Agents keep a project's transcripts and memory in a folder that is named after its path.
         roots = [*self._tops, *(root for known in self._repositories.values() for root in known.folders)]
         self._slugs = {
             slug: root for root in roots if root.count("/") > 1 for slug in (slug_of(root), slug_of(root[1:]))
         }
+
+    def _look_below(self, glob: str) -> None:
+        """Find the repositories that a glob restricts, and those that are linked to from there."""
+        linked = set()
+        for top in self._tops_by_glob[glob]:
+            for folder in (top, *self._sites.repositories_below(top)):
+                self._repository_at(self._sites.peek(folder).root)
+                if folders.answers(folder) and os.path.islink(folder):
+                    self._links[folders.resolved(folder)] = folder
+                    linked.add(digest(folders.resolved(folder)))
+        if mounts.silent():  # a link may be there
+            linked.update(self._stored_links.get(digest(glob), ()))
+        self._linked[glob] = sorted(linked)
 
     def _find_remembered(self) -> None:
         """Give the remembered repositories their folders, as far as the globs still name them."""
@@ -134,6 +149,10 @@ class Copies:
             if json.dumps(stored) != self._stored.get(key):
                 self._stored[key] = json.dumps(stored)
                 archive.set_fact(COPIES, key, stored)
+        for glob, linked in self._linked.items():
+            if linked != self._stored_links.get(digest(glob), []):
+                self._stored_links[digest(glob)] = linked
+                archive.set_fact(LINKS, digest(glob), linked)
 
     # The restricted repositories.
 
@@ -188,6 +207,9 @@ class Copies:
         for top in folders.lineage(path):
             if top in self._links:
                 found.append(Original(self._links[top] + path.removeprefix(top), is_certain=False))
+            elif mounts.silent():
+                globs = [glob for glob, linked in self._linked.items() if digest(top) in linked]
+                found += [Original(glob + path.removeprefix(top), is_certain=False) for glob in globs]
             if top not in live_tops:
                 found += self._remembered_at(top, path.removeprefix(top))
         return found

@@ -81,8 +81,9 @@ class Judge:
         """On a mount that doesn't answer, what we have never seen may be a copy of anything."""
         if folders.answers(path):
             return False
-        away = [folder for folder in folders.lineage(path) if not folders.answers(folder)]
-        return not any(map(self._sites.was_seen, away))
+        seen = (folder for folder in folders.lineage(path) if self._sites.was_seen(folder))
+        nearest = next((folder for folder in seen if not folders.answers(folder)), "")
+        return nearest != path and not (nearest and self._sites.peek(nearest).repository)
 
     def _strictest_of(self, touch: Touch, originals: list[Original]) -> Finding:
         scope = UNRESTRICTED if touch.how == Contact.CLONED else self._scope_of(touch.path)

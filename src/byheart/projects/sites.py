@@ -1,6 +1,5 @@
 """Which checkout or package a recorded folder is in. What is found is kept, because folders get deleted."""
 
-import glob
 import json
 import os
 import time
@@ -10,7 +9,7 @@ from typing import NamedTuple
 from byheart import folders
 from byheart.archive import records
 from byheart.archive.store import SITES, Archive
-from byheart.files import entries
+from byheart.files import entries, is_folder, matching
 from byheart.git_files import Checkout, checkout_at
 from byheart.privacy.forgotten import Forgotten
 from byheart.projects import git, landmarks
@@ -114,9 +113,7 @@ class Sites:
             return []
         if not folders.has_wildcards(top) or self.exists(top):
             return [top]
-        if not folders.answers(top):
-            return []
-        return [folders.normal(match) for match in islice(glob.iglob(top), _MOST_FOLDERS)]
+        return list(islice(matching(top), _MOST_FOLDERS))
 
     def repositories_below(self, top: str) -> list[str]:
         """The checkouts in a folder, nearest first. Only names are looked at."""
@@ -223,12 +220,8 @@ class Sites:
 
 
 def _subfolders(folder: str) -> list[str]:
-    names = [entry.name for entry in entries(folder) if _is_a_folder(entry)]
+    names = [entry.name for entry in entries(folder) if is_folder(entry)]
     return [f"{folder}/{name}" for name in names if not name.startswith(".") and name not in landmarks.PARTS]
-
-
-def _is_a_folder(entry: os.DirEntry[str]) -> bool:
-    return folders.exists(entry.path) if entry.is_symlink() else entry.is_dir()
 
 
 def is_checkout(folder: str) -> bool:

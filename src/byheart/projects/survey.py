@@ -4,7 +4,6 @@ The survey is kept in the archive, and made again only when one of the files beh
 """
 
 import json
-import os
 from typing import NamedTuple
 
 from byheart import folders
@@ -174,10 +173,10 @@ def _names_in(folder: str) -> dict[str, str]:
 
     Links that lead out of it are left out: a cloned repository's README could point at any file of the user's.
     """
-    inside = os.path.realpath(folder) + os.sep
+    inside = f"{folders.resolved(folder)}/"
     names = {}
     for entry in entries(folder):
-        if not entry.is_symlink() or os.path.realpath(entry.path).startswith(inside):
+        if not entry.is_symlink() or folders.resolved(entry.path).startswith(inside):
             names[entry.name.lower()] = entry.name
     return names
 

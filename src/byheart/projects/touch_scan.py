@@ -31,7 +31,7 @@ def update(
     is_watched: Callable[[Touch], bool],
     user_home: str,
 ) -> None:
-    """Store what the new messages touched that is restricted, or that ``is_watched``."""
+    """Store what the new messages touched that is restricted, that can't be looked at now, or that ``is_watched``."""
     version = f"{_VERSION} {restrictions_version}"
     done = archive.facts(_SCANNED)
     after = done.get("message", 0) if done.get("under") == version else 0
@@ -43,7 +43,7 @@ def update(
         for touch in _touched(archive, conversation_id, prompt_id, user_home):
             if touch.how == Contact.CONTINUED or is_watched(touch):
                 touches.add(archive, conversation_id, [touch])
-            elif judge.of_touch(touch).scope != UNRESTRICTED:
+            elif judge.of_touch(touch).scope != UNRESTRICTED or not folders.answers(touch.path):
                 touches.add(archive, conversation_id, with_links_resolved(touch))
     archive.set_fact(_SCANNED, "under", version)
     archive.set_fact(_SCANNED, "message", last_id)

@@ -1,12 +1,11 @@
 """Following a conversation's messages to the files and folders that they touched."""
 
-import glob
 import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from byheart import folders
+from byheart import files, folders
 from byheart.model import Contact, Kind, Touch
 from byheart.privacy.paths import commands, outputs, tools, written
 from byheart.privacy.paths.written import Matching, WrittenPath
@@ -174,8 +173,8 @@ def _matches_of(path: str, matching: Matching) -> Iterator[str]:
     wildcards = sum(map(folders.has_wildcards, pattern.split("/")))
     if matching == Matching.NOTHING or not 0 < wildcards <= _MOST_WILDCARDS:
         return
-    if not os.path.isabs(pattern) or pattern.startswith("/*") or not folders.answers(pattern):
+    if not os.path.isabs(pattern) or pattern.startswith("/*"):
         return
-    for match in islice(glob.iglob(pattern), _MOST_MATCHES):
-        if matching == Matching.ANYTHING or not os.path.isdir(match):
-            yield folders.normal(match)
+    for match in islice(files.matching(pattern), _MOST_MATCHES):
+        if matching == Matching.ANYTHING or not folders.exists(match):
+            yield match
