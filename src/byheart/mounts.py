@@ -97,6 +97,12 @@ def silent_part(path: str) -> str:
     return next((top for top in silent() if spelled.startswith(f"{top}/")), "")
 
 
+def links_on_the_way(path: str) -> list[str]:
+    """Where the links lead that are among a path's folders. It has been asked about."""
+    spelled = f"{_with_slashes(path)}/"
+    return [target for link, target in sorted(_links.items()) if spelled.startswith(f"{link}/")]
+
+
 def through_silent_link(path: str) -> str:
     """Where a path leads that doesn't answer, as far as the links before the silent part tell."""
     top = silent_part(path)

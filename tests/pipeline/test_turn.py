@@ -4,6 +4,8 @@ from datetime import timedelta
 
 import pytest
 
+from byheart.ingest import transcripts
+from byheart.locations import Locations
 from byheart.pipeline import seal, turn
 from tests.pipeline.rebuilding import after_a_turn, assert_equals_a_rebuild
 from tests.support.library import on_shelf

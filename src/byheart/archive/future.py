@@ -12,11 +12,11 @@ from byheart.model import Conversation
 
 _SKEW = 5 * 60_000  # by which two clocks that are both right may differ
 _DAY = 86_400_000
-_TOPIC = "ahead"  # of the archive's facts; the keys are the ids of conversations
+TOPIC = "ahead"  # of the archive's facts; the keys are the ids of conversations
 
 # In SQL, the latest that a row of "conversation" is taken to have ended.
 LATEST_END = f"""coalesce((SELECT json_extract(value, '$[1]') FROM fact
-                           WHERE topic = '{_TOPIC}' AND key = CAST(conversation.id AS TEXT)), {1 << 62})"""
+                           WHERE topic = '{TOPIC}' AND key = CAST(conversation.id AS TEXT)), {1 << 62})"""
 
 
 class _Ahead(NamedTuple):
@@ -48,7 +48,7 @@ def update(archive: Archive, after_message: int) -> None:
     known = _stored(archive)
     ends = dict(archive.db.execute("SELECT id, ended FROM conversation WHERE ended > ?", (latest,)))
     for conversation_id in known.keys() - ends.keys():
-        archive.delete_fact(_TOPIC, str(conversation_id))
+        archive.delete_fact(TOPIC, str(conversation_id))
     if not ends:
         return
     grown = _ends_of_new_messages(archive, after_message)
@@ -63,7 +63,7 @@ def update(archive: Archive, after_message: int) -> None:
         if conversation_id in grown or (recorded_end, assumed_end) != before:
             assumed_end = max(assumed_end, _last_time_until(archive, conversation_id, latest))
         if (recorded_end, assumed_end) != before:
-            archive.set_fact(_TOPIC, str(conversation_id), _Ahead(recorded_end, assumed_end))
+            archive.set_fact(TOPIC, str(conversation_id), _Ahead(recorded_end, assumed_end))
 
 
 def assumed_ends(archive: Archive) -> dict[int, int]:
@@ -90,7 +90,7 @@ def ending_by(conversation: Conversation, end: int | None) -> Conversation:
 
 
 def _stored(archive: Archive) -> dict[int, _Ahead]:
-    return {int(key): _Ahead(*value) for key, value in archive.facts(_TOPIC).items()}
+    return {int(key): _Ahead(*value) for key, value in archive.facts(TOPIC).items()}
 
 
 def _ends_of_new_messages(archive: Archive, after_message: int) -> dict[int, int]:

@@ -60,11 +60,11 @@ def import_history(
     for agent in agents:
         with _reporting_plugin_failure(agent, gate.forgotten, problems):
             paths = [path for home in homes[agent.id] for path in agent.transcripts(home)]
+            if since:
+                paths = list(touched_since(paths, since))
             if homes[agent.id] or not since:  # this looks into every project
                 paths += agent.project_transcripts(locations, known_folders)
-            transcripts += [
-                Transcript(agent, path) for path in (touched_since(paths, since) if since else paths)
-            ]
+            transcripts += [Transcript(agent, path) for path in paths]
 
     hearsay.reconsider(archive, gate)
     changed = changed_files(archive, gate, transcripts)

@@ -11,8 +11,9 @@ from byheart.index.reader import CardRow, View
 from byheart.locations import Locations
 from byheart.model import Entity, Problem, day
 from byheart.notes import note_writing
-from byheart.notes.note_files import MAX_NAME, SUFFIXES, Note
+from byheart.notes.note_files import MAX_NAME, Note
 from byheart.notes.note_writing import Field
+from byheart.notes.suffixes import NOTE_SUFFIXES
 from byheart.notes.ties import Ties
 from byheart.pipeline import exporting
 from byheart.pipeline.refresh import changing, refreshing
@@ -65,7 +66,7 @@ def edit(locations: Locations, name: str, correction: Correction, cwd: str = "")
         entity = refreshed.knowledge.entity_with_uid(card.uid)
         notes = refreshed.knowledge.notes_only_on(entity, locations.notes)
         facts = [note for note in notes if note.fact]
-        notes = [note for note in notes if not note.fact and note.file.lower().endswith(SUFFIXES)]
+        notes = [note for note in notes if not note.fact and note.file.lower().endswith(NOTE_SUFFIXES)]
         has_merges = any(note.merges for note in notes)
         # Those of a merged entity stay as they are, for when it is split off again.
         notes = [note for note in notes if note.file not in refreshed.knowledge.notes_on_parts]

@@ -11,6 +11,7 @@ from byheart.locations import Locations
 from byheart.model import Entity
 from byheart.notes import note_files
 from byheart.notes.note_files import Note
+from byheart.notes.suffixes import NOTE_SUFFIXES
 from byheart.privacy.forgotten import NOTHING_FORGOTTEN
 
 
@@ -31,6 +32,6 @@ def ids_settled_everywhere(locations: Locations) -> set[str]:
     """The ids in the choices that name no project, which is how a suggested rule is accepted or turned down."""
     notes = [
         note_files.read(path, note_files.stem(path), locations, NOTHING_FORGOTTEN, [])
-        for path in find_files(os.path.join(locations.notes, note_files.CHOICES), note_files.SUFFIXES)
+        for path in find_files(os.path.join(locations.notes, note_files.CHOICES), NOTE_SUFFIXES)
     ]
     return {note.lesson for note in notes if note.lesson and not (note.path or note.first_commit)}

@@ -13,6 +13,7 @@ from byheart.notes import private_intent
 from byheart.notes.body import ENDED, Body
 from byheart.notes.fields import Fields
 from byheart.notes.private_intent import Attempt
+from byheart.notes.suffixes import NOTE_SUFFIXES, STRAY_SUFFIXES
 from byheart.privacy import visibility
 from byheart.privacy.forgotten import Forgotten
 from byheart.privacy.misreading import AmbiguousFile, unambiguous_text
@@ -23,8 +24,6 @@ MAX_NAME = 128
 MAX_FACT = 2000
 FACTS = "facts"  # the folder in notes/
 CHOICES = "choices"  # likewise, for the choices among lessons
-SUFFIXES = (".md", ".markdown")
-_STRAY_SUFFIXES = (".txt", ".mdx", ".yaml", ".yml", ".toml")  # that an editor or a guess may give a note
 _LESSON_ID = r"[0-9a-f]{8}"
 _MAX_SUMMARY = 2000
 _MAX_TYPE = 64
@@ -70,7 +69,7 @@ class Note(NamedTuple):
 
 
 def paths(locations: Locations) -> list[str]:
-    return list(find_files(locations.notes, SUFFIXES + _STRAY_SUFFIXES))
+    return list(find_files(locations.notes, NOTE_SUFFIXES + STRAY_SUFFIXES))
 
 
 def stem(path: str) -> str:
@@ -91,7 +90,7 @@ def read(path: str, name: str, locations: Locations, forgotten: Forgotten, probl
     name = redact(name, forgotten)[:MAX_NAME]
     bare = Note(file, 0, (name,))
     in_facts = os.path.dirname(path) == os.path.join(locations.notes, FACTS)
-    if path.lower().endswith(_STRAY_SUFFIXES):
+    if path.lower().endswith(STRAY_SUFFIXES):
         return _read_stray_file(path, bare, locations, forgotten, problems)
     try:
         data = read_bytes(path)

@@ -25,6 +25,7 @@ from byheart.manifest.writing import library_lock, serialised
 from byheart.notes import note_files, private_intent
 from byheart.notes.note_files import Note
 from byheart.notes.note_writing import new_path, with_fields
+from byheart.notes.suffixes import NOTE_SUFFIXES
 from byheart.privacy import forgotten
 from byheart.privacy.forgotten import NOTHING_FORGOTTEN, Forgotten
 from byheart.privacy.misreading import AmbiguousFile, unambiguous_text
@@ -94,7 +95,7 @@ def purge_owners_files(locations: Locations, gone: Forgotten, news: Forgotten) -
 
 
 def _note_in(path: str, locations: Locations) -> Note | None:
-    if not path.startswith(locations.notes) or not path.lower().endswith(note_files.SUFFIXES):
+    if not path.startswith(locations.notes) or not path.lower().endswith(NOTE_SUFFIXES):
         return None
     return note_files.read(path, note_files.stem(path), locations, NOTHING_FORGOTTEN, [])
 

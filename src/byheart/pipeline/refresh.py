@@ -67,7 +67,7 @@ def run_steps(
         new_seal = new_seal._replace(read_until=0)
     taken_in = take_in(workspace, agents, _labelled(progress, "Importing"))
     refreshed = derive(workspace, taken_in, set(), progress)
-    seal.leave(workspace, new_seal)
+    seal.leave(workspace, new_seal, taken_in.imported)
     return refreshed
 
 

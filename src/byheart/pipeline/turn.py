@@ -13,6 +13,7 @@ from byheart.archive import carryover, conversations, store
 from byheart.archive.writes import Writes
 from byheart.index import writer
 from byheart.index.reader import Index, StaleIndex
+from byheart.ingest.importing import Imported
 from byheart.knowledge import updating
 from byheart.knowledge.digests import DamagedDigest
 from byheart.library.contents import Changed, Written
@@ -44,6 +45,7 @@ class Updated(NamedTuple):
 
     workspace: Workspace
     entities: list[Entity]  # all that were learned here; those that haven't changed lack their history
+    imported: Imported
     whole_because: str = ""  # empty if the whole refresh wasn't needed
 
 
@@ -54,20 +56,21 @@ def refreshing(locations: Locations, agents: list[str] | None = None) -> Iterato
         workspace = load_workspace(locations, archive)
         found = seal.read(locations)
         new_seal = seal.broken(workspace)
-        can_go_on = seal.intact(workspace, new_seal, found) and _has_sound_caches(workspace)
-        since = found.read_until if found and can_go_on else 0
+        if found:
+            new_seal = new_seal._replace(homes=sorted({*found.homes, *new_seal.homes}))
+        since = 0
+        if found and seal.intact(workspace, new_seal, found) and _has_sound_caches(workspace):
+            since = found.read_until
+            updated = _go_on(workspace, agents, since)
+            # Even if the whole refresh took over, the import hasn't looked into every file.
+            new_seal = new_seal._replace(whole_at=found.whole_at)
+        else:
+            taken_in = take_in(workspace, agents)
+            updated = _whole(workspace, taken_in, set(), "what holds for all projects has changed")
         if agents is not None:
             new_seal = new_seal._replace(read_until=since)
-        if found and can_go_on:
-            updated = _go_on(workspace, agents, since)
-        else:
-            updated = _whole(
-                workspace, take_in(workspace, agents), set(), "what holds for all projects has changed"
-            )
-        if found and not updated.whole_because:
-            new_seal = new_seal._replace(whole_at=found.whole_at)
         archive.commit()
-        seal.leave(workspace, new_seal)
+        seal.leave(workspace, new_seal, updated.imported)
         yield updated
 
 
@@ -111,7 +114,7 @@ def _rework(
     renewed = denied_lessons.withheld(locations, [described.entity for described in reworked.described])
     entities = {entity_id: sketch.entity for entity_id, sketch in reworked.before.items()}
     entities |= {entity.id: entity for entity in renewed}
-    updated = Updated(workspace, list(entities.values()))
+    updated = Updated(workspace, list(entities.values()), taken_in.imported)
 
     # The index says who may see each episode, so it is published before the episodes are committed.
     roles = publishing.publish_projects(workspace, reworked, renewed, updated.entities, first_new_id)
@@ -142,7 +145,7 @@ def _whole(workspace: Workspace, taken_in: TakenIn, digested_ids: set[int], reas
 
     knowledge = derive(workspace, taken_in, digested_ids).knowledge
     _log_failures(workspace.locations, exporting.export(workspace, knowledge))
-    return Updated(workspace, knowledge.entities, reason)
+    return Updated(workspace, knowledge.entities, taken_in.imported, reason)
 
 
 def _log_failures(locations: Locations, written: list[Written]) -> None:

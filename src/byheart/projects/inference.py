@@ -109,7 +109,9 @@ class ProjectFinder:
         for conversation in changed:
             if not visited.issuperset(place.folder for place in conversation.places):
                 raise ReachesFurther("a conversation was in a new folder")
-            if conversation.places and not self._sites.exists(conversation.first_folder):
+            if conversation.places and not self._sites.exists(
+                self._sites.peek(conversation.first_folder).root
+            ):
                 raise ReachesFurther("work in a folder that is gone may show whose copy that was")
             has_no_project = [
                 place for place in conversation.places if place.folder not in known.root_of_folder

@@ -63,9 +63,11 @@ def _paths_to_watch(folder: str, sites: Sites, surveys: Surveys) -> list[str]:
 def _state_of(watched: dict[str, list[str]], until: int = 0) -> str:
     """Empty if a path has changed since ``until``, and so perhaps after it was read."""
     stamps = []
+    links = []
     for folder, paths in watched.items():
         if not folders.answers(folder):
             continue
+        links += mounts.links_on_the_way(folder)  # it may have been moved, to a private place perhaps
         for path in paths:
             if not folders.normal(path):
                 stamps.append(stamp(f"{folder}/{path}"))
@@ -73,4 +75,4 @@ def _state_of(watched: dict[str, list[str]], until: int = 0) -> str:
                 stamps.append(stamp(path))
     if until and any(until <= int(one.partition(":")[0]) <= time.time_ns() for one in stamps if one):
         return ""
-    return digest(" ".join(stamps))
+    return digest(" ".join(stamps + links))
