@@ -204,3 +204,12 @@ def test_a_busy_projects_card_has_its_large_and_its_latest_work_however_long_ago
     assert "Move the gauge readings to Parquet" in card
     assert subject in card
     assert 350 < tokens(card) <= composing.CARD_TOKENS
+
+
+def test_a_request_that_is_also_a_step_is_quoted_once(world):
+    folder = world.project("code/ledger-sync", git=True)
+    work = world.claude(folder).user("Mail the unmatched payouts to the accountant every night")
+    work.edit(folder / "report.py").command('git commit -am "Add report.py"', "[main 1234567] Add report.py")
+    work.assistant("It is done.")
+    assert world.card("ledger-sync").count("Mail the unmatched") == 1
+    assert world.run("recent", "--threads").stdout.count("Mail the unmatched") == 1

@@ -58,7 +58,7 @@ def thread_line(
     steps = [clip(step.title, _TITLE_TOKENS) for step in thread.steps[: detail.steps]]
     if steps:
         parts.append(Part("with", steps))
-    if detail.request and _adds_to_its_title(thread.request, thread):
+    if detail.request and _request_adds_to(thread, detail.steps):
         parts.append(Part("asked", [clip(thread.request, detail.request)]))
     if detail.result and thread.result and thread.result.text != thread.title:
         speaker = agent_name(thread.result.source, agent_names)
@@ -97,7 +97,7 @@ def thread_brief(thread: Thread, agent_names: dict[str, str]) -> Card:
         if quotes:
             lines.append(Line(ITEM, label, quotes, source, more=len(texts) - len(quotes)))
 
-    add("User asked", [thread.request] if _adds_to_its_title(thread.request, thread) else [], 50)
+    add("User asked", [thread.request] if _request_adds_to(thread, _MOST_IN_A_BRIEF) else [], 50)
     if thread.result and thread.result.text != thread.title:
         add(f"{agent_name(thread.result.source, agent_names)} said", [thread.result.text], 90)
         add("And later", [thread.amendment] if thread.amendment else [], 2 * _AMENDMENT_TOKENS)
@@ -115,6 +115,11 @@ def _remark(thread: Thread) -> str:
     if thread.basis not in _GOES_WITHOUT_SAYING.get(State(thread.state), ()):
         remarks.append(thread.basis)
     return ", ".join(remarks)
+
+
+def _request_adds_to(thread: Thread, steps_shown: int) -> bool:
+    is_a_step = any(step.title == thread.request for step in thread.steps[:steps_shown])
+    return not is_a_step and _adds_to_its_title(thread.request, thread)
 
 
 def _adds_to_its_title(text: str, thread: Thread) -> bool:
