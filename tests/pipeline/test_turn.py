@@ -125,7 +125,7 @@ def test_a_refresh_that_stopped_halfway_is_followed_by_a_whole_one(world, live, 
 
 
 @pytest.mark.parametrize("name", ["carryover.db", "turn.seal", "passages.db", "index.db"])
-@pytest.mark.parametrize("content", [None, b"[1, 2, 3]"])
+@pytest.mark.parametrize("content", [None, b"[1, 2, 3, 4]"])
 def test_a_cache_that_is_lost_or_damaged_is_made_again(world, live, name, content):
     path = world.store / "cache" / name
     path.unlink()

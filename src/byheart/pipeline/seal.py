@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import byheart
 from byheart import folders
+from byheart.archive import records
 from byheart.files import UnreadableFile, find_files, read_utf8
 from byheart.ingest.importing import Imported
 from byheart.locations import Locations, digest, stamp
@@ -47,8 +48,8 @@ def intact(workspace: Workspace, current: Seal, found: Seal) -> bool:
 
 def read(locations: Locations) -> Seal | None:
     try:
-        return Seal(*json.loads(read_utf8(locations.turn_seal)))
-    except (UnreadableFile, ValueError, TypeError):
+        return records.decode(read_utf8(locations.turn_seal), Seal)
+    except UnreadableFile:
         return None
 
 
