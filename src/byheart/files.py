@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from operator import attrgetter
 
 from byheart import deadlines, decoding, folders
 from byheart.errors import ByheartError
@@ -133,7 +134,7 @@ def entries(folder: str) -> list[os.DirEntry[str]]:
     """List a folder in name order. One that can't be listed is empty."""
     try:
         with os.scandir(folder) as found:
-            return sorted(found, key=lambda entry: entry.name)
+            return sorted(found, key=attrgetter("name"))
     except (OSError, ValueError):
         return []
 
