@@ -3,8 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from byheart.cards import composing, frame
+from byheart.cards.card import Card
 from byheart.cards.rendering import render
 from byheart.cards.start import start_text
+from byheart.cards.thread_lines import Detail, thread_brief, thread_line
 from byheart.model import Entity, Episode, Left, Quote, Step, Thread
 from byheart.text.budget import clip, tokens
 
@@ -206,10 +208,10 @@ def test_a_busy_projects_card_has_its_large_and_its_latest_work_however_long_ago
     assert 350 < tokens(card) <= composing.CARD_TOKENS
 
 
-def test_a_request_that_is_also_a_step_is_quoted_once(world):
-    folder = world.project("code/ledger-sync", git=True)
-    work = world.claude(folder).user("Mail the unmatched payouts to the accountant every night")
-    work.edit(folder / "report.py").command('git commit -am "Add report.py"', "[main 1234567] Add report.py")
-    work.assistant("It is done.")
-    assert world.card("ledger-sync").count("Mail the unmatched") == 1
-    assert world.run("recent", "--threads").stdout.count("Mail the unmatched") == 1
+def test_a_request_that_is_also_a_step_is_quoted_once():
+    request = "Mail the unmatched payouts to the accountant"
+    thread = Thread("Add report.py", "landed", "committed", 1, 2, 9, ("codex",), ("s",), request=request)
+    thread = thread._replace(steps=(Step(request, 1, 5),))
+    line = thread_line(thread, Detail(steps=2, request=50), {})
+    assert render(Card([line])).count(request) == 1
+    assert render(thread_brief(thread, {})).count(request) == 1
