@@ -114,6 +114,7 @@ def test_a_file_that_cannot_be_read_is_named_and_tried_again(world):
     assert ("user", "now readable") in world.messages()
 
 
+@pytest.mark.integration
 def test_a_kill_at_any_moment_loses_nothing(world):
     for number in range(6):
         talk = (world.claude if number % 2 else world.codex)(world.project(f"code/app{number}"))
