@@ -12,7 +12,7 @@ from typing import NamedTuple
 from benchmarks.harness import Bench
 from benchmarks.histories import tools
 
-_ROUNDS = 15
+_ROUNDS = 25
 _REAL = "entire-cli"  # the longest of the real histories
 # It adopts what the command leaves running, waits for all of it, and prints the CPU time and the bytes written.
 _MEASURE = """
